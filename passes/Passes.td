@@ -248,10 +248,24 @@ def OrderMicrobatchesPass : Kerf_Pass<"kerf-order-microbatches"> {
   let summary = "Move whatever reads a sum over the microbatches to the end of the step";
 }
 
+def JoinMatmulsPass : Kerf_Pass<"kerf-join-matmuls"> {
+  let summary = "Make one matrix product of siblings, and give products the sums that follow them";
+  let description = [{
+    Products that share an operand become one, as do products that are only added together: that
+    joins the query, key and value projections, and the gate and up ones, forward and backward.
+    A bias, and a sum over the microbatches, are added by the product itself. An op that is marked
+    `kerf.in_place` gets no kernel: its operands are written straight into its result.
+  }];
+}
+
 def ToExecPass : Kerf_Pass<"kerf-to-exec"> {
   let summary = "Fuse ops into kernels, and replace the function with an exec.program";
   let description = "In a pipeline, this is also where the sends and receives take their places in the schedule.";
   let dependentDialects = ["::kerf::exec::ExecDialect"];
+}
+
+def BatchLaunchesPass : Kerf_Pass<"kerf-batch-launches"> {
+  let summary = "Mark neighbouring launches that are independent, so that a target may run them as one";
 }
 
 def PlanArenaPass : Kerf_Pass<"kerf-plan-arena"> {

@@ -90,7 +90,9 @@ void buildLowerPipeline(OpPassManager &passes) {
   passes.addPass(createCutStagesPass());
   passes.addPass(createBucketCollectivesPass());
   passes.addPass(createOrderMicrobatchesPass());
+  passes.addPass(createJoinMatmulsPass());
   passes.addPass(createToExecPass());
+  passes.addPass(createBatchLaunchesPass());
   passes.addPass(createPlanArenaPass());
 }
 

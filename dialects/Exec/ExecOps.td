@@ -65,6 +65,21 @@ def Exec_BufferOp : Exec_ProgramBodyOp<"buffer", [], HasParent<"ProgramOp">> {
   }];
 }
 
+def Exec_AdjoinOp : Exec_ProgramBodyOp<"adjoin", [Pure], HasParent<"ProgramOp">> {
+  let summary = "Parameters that lie end to end in the arena, as one buffer to view";
+  let description = [{
+    That makes one matrix of the weights of several products. Each parameter but the last fills a
+    multiple of 256 bytes.
+
+    ```mlir
+    %gate_up = exec.adjoin %gate, %up : (memref<2048xf32>, memref<2048xf32>) -> memref<4096xf32>
+    ```
+  }];
+  let arguments = (ins Variadic<Exec_Buffer>:$parts);
+  let results = (outs Exec_Buffer:$result);
+  let assemblyFormat = "$parts attr-dict `:` functional-type(operands, results)";
+}
+
 def Exec_ViewOp : Exec_ProgramBodyOp<"view", [Pure]> {
   let summary = "A buffer seen through the shape, strides and offset of the result's type";
   let description = [{
@@ -81,13 +96,18 @@ def Exec_LaunchOp : Exec_Op<"launch",
     [Exec_InProgram, AttrSizedOperandSegments, DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
   let summary = "Runs a kernel, whose arguments are the inputs and then the outputs";
   let description = [{
+    A launch that is `alongside` follows another, and belongs to its batch. The launches of a batch
+    are independent: none writes a byte that another uses. So a target may run them as one.
+
     ```mlir
     exec.launch @normalize(%x) into (%y) : memref<4096xf32>, memref<4096xf32>
     ```
   }];
   let arguments = (ins FlatSymbolRefAttr:$kernel, Arg<Variadic<Exec_Buffer>, "", [MemRead]>:$inputs,
-                       Arg<Variadic<Exec_Buffer>, "", [MemWrite]>:$outputs);
-  let assemblyFormat = "$kernel `(` $inputs `)` `into` ` ` `(` $outputs `)` attr-dict `:` type(operands)";
+                       Arg<Variadic<Exec_Buffer>, "", [MemWrite]>:$outputs, UnitAttr:$alongside);
+  let assemblyFormat = [{
+    $kernel `(` $inputs `)` `into` ` ` `(` $outputs `)` (`alongside` $alongside^)? attr-dict `:` type(operands)
+  }];
 }
 
 def Exec_MatmulOp : Exec_ProgramBodyOp<"matmul"> {
@@ -95,10 +115,17 @@ def Exec_MatmulOp : Exec_ProgramBodyOp<"matmul"> {
   let description = [{
     The operands are views of floats. `out` is row-major. In the others the batch stride is free;
     of the two remaining strides one is 1, and the other is at least the size of that dimension.
+    If they have 16 bits, `out` may be f32.
+
+    Before it is rounded, the product may be added to `addend` or, if it `accumulates`, to what
+    `out` holds. `addend` is like `out`, or is one row with strides of [0, 0, 1].
   }];
   let arguments = (ins Arg<Exec_View, "", [MemRead]>:$lhs, Arg<Exec_View, "", [MemRead]>:$rhs,
-                       Arg<Exec_View, "", [MemWrite]>:$out);
-  let assemblyFormat = "$lhs `,` $rhs `into` $out attr-dict `:` type(operands)";
+                       Arg<Optional<Exec_View>, "", [MemRead]>:$addend,
+                       Arg<Exec_View, "", [MemWrite]>:$out, UnitAttr:$accumulates);
+  let assemblyFormat = [{
+    $lhs `,` $rhs (`plus` $addend^)? `into` $out (`accumulates` $accumulates^)? attr-dict `:` type(operands)
+  }];
   let extraClassDeclaration = "double getFlops();";
 }
 
@@ -107,18 +134,20 @@ def Exec_AttentionOp : Exec_ProgramBodyOp<"attention", [AttrSizedOperandSegments
   let description = [{
     As `kerf.attention`, on views with the same batch dimensions (at most four), followed by
     query[s,d], key[t,d], value[t,e], mask[s,t], row_state[s,1] and out[s,e]. `d` and `e` are at
-    most 256, and have stride 1.
+    most 256, and have stride 1. `log_sum_exp`[s,1] is of f32, and receives the logarithm of the
+    sum of each query's exponentials, for the gradient.
   }];
   let arguments = (ins Arg<Exec_View, "", [MemRead]>:$query, Arg<Exec_View, "", [MemRead]>:$key,
                        Arg<Exec_View, "", [MemRead]>:$value, Arg<Optional<Exec_View>, "", [MemRead]>:$mask,
                        Arg<Optional<Exec_View>, "", [MemRead]>:$row_state,
                        Arg<Optional<Exec_Buffer>, "", [MemRead]>:$first_position,
-                       Arg<Exec_View, "", [MemWrite]>:$out, F64Attr:$scale, UnitAttr:$causal,
+                       Arg<Exec_View, "", [MemWrite]>:$out,
+                       Arg<Optional<Exec_View>, "", [MemWrite]>:$log_sum_exp, F64Attr:$scale, UnitAttr:$causal,
                        DefaultValuedAttr<Kerf_Int, "0">:$window, OptionalAttr<F64Attr>:$dropout);
   let assemblyFormat = [{
     $query `,` $key `,` $value (`mask` $mask^)? (`row_state` $row_state^)?
-    (`first_position` $first_position^)? `into` $out `scale` $scale (`causal` $causal^)?
-    (`window` $window^)? (`dropout` $dropout^)? attr-dict `:` type(operands)
+    (`first_position` $first_position^)? `into` $out (`log_sum_exp` $log_sum_exp^)?
+    `scale` $scale (`causal` $causal^)? (`window` $window^)? (`dropout` $dropout^)? attr-dict `:` type(operands)
   }];
   let extraClassDeclaration = [{
     static constexpr int64_t maxBatchDims = 4;
@@ -131,19 +160,22 @@ def Exec_AttentionGradOp : Exec_ProgramBodyOp<"attention_grad", [AttrSizedOperan
   let summary = "The gradients of attention, which never stores the scores either";
   let description = [{
     As `kerf.attention_grad`, on views such as `exec.attention` takes. `scratch` has two f32s for
-    each query.
+    each query. Without the forward op's `log_sum_exp`, that is computed again. Along a batch
+    dimension where the key and the value have stride 0, their gradients may both have it too, and
+    then receive the sums.
   }];
   let arguments = (ins Arg<Exec_View, "", [MemRead]>:$query, Arg<Exec_View, "", [MemRead]>:$key,
                        Arg<Exec_View, "", [MemRead]>:$value, Arg<Exec_View, "", [MemRead]>:$out,
                        Arg<Exec_View, "", [MemRead]>:$out_grad, Arg<Optional<Exec_View>, "", [MemRead]>:$mask,
                        Arg<Optional<Exec_View>, "", [MemRead]>:$row_state,
+                       Arg<Optional<Exec_View>, "", [MemRead]>:$log_sum_exp,
                        Arg<Exec_View, "", [MemWrite]>:$query_grad, Arg<Exec_View, "", [MemWrite]>:$key_grad,
                        Arg<Exec_View, "", [MemWrite]>:$value_grad, Arg<Exec_Buffer, "", [MemWrite]>:$scratch,
                        F64Attr:$scale, UnitAttr:$causal, DefaultValuedAttr<Kerf_Int, "0">:$window,
                        OptionalAttr<F64Attr>:$dropout);
   let assemblyFormat = [{
     $query `,` $key `,` $value `,` $out `,` $out_grad (`mask` $mask^)? (`row_state` $row_state^)?
-    `into` $query_grad `,` $key_grad `,` $value_grad `,` $scratch
+    (`log_sum_exp` $log_sum_exp^)? `into` $query_grad `,` $key_grad `,` $value_grad `,` $scratch
     `scale` $scale (`causal` $causal^)? (`window` $window^)? (`dropout` $dropout^)?
     attr-dict `:` type(operands)
   }];

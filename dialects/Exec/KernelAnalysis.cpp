@@ -60,7 +60,7 @@ bool KernelAnalysis::isAlignedRun(Operation *access, int64_t width) const {
            (!condition || isUniform(condition, width));
   };
   if (auto store = dyn_cast<StoreOp>(access))
-    return isAligned(store.getStrides(), store.getCondition());
+    return isAligned(store.getStrides(), store.getCondition()) && store.getOffset() % width == 0;
   auto load = cast<LoadOp>(access);
   return isAligned(load.getStrides(), load.getCondition()) && load.getOffset() % width == 0 &&
          (!load.getShift() ||

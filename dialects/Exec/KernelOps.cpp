@@ -57,8 +57,9 @@ static bool isUpdatedInPlace(KernelOp kernel, BlockArgument argument) {
   return kernel.getRow() == 0 && stores.size() == 1 &&
          llvm::all_of(argument.getUsers(), [&](Operation *user) {
            auto load = dyn_cast<LoadOp>(user);
-           return !load || (load.getStrides() == store.getStrides() && load.getOffset() == 0 &&
-                            !load.getShift() && load->isBeforeInBlock(store));
+           return !load || (load.getStrides() == store.getStrides() &&
+                            load.getOffset() == store.getOffset() && !load.getShift() &&
+                            load->isBeforeInBlock(store));
          });
 }
 
@@ -109,7 +110,9 @@ LogicalResult LoadOp::verify() {
                       !getShift() && !getCondition());
 }
 
-LogicalResult StoreOp::verify() { return verifyAccess(*this, getBuffer(), getStrides(), 0, true); }
+LogicalResult StoreOp::verify() {
+  return verifyAccess(*this, getBuffer(), getStrides(), getOffset(), true);
+}
 
 static LogicalResult verifyDim(Operation *op, int64_t dim) {
   if (dim < 0 || dim >= int64_t(op->getParentOfType<KernelOp>().getSpace().size()))

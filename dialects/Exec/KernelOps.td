@@ -81,13 +81,16 @@ def Exec_LoadOp : Exec_KernelBodyOp<"load", [AttrSizedOperandSegments, Exec_IsEl
 def Exec_StoreOp : Exec_KernelBodyOp<"store", [Exec_IsElementOfBuffer<"value">]> {
   let summary = "Writes one element";
   let description = [{
-    Writes element `sum(strides[d] * index[d])` where the condition holds. If several points write
-    one element, any of them wins: a row's result has strides of 0 along the row, and is written
-    once.
+    Writes element `sum(strides[d] * index[d]) + offset` where the condition holds. If several
+    points write one element, any of them wins: a row's result has strides of 0 along the row, and
+    is written once.
   }];
   let arguments = (ins Kerf_Element:$value, Arg<Exec_Buffer, "", [MemWrite]>:$buffer,
-                       DenseI64ArrayAttr:$strides, Optional<I1>:$condition);
-  let assemblyFormat = "$value `,` $buffer `` $strides (`if` $condition^)? attr-dict `:` type($buffer)";
+                       DenseI64ArrayAttr:$strides, Optional<I1>:$condition,
+                       DefaultValuedAttr<Kerf_Int, "0">:$offset);
+  let assemblyFormat = [{
+    $value `,` $buffer `` $strides (`offset` $offset^)? (`if` $condition^)? attr-dict `:` type($buffer)
+  }];
 }
 
 def Exec_IndexOp : Exec_KernelBodyOp<"index", [Pure]> {

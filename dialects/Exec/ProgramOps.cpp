@@ -16,6 +16,8 @@ static SmallVector<int64_t> stridesOf(Value view) {
 BufferOp bufferOf(Value value) {
   if (auto view = value.getDefiningOp<ViewOp>())
     return bufferOf(view.getBuffer());
+  if (auto adjoined = value.getDefiningOp<AdjoinOp>(); adjoined && !adjoined.getParts().empty())
+    return bufferOf(adjoined.getParts().front());
   return value.getDefiningOp<BufferOp>();
 }
 
@@ -113,6 +115,25 @@ LogicalResult BufferOp::verify() {
   return success();
 }
 
+LogicalResult AdjoinOp::verify() {
+  int64_t bytes = 0;
+  for (Value value : getParts()) {
+    auto part = value.getDefiningOp<BufferOp>();
+    if (!part || part.getRole() != BufferRole::Parameter ||
+        part.getType().getElementType() != getType().getElementType())
+      return emitOpError("takes only parameters of its own element type");
+    std::optional<int64_t> start = bufferOf(*this).getOffset();
+    if (bytes % bufferAlignment != 0 || (start && part.getOffset() != *start + bytes))
+      return emitOpError("needs each parameter to start where the one before it ends");
+    bytes += part.getBytes();
+  }
+  if (bytes == 0 || bytes != getType().getNumElements() * byteWidth(getType().getElementType()))
+    return emitOpError("must have as many elements as its parameters");
+  if (!llvm::all_of((*this)->getUsers(), llvm::IsaPred<ViewOp>))
+    return emitOpError("can only be viewed");
+  return success();
+}
+
 LogicalResult ViewOp::verify() {
   MemRefType type = getType(), buffer = getBuffer().getType();
   SmallVector<int64_t> strides;
@@ -141,10 +162,10 @@ LogicalResult LaunchOp::verifySymbolUses(SymbolTableCollection &symbols) {
 }
 
 LogicalResult MatmulOp::verify() {
-  Type element = getOut().getType().getElementType();
+  Type element = getLhs().getType().getElementType(), sum = getOut().getType().getElementType();
   for (Value operand : getOperands())
-    if (memrefOf(operand).getRank() != 3 || memrefOf(operand).getElementType() != element ||
-        !isa<FloatType>(element))
+    if (memrefOf(operand).getRank() != 3 || getRhs().getType().getElementType() != element ||
+        !isa<FloatType>(element) || (sum != element && !(sum.isF32() && byteWidth(element) == 2)))
       return emitOpError("needs three views of rank 3 and one float type");
   ArrayRef<int64_t> lhs = getLhs().getType().getShape(), rhs = getRhs().getType().getShape();
   if (lhs[0] != rhs[0] || lhs[2] != rhs[1] ||
@@ -159,6 +180,12 @@ LogicalResult MatmulOp::verify() {
   }
   if (stridesOf(getOut()) != SmallVector<int64_t>{lhs[1] * rhs[2], rhs[2], 1})
     return emitOpError("needs a row-major result");
+  if (Value addend = getAddend();
+      addend && (getAccumulates() || memrefOf(addend).getElementType() != sum ||
+                 memrefOf(addend).getShape() != getOut().getType().getShape() ||
+                 (stridesOf(addend) != stridesOf(getOut()) &&
+                  stridesOf(addend) != SmallVector<int64_t>{0, 0, 1})))
+    return emitOpError("takes an addend like its result, or of one row, unless it accumulates");
   return success();
 }
 

@@ -82,8 +82,9 @@ private:
 
   LogicalResult checkOps(Block &block) {
     for (Operation &op : block) {
-      if (!isa<BufferOp, ViewOp, LaunchOp, MatmulOp, AttentionOp, AttentionGradOp, ScatterAddOp,
-               CollectiveOp, WaitOp, RepeatOp, EndRepeatOp, TaskOp, RunOp, ExchangeOp>(op))
+      if (!isa<BufferOp, AdjoinOp, ViewOp, LaunchOp, MatmulOp, AttentionOp, AttentionGradOp,
+               ScatterAddOp, CollectiveOp, WaitOp, RepeatOp, EndRepeatOp, TaskOp, RunOp,
+               ExchangeOp>(op))
         return op.emitOpError("cannot be part of an exec.program");
       if (auto run = dyn_cast<RunOp>(op))
         microbatches = std::max(microbatches, run.getMicrobatch() + 1);
@@ -166,6 +167,8 @@ private:
       for (OpOperand &output : launch.getOutputsMutable())
         if (updatesInPlace(launch, output))
           updates.push_back(placeOf(output, microbatch));
+    if (auto matmul = dyn_cast<MatmulOp>(op); matmul && matmul.getAccumulates())
+      updates.push_back(placeOf(matmul.getOut(), microbatch));
     SmallVector<MemoryEffects::EffectInstance> effects;
     if (auto interface = dyn_cast<MemoryEffectOpInterface>(op))
       interface.getEffects(effects);

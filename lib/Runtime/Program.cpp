@@ -88,7 +88,11 @@ public:
     return isFloat(op.dtype) && std::min({op.batch, op.m, op.n, op.k}) > 0 &&
            fits(op.lhs, op.dtype, {op.batch, op.m, op.k}) &&
            fits(op.rhs, op.dtype, {op.batch, op.k, op.n}) &&
-           fits(op.out, op.dtype, {op.batch, op.m, op.n}) && isRowMajor(op.out, op.m, op.n) &&
+           fits(op.out, op.outType(), {op.batch, op.m, op.n}) && isRowMajor(op.out, op.m, op.n) &&
+           (!op.widens || byteWidth(op.dtype) == 2) &&
+           (!op.addend ||
+            (fits(*op.addend, op.outType(), {op.batch, op.m, op.n}) &&
+             (op.addend->strides == Sizes{0, 0, 1} || isRowMajor(*op.addend, op.m, op.n)))) &&
            (isRowMajor(op.lhs, op.m, op.k) || isColumnMajor(op.lhs, op.m, op.k)) &&
            (isRowMajor(op.rhs, op.k, op.n) || isColumnMajor(op.rhs, op.k, op.n));
   }
@@ -107,6 +111,7 @@ public:
            (op.rowState ? op.dropout >= 0 && op.dropout <= 1 &&
                               fits(*op.rowState, DType::I64, joined(op.batch, op.queries, 1))
                         : op.dropout == 0) &&
+           (!op.logSumExp || fits(*op.logSumExp, DType::F32, joined(op.batch, op.queries, 1))) &&
            (!op.firstPosition || fits(*op.firstPosition, sizeof(int64_t)));
   }
 

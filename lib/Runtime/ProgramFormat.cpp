@@ -54,17 +54,19 @@ void fields(auto &f, Is<IndexCheck> auto &x) {
   f("offset", x.offset)("low", x.low)("high", x.high)("subject", x.subject)("source", x.source);
 }
 void fields(auto &f, Is<Strided> auto &x) { f("offset", x.offset)("strides", x.strides); }
-void fields(auto &f, Is<Launch> auto &x) { f("kernel", x.kernel)("offsets", x.offsets); }
+void fields(auto &f, Is<Launch> auto &x) {
+  f("kernel", x.kernel)("offsets", x.offsets).unlessDefault("alongside", x.alongside);
+}
 void fields(auto &f, Is<Matmul> auto &x) {
   f("dtype", x.dtype)("batch", x.batch)("m", x.m)("n", x.n)("k", x.k)
-   ("lhs", x.lhs)("rhs", x.rhs)("out", x.out);
+   ("lhs", x.lhs)("rhs", x.rhs)("out", x.out)("addend", x.addend).unlessDefault("widens", x.widens);
 }
 void fields(auto &f, Is<Attention> auto &x) {
   f("dtype", x.dtype)("batch", x.batch)("queries", x.queries)("keys", x.keys)
    ("head_size", x.headSize)("value_size", x.valueSize)
    ("query", x.query)("key", x.key)("value", x.value)("out", x.out)("mask", x.mask)
    ("scale", x.scale)("causal", x.causal)("window", x.window)("first_position", x.firstPosition)
-   ("row_state", x.rowState).unlessDefault("dropout", x.dropout);
+   ("row_state", x.rowState).unlessDefault("dropout", x.dropout)("log_sum_exp", x.logSumExp);
   if (x.mask)
     f("mask_type", x.maskType);
 }

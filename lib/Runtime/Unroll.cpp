@@ -31,9 +31,10 @@ struct Relocation {
     for (int64_t &offset : op.offsets)
       move(offset);
   }
-  void operator()(Matmul &op) const { moveAll(op.lhs, op.rhs, op.out); }
+  void operator()(Matmul &op) const { moveAll(op.lhs, op.rhs, op.out, op.addend); }
   void operator()(Attention &op) const {
-    moveAll(op.query, op.key, op.value, op.out, op.mask, op.firstPosition, op.rowState);
+    moveAll(op.query, op.key, op.value, op.out, op.mask, op.firstPosition, op.rowState,
+            op.logSumExp);
   }
   void operator()(AttentionGrad &op) const {
     (*this)(op.forward);

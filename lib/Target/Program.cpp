@@ -35,6 +35,10 @@ static rt::Strided stridedOf(Value view) {
           {strides.begin(), strides.end()}};
 }
 
+static std::optional<rt::Strided> stridedIfAny(Value view) {
+  return view ? std::optional(stridedOf(view)) : std::nullopt;
+}
+
 static std::vector<uint8_t> bytesOf(DenseElementsAttr contents) {
   std::vector<uint8_t> bytes;
   int64_t width = byteWidth(contents.getElementType());
@@ -207,21 +211,24 @@ private:
   }
 
   rt::Launch instruction(exec::LaunchOp op) {
-    rt::Launch launch{kernelIds.lookup(op.getKernel()), {}};
+    rt::Launch launch{kernelIds.lookup(op.getKernel()), {}, op.getAlongside()};
     llvm::append_range(launch.offsets, llvm::map_range(op.getOperands(), offsetOf));
     return launch;
   }
 
   static rt::Matmul instruction(exec::MatmulOp op) {
     ArrayRef<int64_t> out = memrefOf(op.getOut()).getShape();
-    return {dtypeOf(op.getOut()),
+    Value addend = op.getAccumulates() ? op.getOut() : op.getAddend();
+    return {dtypeOf(op.getLhs()),
             out[0],
             out[1],
             out[2],
             memrefOf(op.getLhs()).getDimSize(2),
             stridedOf(op.getLhs()),
             stridedOf(op.getRhs()),
-            stridedOf(op.getOut())};
+            stridedOf(op.getOut()),
+            stridedIfAny(addend),
+            dtypeOf(op.getOut()) != dtypeOf(op.getLhs())};
   }
 
   template <typename Op>
@@ -239,13 +246,14 @@ private:
             .key = stridedOf(op.getKey()),
             .value = stridedOf(op.getValue()),
             .out = stridedOf(op.getOut()),
-            .mask = mask ? std::optional(stridedOf(mask)) : std::nullopt,
+            .mask = stridedIfAny(mask),
             .maskType = mask ? dtypeOf(mask) : rt::DType::Bool,
             .scale = op.getScale().convertToDouble(),
             .causal = op.getCausal(),
             .window = op.getWindow(),
-            .rowState = rowState ? std::optional(stridedOf(rowState)) : std::nullopt,
-            .dropout = rowState ? op.getDropoutAttr().getValueAsDouble() : 0};
+            .rowState = stridedIfAny(rowState),
+            .dropout = rowState ? op.getDropoutAttr().getValueAsDouble() : 0,
+            .logSumExp = stridedIfAny(op.getLogSumExp())};
   }
 
   static rt::Attention instruction(exec::AttentionOp op) {

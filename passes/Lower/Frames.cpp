@@ -13,7 +13,7 @@ static Operation *startOf(Operation &op) {
 }
 
 SmallVector<BufferOp> buffersUsedBy(Operation &op) {
-  if (isa<exec::ViewOp, exec::RunOp>(op))
+  if (isa<exec::AdjoinOp, exec::ViewOp, exec::RunOp>(op))
     return {};
   return llvm::map_to_vector(startOf(op)->getOperands(), exec::bufferOf);
 }

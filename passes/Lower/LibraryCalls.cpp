@@ -42,7 +42,7 @@ struct CallBuilder {
     };
     Value lhs = matrix(op.getLhs()), rhs = matrix(op.getRhs());
     ArrayRef<int64_t> shape = shapeOf(op);
-    exec::MatmulOp::create(builder, op.getLoc(), lhs, rhs,
+    exec::MatmulOp::create(builder, op.getLoc(), lhs, rhs, Value(),
                            view(buffers.write(op), shape, {shape[1] * shape[2], shape[2], 1}, 0));
   }
 
@@ -74,8 +74,9 @@ struct CallBuilder {
     Value first =
         op.getFirstPosition() ? buffers.read(views.of(op.getFirstPosition()).base) : Value();
     exec::AttentionOp::create(builder, op.getLoc(), query, key, value, mask, rowState, first,
-                              arrange(op, spec.result(), "se"), op.getScale(), op.getCausal(),
-                              op.getWindow(), rowState ? op.getDropoutAttr() : FloatAttr());
+                              arrange(op, spec.result(), "se"), Value(), op.getScale(),
+                              op.getCausal(), op.getWindow(),
+                              rowState ? op.getDropoutAttr() : FloatAttr());
   }
 
   void emit(AttentionGradOp op) {
@@ -98,9 +99,9 @@ struct CallBuilder {
                                            MemRefType::get(2 * queries, builder.getF32Type()),
                                            exec::BufferRole::Scratch);
     exec::AttentionGradOp::create(builder, op.getLoc(), inputs[0], inputs[1], inputs[2], inputs[3],
-                                  inputs[4], mask, rowState, outputs[0], outputs[1], outputs[2],
-                                  scratch, op.getScale(), op.getCausal(), op.getWindow(),
-                                  rowState ? op.getDropoutAttr() : FloatAttr());
+                                  inputs[4], mask, rowState, Value(), outputs[0], outputs[1],
+                                  outputs[2], scratch, op.getScale(), op.getCausal(),
+                                  op.getWindow(), rowState ? op.getDropoutAttr() : FloatAttr());
   }
 
   void emit(ScatterAddOp op) {

@@ -124,6 +124,9 @@ struct Strided {
 struct Launch {
   int64_t kernel; ///< Index into Program::kernels.
   std::vector<int64_t> offsets;
+  /// The instruction before is a launch too, and this one is independent of every launch back to
+  /// the last that is not alongside. A device may run such a batch as one launch.
+  bool alongside = false;
 };
 
 /// out[b,m,n] = sum over k of lhs[b,m,k] * rhs[b,k,n], in a float type, accumulated in F32 or
@@ -133,6 +136,12 @@ struct Matmul {
   DType dtype;
   int64_t batch, m, n, k;
   Strided lhs, rhs, out;
+  /// Added to the sum before it is rounded. It has the type of `out`, and is one of three things: a
+  /// row for all rows, with strides of [0,0,1]; row-major matrices apart from `out`; `out` itself.
+  std::optional<Strided> addend = {};
+  bool widens = false; ///< The operands have 16 bits, and `out` is F32.
+
+  DType outType() const { return widens ? DType::F32 : dtype; }
 };
 
 constexpr int64_t maxAttentionBatchDims = 4;
@@ -158,11 +167,15 @@ struct Attention {
   /// I64s of [s,1]. With them, `DropoutHash` drops the softmax's weights at the rate `dropout`.
   std::optional<Strided> rowState;
   double dropout = 0;
+  /// F32s of [s,1], which receive the logarithm of the sum of each query's exponentials, for the
+  /// gradient. It is -infinity for a query that sees no key.
+  std::optional<Strided> logSumExp = {};
 };
 
-/// The gradients of attention, without storing its scores. `forward.out` is read, and there is no
-/// `firstPosition`. `keyGrad` and `valueGrad` have every batch dimension, even where the key and
-/// the value have stride 0, so no two batch entries write one element.
+/// The gradients of attention, without storing its scores. `forward.out` is read, and so is
+/// `forward.logSumExp`, which is otherwise computed again. There is no `firstPosition`. Along a
+/// batch dimension where the key and the value have stride 0, `keyGrad` and `valueGrad` may both
+/// have it too, and then receive the sums.
 struct AttentionGrad {
   Attention forward;
   Strided outGrad, queryGrad, keyGrad, valueGrad;

@@ -162,7 +162,7 @@ private:
           return load.getType().isInteger(1) ? b.CreateIsNotNull(value) : value;
         })
         .Case([&](StoreOp store) {
-          Access access = accessOf(store, 0, nullptr);
+          Access access = accessOf(store, store.getOffset(), nullptr);
           llvm::Value *value = valueOf(store.getValue());
           emitStore(b, access,
                     b.CreateZExt(value, value->getType()->getWithNewType(access.element)));

@@ -67,7 +67,8 @@ std::optional<Access> Access::of(Operation *op) {
     return Access{load.getBuffer(), load.getStrides(), load.getOffset(), load.getShift(),
                   load.getCondition()};
   if (auto store = dyn_cast<exec::StoreOp>(op))
-    return Access{store.getBuffer(), store.getStrides(), 0, nullptr, store.getCondition()};
+    return Access{store.getBuffer(), store.getStrides(), store.getOffset(), nullptr,
+                  store.getCondition()};
   return std::nullopt;
 }
 
