@@ -1,12 +1,12 @@
-#!/usr/bin/env python3
-"""Prints kerf's estimates beside published training runs, as the table of docs/planning.md."""
+"""The published group: kerf's estimates beside other trainers' runs, as in docs/planning.md."""
 
 import json
 import math
-import subprocess
-import tempfile
-from pathlib import Path
+import statistics
 from typing import NamedTuple
+
+from harness import HERE, Harness
+from tables import markdown
 
 # What the authors say of their machines. All else is the shipped cluster's.
 CLUSTERS: dict[str, dict[str, str | float]] = {
@@ -58,25 +58,42 @@ RUNS = [
 ]
 
 
-def estimate(run: Run, cluster: Path) -> float:
-    cluster.write_text(json.dumps(CLUSTERS[run.cluster]))
-    model = Path(__file__).parent / "models" / f"{run.model}.json"
+class Estimates(NamedTuple):
+    rates: list[tuple[Run, float]]
+    notes: list[str]
+
+    def markdown(self) -> str:
+        rows = []
+        for run, rate in self.rates:
+            mesh = f"`{run.mesh}`" + (", interleaved" if "interleaved" in run.options else "")
+            figures = [f"{run.tokens_per_second:,.0f}", f"{rate:,.0f}", f"{error(run, rate):+.0%}"]
+            rows.append([run.source, run.model, mesh, *figures])
+        heads = ["Run", "Model", "Mesh", "Published", "Estimated", "Error"]
+        return markdown(heads, rows, self.notes)
+
+    def as_json(self) -> dict[str, object]:
+        rows = [run._asdict() | {"estimated_tokens_per_second": rate} for run, rate in self.rates]
+        return {"rows": rows, "notes": self.notes}
+
+
+def error(run: Run, rate: float) -> float:
+    return rate / run.tokens_per_second - 1
+
+
+def estimate(harness: Harness, run: Run) -> float:
+    model, cluster = HERE / "models" / f"{run.model}.json", harness.file_of(CLUSTERS[run.cluster])
     command = f"--train --precision bf16 --json --batch-size {run.batch} --seq-len {run.length}"
-    words = [*command.split(), "--mesh", run.mesh, *run.options.split(), "--cluster", str(cluster)]
-    report = json.loads(subprocess.check_output(["kerf", "plan", str(model), *words]))
+    words = [*command.split(), "--mesh", run.mesh, *run.options.split(), "--cluster", cluster]
+    report = json.loads(harness.kerf("plan", model, *words).output)
     devices = math.prod(report["mesh"].values())
     return float(run.batch * run.length / devices / report["estimated_step_seconds"])
 
 
-def main() -> None:
-    print("| Run | Model | Mesh | Published | Estimated | Error |\n|---|---|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as folder:
-        for run in RUNS:
-            rate, published = estimate(run, Path(folder) / "cluster.json"), run.tokens_per_second
-            mesh = f"`{run.mesh}`" + (", interleaved" if "interleaved" in run.options else "")
-            figures = f"{published:,.0f} | {rate:,.0f} | {rate / published - 1:+.0%}"
-            print(f"| {run.source} | {run.model} | {mesh} | {figures} |", flush=True)
-
-
-if __name__ == "__main__":
-    main()
+def measure(harness: Harness) -> Estimates:
+    # An estimate for a shrunk model would compare with nothing.
+    rates = [(run, estimate(harness, run)) for run in (RUNS[:1] if harness.is_small else RUNS)]
+    median = statistics.median(abs(error(run, rate)) for run, rate in rates)
+    note = (
+        f"Tokens a second on each GPU. kerf's are estimates, with a median error of {median:.0%}."
+    )
+    return Estimates(rates, [note])
