@@ -47,7 +47,7 @@ def read_times(lines: str) -> tuple[dict[tuple[str, str], Figure], list[str]]:
 
 def run_kit(harness: Harness) -> str:
     # It outlives the run, because its logs explain a failure.
-    kit = harness.tools.parent / "bench-gpu-kit"
+    kit = HERE.parent / "build" / "bench-gpu-kit"
     execute(HERE.parent / "test" / "GpuKit" / "make-kit", harness.tools, kit)
     subprocess.run([kit / "run", "--speed"], stdout=sys.stderr, check=False)
     times = kit / "build" / "logs" / "times.tsv"
