@@ -1,63 +1,84 @@
-// Attention by tiles: a task takes one tile of queries past every tile of keys that it can see,
-// and keeps a running softmax, so that only one tile of scores ever exists.
+// Attention by tiles: a task takes a few tiles of queries past every tile of keys that they can
+// see, and keeps a running softmax, so that only one tile of scores ever exists.
 
 #include "LibraryCalls.h"
 #include "QueryTile.h"
 
-#include <algorithm>
-#include <array>
+#include <cmath>
+#include <cstring>
 
 namespace kerf::rt {
 
-static Status attend(const Attention &op, const QueryTile &tile, Scratch &scratch) {
-  int64_t rows = tile.size(), widest = std::max(op.headSize, op.valueSize);
-  KERF_LET(memory,
-           scratch.floats(rows * (keyTile + op.valueSize + op.headSize) + keyTile * widest));
-  Matrix allScores = Matrix::dense(memory, rows, keyTile);
-  Matrix sum = Matrix::dense(memory + rows * keyTile, rows, op.valueSize);
-  float *queryPanel = memory + rows * (keyTile + op.valueSize);
-  float *keyPanel = queryPanel + rows * op.headSize;
-  std::fill(memory + rows * keyTile, queryPanel, 0);
+static void storeLogSumExp(const Head &head, Positions queries, const OnlineSoftmax &softmax) {
+  const Matrix out = head.rowsOf(*head.op.logSumExp, DType::F32, queries, 1);
+  for (int64_t query = 0; query < out.rows; ++query) {
+    const float value = softmax.largest[query] + std::log(softmax.total[query]);
+    std::memcpy(out.at(query, 0), &value, sizeof value);
+  }
+}
 
-  Matrix queries = asGemmOperand(tile.ownRows(op.query, op.headSize), queryPanel);
-  std::array<OnlineSoftmax, queryTile> softmax;
+static Status attend(const Head &head, Positions queries, Scratch &scratch) {
+  const Attention &op = head.op;
+  struct {
+    float *scores, *keys, *values, *queries, *sums;
+  } memory = {};
+  const int64_t tiles = ceilDiv(queries.size(), queryTile);
+  KERF_TRY(carve(scratch, {{memory.scores, keyTile * queryTile},
+                           {memory.keys, keyTile * padded(op.headSize)},
+                           {memory.values, keyTile * padded(op.valueSize)},
+                           {memory.queries, tiles * queryTile * op.headSize},
+                           {memory.sums, tiles * queryTile * padded(op.valueSize)}}));
 
-  auto [begin, end] = tile.visibleKeys();
-  for (int64_t first = begin; first < end; first += keyTile) {
-    int64_t count = std::min(keyTile, end - first);
-    Matrix scores = allScores.block(0, 0, rows, count);
-    Matrix keys = asGemmOperand(tile.keyRows(op.key, op.headSize, first, count), keyPanel);
-    KERF_TRY(gemm(op.scale, queries, keys.transposed(), 0, scores));
-    bool hidesSome = tile.hide(scores, first);
-
-    for (int64_t row = 0; row < rows; ++row)
-      if (float rescale = softmax[row].absorb(rowOf(scores, row).data(), count); rescale != 1)
-        for (float &value : rowOf(sum, row))
-          value *= rescale;
-    tile.drop(scores, first);
-
-    Matrix values = asGemmOperand(tile.keyRows(op.value, op.valueSize, first, count), keyPanel);
-    KERF_TRY(addWeighted(scores, values, hidesSome, sum));
+  struct Running {
+    OnlineSoftmax softmax;
+    Positions queries;
+    Panel scaledQueries, sum;
+  };
+  std::vector<Running> running(tiles);
+  const Panel sums = Panel::zeros(memory.sums, queries.size(), op.valueSize);
+  for (int64_t row = 0; Running &own : running) {
+    own.queries = queries.within({queries.begin + row, queries.begin + row + queryTile});
+    own.scaledQueries = Panel::load(head.rowsOf(op.query, own.queries, op.headSize), memory.keys)
+                            .transposed(op.scale, memory.queries + row * op.headSize);
+    own.sum = sums.someRows(row, own.queries.size());
+    row += queryTile;
   }
 
-  for (int64_t row = 0; row < rows; ++row)
-    if (float total = softmax[row].total; total != 0)
-      for (float &value : rowOf(sum, row))
-        value /= total;
-  copyMatrix(sum, tile.ownRows(op.out, op.valueSize));
+  const auto load = queries.size() == 1 ? Panel::viewOrLoad : Panel::load;
+  for (auto [index, end] = head.keyTiles(queries); index < end; ++index) {
+    const Positions loaded = head.keysOfTile(index).within(head.visibleKeys(queries));
+    const Panel keys = load(head.rowsOf(op.key, loaded, op.headSize), memory.keys);
+    const Panel values = load(head.rowsOf(op.value, loaded, op.valueSize), memory.values);
+    for (Running &own : running) {
+      const QueryTile tile(head, own.queries.begin, loaded);
+      if (tile.keys.size() == 0)
+        continue;
+      const Panel weights = tile.score(keys, own.scaledQueries, memory.scores);
+      own.sum.scaleRows(own.softmax.absorb(weights).data());
+      tile.drop(weights);
+      addWeighted(weights.matrix().transposed(), tile.seen(values), tile.hidesSome(), own.sum);
+    }
+  }
+
+  for (const Running &own : running) {
+    own.sum.scaleRows(own.softmax.inverseTotals().data());
+    own.sum.store(head.rowsOf(op.out, own.queries, op.valueSize));
+    if (op.logSumExp)
+      storeLogSumExp(head, own.queries, own.softmax);
+  }
   return {};
 }
 
 Status runAttention(const Attention &op, char *arena, Workers &workers) {
-  int64_t batches = numBatchEntries(op), tiles = ceilDiv(op.queries, queryTile);
-  double flops = 2.0 * batches * op.queries * op.keys * (op.headSize + op.valueSize);
-  return workers.forEach(
-      batches * tiles, workers.worthwhile(flops), [&](int64_t task, Scratch &scratch) {
-        // Later queries see more keys. Taking them first leaves the short tasks to even out the
-        // end.
-        int64_t tile = tiles - 1 - task % tiles;
-        return attend(op, QueryTile(op, arena, task / tiles, tile * queryTile), scratch);
-      });
+  const int64_t entries = numBatchEntries(op);
+  const int64_t width =
+      workers.worthwhile(2.0 * entries * op.queries * op.keys * (op.headSize + op.valueSize));
+  const int64_t size = queriesPerTask(op, width), blocks = ceilDiv(op.queries, size);
+  return workers.forEach(entries * blocks, width, [&](int64_t task, Scratch &scratch) {
+    // Later queries see more keys. Taking them first leaves the short tasks to even out the end.
+    const int64_t first = (blocks - 1 - task % blocks) * size;
+    return attend({op, arena, task / blocks}, {first, std::min(first + size, op.queries)}, scratch);
+  });
 }
 
 } // namespace kerf::rt

@@ -1,207 +1,244 @@
 // Attention's gradients by tiles. With P the softmax of the scores, and O the output:
 //
-//   dS = P * (drop(dO . V^T) - rowsum(dO * O))
-//   dQ = scale * dS . K        dK = scale * dS^T . Q        dV = drop(P)^T . dO
+//   dS = scale * P * (drop(dO . V^T) - rowsum(dO * O))
+//   dQ = dS . K        dK = dS^T . Q        dV = drop(P)^T . dO
 //
-// The first pass has a task for each tile of queries. It sums dQ under a running softmax, and
-// leaves each query's largest score and total in the scratch. The second has a task for each tile
-// of keys, and sums dK and dV. Both compute the scores, but every sum has one owner, so the result
+// A group is the batch entries that sum into one dK and dV. With enough groups, a task takes a
+// whole one, at five products for each pair of tiles. Otherwise some tasks sum dQ for a few tiles
+// of queries, and others dK and dV for a tile of keys. Both kinds compute dS, which makes seven
+// products. Either way a sum has one owner, and the same terms in the same order, so the result
 // does not depend on the number of threads.
-//
-// The largest score and the total are kept apart because their sum, the usual logsumexp, loses the
-// total in a row whose additive mask is the lowest float throughout.
 
 #include "LibraryCalls.h"
 #include "QueryTile.h"
 
-#include <algorithm>
-#include <array>
+#include <cmath>
 #include <cstring>
-#include <numeric>
-#include <utility>
+#include <span>
 
 namespace kerf::rt {
 namespace {
 
-static_assert(sizeof(OnlineSoftmax) == 2 * sizeof(float));
+/// The floats of dQ that a task may hold for a whole group.
+constexpr int64_t mostQuerySums = 1 << 21;
 
-void multiply(std::span<float> values, float factor) {
-  for (float &value : values)
-    value *= factor;
+/// Rounding a larger logSumExp loses too much of the total. It loses all of it in a row whose
+/// additive mask is the lowest float throughout.
+constexpr float largestTrustedLog = 128;
+
+/// Each query's largest score and total lie in the instruction's scratch, tile by tile.
+char *savedSoftmax(const AttentionGrad &grad, const Head &head, Positions queries) {
+  return head.arena + grad.scratch +
+         (head.entry * head.op.queries + queries.begin) * 2 * sizeof(float);
 }
 
-Matrix zeros(float *memory, int64_t rows, int64_t columns) {
-  std::fill_n(memory, rows * columns, 0);
-  return Matrix::dense(memory, rows, columns);
+/// The forward pass's softmax, if that kept it well enough.
+std::optional<OnlineSoftmax> keptSoftmax(const Head &head, Positions queries) {
+  if (!head.op.logSumExp)
+    return std::nullopt;
+  const Matrix logs = head.rowsOf(*head.op.logSumExp, DType::F32, queries, 1);
+  OnlineSoftmax softmax;
+  softmax.total.fill(1);
+  for (int64_t query = 0; query < logs.rows; ++query) {
+    float &log = softmax.largest[query];
+    std::memcpy(&log, logs.data + query * logs.rowStride * sizeof log, sizeof log);
+    if (log != hiddenScore && std::abs(log) > largestTrustedLog)
+      return std::nullopt;
+  }
+  return softmax;
 }
 
-/// One task of either pass.
+Result<OnlineSoftmax> findSoftmax(const Head &head, Positions queries, Scratch &scratch) {
+  if (std::optional<OnlineSoftmax> kept = keptSoftmax(head, queries))
+    return *kept;
+  const Attention &op = head.op;
+  float *scores = nullptr, *keys = nullptr, *scaled = nullptr;
+  KERF_TRY(carve(scratch, {{scores, keyTile * queryTile},
+                           {keys, keyTile * padded(op.headSize)},
+                           {scaled, queryTile * op.headSize}}));
+  const Panel scaledQueries =
+      Panel::load(head.rowsOf(op.query, queries, op.headSize), keys).transposed(op.scale, scaled);
+  OnlineSoftmax softmax;
+  for (auto [index, end] = head.keyTiles(queries); index < end; ++index) {
+    const Positions loaded = head.keysOfTile(index).within(head.visibleKeys(queries));
+    const Panel allKeys = Panel::load(head.rowsOf(op.key, loaded, op.headSize), keys);
+    softmax.absorb(QueryTile(head, queries.begin, loaded).score(allKeys, scaledQueries, scores));
+  }
+  return softmax;
+}
+
+/// The batch entries of each group.
+std::vector<std::vector<int64_t>> groupsOf(const AttentionGrad &grad) {
+  const std::vector<int64_t> &batch = grad.forward.batch;
+  std::vector<std::vector<int64_t>> groups;
+  for (int64_t entry = 0, entries = numBatchEntries(grad.forward); entry < entries; ++entry) {
+    int64_t group = 0, count = 1, rest = entry;
+    for (size_t d = batch.size(); d-- > 0; rest /= batch[d])
+      if (grad.keyGrad.strides[d] != 0) {
+        group += rest % batch[d] * count;
+        count *= batch[d];
+      }
+    groups.resize(count);
+    groups[group].push_back(entry);
+  }
+  return groups;
+}
+
+/// Takes some queries of some entries of one group past some tiles of keys.
 class GradientTask {
 public:
-  GradientTask(const AttentionGrad &grad, char *arena, int64_t batch)
-      : grad(grad), op(grad.forward), arena(arena), batch(batch) {}
+  enum Sums { OfQueries = 1, OfKeys = 2, OfBoth = 3 };
 
-  Status sumForQueries(int64_t firstQuery, Scratch &scratch) {
-    KERF_TRY(allocate(scratch));
-    QueryTile tile(op, arena, batch, firstQuery);
-    loadQueries(tile);
-    Matrix queryGrad = zeros(panels.headSum, tile.size(), op.headSize);
-    std::array<OnlineSoftmax, queryTile> softmax;
+  GradientTask(const AttentionGrad &grad, char *arena, Sums sums)
+      : grad(grad), op(grad.forward), arena(arena), sums(sums) {}
 
-    // The tiles of keys are those of the second pass, so that both get the same scores to the bit.
-    auto [begin, end] = tile.visibleKeys();
-    for (int64_t first = begin, last = 0; first < end; first = last) {
-      last = std::min(end, (first / keyTile + 1) * keyTile);
-      loadKeys(tile, first, last - first);
-      KERF_TRY(score(tile, first, keys, values));
-      for (int64_t row = 0; row < tile.size(); ++row) {
-        float rescale = softmax[row].absorb(rowOf(weights, row).data(), weights.columns);
-        if (rescale != 1)
-          multiply(rowOf(queryGrad, row), rescale);
-        passThroughSoftmax(row);
+  Status run(std::span<const int64_t> entries, Positions queries, Positions keyTiles,
+             Scratch &scratch) {
+    const int64_t rows = sums & OfQueries ? queries.size() : 0;
+    KERF_TRY(allocate(rows * entries.size(), scratch));
+    const Panel queryGrads = Panel::zeros(memory.queryGrad, rows * entries.size(), op.headSize);
+    const Head first = {op, arena, entries.front()};
+
+    for (int64_t index = keyTiles.begin; index < keyTiles.end; ++index) {
+      const Positions loaded = first.keysOfTile(index);
+      loadKeys(first, loaded);
+      for (int64_t member = 0; member < std::ssize(entries); ++member) {
+        const Head head = {op, arena, entries[member]};
+        for (int64_t row = 0; row < queries.size(); row += queryTile) {
+          const QueryTile tile(head, queries.begin + row, loaded);
+          if (tile.keys.size() == 0)
+            continue;
+          const Panel scoreGrads = differentiate(tile);
+          if (sums & OfQueries)
+            addWeighted(scoreGrads.matrix().transposed(), tile.seen(keys), tile.hidesSome(),
+                        queryGrads.someRows(member * rows + row, tile.queries.size()));
+        }
       }
-      KERF_TRY(addWeighted(weightGrads, keys, hidesSome, queryGrad));
+      if (sums & OfKeys) {
+        keyGrads.store(first.rowsOf(grad.keyGrad, loaded, op.headSize));
+        valueGrads.store(first.rowsOf(grad.valueGrad, loaded, op.valueSize));
+      }
     }
 
-    for (int64_t row = 0; row < tile.size(); ++row)
-      if (float total = softmax[row].total; total != 0)
-        multiply(rowOf(queryGrad, row), op.scale / total);
-    copyMatrix(queryGrad, tile.ownRows(grad.queryGrad, op.headSize));
-    std::memcpy(savedSoftmax(firstQuery), softmax.data(), tile.size() * sizeof(OnlineSoftmax));
-    return {};
-  }
-
-  Status sumForKeys(int64_t firstKey, Scratch &scratch) {
-    KERF_TRY(allocate(scratch));
-    int64_t count = std::min(keyTile, op.keys - firstKey);
-    QueryTile firstTile(op, arena, batch, 0);
-    loadKeys(firstTile, firstKey, count);
-    Matrix keyGrad = zeros(panels.headSum, count, op.headSize);
-    Matrix valueGrad = zeros(panels.valueSum, count, op.valueSize);
-
-    for (int64_t firstQuery = 0; firstQuery < op.queries; firstQuery += queryTile) {
-      QueryTile tile(op, arena, batch, firstQuery);
-      int64_t begin = std::max(tile.visibleKeys().begin, firstKey);
-      int64_t end = std::min(tile.visibleKeys().end, firstKey + count);
-      if (begin >= end)
-        continue;
-      auto seen = [&](const Matrix &all) {
-        return all.block(begin - firstKey, 0, end - begin, all.columns);
-      };
-      loadQueries(tile);
-      KERF_TRY(score(tile, begin, seen(keys), seen(values)));
-      for (int64_t row = 0; row < tile.size(); ++row) {
-        OnlineSoftmax softmax;
-        std::memcpy(&softmax, savedSoftmax(firstQuery + row), sizeof softmax);
-        float total = softmax.total;
-        total *= softmax.absorb(rowOf(weights, row).data(), weights.columns);
-        multiply(rowOf(weights, row), total == 0 ? 0 : 1 / total);
-        passThroughSoftmax(row);
-      }
-      KERF_TRY(addWeighted(weightGrads.transposed(), queries, hidesSome, seen(keyGrad)));
-      tile.drop(weights, begin);
-      KERF_TRY(addWeighted(weights.transposed(), outGrads, hidesSome, seen(valueGrad)));
-    }
-
-    for (int64_t row = 0; row < count; ++row)
-      multiply(rowOf(keyGrad, row), op.scale);
-    copyMatrix(keyGrad, firstTile.keyRows(grad.keyGrad, op.headSize, firstKey, count));
-    copyMatrix(valueGrad, firstTile.keyRows(grad.valueGrad, op.valueSize, firstKey, count));
+    for (int64_t member = 0; member < std::ssize(entries); ++member)
+      queryGrads.someRows(member * rows, rows)
+          .store(Head{op, arena, entries[member]}.rowsOf(grad.queryGrad, queries, op.headSize));
     return {};
   }
 
 private:
-  Status allocate(Scratch &scratch) {
-    const std::pair<float *&, int64_t> sizes[] = {
-        {panels.weights, queryTile * keyTile},      {panels.weightGrads, queryTile * keyTile},
-        {panels.query, queryTile * op.headSize},    {panels.out, queryTile * op.valueSize},
-        {panels.outGrad, queryTile * op.valueSize}, {panels.key, keyTile * op.headSize},
-        {panels.value, keyTile * op.valueSize},     {panels.headSum, keyTile * op.headSize},
-        {panels.valueSum, keyTile * op.valueSize}};
-    int64_t floats = 0;
-    for (const auto &[panel, size] : sizes)
-      floats += size;
-    KERF_LET(memory, scratch.floats(floats));
-    for (const auto &[panel, size] : sizes)
-      panel = memory + (floats -= size);
-    return {};
+  Status allocate(int64_t querySums, Scratch &scratch) {
+    const int64_t d = padded(op.headSize), e = padded(op.valueSize);
+    return carve(scratch, {{memory.weights, keyTile * queryTile},
+                           {memory.scoreGrads, keyTile * queryTile},
+                           {memory.query, queryTile * d},
+                           {memory.outGrad, queryTile * e},
+                           {memory.passing, queryTile * std::max(d, e)},
+                           {memory.key, keyTile * d},
+                           {memory.value, keyTile * e},
+                           {memory.keyGrad, keyTile * d},
+                           {memory.valueGrad, keyTile * e},
+                           {memory.queryGrad, querySums * d}});
   }
 
-  char *savedSoftmax(int64_t query) const {
-    return arena + grad.scratch + (batch * op.queries + query) * sizeof(OnlineSoftmax);
-  }
-
-  void loadQueries(const QueryTile &tile) {
-    queries = asGemmOperand(tile.ownRows(op.query, op.headSize), panels.query);
-    outGrads = asGemmOperand(tile.ownRows(grad.outGrad, op.valueSize), panels.outGrad);
-    Matrix outs = asGemmOperand(tile.ownRows(op.out, op.valueSize), panels.out);
-    for (int64_t row = 0; row < tile.size(); ++row) {
-      std::span<float> out = rowOf(outs, row);
-      meanWeightGrad[row] =
-          std::transform_reduce(out.begin(), out.end(), rowOf(outGrads, row).begin(), 0.0F);
+  void loadKeys(const Head &head, Positions rows) {
+    keys = Panel::load(head.rowsOf(op.key, rows, op.headSize), memory.key);
+    values = Panel::load(head.rowsOf(op.value, rows, op.valueSize), memory.value);
+    if (sums & OfKeys) {
+      keyGrads = Panel::zeros(memory.keyGrad, rows.size(), op.headSize);
+      valueGrads = Panel::zeros(memory.valueGrad, rows.size(), op.valueSize);
     }
   }
 
-  void loadKeys(const QueryTile &tile, int64_t first, int64_t count) {
-    keys = asGemmOperand(tile.keyRows(op.key, op.headSize, first, count), panels.key);
-    values = asGemmOperand(tile.keyRows(op.value, op.valueSize, first, count), panels.value);
-  }
-
-  /// Leaves the scores in `weights`, and drop(dO . V^T) in `weightGrads`.
-  Status score(const QueryTile &tile, int64_t firstKey, const Matrix &someKeys,
-               const Matrix &someValues) {
-    auto tileIn = [&](float *panel) {
-      return Matrix::dense(panel, queryTile, keyTile).block(0, 0, tile.size(), someKeys.rows);
+  /// Returns dS^T, and adds to dK and dV if they are this task's.
+  Panel differentiate(const QueryTile &tile) {
+    auto load = [&](const Strided &view, int64_t columns, float *to) {
+      return Panel::load(tile.head.rowsOf(view, tile.queries, columns), to);
     };
-    weights = tileIn(panels.weights);
-    weightGrads = tileIn(panels.weightGrads);
-    KERF_TRY(gemm(op.scale, queries, someKeys.transposed(), 0, weights));
-    hidesSome = tile.hide(weights, firstKey);
-    KERF_TRY(gemm(1, outGrads, someValues.transposed(), 0, weightGrads));
-    tile.drop(weightGrads, firstKey);
-    return {};
-  }
+    const Panel queries = load(op.query, op.headSize, memory.query);
+    const Panel outGrads = load(grad.outGrad, op.valueSize, memory.outGrad);
+    PerQuery means = {};
+    outGrads.dotRows(load(op.out, op.valueSize, memory.passing), means.data());
 
-  /// Turns a row of `weightGrads` into dS. That of a hidden key is 0, whatever its value holds.
-  void passThroughSoftmax(int64_t row) {
-    std::span<float> weight = rowOf(weights, row), gradient = rowOf(weightGrads, row);
-    float mean = meanWeightGrad[row];
-    for (size_t i = 0; i < weight.size(); ++i) {
-      float product = weight[i] * (gradient[i] - mean);
-      gradient[i] = weight[i] == 0 ? 0 : product;
+    OnlineSoftmax softmax;
+    const char *saved = savedSoftmax(grad, tile.head, tile.queries);
+    const size_t bytes = queries.rows * sizeof(float);
+    std::memcpy(softmax.largest.data(), saved, bytes);
+    std::memcpy(softmax.total.data(), saved + bytes, bytes);
+
+    const Panel weights =
+        tile.score(keys, queries.transposed(op.scale, memory.passing), memory.weights);
+    const Panel scoreGrads =
+        multiply(tile.seen(values), outGrads.transposed(1, memory.passing), memory.scoreGrads);
+    tile.drop(scoreGrads);
+    softmax.differentiate(weights, scoreGrads, means, op.scale);
+    if (sums & OfKeys) {
+      tile.drop(weights);
+      addWeighted(weights.matrix(), outGrads, tile.hidesSome(), tile.seen(valueGrads));
+      addWeighted(scoreGrads.matrix(), queries, tile.hidesSome(), tile.seen(keyGrads));
     }
+    return scoreGrads;
   }
 
   const AttentionGrad &grad;
   const Attention &op;
   char *arena;
-  int64_t batch;
+  Sums sums;
 
   struct {
-    float *weights, *weightGrads, *query, *out, *outGrad, *key, *value, *headSum, *valueSum;
-  } panels = {};
-  Matrix queries = {}, outGrads = {}, keys = {}, values = {}, weights = {}, weightGrads = {};
-  std::array<float, queryTile> meanWeightGrad = {}; ///< rowsum(dO * O)
-  bool hidesSome = false;
+    float *weights, *scoreGrads, *query, *outGrad, *passing, *key, *value;
+    float *keyGrad, *valueGrad, *queryGrad;
+  } memory = {};
+  Panel keys, values, keyGrads, valueGrads;
 };
 
 } // namespace
 
 Status runAttentionGrad(const AttentionGrad &grad, char *arena, Workers &workers) {
   const Attention &op = grad.forward;
-  int64_t batches = numBatchEntries(op);
-  int64_t width =
-      workers.worthwhile(4.0 * batches * op.queries * op.keys * (op.headSize + op.valueSize));
+  const int64_t entries = numBatchEntries(op);
+  const int64_t width =
+      workers.worthwhile(4.0 * entries * op.queries * op.keys * (op.headSize + op.valueSize));
+  const Positions allQueries = {0, op.queries}, allTiles = {0, ceilDiv(op.keys, keyTile)};
 
   // Under a causal mask the last queries and the first keys have the most work, and go first.
-  int64_t tiles = ceilDiv(op.queries, queryTile);
-  KERF_TRY(workers.forEach(batches * tiles, width, [&](int64_t task, Scratch &scratch) {
-    return GradientTask(grad, arena, task / tiles)
-        .sumForQueries((tiles - 1 - task % tiles) * queryTile, scratch);
-  }));
-  tiles = ceilDiv(op.keys, keyTile);
-  return workers.forEach(batches * tiles, width, [&](int64_t task, Scratch &scratch) {
-    return GradientTask(grad, arena, task / tiles).sumForKeys(task % tiles * keyTile, scratch);
+  auto forQueries = [&](int64_t size, const auto &body) {
+    const int64_t blocks = ceilDiv(op.queries, size);
+    return workers.forEach(entries * blocks, width, [&](int64_t task, Scratch &scratch) {
+      const int64_t first = (blocks - 1 - task % blocks) * size;
+      return body(Head{op, arena, task / blocks}, allQueries.within({first, first + size}),
+                  scratch);
+    });
+  };
+
+  KERF_TRY(
+      forQueries(queryTile, [&](const Head &head, Positions queries, Scratch &scratch) -> Status {
+        KERF_LET(softmax, findSoftmax(head, queries, scratch));
+        char *saved = savedSoftmax(grad, head, queries);
+        const size_t bytes = queries.size() * sizeof(float);
+        std::memcpy(saved, softmax.largest.data(), bytes);
+        std::memcpy(saved + bytes, softmax.total.data(), bytes);
+        return {};
+      }));
+
+  const std::vector<std::vector<int64_t>> groups = groupsOf(grad);
+  const int64_t count = std::ssize(groups);
+  if (5 * ceilDiv(count, width) * width <= 7 * count &&
+      entries * op.queries * padded(op.headSize) <= mostQuerySums * count)
+    return workers.forEach(count, width, [&](int64_t group, Scratch &scratch) {
+      return GradientTask(grad, arena, GradientTask::OfBoth)
+          .run(groups[group], allQueries, allTiles, scratch);
+    });
+
+  KERF_TRY(forQueries(queriesPerTask(op, width),
+                      [&](const Head &head, Positions queries, Scratch &scratch) {
+                        return GradientTask(grad, arena, GradientTask::OfQueries)
+                            .run({&head.entry, 1}, queries, head.keyTiles(queries), scratch);
+                      }));
+  return workers.forEach(count * allTiles.end, width, [&](int64_t task, Scratch &scratch) {
+    const int64_t tile = task % allTiles.end;
+    return GradientTask(grad, arena, GradientTask::OfKeys)
+        .run(groups[task / allTiles.end], allQueries, {tile, tile + 1}, scratch);
   });
 }
 

@@ -11,6 +11,7 @@ kerf_add_library(KerfRuntimeCPU NO_MLIR
     HostTensor.cpp
     Matmul.cpp
     MpiTransport.cpp
+    Panel.cpp
     QueryTile.cpp
     Reduce.cpp
     Resident.cpp

@@ -2,49 +2,9 @@
 
 #include "kerf/Support/DropoutHash.h"
 
-#include <algorithm>
-#include <array>
 #include <cstring>
 
 namespace kerf::rt {
-namespace {
-
-bool isFinite(const Matrix &matrix) {
-  constexpr uint32_t exponent = 0x7f800000;
-  uint32_t found = 0;
-  for (int64_t row = 0; row < matrix.rows; ++row)
-    for (float value : rowOf(matrix, row))
-      found |= (std::bit_cast<uint32_t>(value) & exponent) == exponent;
-  return found == 0;
-}
-
-void applyMask(const Matrix &scores, const Matrix &mask) {
-  std::array<float, keyTile> bias;
-  for (int64_t row = 0; row < scores.rows; ++row) {
-    const char *entries = mask.at(row, 0);
-    if (mask.dtype == DType::Bool)
-      for (int64_t i = 0; i < mask.columns; ++i)
-        bias[i] = entries[i * mask.columnStride] != 0 ? 0 : hiddenScore;
-    else
-      convert(mask.dtype, entries, mask.columnStride, DType::F32, bias.data(), mask.columns);
-    std::span<float> score = rowOf(scores, row);
-    for (int64_t i = 0; i < mask.columns; ++i)
-      score[i] = bias[i] == hiddenScore ? hiddenScore : score[i] + bias[i];
-  }
-}
-
-} // namespace
-
-Status addWeighted(const Matrix &weights, const Matrix &values, bool hidesSome, const Matrix &sum) {
-  if (!hidesSome || isFinite(values))
-    return gemm(1, weights, values, 1, sum);
-  for (int64_t row = 0; row < weights.rows; ++row)
-    for (int64_t term = 0; term < weights.columns; ++term)
-      if (float weight = *reinterpret_cast<float *>(weights.at(row, term)); weight != 0)
-        for (int64_t i = 0; i < values.columns; ++i)
-          rowOf(sum, row)[i] += weight * rowOf(values, term)[i];
-  return {};
-}
 
 int64_t numBatchEntries(const Attention &op) {
   int64_t entries = 1;
@@ -53,71 +13,129 @@ int64_t numBatchEntries(const Attention &op) {
   return entries;
 }
 
-QueryTile::QueryTile(const Attention &op, char *arena, int64_t batch, int64_t firstQuery)
-    : op(op), arena(arena), batch(batch), firstQuery(firstQuery),
-      rows(std::min(queryTile, op.queries - firstQuery)) {
-  if (op.firstPosition)
-    std::memcpy(&firstPosition, arena + *op.firstPosition, sizeof firstPosition);
-  firstPosition += firstQuery;
+int64_t queriesPerTask(const Attention &op, int64_t width) {
+  constexpr int64_t mostTiles = 8, tasksPerWorker = 4;
+  const int64_t tiles = ceilDiv(op.queries, queryTile);
+  const int64_t share = numBatchEntries(op) * tiles / (tasksPerWorker * width);
+  return std::clamp<int64_t>(std::min(share, tiles), 1, mostTiles) * queryTile;
 }
 
-Matrix QueryTile::matrixOf(const Strided &view, DType dtype, int64_t numRows,
-                           int64_t numColumns) const {
-  size_t rank = op.batch.size();
-  int64_t element = 0, rest = batch;
+Matrix Head::rowsOf(const Strided &view, DType dtype, Positions rows, int64_t columns) const {
+  const size_t rank = op.batch.size();
+  int64_t element = rows.begin * view.strides[rank], rest = entry;
   for (size_t d = rank; d-- > 0; rest /= op.batch[d])
     element += rest % op.batch[d] * view.strides[d];
   char *data = arena + view.offset + element * byteWidth(dtype);
-  return {data, dtype, numRows, numColumns, view.strides[rank], view.strides[rank + 1]};
+  return {data, dtype, rows.size(), columns, view.strides[rank], view.strides[rank + 1]};
 }
 
-Matrix QueryTile::ownRows(const Strided &view, int64_t columns) const {
-  return matrixOf(view, op.dtype, op.queries, columns).block(firstQuery, 0, rows, columns);
+int64_t Head::positionOf(int64_t query) const {
+  int64_t first = 0;
+  if (op.firstPosition)
+    std::memcpy(&first, arena + *op.firstPosition, sizeof first);
+  return first + query;
 }
 
-Matrix QueryTile::keyRows(const Strided &view, int64_t columns, int64_t firstKey,
-                          int64_t count) const {
-  return matrixOf(view, op.dtype, op.keys, columns).block(firstKey, 0, count, columns);
-}
-
-QueryTile::Range QueryTile::visibleKeys(int64_t row) const {
+Positions Head::visibleKeys(Positions queries) const {
   if (!op.causal)
     return {0, op.keys};
-  int64_t end = std::max<int64_t>(firstPosition + row + 1, 0);
-  int64_t begin = op.window == 0 ? 0 : end - op.window;
-  return {std::clamp<int64_t>(begin, 0, op.keys), std::min(end, op.keys)};
+  const int64_t first = std::max<int64_t>(positionOf(queries.begin), 0);
+  return Positions{op.window == 0 ? 0 : first - op.window + 1, positionOf(queries.end)}.within(
+      {0, op.keys});
 }
 
-bool QueryTile::hide(const Matrix &scores, int64_t firstKey) const {
-  if (op.mask)
-    applyMask(scores, matrixOf(*op.mask, op.maskType, op.queries, op.keys)
-                          .block(firstQuery, firstKey, rows, scores.columns));
-  bool hidesSome = op.mask.has_value();
-  for (int64_t row = 0; row < rows; ++row) {
-    Range visible = visibleKeys(row);
-    int64_t begin = std::clamp<int64_t>(visible.begin - firstKey, 0, scores.columns);
-    int64_t end = std::clamp<int64_t>(visible.end - firstKey, 0, scores.columns);
-    std::ranges::fill(rowOf(scores, row).first(begin), hiddenScore);
-    std::ranges::fill(rowOf(scores, row).subspan(end), hiddenScore);
-    hidesSome |= end - begin < scores.columns;
+Positions Head::keyTiles(Positions queries) const {
+  const Positions keys = visibleKeys(queries);
+  return {keys.begin / keyTile, keys.size() == 0 ? 0 : ceilDiv(keys.end, keyTile)};
+}
+
+QueryTile::QueryTile(const Head &head, int64_t firstQuery, Positions tileOfKeys)
+    : head(head), queries{firstQuery, std::min(firstQuery + queryTile, head.op.queries)},
+      keys(head.visibleKeys(queries).within(tileOfKeys)),
+      skippedKeys(keys.begin - tileOfKeys.begin) {}
+
+Panel QueryTile::score(const Panel &allKeys, const Panel &scaledQueries, float *memory) const {
+  const Panel scores = multiply(seen(allKeys), scaledQueries, memory);
+  if (head.op.mask)
+    applyMask(scores);
+  if (crossesEdge())
+    applyCausality(scores);
+  return scores;
+}
+
+bool QueryTile::crossesEdge() const {
+  return head.visibleKeys({queries.begin, queries.begin + 1}).end < keys.end ||
+         head.visibleKeys({queries.end - 1, queries.end}).begin > keys.begin;
+}
+
+void QueryTile::applyMask(const Panel &scores) const {
+  const Attention &op = head.op;
+  const Matrix mask = head.rowsOf(*op.mask, op.maskType, queries, op.keys)
+                          .block(0, keys.begin, queries.size(), keys.size());
+  alignas(PerQuery) float memory[2][queryTile * keyTile];
+  const Panel byQuery = Panel::zeros(memory[0], mask.rows, mask.columns);
+  if (mask.dtype == DType::Bool)
+    for (int64_t query = 0; query < mask.rows; ++query) {
+      const char *entries = mask.at(query, 0);
+      for (int64_t key = 0; key < mask.columns; ++key)
+        byQuery.row(query)[key] = entries[key * mask.columnStride] != 0 ? 0 : hiddenScore;
+    }
+  else
+    copyMatrix(mask, byQuery.matrix());
+
+  withVectors([scores, biases = byQuery.transposed(1, memory[1])]<int lanes>() KERF_INLINE {
+    for (int64_t key = 0; key < scores.rows; ++key)
+      for (int64_t query = 0; query < scores.columns; query += lanes) {
+        const Floats<lanes> bias = vectorAt<lanes>(biases.row(key) + query);
+        Floats<lanes> &score = vectorAt<lanes>(scores.row(key) + query);
+        score = bias == hiddenScore ? bias : score + bias;
+      }
+  });
+}
+
+void QueryTile::applyCausality(const Panel &scores) const {
+  // The rows that each query sees. They are small enough to be exact as floats.
+  PerQuery begins = {}, ends = {};
+  for (int64_t query = queries.begin; query < queries.end; ++query) {
+    const Positions visible = head.visibleKeys({query, query + 1}).within(keys);
+    if (visible.size() > 0) {
+      begins[query - queries.begin] = visible.begin - keys.begin;
+      ends[query - queries.begin] = visible.end - keys.begin;
+    }
   }
-  return hidesSome;
+  withVectors([&, scores]<int lanes>() KERF_INLINE {
+    const Floats<lanes> hidden = Floats<lanes>{} + hiddenScore;
+    for (int64_t query = 0; query < scores.columns; query += lanes) {
+      const Floats<lanes> begin = vectorAt<lanes>(&begins[query]);
+      const Floats<lanes> end = vectorAt<lanes>(&ends[query]);
+      for (int64_t key = 0; key < scores.rows; ++key) {
+        const auto row = static_cast<float>(key);
+        Floats<lanes> &score = vectorAt<lanes>(scores.row(key) + query);
+        score = row >= begin && row < end ? score : hidden;
+      }
+    }
+  });
 }
 
-void QueryTile::drop(const Matrix &weights, int64_t firstKey) const {
-  if (!op.rowState)
+void QueryTile::drop(const Panel &weights) const {
+  if (!head.op.rowState)
     return;
-  const DropoutHash hash = DropoutHash::forRate(op.dropout);
-  Matrix states = matrixOf(*op.rowState, DType::I64, op.queries, 1);
-  for (int64_t row = 0; row < rows; ++row) {
-    uint64_t state = 0;
-    std::memcpy(&state, states.at(firstQuery + row, 0), sizeof state);
-    int64_t key = firstKey;
-    // A mask of bits, because a branch on a random number is mispredicted.
-    for (float &weight : rowOf(weights, row))
-      weight = std::bit_cast<float>(std::bit_cast<uint32_t>(weight * hash.scale) &
-                                    -static_cast<uint32_t>(hash.keeps(state, key++)));
-  }
+  const Matrix stored = head.rowsOf(*head.op.rowState, DType::I64, queries, 1);
+  std::array<uint64_t, queryTile> states = {};
+  for (int64_t query = 0; query < stored.rows; ++query)
+    std::memcpy(&states[query], stored.at(query, 0), sizeof(uint64_t));
+
+  const DropoutHash hash = DropoutHash::forRate(head.op.dropout);
+  withVectors([=, firstKey = keys.begin]<int lanes>() KERF_INLINE {
+    for (int64_t key = 0; key < weights.rows; ++key) {
+      float *row = weights.row(key);
+      // A mask of bits, because a branch on a random number is mispredicted.
+      for (int64_t query = 0; query < weights.columns; ++query)
+        row[query] =
+            std::bit_cast<float>(std::bit_cast<uint32_t>(row[query] * hash.scale) &
+                                 -static_cast<uint32_t>(hash.keeps(states[query], firstKey + key)));
+    }
+  });
 }
 
 } // namespace kerf::rt

@@ -3,63 +3,77 @@
 #ifndef KERF_LIB_RUNTIME_CPU_QUERYTILE_H
 #define KERF_LIB_RUNTIME_CPU_QUERYTILE_H
 
-#include "Blas.h"
 #include "Softmax.h"
 #include "kerf/Runtime/Program.h"
 
-#include <span>
+#include <algorithm>
 
 namespace kerf::rt {
 
-constexpr int64_t queryTile = 64, keyTile = 256;
-static_assert(keyTile % softmaxLanes == 0);
+/// Some neighbouring queries or keys.
+struct Positions {
+  int64_t begin, end;
 
-/// Of an F32 matrix whose columns are adjacent.
-inline std::span<float> rowOf(const Matrix &matrix, int64_t row) {
-  return {reinterpret_cast<float *>(matrix.data) + row * matrix.rowStride,
-          static_cast<size_t>(matrix.columns)};
-}
-
-/// sum += weights . values. With `hidesSome`, a weight of 0 hides even an infinity or a NaN.
-Status addWeighted(const Matrix &weights, const Matrix &values, bool hidesSome, const Matrix &sum);
+  int64_t size() const { return std::max<int64_t>(end - begin, 0); }
+  Positions within(Positions other) const {
+    return {std::max(begin, other.begin), std::min(end, other.end)};
+  }
+};
 
 int64_t numBatchEntries(const Attention &op);
 
-/// Up to `queryTile` neighbouring queries of one batch entry.
-class QueryTile {
-public:
-  struct Range {
-    int64_t begin, end;
-  };
+/// How many queries of a batch entry a task takes, in whole tiles. They share its copies of the
+/// keys, so it takes as many as leaves several tasks for each of `width` workers.
+int64_t queriesPerTask(const Attention &op, int64_t width);
 
-  QueryTile(const Attention &op, char *arena, int64_t batch, int64_t firstQuery);
-
-  int64_t size() const { return rows; }
-
-  /// This tile's part of a view with a row for each query.
-  Matrix ownRows(const Strided &view, int64_t columns) const;
-  /// Part of a view with a row for each key.
-  Matrix keyRows(const Strided &view, int64_t columns, int64_t firstKey, int64_t count) const;
-
-  /// Causality and the window hide the other keys from all of these queries.
-  Range visibleKeys() const { return {visibleKeys(0).begin, visibleKeys(rows - 1).end}; }
-
-  /// Applies the mask and causality. A hidden score is overwritten, so that a NaN in a hidden key
-  /// goes no further. Returns false if nothing can have been hidden.
-  bool hide(const Matrix &scores, int64_t firstKey) const;
-
-  /// Applies the dropout, if there is one, to the softmax's weights or to their gradients.
-  void drop(const Matrix &weights, int64_t firstKey) const;
-
-private:
-  Matrix matrixOf(const Strided &view, DType dtype, int64_t numRows, int64_t numColumns) const;
-  /// Both bounds grow with `row`.
-  Range visibleKeys(int64_t row) const;
-
+/// One batch entry.
+struct Head {
   const Attention &op;
   char *arena;
-  int64_t batch, firstQuery, rows;
-  int64_t firstPosition = 0;
+  int64_t entry;
+
+  Matrix rowsOf(const Strided &view, Positions rows, int64_t columns) const {
+    return rowsOf(view, op.dtype, rows, columns);
+  }
+  Matrix rowsOf(const Strided &view, DType dtype, Positions rows, int64_t columns) const;
+
+  int64_t positionOf(int64_t query) const;
+  /// Causality and the window hide the other keys from all of these queries.
+  Positions visibleKeys(Positions queries) const;
+  /// The tiles that hold them. Tiles start at multiples of `keyTile`, so that a sum has the same
+  /// terms in the same order however the work is split.
+  Positions keyTiles(Positions queries) const;
+  Positions keysOfTile(int64_t tile) const {
+    return {tile * keyTile, std::min((tile + 1) * keyTile, op.keys)};
+  }
+};
+
+/// Up to `queryTile` neighbouring queries, against those of a tile's keys that they can see.
+class QueryTile {
+public:
+  QueryTile(const Head &head, int64_t firstQuery, Positions tileOfKeys);
+
+  /// The visible rows of a panel that has one for each key of the tile.
+  Panel seen(const Panel &all) const { return all.someRows(skippedKeys, keys.size()); }
+
+  /// The scores, with a row for each visible key. `scaledQueries` has a column for each query. A
+  /// hidden score is overwritten, so that a NaN in a hidden key goes no further.
+  Panel score(const Panel &allKeys, const Panel &scaledQueries, float *memory) const;
+  /// False if `score` cannot hide anything.
+  bool hidesSome() const { return head.op.mask || crossesEdge(); }
+
+  /// Applies the dropout, if there is one, to the softmax's weights or to their gradients.
+  void drop(const Panel &weights) const;
+
+  const Head &head;
+  const Positions queries, keys;
+
+private:
+  bool crossesEdge() const;
+  void applyMask(const Panel &scores) const;
+  void applyCausality(const Panel &scores) const;
+
+  int64_t skippedKeys;
 };
 
 } // namespace kerf::rt

@@ -1,75 +1,87 @@
 #include "Softmax.h"
 
-#include <algorithm>
-#include <cmath>
-#include <cstring>
 #include <numbers>
-
-// The runtime is built for any x86-64, so the loader picks the AVX2 copy where it can run.
-#if defined(__x86_64__) && defined(__GLIBC__)
-#define KERF_WIDE_VECTORS __attribute__((target_clones("arch=x86-64-v3", "default")))
-#else
-#define KERF_WIDE_VECTORS
-#endif
 
 namespace kerf::rt {
 namespace {
 
-using Floats = float __attribute__((vector_size(softmaxLanes * sizeof(float))));
-using Bits = uint32_t __attribute__((vector_size(sizeof(Floats))));
-
-/// Passes over a NaN, which then reaches the total through its own weight.
-KERF_WIDE_VECTORS float largestOf(const float *scores, int64_t count) {
-  Floats largest = Floats{} + hiddenScore;
-  for (int64_t i = 0; i < count; i += softmaxLanes) {
-    Floats x;
-    std::memcpy(&x, scores + i, sizeof x);
-    largest = x > largest ? x : largest;
-  }
-  float result = hiddenScore;
-  for (int64_t lane = 0; lane < softmaxLanes; ++lane)
-    result = std::max<float>(result, largest[lane]);
-  return result;
-}
-
-/// Replaces each score by exp(score - shift), which is at most 1, and returns their sum.
-KERF_WIDE_VECTORS float exponentiate(float *scores, int64_t count, float shift) {
+/// x = exp(x), for an x that is not much above 0.
+template <int lanes>
+KERF_INLINE inline void exponentiate(Floats<lanes> &x) {
   // exp(x) = 2^n exp(r), with |r| <= ln(2) / 2. Adding `rounder` leaves n + 127 in the low bits.
   constexpr float rounder = 0x1.8p23F + 127;
   constexpr float ln2High = 0x1.62ep-1F, ln2Low = std::numbers::ln2 - ln2High;
   constexpr float underflow = -87;
-  Floats total = {};
-  for (int64_t i = 0; i < count; i += softmaxLanes) {
-    Floats x;
-    std::memcpy(&x, scores + i, sizeof x);
-    x -= shift;
-    Floats rounded = x * std::numbers::log2e_v<float> + rounder;
-    Floats n = rounded - rounder;
-    Floats r = x - n * ln2High - n * ln2Low;
-    Floats series = r * (1.F / 5040) + 1.F / 720;
-    for (float coefficient : {1.F / 120, 1.F / 24, 1.F / 6, 1.F / 2, 1.F, 1.F})
-      series = series * r + coefficient;
-    Floats power = reinterpret_cast<Floats>(reinterpret_cast<Bits>(rounded) << 23);
-    Floats weight = x < underflow ? Floats{} : series * power;
-    total += weight;
-    std::memcpy(scores + i, &weight, sizeof weight);
-  }
-  float sum = 0;
-  for (int64_t lane = 0; lane < softmaxLanes; ++lane)
-    sum += total[lane];
-  return sum;
+  const auto vanishes = x < underflow;
+  // Arithmetic that ends in a subnormal is slow.
+  x = vanishes ? Floats<lanes>{} : x;
+  Floats<lanes> rounded = x * std::numbers::log2e_v<float> + rounder;
+  Floats<lanes> n = rounded - rounder;
+  Floats<lanes> r = x - n * ln2High - n * ln2Low;
+  Floats<lanes> series = r * (1.F / 5040) + 1.F / 720;
+#pragma GCC unroll 6
+  for (float coefficient : {1.F / 120, 1.F / 24, 1.F / 6, 1.F / 2, 1.F, 1.F})
+    series = series * r + coefficient;
+  auto power = reinterpret_cast<Floats<lanes>>(reinterpret_cast<Bits<lanes>>(rounded) << 23);
+  x = vanishes ? Floats<lanes>{} : series * power;
 }
 
 } // namespace
 
-float OnlineSoftmax::absorb(float *scores, int64_t count) {
-  for (; count % softmaxLanes != 0; ++count)
-    scores[count] = hiddenScore;
-  float before = largest;
-  largest = std::max(largest, largestOf(scores, count));
-  float rescale = largest == before ? 1 : std::exp(before - largest);
-  total = total * rescale + exponentiate(scores, count, largest == hiddenScore ? 0 : largest);
+PerQuery OnlineSoftmax::absorb(const Panel &scores) {
+  PerQuery rescale = {};
+  withVectors([&]<int lanes>() KERF_INLINE {
+    const Panel tile = scores;
+    for (int64_t query = 0; query < tile.columns; query += lanes) {
+      // The comparison passes over a NaN, which then reaches the total through its own weight.
+      Floats<lanes> peak = vectorAt<lanes>(&largest[query]), factor = peak, sum = {};
+      for (int64_t key = 0; key < tile.rows; ++key) {
+        Floats<lanes> score = vectorAt<lanes>(tile.row(key) + query);
+        peak = score > peak ? score : peak;
+      }
+      const Floats<lanes> shift = peak == hiddenScore ? Floats<lanes>{} : peak;
+      for (int64_t key = 0; key < tile.rows; ++key) {
+        Floats<lanes> weight = vectorAt<lanes>(tile.row(key) + query) - shift;
+        exponentiate<lanes>(weight);
+        sum += vectorAt<lanes>(tile.row(key) + query) = weight;
+      }
+      factor -= shift;
+      exponentiate<lanes>(factor);
+      vectorAt<lanes>(&largest[query]) = peak;
+      vectorAt<lanes>(&total[query]) = vectorAt<lanes>(&total[query]) * factor + sum;
+      vectorAt<lanes>(&rescale[query]) = factor;
+    }
+  });
   return rescale;
+}
+
+PerQuery OnlineSoftmax::inverseTotals() const {
+  PerQuery inverses;
+  for (int64_t query = 0; query < queryTile; ++query)
+    inverses[query] = total[query] == 0 ? 0 : 1 / total[query];
+  return inverses;
+}
+
+void OnlineSoftmax::differentiate(const Panel &scores, const Panel &gradients, PerQuery means,
+                                  float scale) const {
+  PerQuery peaks = largest, inverses = inverseTotals();
+  withVectors([&]<int lanes>() KERF_INLINE {
+    const Panel weights = scores, grads = gradients;
+    const float factor = scale;
+    for (int64_t query = 0; query < weights.columns; query += lanes) {
+      const Floats<lanes> peak = vectorAt<lanes>(&peaks[query]);
+      const Floats<lanes> shift = peak == hiddenScore ? Floats<lanes>{} : peak;
+      const Floats<lanes> inverse = vectorAt<lanes>(&inverses[query]);
+      const Floats<lanes> mean = vectorAt<lanes>(&means[query]);
+      for (int64_t key = 0; key < weights.rows; ++key) {
+        Floats<lanes> weight = vectorAt<lanes>(weights.row(key) + query) - shift;
+        exponentiate<lanes>(weight);
+        vectorAt<lanes>(weights.row(key) + query) = weight *= inverse;
+        Floats<lanes> &gradient = vectorAt<lanes>(grads.row(key) + query);
+        gradient = weight == 0 ? Floats<lanes>{} : weight * (gradient - mean) * factor;
+      }
+    }
+  });
 }
 
 } // namespace kerf::rt

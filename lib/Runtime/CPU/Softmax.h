@@ -1,26 +1,41 @@
-// The vectorised inner loops of attention.
+// The softmax of a tile of queries, and its gradient. Scores have a row for each key and a column
+// for each query, so each query keeps to one lane, and no sum runs across a vector.
 
 #ifndef KERF_LIB_RUNTIME_CPU_SOFTMAX_H
 #define KERF_LIB_RUNTIME_CPU_SOFTMAX_H
 
-#include <cstdint>
+#include "Panel.h"
+
+#include <array>
 #include <limits>
 
 namespace kerf::rt {
 
+constexpr int64_t queryTile = 32, keyTile = 128;
+
 /// The score of a key that a query does not see.
 constexpr float hiddenScore = -std::numeric_limits<float>::infinity();
 
-constexpr int64_t softmaxLanes = 8;
+struct alignas(maxLanes * sizeof(float)) PerQuery : std::array<float, queryTile> {};
 
-/// The softmax of one query, whose scores arrive a tile at a time.
+/// A weight is exp(score - largest) / total. The scores arrive a tile of keys at a time.
 struct OnlineSoftmax {
-  /// Turns scores into weights, relative to the largest score so far. Returns the factor that
-  /// brings earlier weights to the same scale. `scores` has room for whole vectors of lanes.
-  float absorb(float *scores, int64_t count);
+  OnlineSoftmax() { largest.fill(hiddenScore); }
 
-  float largest = hiddenScore;
-  float total = 0; ///< Of all weights so far. It stays 0 while every key is hidden.
+  /// Turns scores into exp(score - largest), with the largest so far. Returns the factors that
+  /// bring earlier ones to the same scale.
+  PerQuery absorb(const Panel &scores);
+
+  /// 1 / total, or 0 for a query that sees no key.
+  PerQuery inverseTotals() const;
+
+  /// Once every key is absorbed: turns scores into weights, and the weights' gradients into
+  /// `scale` * weight * (gradient - mean). That of a hidden key is 0, whatever it held.
+  void differentiate(const Panel &scores, const Panel &gradients, PerQuery means,
+                     float scale) const;
+
+  PerQuery largest;
+  PerQuery total = {}; ///< It stays 0 while every key is hidden.
 };
 
 } // namespace kerf::rt

@@ -1,6 +1,10 @@
 #include "Files.h"
 #include "RunAlone.h"
 
+#ifndef KERF_TEST_ON_EMULATOR
+#include "EachVectorWidth.h"
+#endif
+
 #include <cmath>
 #include <numeric>
 
@@ -16,6 +20,8 @@ struct Case {
   double hidden = -INFINITY; ///< What an additive mask holds for the keys that it hides.
   int64_t skew = 0;          ///< How many elements into its buffer each operand starts.
   double scale = 0.25;
+  bool logSumExp = false;  ///< The forward pass has kept it.
+  bool sumsGroups = false; ///< The heads that share keys share their gradients too.
 };
 
 using Rows = std::vector<std::vector<double>>;
@@ -67,6 +73,15 @@ protected:
             .keyGrad = dense(c.keys, c.headSize),
             .valueGrad = dense(c.keys, c.valueSize),
             .scratch = arena.add(DType::F32, 2 * heads * c.queries)};
+    if (c.logSumExp)
+      grad.forward.logSumExp = arena.add(DType::F32, {2, 2, c.queries, 1}, {2, 1, heads, 1});
+    if (c.sumsGroups) {
+      // Column slices of one buffer, as the gradient of a joined projection is.
+      const int64_t width = 2 * (c.headSize + c.valueSize);
+      const int64_t offset = arena.add(c.dtype, c.keys * width);
+      grad.keyGrad = {offset, {c.headSize, 0, width, 1}};
+      grad.valueGrad = {offset + 2 * c.headSize * byteWidth(c.dtype), {c.valueSize, 0, width, 1}};
+    }
     if (!c.maskType)
       return;
     // Stored transposed. It hides some keys from each query, key 3 from all, and all from query 2.
@@ -91,8 +106,9 @@ protected:
     return result;
   }
 
-  std::vector<double> softmax(int64_t s, const Rows &query, const Rows &key,
-                              const Rows &mask) const {
+  /// Also writes the query's `logSumExp`.
+  std::vector<double> softmax(int64_t head, int64_t s, const Rows &query, const Rows &key,
+                              const Rows &mask) {
     std::vector<double> weights(c.keys, -INFINITY);
     for (int64_t t = 0; t < c.keys; ++t) {
       const double bias = !c.maskType                 ? 0
@@ -107,6 +123,8 @@ protected:
       total += weight = peak == -INFINITY ? 0 : std::exp(weight - peak);
     for (double &weight : weights)
       weight = total == 0 ? 0 : weight / total;
+    if (const std::optional<Strided> &logs = grad.forward.logSumExp)
+      arena.set(DType::F32, logs->offset, indexOf(*logs, head, s, 0), peak + std::log(total));
     return weights;
   }
 
@@ -126,7 +144,7 @@ protected:
                       Rows(c.keys, std::vector<double>(c.headSize)),
                       Rows(c.keys, std::vector<double>(c.valueSize))};
     for (int64_t s = 0; s < c.queries; ++s) {
-      const std::vector<double> weights = softmax(s, query, key, mask);
+      const std::vector<double> weights = softmax(head, s, query, key, mask);
       std::vector<double> out(c.valueSize);
       for (int64_t t = 0; t < c.keys; ++t)
         addScaled(out, weights[t], value[t]);
@@ -161,6 +179,12 @@ protected:
     std::array<Gradients, heads> expected;
     for (int64_t head = 0; head < heads; ++head)
       expected[head] = differentiate(head);
+    for (int64_t head = 0; c.sumsGroups && head < heads; head += 2)
+      for (Rows Gradients::*part : {&Gradients::key, &Gradients::value}) {
+        for (int64_t t = 0; t < c.keys; ++t)
+          addScaled((expected[head].*part)[t], 1, (expected[head + 1].*part)[t]);
+        expected[head + 1].*part = expected[head].*part;
+      }
     ASSERT_EQ(errorOf(runAlone({grad}, arena)), "");
     for (int64_t head = 0; head < heads; ++head) {
       expectNear("dQ", grad.queryGrad, head, expected[head].query);
@@ -222,8 +246,51 @@ TEST_F(AttentionGradTest, AMaskMayHoldTheLowestFloat) {
   expectRight({.maskType = DType::F32, .hidden = std::numeric_limits<float>::lowest()});
 }
 
-// The CUDA kernels multiply a hidden key's value by 0, so a NaN in it spreads.
+// test/Unit/CUDA has tests of its own for what the forward pass keeps, and for groups.
 #ifndef KERF_TEST_ON_EMULATOR
+TEST_F(AttentionGradTest, ReadsTheLogSumExp) {
+  expectRight({.queries = 35, .keys = 140, .maskType = DType::Bool, .logSumExp = true});
+  expectRight({.logSumExp = true});
+  // Twice the total halves the weights.
+  const double before = arena.get(c.dtype, grad.valueGrad, {0, 0, 1, 1});
+  const Strided &logs = *grad.forward.logSumExp;
+  for (int64_t i = 0; i < heads * c.queries; ++i)
+    arena.set(DType::F32, logs.offset, i, arena.get(DType::F32, logs.offset, i) + std::log(2));
+  ASSERT_EQ(errorOf(runAlone({grad}, arena)), "");
+  EXPECT_NEAR(arena.get(c.dtype, grad.valueGrad, {0, 0, 1, 1}) / before, 0.5, 1e-4);
+}
+
+TEST_F(AttentionGradTest, DistrustsALogSumExpThatHasLostItsTotal) {
+  expectRight(
+      {.maskType = DType::F32, .hidden = std::numeric_limits<float>::lowest(), .logSumExp = true});
+}
+
+// One thread takes a group in one pass. Three threads have too few groups, and take two passes.
+TEST_F(AttentionGradTest, SumsOverTheHeadsThatShareKeys) {
+  expectRight({.sumsGroups = true});
+  expectRight(
+      {.dtype = DType::BF16, .queries = 140, .keys = 135, .causal = true, .sumsGroups = true});
+  expectRight({.queries = 300,
+               .keys = 270,
+               .headSize = 2,
+               .causal = true,
+               .window = 40,
+               .logSumExp = true,
+               .sumsGroups = true});
+}
+
+TEST_F(AttentionGradTest, RunsOnVectorsOfEveryWidth) {
+  forEachVectorWidth([&] {
+    expectRight({.queries = 47,
+                 .keys = 43,
+                 .headSize = 48,
+                 .valueSize = 21,
+                 .causal = true,
+                 .maskType = DType::F32});
+  });
+}
+
+// The CUDA kernels multiply a hidden key's value by 0, so a NaN in it spreads.
 TEST_F(AttentionGradTest, HidesTheNaNsOfHiddenKeysAndQueries) {
   prepare({.maskType = DType::Bool});
   for (const Strided &view : {grad.forward.key, grad.forward.value})

@@ -1,4 +1,5 @@
 #include "Arena.h"
+#include "EachVectorWidth.h"
 #include "Files.h"
 #include "LibraryCalls.h"
 
@@ -31,6 +32,8 @@ protected:
           perKey(valueSize),
           perQuery(valueSize)};
     op.scale = 0.4;
+    op.logSumExp =
+        arena.add(DType::F32, {keyHeads, group, queries, 1}, {group, 1, keyHeads * group, 1});
   }
 
   void addMask(DType maskType) {
@@ -44,6 +47,7 @@ protected:
     arena.set(DType::I64, *op.firstPosition, 0, position);
   }
 
+  /// The output, and then the sum of the exponentials.
   std::vector<double> reference(int64_t head, int64_t member, int64_t query) const {
     double position = query + (op.firstPosition ? arena.get(DType::I64, *op.firstPosition, 0) : 0);
     std::vector<double> sums(valueSize);
@@ -64,6 +68,7 @@ protected:
     }
     for (double &sum : sums)
       sum = total == 0 ? 0 : sum / total;
+    sums.push_back(total);
     return sums;
   }
 
@@ -80,6 +85,11 @@ protected:
         ASSERT_NEAR(arena.get(type, op.out, {head, member, query, e}), expected[e],
                     2e-5 + rounding * std::abs(expected[e]))
             << "query " << query << " of " << op.queries << ", window " << op.window;
+      const double log = arena.get(DType::F32, *op.logSumExp, {head, member, query, 0});
+      if (expected.back() == 0)
+        ASSERT_EQ(log, -INFINITY);
+      else
+        ASSERT_NEAR(log, std::log(expected.back()), 1e-4);
     }
   }
 
@@ -150,6 +160,15 @@ TEST_P(AttentionTest, SurvivesScoresThatWouldOverflow) {
   prepare(3, 300);
   op.scale = 16;
   expectReference();
+}
+
+TEST_P(AttentionTest, RunsOnVectorsOfEveryWidth) {
+  forEachVectorWidth([&] {
+    prepare(37, 140);
+    addMask(type);
+    startAt(100);
+    expectReference();
+  });
 }
 
 INSTANTIATE_TEST_SUITE_P(Floats, AttentionTest,

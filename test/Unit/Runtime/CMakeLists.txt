@@ -6,6 +6,7 @@ kerf_add_unit_test(RuntimeTests NO_MLIR
     DTypeTest.cpp
     LaunchedTest.cpp
     MatmulTest.cpp
+    PanelTest.cpp
     ProgramTest.cpp
     RunOnWorkers.cpp
     RunTest.cpp
@@ -21,7 +22,9 @@ target_compile_definitions(RuntimeTests PRIVATE KERF_FORMATS_DIR="${PROJECT_SOUR
 # Optimising the tests would take longer than running them.
 target_compile_options(RuntimeTests PRIVATE -O0)
 
-kerf_add_unit_test(JitTests SOURCES JitArithmeticTest.cpp JitLoopTest.cpp LINK KerfTargetCPU)
+kerf_add_unit_test(JitTests
+  SOURCES JitArithmeticTest.cpp JitCacheTest.cpp JitLoopTest.cpp
+  LINK KerfTargetCPU)
 target_include_directories(JitTests PRIVATE ${PROJECT_SOURCE_DIR}/lib/Target/CPU)
 
 # test/ManyHosts starts this under mpirun.
