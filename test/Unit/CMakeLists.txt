@@ -1,3 +1,7 @@
+add_library(KerfOwnCache OBJECT OwnCache.cpp)
+target_compile_definitions(KerfOwnCache PRIVATE KERF_TEST_CACHE="${PROJECT_BINARY_DIR}/test/cache")
+link_libraries(KerfOwnCache)
+
 add_subdirectory(Runtime)
 add_subdirectory(CUDA)
 add_subdirectory(Embed)

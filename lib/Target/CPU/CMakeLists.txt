@@ -6,6 +6,7 @@ kerf_add_library(KerfTargetCPU
     KernelEmitter.cpp
     LaneBuilder.cpp
     LoopNest.cpp
+    ObjectCache.cpp
     RunOnCpu.cpp
     VectorMath.cpp
   LINK KerfDialects KerfTarget KerfRuntimeCPU)

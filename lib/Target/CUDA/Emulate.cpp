@@ -1,7 +1,7 @@
 // Compiles program.cu for the host and hands it to kerf-emulator, which was built with kerf and
 // holds the rest of an emitted project: the runtime, and stand-ins for NVIDIA's libraries.
 
-#include "BuildCache.h"
+#include "../BuildCache.h"
 #include "Project.h"
 #include "Subprocess.h"
 
@@ -58,7 +58,8 @@ static Result<std::string> compileForHost(const std::string &program) {
   KERF_LET(command, hostCompiler());
   KERF_LET(cache, cacheFolder("emulated"));
   std::string library =
-      cache + "/" + contentName(emulatorHeaders(), {llvm::join(command, " "), program}) + ".so";
+      cache + "/" +
+      contentName({nameOfFiles(emulatorHeaders()), llvm::join(command, " "), program}) + ".so";
   if (llvm::sys::fs::exists(library))
     return library;
 

@@ -1,5 +1,6 @@
 #include "Project.h"
 
+#include "../BuildCache.h"
 #include "kerf/Support/File.h"
 #include "kerf/Support/Wording.h"
 #include "kerf/Target/CUDA.h"
@@ -42,6 +43,13 @@ Status cuda::writeSources(const std::string &directory, std::span<const Embedded
   for (const EmbeddedFile &file : files)
     KERF_TRY(update(fs::path(directory) / file.path, file.contents));
   return update(fs::path(directory) / "program.cu", program);
+}
+
+std::string cuda::nameOfFiles(std::span<const EmbeddedFile> files) {
+  std::vector<llvm::StringRef> texts;
+  for (const EmbeddedFile &file : files)
+    texts.insert(texts.end(), {file.path, file.contents});
+  return contentName(texts);
 }
 
 Status writeCudaProject(ModuleOp module, const std::string &directory) {

@@ -14,6 +14,9 @@ namespace kerf::cuda {
 Status writeSources(const std::string &directory, std::span<const EmbeddedFile> files,
                     std::string_view program);
 
+/// The `contentName` of their paths and contents.
+std::string nameOfFiles(std::span<const EmbeddedFile> files);
+
 } // namespace kerf::cuda
 
 #endif // KERF_TARGET_CUDA_PROJECT_H

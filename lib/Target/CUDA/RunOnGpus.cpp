@@ -1,7 +1,7 @@
 // Builds an emitted project in the cache and runs it. All programs share one build folder there, so
 // the runtime is compiled once.
 
-#include "BuildCache.h"
+#include "../BuildCache.h"
 #include "Project.h"
 #include "Subprocess.h"
 
@@ -47,8 +47,8 @@ static Result<std::string> findNvcc() {
 
 static Result<std::string> build(const std::string &program) {
   KERF_LET(nvcc, findNvcc());
-  KERF_LET(cache, cacheFolder("cuda/" + contentName(projectFiles(), {nvcc})));
-  std::string executable = cache + "/" + contentName({}, {program});
+  KERF_LET(cache, cacheFolder("cuda/" + contentName({nameOfFiles(projectFiles()), nvcc})));
+  std::string executable = cache + "/" + contentName({program});
   if (llvm::sys::fs::exists(executable))
     return executable;
   const std::optional<std::string> cmake = findProgram({"cmake"});

@@ -1,6 +1,6 @@
 #include "Subprocess.h"
 
-#include "BuildCache.h"
+#include "../BuildCache.h"
 
 #include "kerf/Runtime/RunOptions.h"
 #include "kerf/Support/Json.h"

@@ -1,21 +1,22 @@
 // Keeps what kerf compiles at run time, named by its content.
 
-#ifndef KERF_TARGET_CUDA_BUILDCACHE_H
-#define KERF_TARGET_CUDA_BUILDCACHE_H
-
-#include "EmbeddedFiles.h"
+#ifndef KERF_LIB_TARGET_BUILDCACHE_H
+#define KERF_LIB_TARGET_BUILDCACHE_H
 
 #include "kerf/Support/Result.h"
 
-#include <vector>
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringRef.h"
 
-namespace kerf::cuda {
+#include <utility>
+
+namespace kerf {
 
 /// Creates the folder `name` in $KERF_CACHE_DIR, $XDG_CACHE_HOME/kerf or ~/.cache/kerf.
 Result<std::string> cacheFolder(const std::string &name);
 
-/// A file name that changes with any of `files` and `texts`.
-std::string contentName(std::span<const EmbeddedFile> files, const std::vector<std::string> &texts);
+/// A file name that changes with any of `texts`. All such names have one length.
+std::string contentName(llvm::ArrayRef<llvm::StringRef> texts);
 
 /// A new folder that goes, with its contents, when this object does.
 class ScratchFolder {
@@ -36,6 +37,6 @@ private:
 /// Renames a finished file into the cache, so that a concurrent run sees all of it or nothing.
 Status publish(const std::string &built, const std::string &cached);
 
-} // namespace kerf::cuda
+} // namespace kerf
 
-#endif // KERF_TARGET_CUDA_BUILDCACHE_H
+#endif // KERF_LIB_TARGET_BUILDCACHE_H

@@ -8,7 +8,7 @@
 
 namespace fs = llvm::sys::fs;
 
-namespace kerf::cuda {
+namespace kerf {
 
 constexpr const char *cacheRemedy = "set KERF_CACHE_DIR to a folder that you can write to";
 
@@ -30,19 +30,12 @@ Result<std::string> cacheFolder(const std::string &name) {
   return path.str().str();
 }
 
-std::string contentName(std::span<const EmbeddedFile> files,
-                        const std::vector<std::string> &texts) {
+std::string contentName(llvm::ArrayRef<llvm::StringRef> texts) {
   llvm::BLAKE3 hash;
-  auto add = [&](llvm::StringRef text) {
+  for (llvm::StringRef text : texts) {
     hash.update(std::to_string(text.size()) + ":");
     hash.update(text);
-  };
-  for (const EmbeddedFile &file : files) {
-    add(file.path);
-    add(file.contents);
   }
-  for (const std::string &text : texts)
-    add(text);
   return llvm::toHex(hash.final<16>(), /*LowerCase=*/true);
 }
 
@@ -68,4 +61,4 @@ Status publish(const std::string &built, const std::string &cached) {
   return {};
 }
 
-} // namespace kerf::cuda
+} // namespace kerf
