@@ -3,15 +3,19 @@
 //   dS = P * (drop(dO . V^T) - rowsum(dO * O))
 //   dQ = scale * dS . K        dK = scale * dS^T . Q        dV = drop(P)^T . dO
 //
-// In the first kernel a block owns a tile of queries. It sums dQ under an online softmax, and
-// leaves each query's base and normalizer in the scratch. In the second a block owns a tile of
-// keys, and sums dK and dV. Both compute the scores, but every sum has one owner: there are no
+// In the first kernel a block owns a tile of queries. It sums dQ, under an online softmax unless
+// the forward pass left its logSumExp, and leaves each query's base and normalizer in the scratch.
+// In the second a block owns a tile of keys, and sums dK and dV over every head that shares them.
+// Both compute the scores, but every sum has one owner: there are no
 // atomics, and every run gives the same bits.
 //
-// The two numbers are kept apart because the usual logsumexp loses the total in a row whose
-// additive mask is the lowest float throughout.
+// The two numbers are kept apart because logSumExp loses the total in a row whose additive mask is
+// the lowest float throughout. Under such a mask it is therefore not read.
 
 #include "AttentionTile.cuh"
+
+#include <initializer_list>
+#include <utility>
 
 namespace kerf::cuda {
 namespace {
@@ -65,6 +69,10 @@ __global__ void __launch_bounds__(threads) sumForQueries(const AttentionGradProb
     mean[r] = meanWeightGrad(g, entry, firstQuery + Tile::ownRow(r));
 
   OnlineSoftmax softmax[Tile::own];
+#pragma unroll
+  for (int r = 0; r < Tile::own; ++r)
+    if (p.logSumExp.data && firstQuery + Tile::ownRow(r) < endQuery)
+      softmax[r].assume(load(logSumExpAt(p, entry, firstQuery + Tile::ownRow(r))));
   typename Tile::Sums queryGrad = {};
   for (int64_t firstKey = begin; firstKey < end; firstKey += Tile::otherRows) {
     typename Tile::Products weights, weightGrads;
@@ -81,7 +89,10 @@ __global__ void __launch_bounds__(threads) sumForQueries(const AttentionGradProb
       for (int c = 0; c < Tile::other; ++c)
         weights[r][c] = scoreOf(p, maskStart, 0, firstQuery + Tile::ownRow(r),
                                 firstKey + Tile::otherRow(c), weights[r][c]);
-      Tile::scaleRow(queryGrad[r], softmax[r].absorb(weights[r]));
+      if (p.logSumExp.data)
+        softmax[r].weigh(weights[r]);
+      else
+        Tile::scaleRow(queryGrad[r], softmax[r].absorb(weights[r]));
       dropAlongKeys<Tile>(weightGrads[r], p, entry, firstQuery + Tile::ownRow(r), firstKey);
 #pragma unroll
       for (int c = 0; c < Tile::other; ++c)
@@ -139,73 +150,76 @@ __global__ void __launch_bounds__(threads, Tile::quads > 2 ? 1 : 2)
   float *means = weightTile + Tile::weightFloats;
 
   const unsigned tiles = (p.keys + Tile::ownRows - 1) / Tile::ownRows;
-  const unsigned entry = blockIdx.x / tiles;
-  const int64_t firstKey = int64_t(blockIdx.x % tiles) * Tile::ownRows;
-  const int64_t endKey = minimum(firstKey + Tile::ownRows, p.keys);
-  const int64_t begin = p.causal ? firstKey : 0;
-  const int64_t end =
+  unsigned entry = blockIdx.x / tiles * g.group;
+  const int firstKey = blockIdx.x % tiles * Tile::ownRows;
+  const int endKey = minimum<int64_t>(firstKey + Tile::ownRows, p.keys);
+  const int end =
       p.window ? minimum(p.queries, endKey - 1 + minimum(p.window, p.queries)) : p.queries;
-  const int64_t maskStart = rowOffset(p, p.mask, entry, 0);
 
   Tile::loadOwn(keyTile, p, p.key, entry, firstKey, endKey, p.headSize);
   Tile::loadOwn(valueTile, p, p.value, entry, firstKey, endKey, p.valueSize);
 
   typename Tile::Sums keyGrad = {}, valueGrad = {};
-  for (int64_t firstQuery = begin; firstQuery < end; firstQuery += Tile::otherRows) {
-    const int queries = minimum<int64_t>(Tile::otherRows, end - firstQuery);
-    Tile::loadOther(queryOrGradTile, p, p.query, entry, firstQuery, end, p.headSize);
+  do {
+    const int64_t maskStart = p.mask.data ? rowOffset(p, p.mask, entry, 0) : 0;
+    for (int firstQuery = p.causal ? firstKey : 0; firstQuery < end;
+         firstQuery += Tile::otherRows) {
+      const int queries = minimum(Tile::otherRows, end - firstQuery);
+      Tile::loadOther(queryOrGradTile, p, p.query, entry, firstQuery, end, p.headSize);
 #pragma unroll 1
-    for (int row = threadIdx.x / side; row < Tile::otherRows; row += side)
-      if (const float mean = meanWeightGrad(g, entry, firstQuery + row); threadIdx.x % side == 0)
-        means[row] = mean;
-    __syncthreads();
+      for (int row = threadIdx.x / side; row < Tile::otherRows; row += side)
+        if (const float mean = meanWeightGrad(g, entry, firstQuery + row); threadIdx.x % side == 0)
+          means[row] = mean;
+      __syncthreads();
 
-    const unsigned kept = keptBits<Tile>(p, entry, firstQuery, firstKey);
-    auto drop = [&](int r, int c, float value) {
-      return kept >> (r * Tile::other + c) & 1 ? value * p.dropout.scale : 0.0f;
-    };
-    typename Tile::Products weights, dropped, weightGrads;
-    Tile::multiply(weights, keyTile, queryOrGradTile, p.headSize);
+      const unsigned kept = keptBits<Tile>(p, entry, firstQuery, firstKey);
+      auto drop = [&](int r, int c, float value) {
+        return kept >> (r * Tile::other + c) & 1 ? value * p.dropout.scale : 0.0f;
+      };
+      typename Tile::Products weights, dropped, weightGrads;
+      Tile::multiply(weights, keyTile, queryOrGradTile, p.headSize);
 #pragma unroll
-    for (int c = 0; c < Tile::other; ++c) {
-      const int64_t query = firstQuery + Tile::otherRow(c);
-      const float base = query < end ? load(savedSoftmax(g, entry, query)) : 0.0f;
-      const float normalizer = query < end ? load(savedSoftmax(g, entry, query) + 1) : 0.0f;
+      for (int c = 0; c < Tile::other; ++c) {
+        const int64_t query = firstQuery + Tile::otherRow(c);
+        const float base = query < end ? load(savedSoftmax(g, entry, query)) : 0.0f;
+        const float normalizer = query < end ? load(savedSoftmax(g, entry, query) + 1) : 0.0f;
 #pragma unroll
-      for (int r = 0; r < Tile::own; ++r) {
-        weights[r][c] =
-            normalizer *
-            expf(scoreOf(p, maskStart, 0, query, firstKey + Tile::ownRow(r), weights[r][c]) - base);
-        dropped[r][c] = drop(r, c, weights[r][c]);
+        for (int r = 0; r < Tile::own; ++r) {
+          weights[r][c] = normalizer * expf(scoreOf(p, maskStart, 0, query,
+                                                    firstKey + Tile::ownRow(r), weights[r][c]) -
+                                            base);
+          dropped[r][c] = drop(r, c, weights[r][c]);
+        }
       }
-    }
-    Tile::publish(weightTile, dropped);
-    __syncthreads();
-    Tile::loadOther(queryOrGradTile, p, g.outGrad, entry, firstQuery, end, p.valueSize);
-    __syncthreads();
-    Tile::accumulate(valueGrad, weightTile, queryOrGradTile, queries, p.valueSize);
-    Tile::multiply(weightGrads, valueTile, queryOrGradTile, p.valueSize);
+      Tile::publish(weightTile, dropped);
+      __syncthreads();
+      Tile::loadOther(queryOrGradTile, p, g.outGrad, entry, firstQuery, end, p.valueSize);
+      __syncthreads();
+      Tile::accumulate(valueGrad, weightTile, queryOrGradTile, queries, p.valueSize);
+      Tile::multiply(weightGrads, valueTile, queryOrGradTile, p.valueSize);
 #pragma unroll
-    for (int r = 0; r < Tile::own; ++r)
+      for (int r = 0; r < Tile::own; ++r)
 #pragma unroll
-      for (int c = 0; c < Tile::other; ++c)
-        weightGrads[r][c] =
-            weights[r][c] * (drop(r, c, weightGrads[r][c]) - means[Tile::otherRow(c)]);
-    __syncthreads();
+        for (int c = 0; c < Tile::other; ++c)
+          weightGrads[r][c] =
+              weights[r][c] * (drop(r, c, weightGrads[r][c]) - means[Tile::otherRow(c)]);
+      __syncthreads();
 
-    // Shared memory has no room to keep the queries beside their gradients, so they are read again.
-    Tile::publish(weightTile, weightGrads);
-    Tile::loadOther(queryOrGradTile, p, p.query, entry, firstQuery, end, p.headSize);
-    __syncthreads();
-    Tile::accumulate(keyGrad, weightTile, queryOrGradTile, queries, p.headSize);
-    __syncthreads();
-  }
+      // Shared memory has no room to keep the queries beside their gradients, so they are read
+      // again.
+      Tile::publish(weightTile, weightGrads);
+      Tile::loadOther(queryOrGradTile, p, p.query, entry, firstQuery, end, p.headSize);
+      __syncthreads();
+      Tile::accumulate(keyGrad, weightTile, queryOrGradTile, queries, p.headSize);
+      __syncthreads();
+    }
+  } while (++entry % g.group != 0);
 
 #pragma unroll
   for (int r = 0; r < Tile::own; ++r)
     Tile::scaleRow(keyGrad[r], p.scale);
-  Tile::storeOwn(keyGrad, p, g.keyGrad, entry, firstKey, endKey, p.headSize);
-  Tile::storeOwn(valueGrad, p, g.valueGrad, entry, firstKey, endKey, p.valueSize);
+  Tile::storeOwn(keyGrad, p, g.keyGrad, entry - 1, firstKey, endKey, p.headSize);
+  Tile::storeOwn(valueGrad, p, g.valueGrad, entry - 1, firstKey, endKey, p.valueSize);
 }
 
 template <typename Tile>
@@ -213,16 +227,42 @@ cudaError_t launchWith(const AttentionGradProblem &g, cudaStream_t stream) {
   const AttentionProblem &p = g.forward;
   constexpr int floats = 2 * Tile::ownFloats + Tile::otherFloats + Tile::weightFloats;
   const cudaError_t status =
-      launchTiles<Tile, floats>(sumForQueries<Tile>, g, p, p.queries, stream);
+      launchTiles<Tile, floats>(sumForQueries<Tile>, g, entriesOf(p), p.queries, stream);
   if (status != cudaSuccess)
     return status;
-  return launchTiles<Tile, floats + Tile::otherRows>(sumForKeys<Tile>, g, p, p.keys, stream);
+  return launchTiles<Tile, floats + Tile::otherRows>(sumForKeys<Tile>, g, entriesOf(p) / g.group,
+                                                     p.keys, stream);
+}
+
+/// Moves the batch dimensions that the keys' gradients are summed over to the end, which makes the
+/// entries of a group adjacent.
+void gatherGroups(AttentionGradProblem &g) {
+  AttentionProblem &p = g.forward;
+  g.group = 1;
+  for (int d = attentionBatchDims - 1, last = d; d >= 0; --d) {
+    if (p.batch[d] == 0 || (p.key.batchStrides[d] | p.value.batchStrides[d] |
+                            g.keyGrad.batchStrides[d] | g.valueGrad.batchStrides[d]) != 0)
+      continue;
+    g.group *= p.batch[d];
+    std::swap(p.batch[d], p.batch[last]);
+    for (AttentionOperand *operand :
+         {&p.query, &p.key, &p.value, &p.out, &p.mask, &p.rowState, &p.logSumExp, &g.outGrad,
+          &g.queryGrad, &g.keyGrad, &g.valueGrad})
+      std::swap(operand->batchStrides[d], operand->batchStrides[last]);
+    --last;
+  }
 }
 
 } // namespace
 
 cudaError_t launchAttentionGrad(AttentionGradProblem problem, cudaStream_t stream) {
   AttentionProblem &p = problem.forward;
+  // The keys' kernel has no registers for 64-bit positions.
+  if (p.queries > INT32_MAX / 2 || p.keys > INT32_MAX / 2)
+    return cudaErrorInvalidValue;
+  if (p.mask.data && !p.maskIsBool)
+    p.logSumExp = {};
+  gatherGroups(problem);
   markWideOperands(p);
   markIfWide(problem.outGrad, p.valueSize, p.dtype);
   markIfWide(problem.queryGrad, p.headSize, p.dtype);

@@ -51,15 +51,20 @@ __global__ void __launch_bounds__(threads) attend(const AttentionProblem p) {
   }
 
 #pragma unroll
-  for (int r = 0; r < Tile::own; ++r)
-    Tile::normalizeRow(out[r], softmax[r].normalizer());
+  for (int r = 0; r < Tile::own; ++r) {
+    const float normalizer = softmax[r].normalizer();
+    Tile::normalizeRow(out[r], normalizer);
+    if (p.logSumExp.data && Tile::ownRow(r) < queries && threadIdx.x % side == 0)
+      store(logSumExpAt(p, entry, firstQuery + Tile::ownRow(r)),
+            normalizer == 0 ? -INFINITY : softmax[r].peak - logf(normalizer));
+  }
   Tile::storeOwn(out, p, p.out, entry, firstQuery, p.queries, p.valueSize);
 }
 
 template <typename Tile>
 cudaError_t launchWith(const AttentionProblem &p, cudaStream_t stream) {
   return launchTiles<Tile, Tile::ownFloats + Tile::otherFloats + Tile::weightFloats>(
-      attend<Tile>, p, p, p.queries, stream);
+      attend<Tile>, p, entriesOf(p), p.queries, stream);
 }
 
 } // namespace

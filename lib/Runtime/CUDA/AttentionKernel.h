@@ -38,6 +38,7 @@ struct AttentionProblem {
   const int64_t *firstPosition = nullptr;
   AttentionOperand rowState; ///< Nothing is dropped if its data is null.
   DropoutHash dropout;
+  AttentionOperand logSumExp; ///< Absent if its data is null.
 };
 
 /// The same for an rt::AttentionGrad.
@@ -45,6 +46,7 @@ struct AttentionGradProblem {
   AttentionProblem forward;
   AttentionOperand outGrad, queryGrad, keyGrad, valueGrad;
   float *scratch;
+  unsigned group = 1; ///< How many adjacent entries add into one keyGrad. Set by the launch.
 };
 
 cudaError_t launchAttention(AttentionProblem problem, cudaStream_t stream);

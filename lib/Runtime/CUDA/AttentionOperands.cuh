@@ -98,6 +98,10 @@ __device__ inline float scoreOf(const AttentionProblem &p, int64_t maskStart, in
   return score;
 }
 
+__device__ inline float *logSumExpAt(const AttentionProblem &p, unsigned entry, int64_t query) {
+  return static_cast<float *>(p.logSumExp.data) + rowOffset(p, p.logSumExp, entry, query);
+}
+
 /// The state of the dropout's hash for one query, or 0 past the last.
 __device__ inline uint64_t rowStateOf(const AttentionProblem &p, unsigned entry, int64_t query) {
   const auto *states = static_cast<const int64_t *>(p.rowState.data);

@@ -48,6 +48,18 @@ struct OnlineSoftmax {
     return decay;
   }
 
+  /// In place of `absorb`, when the logarithm of the sum is known: weights are then probabilities.
+  __device__ void assume(float logSumExp) {
+    peak = logSumExp;
+    share = peak != -INFINITY && threadIdx.x % side == 0 ? 1.0f : 0.0f;
+  }
+  template <int Count>
+  __device__ void weigh(float (&scores)[Count]) const {
+#pragma unroll
+    for (int c = 0; c < Count; ++c)
+      scores[c] = expf(scores[c] - base());
+  }
+
   /// What turns weights into probabilities. It is 0 for a query that sees no key.
   __device__ float normalizer() const {
     const float total = reduceLanes<Sum, side>(share);
@@ -167,15 +179,20 @@ struct Tiling {
   }
 };
 
-/// Starts a block for each tile of `rows` rows in each entry of the batch.
+inline int64_t entriesOf(const AttentionProblem &p) {
+  int64_t entries = 1;
+  for (int64_t size : p.batch)
+    entries *= size;
+  return entries;
+}
+
+/// Starts a block for each tile of `rows` rows in each of `entries`.
 template <typename Tile, int SharedFloats, typename Argument>
-cudaError_t launchTiles(void (*kernel)(Argument), Argument argument, const AttentionProblem &p,
-                        int64_t rows, cudaStream_t stream) {
+cudaError_t launchTiles(void (*kernel)(Argument), Argument argument, int64_t entries, int64_t rows,
+                        cudaStream_t stream) {
   constexpr size_t sharedBytes = sizeof(float) * SharedFloats;
   static_assert(sharedBytes <= mostSharedBytes);
-  int64_t blocks = (rows + Tile::ownRows - 1) / Tile::ownRows;
-  for (int64_t size : p.batch)
-    blocks *= size;
+  const int64_t blocks = (rows + Tile::ownRows - 1) / Tile::ownRows * entries;
   if (blocks == 0)
     return cudaSuccess;
   if (blocks > INT32_MAX)

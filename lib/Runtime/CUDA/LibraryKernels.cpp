@@ -45,6 +45,8 @@ static AttentionProblem problemOf(const rt::Attention &op, char *arena) {
     problem.rowState = operandOf(*op.rowState, arena);
     problem.dropout = DropoutHash::forRate(op.dropout);
   }
+  if (op.logSumExp)
+    problem.logSumExp = operandOf(*op.logSumExp, arena);
   return problem;
 }
 

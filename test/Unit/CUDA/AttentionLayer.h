@@ -1,0 +1,170 @@
+// Attention and its gradient over a joined projection, as training emits them, with a reference.
+
+#ifndef KERF_TEST_UNIT_CUDA_ATTENTIONLAYER_H
+#define KERF_TEST_UNIT_CUDA_ATTENTIONLAYER_H
+
+#include "EmulatedTest.h"
+#include "HostArena.h"
+
+#include <cmath>
+#include <map>
+
+namespace kerf {
+
+struct LayerShape {
+  rt::DType dtype = rt::DType::F32;
+  /// The batch dimensions: b for sequences, k for key heads, and g or h for the heads sharing one.
+  std::string order = "bkg";
+  int64_t sequences = 2, keyHeads = 2, group = 3, outerGroup = 1;
+  int64_t queries = 9, keys = 9, headSize = 8, valueSize = 8;
+  bool causal = true;
+  int64_t window = 0;
+  bool keepsLogSumExp = true;
+  bool sumsGroups = true; ///< Otherwise each query head has key and value gradients of its own.
+  int64_t skew = 0;       ///< How many elements into its buffer each operand starts.
+};
+
+class AttentionLayer {
+public:
+  explicit AttentionLayer(const LayerShape &shape) : shape(shape) {
+    rt::Attention &op = grad.forward;
+    op = {.dtype = shape.dtype,
+          .batch = inOrder(shape.sequences, shape.keyHeads, shape.outerGroup, shape.group),
+          .queries = shape.queries,
+          .keys = shape.keys,
+          .headSize = shape.headSize,
+          .valueSize = shape.valueSize,
+          .scale = 2 / std::sqrt(double(shape.headSize)),
+          .causal = shape.causal,
+          .window = shape.window};
+    const int64_t d = shape.headSize, e = shape.valueSize;
+    addJoined(true, {{&op.query, d}, {&op.key, d, true}, {&op.value, e, true}});
+    addJoined(false, {{&op.out, e}});
+    addJoined(true, {{&grad.outGrad, e}});
+    addJoined(false, {{&grad.queryGrad, d},
+                      {&grad.keyGrad, d, shape.sumsGroups},
+                      {&grad.valueGrad, e, shape.sumsGroups}});
+    grad.scratch = arena.add(rt::DType::F32, 2 * entries() * shape.queries);
+    if (!shape.keepsLogSumExp)
+      return;
+    std::vector<int64_t> strides(op.batch.size() + 2, 1);
+    int64_t count = shape.queries;
+    for (size_t dim = op.batch.size(); dim-- > 0; count *= op.batch[dim])
+      strides[dim] = count;
+    op.logSumExp = {arena.add(rt::DType::F32, count), strides};
+  }
+
+  rt::Program program() const { return {.step = {{grad.forward}, {grad}}}; }
+
+  /// `slack` counts the roundings that a result may be away, relative to its tensor's largest.
+  void expectRight(double slack = 2) const {
+    std::map<std::string, Tensor> expected;
+    for (int64_t entry = 0; entry < entries(); ++entry)
+      for (int64_t s = 0; s < shape.queries; ++s)
+        addQuery(entry, s, expected);
+    const rt::Attention &op = grad.forward;
+    for (const auto &[name, view] : {std::pair{"out", op.out},
+                                     {"dQ", grad.queryGrad},
+                                     {"dK", grad.keyGrad},
+                                     {"dV", grad.valueGrad}}) {
+      double largest = 1;
+      for (const auto &[index, value] : expected[name])
+        largest = std::max(largest, std::abs(value));
+      for (const auto &[index, value] : expected[name])
+        ASSERT_NEAR(arena.get(op.dtype, view.offset, index), value,
+                    slack * largest * toleranceOf(op.dtype))
+            << name << "[" << index << "] in the order '" << shape.order << "'";
+    }
+    for (const auto &[index, value] : expected["logSumExp"]) {
+      const double actual = arena.get(rt::DType::F32, op.logSumExp.value().offset, index);
+      ASSERT_TRUE(actual == value || std::abs(actual - value) < 1e-4) << actual << " " << value;
+    }
+  }
+
+  LayerShape shape;
+  HostArena arena;
+  rt::AttentionGrad grad{};
+
+private:
+  using Tensor = std::map<int64_t, double>; ///< By an element's distance from the view's start.
+
+  struct Columns {
+    rt::Strided *view;
+    int64_t size;
+    bool isShared = false;
+  };
+
+  int64_t heads() const { return shape.keyHeads * shape.outerGroup * shape.group; }
+  int64_t entries() const { return shape.sequences * heads(); }
+
+  std::vector<int64_t> inOrder(int64_t b, int64_t k, int64_t h, int64_t g) const {
+    std::vector<int64_t> values;
+    for (char name : shape.order)
+      values.push_back(name == 'b' ? b : name == 'k' ? k : name == 'h' ? h : g);
+    return values;
+  }
+
+  /// A buffer of [sequence, position, column], where the parts' heads lie side by side.
+  void addJoined(bool isInput, const std::vector<Columns> &parts) {
+    auto widthOf = [&](const Columns &part) {
+      return part.size * (part.isShared ? shape.keyHeads : heads());
+    };
+    int64_t width = 0;
+    for (const Columns &part : parts)
+      width += widthOf(part);
+    const int64_t size = std::max(shape.queries, shape.keys) * width;
+    const int64_t count = shape.sequences * size + shape.skew;
+    int64_t offset = isInput ? arena.addRandom(shape.dtype, count) : arena.add(shape.dtype, count);
+    for (const Columns &part : parts) {
+      const int64_t step = part.isShared ? 0 : part.size;
+      *part.view = {offset + shape.skew * rt::byteWidth(shape.dtype),
+                    inOrder(size, widthOf(part) / shape.keyHeads, shape.group * step, step)};
+      part.view->strides.insert(part.view->strides.end(), {width, 1});
+      offset += widthOf(part) * rt::byteWidth(shape.dtype);
+    }
+  }
+
+  void addQuery(int64_t entry, int64_t s, std::map<std::string, Tensor> &sums) const {
+    const rt::Attention &op = grad.forward;
+    auto start = [&](const rt::Strided &view, int64_t row) {
+      int64_t index = row * view.strides[op.batch.size()], rest = entry;
+      for (size_t dim = op.batch.size(); dim-- > 0; rest /= op.batch[dim])
+        index += rest % op.batch[dim] * view.strides[dim];
+      return index;
+    };
+    auto at = [&](const rt::Strided &view, int64_t row, int64_t column) {
+      return arena.get(op.dtype, view.offset, start(view, row) + column);
+    };
+    std::vector<double> weights(op.keys), weightGrads(op.keys);
+    double total = 0, mean = 0;
+    for (int64_t t = 0; t < op.keys; ++t) {
+      if ((op.causal && t > s) || (op.window && s - t >= op.window))
+        continue;
+      for (int64_t d = 0; d < op.headSize; ++d)
+        weights[t] += at(op.query, s, d) * at(op.key, t, d);
+      for (int64_t e = 0; e < op.valueSize; ++e)
+        weightGrads[t] += at(grad.outGrad, s, e) * at(op.value, t, e);
+      total += weights[t] = std::exp(op.scale * weights[t]);
+      mean += weights[t] * weightGrads[t];
+    }
+    if (op.logSumExp)
+      sums["logSumExp"][start(*op.logSumExp, s)] = std::log(total);
+    Tensor &out = sums["out"], &dQ = sums["dQ"], &dK = sums["dK"], &dV = sums["dV"];
+    for (int64_t t = 0; t < op.keys; ++t) {
+      const double weight = total == 0 ? 0 : weights[t] / total;
+      const double scoreGrad = total == 0 ? 0 : op.scale * weight * (weightGrads[t] - mean / total);
+      for (int64_t e = 0; e < op.valueSize; ++e) {
+        out[start(op.out, s) + e] += weight * at(op.value, t, e);
+        dV[start(grad.valueGrad, t) + e] += weight * at(grad.outGrad, s, e);
+      }
+      for (int64_t d = 0; d < op.headSize; ++d) {
+        dQ[start(grad.queryGrad, s) + d] += scoreGrad * at(op.key, t, d);
+        dK[start(grad.keyGrad, t) + d] += scoreGrad * at(op.query, s, d);
+      }
+    }
+  }
+};
+
+} // namespace kerf
+
+#endif // KERF_TEST_UNIT_CUDA_ATTENTIONLAYER_H
