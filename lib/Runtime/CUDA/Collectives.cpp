@@ -205,15 +205,22 @@ Status Collectives::waitForAll(cudaStream_t compute) {
 }
 
 Status Collectives::barrier() {
-  if (program.numRanks() == 1)
+  std::byte token[1] = {};
+  return takeLargest(token, "the barrier of all ranks");
+}
+
+Status Collectives::takeLargest(std::span<std::byte> bytes, const std::string &purpose) {
+  if (program.numRanks() == 1 || bytes.empty())
     return {};
   KERF_TRY(connectWorld());
-  const rt::Waiting waiting = watch([] { return "the barrier of all ranks"; });
+  const rt::Waiting waiting = watch([purpose] { return purpose; });
   Stream stream;
-  DeviceMemory token;
+  DeviceMemory copy;
   KERF_CHECK(cudaStreamCreateWithFlags(stream.out(), cudaStreamNonBlocking));
-  KERF_CHECK(cudaMalloc(token.out(), 1));
-  KERF_CHECK(ncclAllReduce(token, token, 1, ncclUint8, ncclMax, world, stream));
+  KERF_CHECK(cudaMalloc(copy.out(), bytes.size()));
+  KERF_CHECK(cudaMemcpyAsync(copy, bytes.data(), bytes.size(), cudaMemcpyHostToDevice, stream));
+  KERF_CHECK(ncclAllReduce(copy, copy, bytes.size(), ncclUint8, ncclMax, world, stream));
+  KERF_CHECK(cudaMemcpyAsync(bytes.data(), copy, bytes.size(), cudaMemcpyDeviceToHost, stream));
   KERF_CHECK(cudaStreamSynchronize(stream));
   return {};
 }

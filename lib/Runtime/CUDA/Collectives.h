@@ -38,6 +38,10 @@ public:
   /// Returns once every rank has called it.
   Status barrier();
 
+  /// Every rank calls this with as many bytes, and gets the largest that any rank has in each
+  /// place.
+  Status takeLargest(std::span<std::byte> bytes, const std::string &purpose);
+
   /// Reports a failure that NCCL met after a call had returned.
   Status checkHealth() const;
 

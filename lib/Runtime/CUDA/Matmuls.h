@@ -3,60 +3,43 @@
 #ifndef KERF_RUNTIME_CUDA_MATMULS_H
 #define KERF_RUNTIME_CUDA_MATMULS_H
 
-#include "Check.h"
-
-#include "kerf/Runtime/Program.h"
-
-#include <map>
+#include "AlgorithmCache.h"
+#include "Collectives.h"
+#include "MatmulPlan.h"
 
 namespace kerf::cuda {
 
-/// `dtype` is a float type.
-cudaDataType cudaTypeOf(rt::DType dtype);
-
+/// Every product is planned, then the algorithms are chosen and agreed on, and then any may run.
+///
+/// Algorithms differ in how they round, and replicas must not. So the lowest rank that has a
+/// problem chooses for all that have it.
 class Matmuls {
 public:
-  /// Chooses the algorithms. Every product is planned, and then the workspace allocated, before any
-  /// runs.
-  Status plan(const rt::Matmul &matmul);
-  Status allocateWorkspace();
+  /// `program` is the whole, with every part.
+  Matmuls(const rt::Program &program, int64_t rank);
+
+  Status plan(const rt::Matmul &matmul, char *arena);
+  /// Takes this rank's choices from the cache, or times the candidates. That overwrites the
+  /// products' results in the arena.
+  Status choose(int ordinal, cudaStream_t stream);
+  /// Every rank calls this.
+  Status agree(Collectives &collectives);
+
   /// All products share one workspace, so they must all be given the same stream.
   Status run(const rt::Matmul &matmul, char *arena, cudaStream_t stream) const;
 
 private:
-  /// A batch of matrices as cuBLASLt sees it: column-major, and perhaps to be transposed.
-  struct Matrix {
-    cublasOperation_t operation;
-    int64_t rows, columns, leading, batchStride;
-    uint32_t alignment;
-    auto operator<=>(const Matrix &) const = default;
-  };
-  struct Shape {
-    rt::DType dtype;
-    int32_t batch;
-    Matrix a, b, d;
-    auto operator<=>(const Shape &) const = default;
-  };
-  /// One cublasLtMatmul, with its operands' offsets in the arena.
-  struct Call {
-    Shape shape;
-    int64_t a, b, d;
-  };
-  using Layout = Owned<cublasLtMatrixLayout_t, cublasLtMatrixLayoutDestroy>;
-  struct Plan {
-    Owned<cublasLtMatmulDesc_t, cublasLtMatmulDescDestroy> operation;
-    Layout a, b, d;
-    cublasLtMatmulHeuristicResult_t choice = {};
+  struct Planned {
+    MatmulPlan plan;
+    MatmulPlan::Operands firstUse;
   };
 
-  static std::vector<Call> callsOf(const rt::Matmul &matmul);
-  static Status createLayout(const Shape &shape, const Matrix &matrix, Layout &layout);
-  Result<Plan> createPlan(const Shape &shape) const;
-
+  int64_t rank;
+  std::map<MatmulProblem, int64_t> choosers; ///< The same on every rank.
+  AlgorithmCache cache;
   Owned<cublasLtHandle_t, cublasLtDestroy> library;
   DeviceMemory workspace;
-  size_t workspaceBytes = 0;
-  std::map<Shape, Plan> plans;
+  std::map<MatmulProblem, Planned> plans;
 };
 
 } // namespace kerf::cuda

@@ -1,6 +1,8 @@
 // cuBLASLt's calls. The heuristic picks the most demanding algorithm that the preferences allow, so
 // that a promise of alignment or of workspace is held against the call that follows.
 
+#include "Blas.h"
+
 #include "Machine.h"
 #include "Streams.h"
 
@@ -12,6 +14,12 @@
 #include <vector>
 
 namespace kerf::emulator {
+
+Blas &blas() {
+  static Blas state;
+  return state;
+}
+
 namespace {
 
 constexpr int32_t maxBatch = 65535;
@@ -37,6 +45,10 @@ struct Operation {
   cublasComputeType_t compute;
   cudaDataType scale;
   int32_t onA = CUBLAS_OP_N, onB = CUBLAS_OP_N;
+  uint32_t epilogue = CUBLASLT_EPILOGUE_DEFAULT;
+  const void *bias = nullptr;
+
+  bool hasBias() const { return epilogue == CUBLASLT_EPILOGUE_BIAS; }
 };
 
 /// Also stands for the algorithm that is chosen from it.
@@ -44,8 +56,16 @@ struct Preference {
   uint64_t workspaceBytes = 0;
   uint32_t reductionSchemes = CUBLASLT_REDUCTION_SCHEME_MASK;
   uint32_t alignments[4] = {256, 256, 256, 256};
+  uint32_t number = 0; ///< Of the algorithm.
 };
 static_assert(sizeof(Preference) <= sizeof(cublasLtMatmulAlgo_t));
+
+Preference needsOf(const cublasLtMatmulAlgo_t *algorithm) {
+  Preference needs;
+  if (algorithm)
+    std::memcpy(static_cast<void *>(&needs), algorithm, sizeof needs);
+  return needs;
+}
 
 Layout &unwrap(cublasLtMatrixLayout_t handle) { return *reinterpret_cast<Layout *>(handle); }
 Operation &unwrap(cublasLtMatmulDesc_t handle) { return *reinterpret_cast<Operation *>(handle); }
@@ -70,7 +90,7 @@ cublasStatus_t assign(T &field, const void *value, size_t bytes) {
   if (bytes != sizeof field)
     return refuse(invalid, "the attribute has " + std::to_string(sizeof field) + " bytes, not " +
                                std::to_string(bytes));
-  std::memcpy(&field, value, bytes);
+  std::memcpy(static_cast<void *>(&field), value, bytes);
   return CUBLAS_STATUS_SUCCESS;
 }
 
@@ -85,9 +105,13 @@ struct Product {
     if (operation.compute != (isDouble ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F) ||
         operation.scale != (isDouble ? CUDA_R_64F : CUDA_R_32F))
       return refuse(unsupported, "the compute and scale types are not the full-precision ones");
+    const bool widens = a.width() == 2 && d.type == CUDA_R_32F;
+    if (a.type != b.type || c.type != d.type || (a.type != d.type && !widens))
+      return refuse(unsupported, "the matrices differ in type");
+    if (operation.epilogue != CUBLASLT_EPILOGUE_DEFAULT &&
+        !(operation.hasBias() && blas().offersBias))
+      return refuse(unsupported, "no algorithm has this epilogue");
     for (const Layout &layout : {a, b, c, d}) {
-      if (layout.type != d.type)
-        return refuse(unsupported, "the matrices differ in type");
       if (layout.leading < layout.rows)
         return refuse(invalid, "a leading dimension of " + std::to_string(layout.leading) +
                                    " is less than the " + std::to_string(layout.rows) + " rows");
@@ -106,8 +130,8 @@ struct Product {
   }
 };
 
-/// D = alpha op(A) op(B) + beta C, on elements of type T that are accumulated as `Wide`.
-template <typename T, typename Wide>
+/// D = alpha op(A) op(B) + beta C + bias. A and B are of type `In`, and the rest of `Out`.
+template <typename In, typename Out, typename Wide>
 std::function<void()> multiplication(const Product &product, std::array<const void *, 3> inputs,
                                      void *output, const void *alphaAt, const void *betaAt) {
   const Wide alpha = *static_cast<const Wide *>(alphaAt), beta = *static_cast<const Wide *>(betaAt);
@@ -116,7 +140,7 @@ std::function<void()> multiplication(const Product &product, std::array<const vo
                        int64_t row, int64_t column) {
       if (operation != CUBLAS_OP_N)
         std::swap(row, column);
-      return Wide(static_cast<const T *>(
+      return Wide(static_cast<const In *>(
           inputs[input])[entry * layout.batchStride + column * layout.leading + row]);
     };
     const auto &[operation, a, b, c, d] = product;
@@ -133,13 +157,31 @@ std::function<void()> multiplication(const Product &product, std::array<const vo
           for (int64_t i = 0; i < m; ++i)
             sums[i] += packed[p * m + i] * factor;
         }
-        T *column = static_cast<T *>(output) + entry * d.batchStride + j * d.leading;
+        Out *column = static_cast<Out *>(output) + entry * d.batchStride + j * d.leading;
+        const Out *old =
+            static_cast<const Out *>(inputs[2]) + entry * c.batchStride + j * c.leading;
+        const auto *bias = static_cast<const Out *>(operation.bias);
         for (int64_t i = 0; i < m; ++i)
-          column[i] =
-              T(alpha * sums[i] + (beta == 0 ? 0 : beta * element(2, c, CUBLAS_OP_N, entry, i, j)));
+          column[i] = Out(alpha * sums[i] + (beta == 0 ? 0 : beta * Wide(old[i])) +
+                          (operation.hasBias() ? Wide(bias[i]) : 0));
       }
     }
   };
+}
+
+auto multiplicationFor(const Product &product) {
+  const bool widens = product.a.type != product.d.type;
+  switch (product.a.type) {
+  case CUDA_R_64F:
+    return multiplication<double, double, double>;
+  case CUDA_R_32F:
+    return multiplication<float, float, float>;
+  case CUDA_R_16F:
+    return widens ? multiplication<__half, float, float> : multiplication<__half, __half, float>;
+  default:
+    return widens ? multiplication<__nv_bfloat16, float, float>
+                  : multiplication<__nv_bfloat16, __nv_bfloat16, float>;
+  }
 }
 
 bool isAligned(const void *address, size_t alignment) {
@@ -160,6 +202,8 @@ using namespace kerf::emulator;
 const char *cublasLtGetStatusString(cublasStatus_t status) {
   return status == CUBLAS_STATUS_SUCCESS ? "success" : lastRefusal().c_str();
 }
+
+size_t cublasLtGetVersion() { return blas().version; }
 
 cublasStatus_t cublasLtCreate(cublasLtHandle_t *handle) {
   if (isCapturing())
@@ -209,6 +253,10 @@ cublasStatus_t cublasLtMatmulDescSetAttribute(cublasLtMatmulDesc_t operation,
     return assign(unwrap(operation).onA, value, bytes);
   if (attribute == CUBLASLT_MATMUL_DESC_TRANSB)
     return assign(unwrap(operation).onB, value, bytes);
+  if (attribute == CUBLASLT_MATMUL_DESC_EPILOGUE)
+    return assign(unwrap(operation).epilogue, value, bytes);
+  if (attribute == CUBLASLT_MATMUL_DESC_BIAS_POINTER)
+    return assign(unwrap(operation).bias, value, bytes);
   return refuseAttribute();
 }
 
@@ -246,13 +294,26 @@ cublasStatus_t cublasLtMatmulAlgoGetHeuristic(cublasLtHandle_t, cublasLtMatmulDe
     return status;
   if (requested < 1)
     return refuse(invalid, "no algorithm is asked for");
-  results[0] = {};
   Preference needs = unwrap(preference);
   needs.workspaceBytes = std::min<uint64_t>(needs.workspaceBytes, 4096);
-  std::memcpy(&results[0].algo, &needs, sizeof needs);
-  results[0].workspaceSize = needs.workspaceBytes;
-  *found = 1;
+  *found = std::min<int>(requested, blas().hours.size());
+  for (; int(needs.number) < *found; ++needs.number) {
+    results[needs.number] = {.workspaceSize = needs.workspaceBytes};
+    std::memcpy(&results[needs.number].algo, &needs, sizeof needs);
+  }
   return CUBLAS_STATUS_SUCCESS;
+}
+
+cublasStatus_t cublasLtMatmulAlgoCheck(cublasLtHandle_t, cublasLtMatmulDesc_t operation,
+                                       cublasLtMatrixLayout_t a, cublasLtMatrixLayout_t b,
+                                       cublasLtMatrixLayout_t c, cublasLtMatrixLayout_t d,
+                                       const cublasLtMatmulAlgo_t *algorithm,
+                                       cublasLtMatmulHeuristicResult_t *result) {
+  const Preference needs = needsOf(algorithm);
+  if (needs.number >= blas().hours.size())
+    return refuse(unsupported, "there is no such algorithm");
+  result->workspaceSize = needs.workspaceBytes;
+  return Product{unwrap(operation), unwrap(a), unwrap(b), unwrap(c), unwrap(d)}.validate();
 }
 
 cublasStatus_t cublasLtMatmul(cublasLtHandle_t, cublasLtMatmulDesc_t operation, const void *alpha,
@@ -265,9 +326,9 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t, cublasLtMatmulDesc_t operation, 
                            unwrap(dLayout)};
   if (const cublasStatus_t status = product.validate(); status != CUBLAS_STATUS_SUCCESS)
     return status;
-  Preference needs;
-  if (algorithm)
-    std::memcpy(static_cast<void *>(&needs), algorithm, sizeof needs);
+  const Preference needs = needsOf(algorithm);
+  if (needs.number >= blas().hours.size())
+    return refuse(unsupported, "there is no such algorithm");
   if (needs.workspaceBytes > 0 &&
       (workspaceBytes < needs.workspaceBytes || !isAligned(workspace, 256) ||
        !isDeviceMemory(workspace, workspaceBytes)))
@@ -284,16 +345,23 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t, cublasLtMatmulDesc_t operation, 
                                      " bytes that the algorithm was promised");
     if (!isDeviceMemory(address, layout.bytes()))
       return refuse(invalid, name + " reaches outside device memory");
-    if (i < 2 && overlap(address, layout, d, product.d))
+    if ((i < 2 || (i == 2 && c != d)) && overlap(address, layout, d, product.d))
       return refuse(invalid, name + " overlaps the result");
   }
 
-  const cudaDataType type = product.d.type;
-  const auto multiply = type == CUDA_R_64F   ? multiplication<double, double>
-                        : type == CUDA_R_32F ? multiplication<float, float>
-                        : type == CUDA_R_16F ? multiplication<__half, float>
-                                             : multiplication<__nv_bfloat16, float>;
-  return enqueue(stream, multiply(product, {a, b, c}, d, alpha, beta)) == cudaSuccess
-             ? CUBLAS_STATUS_SUCCESS
-             : CUBLAS_STATUS_EXECUTION_FAILED;
+  if (const void *bias = product.operation.bias;
+      product.operation.hasBias() &&
+      (!isAligned(bias, 16) || !isDeviceMemory(bias, product.d.rows * product.d.width())))
+    return refuse(invalid, "the bias is misaligned or not in device memory");
+
+  ++blas().products;
+  blas().lastAlgorithm = needs.number;
+  blas().lastHadBias = product.operation.hasBias();
+  auto work = [multiply = multiplicationFor(product)(product, {a, b, c}, d, alpha, beta),
+               hours = blas().hours[needs.number]] {
+    multiply();
+    passTime(std::chrono::hours(hours));
+  };
+  return enqueue(stream, std::move(work)) == cudaSuccess ? CUBLAS_STATUS_SUCCESS
+                                                         : CUBLAS_STATUS_EXECUTION_FAILED;
 }

@@ -83,6 +83,14 @@ cudaError_t cudaSetDevice(int device) {
   return cudaSuccess;
 }
 
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device) {
+  if (device < 0 || device >= machine.gpus)
+    return refuse(cudaErrorInvalidDevice, "there is no GPU " + std::to_string(device));
+  *properties = {};
+  std::ranges::copy("kerf's emulator", properties->name);
+  return cudaSuccess;
+}
+
 cudaError_t cudaDeviceReset() {
   resetStreams();
   for (const auto &allocation : machine.allocations)

@@ -52,6 +52,7 @@ struct Streams {
   std::shared_ptr<Graph> capture;
   std::map<cudaStream_t, Lane *> capturing;
   uint64_t captures = 0;
+  std::chrono::hours clockLead{0};
 } streams;
 
 bool waitsForNothing(Mark mark) {
@@ -120,6 +121,8 @@ cudaError_t enqueue(cudaStream_t stream, std::function<void()> work) {
   laneOf(stream)->tasks.push_back({std::move(work)});
   return cudaSuccess;
 }
+
+void passTime(std::chrono::hours time) { streams.clockLead += time; }
 
 bool isCapturing() { return streams.capture != nullptr; }
 
@@ -199,8 +202,9 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
   Lane *lane = laneOf(stream);
   if (event->isTimed) {
     event->reached = std::make_shared<decltype(event->reached)::element_type>();
-    lane->tasks.push_back(
-        {[reached = event->reached] { *reached = std::chrono::steady_clock::now(); }});
+    lane->tasks.push_back({[reached = event->reached] {
+      *reached = std::chrono::steady_clock::now() + streams.clockLead;
+    }});
   }
   event->mark = lane->end();
   event->capture = lane->inGraph ? streams.captures : 0;

@@ -5,12 +5,16 @@
 
 #include <cuda_runtime_api.h>
 
+#include <chrono>
 #include <functional>
 
 namespace kerf::emulator {
 
 /// Adds `work` to the stream, or to the graph that the stream is being captured into.
 cudaError_t enqueue(cudaStream_t stream, std::function<void()> work);
+
+/// Puts forward the clock that events read.
+void passTime(std::chrono::hours time);
 
 bool isCapturing();
 

@@ -4,9 +4,12 @@
 #define KERF_TEST_UNIT_CUDA_EMULATEDTEST_H
 
 #include "CUDA/Check.h"
+#include "Emulator/Blas.h"
 #include "Emulator/Machine.h"
 
 #include <gmock/gmock.h>
+
+#include <cstdlib>
 
 namespace kerf {
 
@@ -25,6 +28,8 @@ protected:
   void SetUp() override {
     ASSERT_EQ(cudaDeviceReset(), cudaSuccess);
     ASSERT_EQ(messageOf(emulator::installGpus(32)), "ok");
+    emulator::blas() = {};
+    setenv("KERF_CUDNN", "off", 1); // It would hide the portable kernels.
     stream = newStream();
   }
 

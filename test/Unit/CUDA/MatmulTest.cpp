@@ -16,40 +16,59 @@ struct Storage {
   int64_t skew = 0;    ///< And before the first.
 };
 
+struct Ending {
+  enum { Nothing, Row, Matrices, Itself } adds = Nothing;
+  bool widens = false;
+  int64_t skew = 0; ///< Unused elements before the addend.
+};
+
 class MatmulTest : public EmulatedTest {
 protected:
-  void expectRight(DType dtype, std::array<int64_t, 4> sizes, Storage lhs, Storage rhs) {
+  void expectRight(DType dtype, std::array<int64_t, 4> sizes, Storage lhs, Storage rhs,
+                   Ending ending = {}) {
     const int64_t batch = sizes[0], m = sizes[1], n = sizes[2], k = sizes[3];
     HostArena arena;
-    auto operand = [&](int64_t rows, int64_t columns, Storage storage) {
+    const DType outType = ending.widens ? DType::F32 : dtype;
+    auto operand = [&](DType type, int64_t rows, int64_t columns, Storage storage) {
       const int64_t leading = (storage.transposed ? rows : columns) + storage.gap;
       const int64_t size = leading * (storage.transposed ? columns : rows);
-      return rt::Strided{arena.addRandom(dtype, storage.skew + batch * size) +
-                             storage.skew * rt::byteWidth(dtype),
+      return rt::Strided{arena.addRandom(type, storage.skew + batch * size) +
+                             storage.skew * rt::byteWidth(type),
                          {storage.shared ? 0 : size, storage.transposed ? 1 : leading,
                           storage.transposed ? leading : 1}};
     };
-    const rt::Matmul matmul = {dtype,
-                               batch,
-                               m,
-                               n,
-                               k,
-                               operand(m, k, lhs),
-                               operand(k, n, rhs),
-                               operand(m, n, {.skew = lhs.skew})};
+    rt::Matmul matmul = {dtype,
+                         batch,
+                         m,
+                         n,
+                         k,
+                         operand(dtype, m, k, lhs),
+                         operand(dtype, k, n, rhs),
+                         operand(outType, m, n, {.skew = lhs.skew}),
+                         {},
+                         ending.widens};
+    if (ending.adds == Ending::Itself)
+      matmul.addend = matmul.out;
+    else if (ending.adds != Ending::Nothing)
+      matmul.addend = operand(outType, m, n, {.skew = ending.skew});
+    if (ending.adds == Ending::Row)
+      matmul.addend->strides = {0, 0, 1};
+    const HostArena before = arena;
     ASSERT_EQ(messageOf(arena.runAlone(matmul)), "ok");
 
-    auto at = [&](const rt::Strided &view, int64_t b, int64_t row, int64_t column) {
-      return arena.get(dtype, view.offset,
-                       b * view.strides[0] + row * view.strides[1] + column * view.strides[2]);
+    auto at = [&](const HostArena &from, DType type, const rt::Strided &view, int64_t b,
+                  int64_t row, int64_t column) {
+      return from.get(type, view.offset,
+                      b * view.strides[0] + row * view.strides[1] + column * view.strides[2]);
     };
     for (int64_t i = 0; i < batch * m * n; ++i) {
       const int64_t b = i / n / m, row = i / n % m, column = i % n;
-      double expected = 0;
+      double expected = matmul.addend ? at(before, outType, *matmul.addend, b, row, column) : 0;
       for (int64_t p = 0; p < k; ++p)
-        expected += at(matmul.lhs, b, row, p) * at(matmul.rhs, b, p, column);
-      ASSERT_NEAR(at(matmul.out, b, row, column), expected,
-                  toleranceOf(dtype) * (1 + std::abs(expected)))
+        expected +=
+            at(before, dtype, matmul.lhs, b, row, p) * at(before, dtype, matmul.rhs, b, p, column);
+      ASSERT_NEAR(at(arena, outType, matmul.out, b, row, column), expected,
+                  toleranceOf(outType) * (1 + std::abs(expected)))
           << rt::dtypeName(dtype) << " " << m << "x" << n << "x" << k << ", element " << i;
     }
   }
@@ -81,6 +100,25 @@ TEST_F(MatmulTest, ViewsMayStartMidBufferAndHaveGaps) {
 
 TEST_F(MatmulTest, SplitsABatchThatIsTooLongForOneCall) {
   expectRight(DType::F32, {65537, 1, 3, 1}, {}, {});
+  expectRight(DType::F16, {65537, 1, 3, 1}, {}, {}, {Ending::Matrices, /*widens=*/true});
+}
+
+TEST_F(MatmulTest, AddsToTheProductAndWidensIt) {
+  for (auto adds : {Ending::Nothing, Ending::Row, Ending::Matrices, Ending::Itself})
+    for (DType dtype : {DType::F16, DType::BF16, DType::F32, DType::F64})
+      for (bool widens : {false, rt::byteWidth(dtype) == 2}) {
+        expectRight(dtype, {2, 5, 7, 9}, {}, {.transposed = true}, {adds, widens});
+        EXPECT_EQ(emulator::blas().lastHadBias, adds == Ending::Row);
+      }
+  expectRight(DType::BF16, {1, 4, 128, 8}, {}, {}, {.adds = Ending::Matrices, .skew = 1});
+}
+
+TEST_F(MatmulTest, AddsARowThatTheEpilogueCannot) {
+  expectRight(DType::BF16, {3, 5, 8, 4}, {}, {}, {.adds = Ending::Row, .skew = 4});
+  EXPECT_FALSE(emulator::blas().lastHadBias);
+  emulator::blas().offersBias = false;
+  expectRight(DType::BF16, {3, 5, 8, 4}, {}, {}, {Ending::Row, /*widens=*/true});
+  expectRight(DType::F32, {1, 1, 1, 4}, {}, {}, {Ending::Row});
 }
 
 } // namespace
