@@ -21,6 +21,7 @@ kerf_add_library(KerfDialects
     Kerf/ShardingRule.cpp Kerf/Subscripts.cpp Kerf/TensorBuilder.cpp Kerf/Verifiers.cpp
     Dist/DistAttrs.cpp Dist/DistDialect.cpp Dist/DistOps.cpp Dist/LayoutTable.cpp
     Dist/PipelineOps.cpp Dist/Stages.cpp
-    Exec/ExecDialect.cpp Exec/KernelAnalysis.cpp Exec/KernelOps.cpp Exec/ProgramOps.cpp
+    Exec/Batches.cpp
+    Exec/ExecDialect.cpp Exec/KernelAnalysis.cpp Exec/KernelOps.cpp Exec/LibraryOps.cpp Exec/ProgramOps.cpp
     Exec/PipelineOps.cpp Exec/ProgramVerifier.cpp Exec/ScheduleVerifier.cpp
   LINK KerfLayout)

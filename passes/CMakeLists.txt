@@ -19,8 +19,9 @@ kerf_add_library(KerfPasses
     Schedule/BucketCollectives.cpp Schedule/OrderMicrobatches.cpp Schedule/Overlap.cpp
     Partition/Causes.cpp Partition/Localize.cpp Partition/OpSplit.cpp Partition/Origins.cpp
     Partition/Reshard.cpp Partition/VerifyLayouts.cpp Partition/VerifyPadding.cpp
-    Lower/BatchLaunches.cpp Lower/JoinMatmuls.cpp
-    Lower/Frames.cpp Lower/Fusion.cpp Lower/KernelBuilder.cpp Lower/KernelLibrary.cpp Lower/Legalize.cpp
+    Lower/BatchLaunches.cpp Lower/Epilogues.cpp Lower/InPlace.cpp Lower/JoinMatmuls.cpp Lower/Order.cpp
+    Lower/Frames.cpp Lower/Headroom.cpp
+    Lower/Fusion.cpp Lower/KernelBuilder.cpp Lower/KernelLibrary.cpp Lower/Legalize.cpp
     Lower/LibraryCalls.cpp Lower/PlanArena.cpp Lower/ProgramBuilder.cpp Lower/ScalarBuilder.cpp
     Lower/ToExec.cpp Lower/Views.cpp
   LINK KerfDialects)

@@ -4,7 +4,7 @@
 // It shares nothing with the passes that order the ops and place the buffers. The ranks that run
 // one program meet its collectives in one order, so it completes even if each of them blocks.
 
-#include "kerf/Dialect/Exec.h"
+#include "Batches.h"
 
 #include <map>
 
@@ -175,6 +175,9 @@ private:
     for (const MemoryEffects::EffectInstance &effect : effects)
       (isa<MemoryEffects::Write>(effect.getEffect()) ? writes : reads)
           .push_back(placeOf(*effect.getEffectValue<OpOperand *>(), microbatch));
+    // Its own verifier has shown that gradients in one buffer are apart.
+    if (isa<AttentionGradOp>(op))
+      writes = SetVector<Place, SmallVector<Place>>(llvm::from_range, writes).takeVector();
     if (failed(access(op, reads, writes, updates)))
       return failure();
     for (Place place : writes)
@@ -264,6 +267,8 @@ private:
 
 } // namespace
 
-LogicalResult ProgramOp::verifyRegions() { return Replay().run(*this); }
+LogicalResult ProgramOp::verifyRegions() {
+  return success(succeeded(Replay().run(*this)) && succeeded(verifyBatches(*this)));
+}
 
 } // namespace kerf::exec

@@ -103,7 +103,7 @@ public:
   void run() {
     for (BufferOp buffer : program.getOps<BufferOp>())
       if (buffer.getRole() == BufferRole::Parameter)
-        place(buffer);
+        placeWithNeighbours(buffer);
     for (BufferOp buffer : program.getOps<BufferOp>())
       if (!lastUse.contains(buffer) ||
           !llvm::is_contained({BufferRole::Scratch, BufferRole::Output, BufferRole::Gradient},
@@ -115,14 +115,19 @@ public:
       if (buffer.getRole() == BufferRole::Scratch && !isInFrame(buffer))
         diesAfter[op].push_back(buffer);
     int64_t pool = 0;
+    SmallVector<BufferOp> dead;
     for (Operation *op : ops) {
+      // The launches of a batch run at once, so none may take the bytes that another leaves.
+      auto launch = dyn_cast<exec::LaunchOp>(op);
+      if (launch ? !launch.getAlongside() : !isa<BufferOp, exec::ViewOp, exec::AdjoinOp>(op))
+        for (BufferOp buffer : std::exchange(dead, {}))
+          arena.release(*buffer.getOffset(), alignedBytes(buffer));
       if (op == firstOfSchedule) {
         llvm::for_each(held, [&](BufferOp buffer) { place(buffer); });
         frames.placeAt(pool = frames.bytes() > 0 ? arena.allocate(frames.bytes()) : 0);
       }
       llvm::for_each(buffersUsedBy(*op), [&](BufferOp buffer) { place(buffer); });
-      for (BufferOp buffer : diesAfter.lookup(op))
-        arena.release(*buffer.getOffset(), alignedBytes(buffer));
+      dead.append(diesAfter.lookup(op));
       if (op == lastOfSchedule && frames.bytes() > 0)
         arena.release(pool, frames.bytes());
     }
@@ -139,6 +144,15 @@ private:
     buffer.setOffset(arena.allocate(count * alignedBytes(buffer)));
     buffer.setShifts(llvm::map_to_vector(
         llvm::seq(count), [&](int64_t microbatch) { return microbatch * alignedBytes(buffer); }));
+  }
+
+  /// The arena has no gap yet, so what is placed in turn lies end to end.
+  void placeWithNeighbours(BufferOp parameter) {
+    for (Operation *user : parameter->getUsers())
+      if (auto adjoined = dyn_cast<exec::AdjoinOp>(user))
+        for (Value part : adjoined.getParts())
+          place(exec::bufferOf(part));
+    place(parameter);
   }
 
   /// What enters the loop from outside must last through every round.

@@ -67,7 +67,7 @@ private:
 
   /// Gradients that the same axes split are summed first, and then share one all-reduce.
   Value sumOfSquares(ArrayRef<Trained> all) {
-    std::map<Axes, Value> sums;
+    std::map<Axes, SmallVector<Value>> terms;
     for (const auto &[weight, gradient] : all) {
       // Rows first, since they can be summed in parallel.
       Value squares = b.apply(Mul, {gradient, gradient});
@@ -79,13 +79,25 @@ private:
       Axes axes;
       for (const Axes &dim : layouts.get(weight.value()).dims)
         axes.append(dim);
-      Value &sum = sums[sortedSet(axes)];
-      sum = sum ? b.apply(Add, {sum, squares}) : squares;
+      terms[sortedSet(axes)].push_back(squares);
     }
     Value total = b.splat(0, {}, builder.getF32Type());
-    for (const auto &[axes, sum] : sums)
+    SmallVector<Value> sums;
+    for (const auto &[axes, own] : terms)
+      sums.push_back(sumOf(own));
+    for (Value sum : sums)
       total = b.apply(Add, {total, sum});
     return total;
+  }
+
+  /// A tree, because a kernel takes only so many terms, and a chain's kernels could not share a
+  /// launch.
+  Value sumOf(ArrayRef<Value> terms) {
+    constexpr size_t fanIn = 32;
+    SmallVector<Value> sums;
+    for (auto [index, term] : llvm::enumerate(terms))
+      sums.push_back(index % fanIn == 0 ? term : b.apply(Add, {sums.pop_back_val(), term}));
+    return sums.size() == 1 ? sums.front() : sumOf(sums);
   }
 
   void update(const Trained &trained, Value clipScale, bool decays) {

@@ -109,7 +109,8 @@ private:
           auto launch = dyn_cast<exec::LaunchOp>(op);
           const double bytes = launch ? world.kernelBytes.lookup(launch.getKernelAttr().getAttr())
                                       : bytesOfViews(op);
-          compute(op, spent.otherKernels, {bytes, world.costs.pass(bytes)});
+          const double calls = launch && launch.getAlongside() ? 0 : 1;
+          compute(op, spent.otherKernels, {bytes, world.costs.pass(bytes, calls)});
         })
         .Case([&](exec::MatmulOp matmul) {
           const double bytes = bytesOfViews(op);

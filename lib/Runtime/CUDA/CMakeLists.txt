@@ -1,11 +1,18 @@
 # kerf's own build never runs nvcc. These files are copied into every emitted project, and are
 # compiled here only for the emulator.
 add_library(KerfCudaRuntimeSources INTERFACE
+  AlgorithmCache.cpp
+  AlgorithmCache.h
   AttentionGradKernel.cu
   AttentionKernel.cu
   AttentionKernel.h
   AttentionOperands.cuh
   AttentionTile.cuh
+  Attentions.cpp
+  Attentions.h
+  Batch.cuh
+  Batches.cpp
+  Batches.h
   Check.cpp
   Check.h
   Collectives.cpp
@@ -13,6 +20,16 @@ add_library(KerfCudaRuntimeSources INTERFACE
   CommandLine.cpp
   ConvertKernel.cu
   ConvertKernel.h
+  CudnnAttention.cpp
+  CudnnAttention.h
+  CudnnCalls.cpp
+  CudnnCalls.h
+  CudnnGraph.cpp
+  CudnnGraph.h
+  CudnnPlan.cpp
+  CudnnPlan.h
+  CudnnProbe.cpp
+  CudnnProbe.h
   Gpu.cpp
   Gpu.h
   Kernel.cuh
@@ -21,6 +38,8 @@ add_library(KerfCudaRuntimeSources INTERFACE
   LibraryKernels.cpp
   LibraryKernels.h
   Main.cpp
+  MatmulPlan.cpp
+  MatmulPlan.h
   Matmuls.cpp
   Matmuls.h
   RankProcesses.cpp

@@ -129,11 +129,7 @@ Result<Options> parseOptions(std::span<char *> words, bool trains) {
   }
   if (options.help || options.countGpus)
     return options;
-  // The report must keep clear of the profile and the statistics just as the outputs must.
-  rt::RunRequest reporting = options.request;
-  reporting.outputs = options.report;
-  KERF_TRY(rt::checkWatchOptions(reporting));
-  KERF_TRY(rt::checkWatchOptions(options.request));
+  KERF_TRY(rt::checkWatchOptions(options.request, options.report));
   if (trains) {
     KERF_TRY(rt::checkTrainOptions(options.request.train));
     return options;
@@ -174,7 +170,7 @@ std::string reportOf(const rt::Measured &measured, bool trains) {
   return report.dump() + "\n";
 }
 
-Status run(const rt::Program &program, const KerfKernel *kernels, const Options &options) {
+Status run(const rt::Program &program, const KerfProgram &compiled, const Options &options) {
   // Created first, so that a bad path is refused before there is an output.
   KERF_TRY(rt::checkIsOutsideCheckpoints(options.request.train, "--report", options.report));
   std::optional<PendingFile> report;
@@ -182,7 +178,7 @@ Status run(const rt::Program &program, const KerfKernel *kernels, const Options 
     KERF_LET(file, PendingFile::create(options.report));
     report.emplace(std::move(file));
   }
-  KERF_LET(measured, launchProgram(program, kernels, options.request, options.shareGpus));
+  KERF_LET(measured, launchProgram(program, compiled, options.request, options.shareGpus));
   if (!report)
     return {};
   KERF_TRY(report->append(reportOf(measured, program.trains)));
@@ -222,7 +218,7 @@ int runCommandLine(const KerfProgram &compiled, int argc, char **argv) {
   options->request.launched = *launched;
   if (const Status given = checkFilesGiven(*program, options->request); !given.ok())
     return fail(given.error(), 2);
-  const Status status = run(*program, compiled.kernels, *options);
+  const Status status = run(*program, compiled, *options);
   return status.ok() ? 0 : fail(status.error(), 1);
 }
 

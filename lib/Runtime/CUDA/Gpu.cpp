@@ -26,7 +26,13 @@ Status Gpu::allocateArena(int64_t bytes) {
                      std::to_string(placement.ordinal) + " has " + formatBytes(available) + " free",
                  "spread the model over more ranks with --mesh, or use --precision bf16"};
   arenaBytes = bytes;
-  return check(status, "cudaMalloc");
+  KERF_TRY(check(status, "cudaMalloc"));
+
+  // Now, because the arena holds nothing yet that the timing of products could overwrite.
+  for (const rt::Instruction &instruction : program.step)
+    if (const auto *matmul = std::get_if<rt::Matmul>(&instruction.operation))
+      KERF_TRY(naming(instruction, matmuls.plan(*matmul, at(0))));
+  return matmuls.choose(placement.ordinal, stream);
 }
 
 Status Gpu::upload(int64_t offset, const void *source, int64_t bytes) {
@@ -42,10 +48,9 @@ Status Gpu::download(int64_t offset, void *destination, int64_t bytes) {
 }
 
 Status Gpu::beginSteps() {
-  for (const rt::Instruction &instruction : program.step)
-    if (const auto *matmul = std::get_if<rt::Matmul>(&instruction.operation))
-      KERF_TRY(naming(instruction, matmuls.plan(*matmul)));
-  KERF_TRY(matmuls.allocateWorkspace());
+  KERF_TRY(attentions.prepare(program, stream, /*warns=*/placement.ordinal == 0));
+  KERF_TRY(batches.prepare(program.step, at(0), stream));
+  KERF_TRY(matmuls.agree(collectives));
   return collectives.connect();
 }
 
@@ -61,9 +66,9 @@ Status Gpu::issue(const rt::Launch &launch) {
 
 Status Gpu::issue(const rt::Matmul &matmul) { return matmuls.run(matmul, at(0), stream); }
 
-Status Gpu::issue(const rt::Attention &attention) { return runAttention(attention, at(0), stream); }
+Status Gpu::issue(const rt::Attention &attention) { return attentions.run(attention, at(0)); }
 
-Status Gpu::issue(const rt::AttentionGrad &grad) { return runAttentionGrad(grad, at(0), stream); }
+Status Gpu::issue(const rt::AttentionGrad &grad) { return attentions.run(grad, at(0)); }
 
 Status Gpu::issue(const rt::ScatterAdd &scatter) { return runScatterAdd(scatter, at(0), stream); }
 
@@ -78,7 +83,14 @@ Status Gpu::issueStep(bool isTimed) {
   sentInStep = 0;
   if (isTimed)
     KERF_TRY(timer.begin(program, stream));
-  for (const rt::Instruction &instruction : program.step) {
+  for (std::span<const rt::Instruction> rest = program.step; !rest.empty();) {
+    const rt::Instruction &instruction = rest.front();
+    if (!isTimed && batches.has(instruction)) {
+      KERF_TRY(naming(instruction, batches.run(instruction, stream)));
+      rest = rest.subspan(leadingBatch(rest).size());
+      continue;
+    }
+    rest = rest.subspan(1);
     bounds = isTimed ? timer.enter(instruction) : nullptr;
     KERF_TRY(naming(instruction, std::visit([&](const auto &operation) { return issue(operation); },
                                             instruction.operation)));

@@ -3,6 +3,8 @@
 #ifndef KERF_RUNTIME_CUDA_GPU_H
 #define KERF_RUNTIME_CUDA_GPU_H
 
+#include "Attentions.h"
+#include "Batches.h"
 #include "Collectives.h"
 #include "Matmuls.h"
 
@@ -13,7 +15,7 @@ namespace kerf::cuda {
 
 /// The first step is issued call by call, which lets CUDA load its modules and NCCL connect. If
 /// more follow, the step is then captured as a graph, and they replay it. A step that is timed is
-/// issued call by call again.
+/// issued call by call again, and its batches launch by launch.
 ///
 /// Destroying a communicator waits for its peers. After an error, end the process instead.
 class Gpu final : public rt::Device {
@@ -25,10 +27,12 @@ public:
     rt::Watchdog *watchdog = nullptr;
   };
 
-  /// `kernels` has an entry for each of the program's. Both outlive this object.
-  Gpu(const rt::Program &program, const KerfKernel *kernels, Placement placement, int64_t steps)
+  /// `kernels` has an entry for each of the program's. They and `batchKernels` outlive this object.
+  Gpu(const rt::Program &program, const KerfKernel *kernels, Placement placement, int64_t steps,
+      std::span<const KerfBatch> batchKernels = {})
       : program(program.partOf(placement.rank)), kernels(kernels), placement(placement),
-        stepsLeft(steps), collectives(program, placement.rank, placement.id, placement.watchdog) {}
+        stepsLeft(steps), batches(batchKernels), matmuls(program, placement.rank),
+        collectives(program, placement.rank, placement.id, placement.watchdog) {}
 
   Status allocateArena(int64_t bytes) override;
   Status upload(int64_t offset, const void *source, int64_t bytes) override;
@@ -38,7 +42,7 @@ public:
   Status runTimedStep(std::vector<rt::Span> &spans) override { return run(&spans); }
   Status barrier() override { return collectives.barrier(); }
   double bytesSent() const override { return sentInAll; }
-  /// The arena. What CUDA, cuBLASLt and NCCL need for themselves is not counted.
+  /// The arena. What CUDA and its libraries need for themselves is not counted.
   int64_t peakBytes() const override { return arenaBytes; }
 
 private:
@@ -66,7 +70,9 @@ private:
 
   DeviceMemory arena;
   Stream stream;
+  Batches batches;
   Matmuls matmuls;
+  Attentions attentions;
   Collectives collectives;
   StepTimer timer;
   const StepTimer::Bounds *bounds = nullptr; ///< For the collective that is being issued.

@@ -63,10 +63,11 @@ rt::Measured readFigures(const double *figures) {
 
 /// Runs one rank to its end. After a failure its GPU is never released, since that would wait for
 /// the other ranks: the process must end.
-Result<rt::Measured> runRank(const rt::Program &program, const KerfKernel *kernels,
+Result<rt::Measured> runRank(const rt::Program &program, const KerfProgram &compiled,
                              const rt::Run &run, const Gpu::Placement &placement, int64_t steps) {
   static Gpu *gpu = nullptr; // Static, so that a leak checker does not count it.
-  gpu = new Gpu(program, kernels, placement, steps);
+  gpu =
+      new Gpu(program, compiled.kernels, placement, steps, {compiled.batches, compiled.numBatches});
   KERF_LET(measured, run.execute(placement.rank, *gpu));
   const rt::Waiting waiting(placement.watchdog, "NCCL's shutdown");
   delete gpu;
@@ -82,7 +83,7 @@ Result<ncclUniqueId> shareId(rt::Peers &peers) {
   return id;
 }
 
-Result<rt::Measured> runLaunchedRank(const rt::Program &program, const KerfKernel *kernels,
+Result<rt::Measured> runLaunchedRank(const rt::Program &program, const KerfProgram &compiled,
                                      const rt::RunRequest &request, bool shareGpus) {
   const rt::LaunchedRank &launched = *request.launched;
   KERF_TRY(rt::checkProcessCount(launched, program.numRanks()));
@@ -103,7 +104,7 @@ Result<rt::Measured> runLaunchedRank(const rt::Program &program, const KerfKerne
   const Gpu::Placement placement = {launched.rank, int(launched.localRank % gpus), id,
                                     &peers.watchdog()};
   const Result<rt::Measured> own =
-      runRank(program, kernels, run, placement, rt::mostSteps(request));
+      runRank(program, compiled, run, placement, rt::mostSteps(request));
   return run.conclude(own.ok() ? peers.finish(run, *own) : own);
 }
 
@@ -144,12 +145,12 @@ Result<int> countGpus() {
   return *count;
 }
 
-Result<rt::Measured> launchProgram(const rt::Program &program, const KerfKernel *kernels,
+Result<rt::Measured> launchProgram(const rt::Program &program, const KerfProgram &compiled,
                                    const rt::RunRequest &request, bool shareGpus) {
   // Kernels of two communicators can deadlock unless every GPU starts them in the same order.
   setenv("NCCL_LAUNCH_ORDER_IMPLICIT", "1", 0);
   if (request.launched)
-    return runLaunchedRank(program, kernels, request, shareGpus);
+    return runLaunchedRank(program, compiled, request, shareGpus);
 
   const int64_t ranks = program.numRanks();
   KERF_LET(gpus, countGpus());
@@ -176,7 +177,7 @@ Result<rt::Measured> launchProgram(const rt::Program &program, const KerfKernel 
       KERF_LET(id, rendezvous->meet(rank));
       placement.id = id;
     }
-    KERF_LET(measured, runRank(program, kernels, run, placement, rt::mostSteps(request)));
+    KERF_LET(measured, runRank(program, compiled, run, placement, rt::mostSteps(request)));
     writeFigures(measured, figures + rank * figuresPerRank);
     return {};
   });

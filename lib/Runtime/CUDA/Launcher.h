@@ -17,7 +17,7 @@ Result<int> countGpus();
 
 /// Runs the rank that `request.launched` names, or else all of them. With `shareGpus`, ranks that
 /// have no GPU of their own take turns on the others'.
-Result<rt::Measured> launchProgram(const rt::Program &program, const KerfKernel *kernels,
+Result<rt::Measured> launchProgram(const rt::Program &program, const KerfProgram &compiled,
                                    const rt::RunRequest &request, bool shareGpus);
 
 /// The whole of an emitted executable. Returns its exit status.

@@ -49,15 +49,14 @@ __device__ inline T reduceLanes(T value) {
   return value;
 }
 
-/// `Lanes` adjacent threads walk a row whose elements are adjacent. A team of more than a warp is
-/// the whole block, and needs one value of shared memory for each warp.
+/// `Lanes` adjacent threads walk a row whose elements are adjacent. Teams of more than a warp need
+/// one value of shared memory for each warp.
 template <int Lanes, int Rows>
 struct AdjacentTeam {
   static constexpr int warps = Lanes / warpLanes;
-  static_assert(Lanes <= warpLanes || Rows == 1);
 
   __device__ static unsigned lane() { return threadIdx.x % Lanes; }
-  __device__ static unsigned row() { return threadIdx.x / Lanes; }
+  __device__ static unsigned row() { return Rows == 1 ? 0 : threadIdx.x / Lanes; }
 
   template <typename Op, typename T>
   __device__ static T reduce(T value) {
@@ -65,9 +64,9 @@ struct AdjacentTeam {
       return reduceLanes<Op, Lanes>(value);
     } else {
       value = reduceLanes<Op, warpLanes>(value);
-      T *partials = sharedMemory<T>();
+      T *partials = sharedMemory<T>() + row() * warps;
       if (threadIdx.x % warpLanes == 0)
-        partials[threadIdx.x / warpLanes] = value;
+        partials[lane() / warpLanes] = value;
       __syncthreads();
       value = partials[threadIdx.x % warps];
       __syncthreads();
@@ -97,13 +96,13 @@ struct AdjacentTeam {
     if constexpr (Lanes <= warpLanes) {
       carry = Sum::combine(carry, __shfl_sync(wholeWarp, through, span - 1, span));
     } else {
-      T *totals = sharedMemory<T>();
+      T *totals = sharedMemory<T>() + row() * warps;
       if (position == warpLanes - 1)
-        totals[threadIdx.x / warpLanes] = through;
+        totals[lane() / warpLanes] = through;
       __syncthreads();
 #pragma unroll
       for (unsigned warp = 0; warp < warps; ++warp) {
-        if (warp < threadIdx.x / warpLanes)
+        if (warp < lane() / warpLanes)
           before = Sum::combine(before, totals[warp]);
         carry = Sum::combine(carry, totals[warp]);
       }

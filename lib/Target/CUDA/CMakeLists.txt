@@ -3,7 +3,7 @@ add_subdirectory(${PROJECT_SOURCE_DIR}/lib/Runtime/Emulator ${PROJECT_BINARY_DIR
 
 kerf_add_library(KerfTargetCUDA
   SOURCES
-    BuildCache.cpp
+    BatchPrinter.cpp
     Emulate.cpp
     KernelPrinter.cpp
     ProgramPrinter.cpp
@@ -65,6 +65,7 @@ target_include_directories(KerfCudaFiles PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 set_target_properties(KerfCudaFiles PROPERTIES CXX_COMPILER_LAUNCHER "" EXPORT_COMPILE_COMMANDS OFF)
 kerf_embed_files(KerfCudaFiles projectFiles ${project_files})
 kerf_embed_files(KerfCudaFiles emulatorHeaders
+  Batch.cuh ${PROJECT_SOURCE_DIR}/lib/Runtime/CUDA/Batch.cuh
   Kernel.cuh ${PROJECT_SOURCE_DIR}/lib/Runtime/CUDA/Kernel.cuh
   RowTeam.cuh ${PROJECT_SOURCE_DIR}/lib/Runtime/CUDA/RowTeam.cuh
   Prelude.h ${PROJECT_SOURCE_DIR}/lib/Runtime/Emulator/Prelude.h

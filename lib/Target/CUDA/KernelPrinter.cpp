@@ -14,16 +14,14 @@ namespace {
 using llvm::formatv;
 using Team = ThreadMapping::Team;
 
-constexpr int64_t unrollFactor = 4;
-
 class KernelPrinter {
 public:
-  KernelPrinter(exec::KernelOp kernel, CodeWriter &out)
-      : kernel(kernel), analysis(kernel), mapping(kernel, analysis),
+  KernelPrinter(exec::KernelOp kernel, const ThreadMapping &mapping, bool isBody, CodeWriter &out)
+      : kernel(kernel), analysis(kernel), mapping(mapping), isBody(isBody),
         schedule(kernel, analysis, mapping), scope(kernel, analysis, mapping, out), out(out),
         indexType(mapping.needs64Bits ? "uint64_t" : "unsigned") {}
 
-  Result<ThreadMapping> print(StringRef function);
+  Status print(StringRef function, StringRef callee);
 
 private:
   void printSignature(StringRef function);
@@ -36,13 +34,15 @@ private:
   Status printScan(const RowSchedule::Phase &phase);
 
   std::string blockIndex() const {
-    return mapping.needs64Bits ? "uint64_t(blockIdx.x)" : "blockIdx.x";
+    const std::string index = isBody ? "block" : "blockIdx.x";
+    return mapping.needs64Bits ? "uint64_t(" + index + ")" : index;
   }
   bool hasSpareLanes() const { return mapping.runs % mapping.lanes != 0; }
 
   exec::KernelOp kernel;
   exec::KernelAnalysis analysis;
-  ThreadMapping mapping;
+  const ThreadMapping &mapping;
+  bool isBody;
   RowSchedule schedule;
   RunPrinter scope; ///< The function's own.
   CodeWriter &out;
@@ -62,11 +62,14 @@ void KernelPrinter::printSignature(StringRef function) {
   out.verbatim(summary + ".");
 
   SmallVector<std::string> parameters;
+  if (isBody)
+    parameters.push_back("unsigned block");
   for (BlockArgument buffer : kernel.getBody()->getArguments())
     parameters.push_back(formatv("{0}{1} *__restrict__ {2}",
                                  kernel.writes(buffer.getArgNumber()) ? "" : "const ",
                                  typeName(getElementTypeOrSelf(buffer)), scope.nameOf(buffer)));
-  out.line("__global__ void __launch_bounds__({0})", mapping.threads());
+  out.verbatim(isBody ? "KERF_KERNEL_BODY"
+                      : formatv("__global__ void __launch_bounds__({0})", mapping.threads()).str());
   const std::string separator =
       parameters.size() > 2 ? ",\n" + std::string(function.size() + 1, ' ') : ", ";
   out.open("{0}({1})", function, llvm::join(parameters, separator));
@@ -129,8 +132,8 @@ void KernelPrinter::printRowCoordinates() {
 
 /// Opens the loop over a lane's runs. In a scan, `run` may be past the end of the row.
 void KernelPrinter::openSweep(const llvm::SmallBitVector &used) {
-  const bool isUnrolled = schedule.keepsValues || mapping.trips() <= unrollFactor;
-  out.line("#pragma unroll{0}", isUnrolled ? "" : " " + std::to_string(unrollFactor));
+  const bool isUnrolled = schedule.keepsValues || mapping.trips() <= mapping.tripsInFlight;
+  out.line("#pragma unroll{0}", isUnrolled ? "" : " " + std::to_string(mapping.tripsInFlight));
   if (!isUnrolled && !schedule.scan) {
     // With no exit in its body, nvcc issues the loads of several trips together.
     out.open("for ({0} run = Team::lane(); run < {1}; run += {2})", indexType, mapping.runs,
@@ -205,13 +208,18 @@ Status KernelPrinter::printScan(const RowSchedule::Phase &phase) {
   return {};
 }
 
-Result<ThreadMapping> KernelPrinter::print(StringRef function) {
+Status KernelPrinter::print(StringRef function, StringRef callee) {
   if (mapping.blocks > INT32_MAX)
     return Error{"kernel " + quote(kernel.getSymName()) + " covers " +
                      formatShape(kernel.getSpace()) + " points, which is more than a CUDA grid can",
                  "spread the model over more ranks with --mesh"};
   printSignature(function);
-  if (mapping.team == Team::None) {
+  if (!callee.empty()) {
+    std::string arguments = "blockIdx.x";
+    for (BlockArgument buffer : kernel.getBody()->getArguments())
+      arguments += ", " + scope.nameOf(buffer);
+    out.line("{0}({1});", callee, arguments);
+  } else if (mapping.team == Team::None) {
     KERF_TRY(printPointwise());
   } else {
     printRowCoordinates();
@@ -225,13 +233,21 @@ Result<ThreadMapping> KernelPrinter::print(StringRef function) {
     }
   }
   out.close();
-  return mapping;
+  return {};
 }
 
 } // namespace
 
-Result<ThreadMapping> printKernel(exec::KernelOp kernel, StringRef function, CodeWriter &out) {
-  return KernelPrinter(kernel, out).print(function);
+Result<ThreadMapping> printKernel(exec::KernelOp kernel, StringRef function, StringRef body,
+                                  CodeWriter &out) {
+  const ThreadMapping mapping(kernel, exec::KernelAnalysis{kernel});
+  KERF_TRY(KernelPrinter(kernel, mapping, /*isBody=*/false, out).print(function, body));
+  return mapping;
+}
+
+Status printKernelBody(exec::KernelOp kernel, const ThreadMapping &mapping, StringRef function,
+                       CodeWriter &out) {
+  return KernelPrinter(kernel, mapping, /*isBody=*/true, out).print(function, "");
 }
 
 } // namespace kerf::cuda

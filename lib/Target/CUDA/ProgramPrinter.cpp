@@ -1,6 +1,7 @@
 // Prints program.cu: the kernels, a table of them, and the program's description. The description
 // is data, so more layers cost nvcc only a longer string.
 
+#include "BatchPrinter.h"
 #include "KernelPrinter.h"
 
 #include "kerf/Target/CUDA.h"
@@ -35,8 +36,8 @@ static void printPreamble(ModuleOp module, CodeWriter &out) {
   out.line(
       "// Written by kerf: the kernels of one model on one mesh, and the step that runs them.");
   out.line("");
+  out.line(R"(#include "Batch.cuh")");
   out.line(R"(#include "RowTeam.cuh")");
-  out.line(R"(#include "kerf-c/Program.h")");
   if (mentions<BFloat16Type>(module))
     out.line("#include <cuda_bf16.h>");
   if (mentions<Float16Type>(module))
@@ -58,10 +59,15 @@ Result<std::string> printCuda(ModuleOp module) {
   CodeWriter out;
   printPreamble(module, out);
 
+  SmallVector<cuda::NamedKernel> kernels;
+  for (exec::KernelOp kernel : module.getOps<exec::KernelOp>())
+    kernels.push_back({kernel, functionName(kernels.size(), kernel.getSymName())});
+  cuda::BatchPrinter batches(module, kernels, out);
+
   SmallVector<std::string> table;
-  for (exec::KernelOp kernel : module.getOps<exec::KernelOp>()) {
-    const std::string function = functionName(table.size(), kernel.getSymName());
-    KERF_LET(mapping, cuda::printKernel(kernel, function, out));
+  for (auto &[kernel, function] : kernels) {
+    KERF_LET(body, batches.printBodies(table.size()));
+    KERF_LET(mapping, cuda::printKernel(kernel, function, body, out));
     out.line("");
     table.push_back(llvm::formatv(R"("{0}", {1}, launch<{0}, {2}, {3}, {4}>)", function,
                                   kernel.getBody()->getNumArguments(), mapping.blocks,
@@ -75,15 +81,20 @@ Result<std::string> printCuda(ModuleOp module) {
     out.close(";");
     out.line("");
   }
+  batches.printBatches();
 
   out.line("static const char description[] = {0};", rawString(rt::serialize(program)));
   out.line("");
   out.line("} // namespace kerf::cuda");
   out.line("");
+  auto array = [](size_t size, const char *name) {
+    return std::to_string(size) + ", " + (size == 0 ? "nullptr" : name);
+  };
   out.open("const KerfProgram *kerfProgram()");
   out.line("using namespace kerf::cuda;");
   out.verbatim("static const KerfProgram program = {KERF_PROGRAM_ABI_VERSION, description, " +
-               std::to_string(table.size()) + (table.empty() ? ", nullptr};" : ", kernels};"));
+               array(table.size(), "kernels") + ", " + array(batches.numBatches(), "batches") +
+               "};");
   out.line("return &program;");
   out.close();
   return out.str();

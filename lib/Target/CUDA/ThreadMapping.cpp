@@ -12,6 +12,12 @@ constexpr int64_t leastTeamThreads = 128;
 constexpr int64_t mostTeamThreads = 512;
 /// Enough loads in flight for each thread to hide their latency.
 constexpr int64_t idealTrips = 4;
+/// About two for each multiprocessor of a large GPU.
+constexpr int64_t enoughBlocks = 256;
+/// Each takes a register or two.
+constexpr int64_t mostLoadsInFlight = 32;
+/// The least that a GPU fetches from memory.
+constexpr int64_t sectorBytes = 32;
 
 int64_t powerOfTwoAbove(int64_t value) { return llvm::PowerOf2Ceil(value); }
 
@@ -46,6 +52,20 @@ bool isStridedRow(exec::KernelOp kernel, unsigned firstRowDim) {
         (dim < firstRowDim ? across : along) += byteWidth(getElementTypeOrSelf(access->buffer));
   }
   return across > along;
+}
+
+/// The loads that are repeated on every trip along a row.
+struct RowLoads {
+  int64_t count = 0, leastBytes = sizeof(double);
+};
+
+RowLoads findRowLoads(exec::KernelOp kernel, const exec::KernelAnalysis &analysis) {
+  RowLoads loads;
+  for (exec::LoadOp load : kernel.getOps<exec::LoadOp>())
+    if (analysis.variesInRow(load))
+      loads = {loads.count + 1, std::min(loads.leastBytes, byteWidth(load.getType()))};
+  loads.count = std::max<int64_t>(loads.count, 1);
+  return loads;
 }
 
 /// Indices are unsigned, so a sum may wrap on the way if its terms and its result fit.
@@ -87,25 +107,44 @@ ThreadMapping::ThreadMapping(exec::KernelOp kernel, const exec::KernelAnalysis &
   rows = ShapedType::getNumElements(space.take_front(firstRowDim));
   runs = ShapedType::getNumElements(space.drop_front(firstRowDim)) / width;
 
+  const int64_t idealLanes = powerOfTwoAbove(llvm::divideCeilSigned(runs, idealTrips));
   if (team == Team::None) {
     lanes = std::min<int64_t>(pointwiseThreads, llvm::alignTo(runs, warpLanes));
-    blocks = llvm::divideCeilSigned(runs, lanes);
-    return;
-  }
-
-  const int64_t idealLanes = powerOfTwoAbove(llvm::divideCeilSigned(runs, idealTrips));
-  constexpr int64_t partialBytes = sizeof(double);
-  if (team == Team::Adjacent) {
+  } else if (team == Team::Adjacent) {
     lanes = std::clamp(idealLanes, std::min(powerOfTwoAbove(runs), warpLanes), mostTeamThreads);
     rowsPerBlock = lanes > warpLanes ? 1 : leastTeamThreads / lanes;
-    sharedBytes = lanes > warpLanes ? lanes / warpLanes * partialBytes : 0;
   } else {
-    const int64_t side = std::min(powerOfTwoAbove(rows), warpLanes);
+    int64_t side = std::min(powerOfTwoAbove(rows), warpLanes);
+    // Too few blocks to fill a GPU: make as many as still read whole sectors, and let each thread
+    // have more loads in flight.
+    if (!scans && rows < enoughBlocks * side && idealLanes * side > mostTeamThreads) {
+      const RowLoads loads = findRowLoads(kernel, analysis);
+      side = std::min(side, sectorBytes / loads.leastBytes);
+      tripsInFlight =
+          std::clamp<int64_t>(llvm::bit_floor<uint64_t>(mostLoadsInFlight / loads.count),
+                              idealTrips, mostLoadsInFlight / 2);
+    }
     lanes = scans ? 1 : std::min(idealLanes, mostTeamThreads / side);
     rowsPerBlock = std::max(side, leastTeamThreads / lanes);
-    sharedBytes = lanes > 1 ? threads() * partialBytes : 0;
   }
-  blocks = llvm::divideCeilSigned(rows, rowsPerBlock);
+  *this = inBlocksOf(threads());
+}
+
+ThreadMapping ThreadMapping::inBlocksOf(int64_t size) const {
+  constexpr int64_t partialBytes = sizeof(double);
+  ThreadMapping result = *this;
+  if (team == Team::None) {
+    result.lanes = size;
+    result.blocks = llvm::divideCeilSigned(runs, size);
+    return result;
+  }
+  result.rowsPerBlock = size / lanes;
+  result.blocks = llvm::divideCeilSigned(rows, result.rowsPerBlock);
+  if (team == Team::Adjacent)
+    result.sharedBytes = lanes > warpLanes ? size / warpLanes * partialBytes : 0;
+  else
+    result.sharedBytes = lanes > 1 ? size * partialBytes : 0;
+  return result;
 }
 
 } // namespace kerf::cuda

@@ -18,6 +18,10 @@ struct ThreadMapping {
 
   ThreadMapping(exec::KernelOp kernel, const exec::KernelAnalysis &analysis);
 
+  /// The same for blocks of `size` threads, which is a whole number of teams, or of warps if there
+  /// are none. Each row is summed in the same order as before.
+  ThreadMapping inBlocksOf(int64_t size) const;
+
   int64_t threads() const { return lanes * rowsPerBlock; }
   int64_t trips() const { return llvm::divideCeilSigned(runs, lanes); }
 
@@ -30,7 +34,8 @@ struct ThreadMapping {
   int64_t rowsPerBlock = 1;
   int64_t blocks = 1;
   int64_t sharedBytes = 0;
-  bool needs64Bits = false; ///< For its index arithmetic.
+  int64_t tripsInFlight = 4; ///< How far a long sweep is unrolled.
+  bool needs64Bits = false;  ///< For its index arithmetic.
 };
 
 /// What a load and a store have in common.

@@ -7,7 +7,7 @@
 // CHECK:         "f(x)json"
 // CHECK:         )json0";
 // CHECK:         const KerfProgram *kerfProgram() {
-// CHECK:           {KERF_PROGRAM_ABI_VERSION, description, 1, kernels};
+// CHECK:           {KERF_PROGRAM_ABI_VERSION, description, 1, kernels, 0, nullptr};
 exec.kernel @negate(%x: memref<8xf32>, %y: memref<8xf32>) space [8] {
   %v = exec.load %x[1] : memref<8xf32>
   %n = arith.negf %v : f32

@@ -29,9 +29,9 @@ exec.kernel @long(%x: memref<256512xf32>, %y: memref<256512xf32>) space [2, 1282
   exec.store %d, %y[128256, 1] : memref<256512xf32>
 }
 
-// Column sums: a warp takes 32 adjacent columns.
+// Few column sums: a block takes only as many columns as fill a sector, with many loads in flight.
 // CHECK-LABEL: k2_strided(
-// CHECK:         using Team = InterleavedTeam<16, 32>;
+// CHECK:         using Team = InterleavedTeam<64, 8>;
 // CHECK:         if (rowExists && Team::lane() == 0)
 // CHECK-NEXT:      store(a1 + i0, v1);
 exec.kernel @strided(%x: memref<51200xf32>, %y: memref<100xf32>) space [100, 512] row 1 {

@@ -58,7 +58,7 @@ protected:
   /// Launches each kernel on literals, into outputs named "KERNEL.ARGUMENT". One that is
   /// updated in place starts with each element's index.
   std::string programFor(ModuleOp module) {
-    std::string body, fillers;
+    std::string body, launches, fillers;
     int64_t arena = 0;
     for (exec::KernelOp kernel : module.getOps<exec::KernelOp>()) {
       SmallVector<std::string> inputs, outputs, types;
@@ -85,10 +85,12 @@ protected:
         (written ? outputs : inputs).push_back("%" + name);
         types.push_back(formatv("{0}", type));
       }
-      body += formatv("exec.launch @{0}({1}) into ({2}) : {3}\n", kernel.getSymName(),
-                      llvm::join(inputs, ","), llvm::join(outputs, ","), llvm::join(types, ","));
+      launches +=
+          formatv("exec.launch @{0}({1}) into ({2}) {3} : {4}\n", kernel.getSymName(),
+                  llvm::join(inputs, ","), llvm::join(outputs, ","),
+                  isOneBatch && !launches.empty() ? "alongside" : "", llvm::join(types, ","));
     }
-    return fillers + "exec.program arena " + str(arena) + " {\n" + body + "}";
+    return fillers + "exec.program arena " + str(arena) + " {\n" + body + launches + "}";
   }
 
   static std::vector<double> valuesOf(const rt::StoredTensor &tensor) {
@@ -136,6 +138,7 @@ protected:
   std::string folder = testing::TempDir() + "kerf-XXXXXX";
   MLIRContext context{MLIRContext::Threading::DISABLED};
   std::vector<std::string> kernels;
+  bool isOneBatch = false;
   std::mt19937 random{1}; // NOLINT(bugprone-random-generator-seed)
 };
 
@@ -162,6 +165,25 @@ TEST_F(KernelTest, ReducesAdjacentRowsOfEveryLength) {
 TEST_F(KernelTest, ReducesStridedRows) {
   for (auto [rows, length] : {std::pair{2, 3000}, {5, 7}, {64, 64}, {70, 300}, {300, 2}})
     add(softmax, {str(rows), str(length), "1, " + str(rows), str(rows * length)});
+  expectSameAsCpu();
+}
+
+TEST_F(KernelTest, RunsEveryKindOfTeamInTheBlocksOfABatch) {
+  isOneBatch = true;
+  for (auto [rows, length] : {std::pair{70, 8}, {11, 768}, {1, 1031}, {2, 9000}})
+    add(softmax, {str(rows), str(length), str(length) + ", 1", str(rows * length)});
+  add(softmax, {"150", "7", "1, 150", "1050"});
+  add(R"((%x: memref<5005xf32>, %y: memref<5005xf32>) space [5, 1001] row 1 {
+    %v = exec.load %x[1001, 1] : memref<5005xf32>
+    %through = exec.scan %v : f32
+    exec.store %through, %y[1001, 1] : memref<5005xf32>
+  })");
+  add(R"((%x: memref<2100xf32>, %y: memref<2100xf32>) space [2100] {
+    %v = exec.load %x[1] : memref<2100xf32>
+    %old = exec.load %y[1] : memref<2100xf32>
+    %new = arith.addf %v, %old : f32
+    exec.store %new, %y[1] : memref<2100xf32>
+  })");
   expectSameAsCpu();
 }
 

@@ -1,0 +1,53 @@
+// How a block of a batch kernel finds the launch that it is a part of.
+
+#ifndef KERF_RUNTIME_CUDA_BATCH_CUH
+#define KERF_RUNTIME_CUDA_BATCH_CUH
+
+#include "Kernel.cuh"
+
+#include "kerf-c/Program.h"
+
+/// The code of a kernel that several kernels run. A host compiler need not copy it for each.
+#ifdef __CUDACC__
+#define KERF_KERNEL_BODY __device__ __forceinline__ void
+#else
+#define KERF_KERNEL_BODY static void
+#endif
+
+namespace kerf::cuda {
+
+class BatchEntry {
+public:
+  __device__ explicit BatchEntry(const KerfBatchTable &table)
+      : arena(table.arena), words(table.words + load(table.words + (blockIdx.x >> table.shift))) {
+    while (blockIdx.x >= load(words + KerfEntryEndBlock))
+      words += table.entryWords;
+  }
+
+  __device__ unsigned member() const { return unsigned(load(words + KerfEntryMember)); }
+  /// Counted from the launch's first.
+  __device__ unsigned block() const {
+    return blockIdx.x - unsigned(load(words + KerfEntryFirstBlock));
+  }
+  /// A pointer that is made from a kernel's parameter is known to be to global memory.
+  template <typename T>
+  __device__ T *buffer(int index) const {
+    return reinterpret_cast<T *>(arena + load(words + KerfEntryOffsets + index));
+  }
+
+private:
+  char *arena;
+  const int64_t *words;
+};
+
+/// The `launch` of a KerfBatch.
+template <auto Kernel, unsigned Threads, size_t SharedBytes>
+int launchBatch(KerfBatchTable table, uint32_t blocks, void *stream) {
+  void *arguments[] = {&table};
+  return cudaLaunchKernel(Kernel, dim3(blocks), dim3(Threads), arguments, SharedBytes,
+                          static_cast<cudaStream_t>(stream));
+}
+
+} // namespace kerf::cuda
+
+#endif // KERF_RUNTIME_CUDA_BATCH_CUH
