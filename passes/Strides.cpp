@@ -55,4 +55,14 @@ std::optional<Strides> stridesThrough(Operation *view, const Strides &input) {
   return result;
 }
 
+std::optional<Strides> stridesBefore(Operation *view, const Strides &result) {
+  ArrayRef<int64_t> shape = shapeOf(view->getOperand(0));
+  Strides input{SmallVector<int64_t>(shape.size(), 0), result.offset};
+  if (auto transpose = dyn_cast<TransposeOp>(view))
+    input.steps = applyPermutation(result.steps, invertPermutationVector(transpose.getOrder()));
+  else if (!reshapeSteps(shapeOf(view->getResult(0)), result.steps, shape, input.steps))
+    return std::nullopt;
+  return input;
+}
+
 } // namespace kerf

@@ -25,6 +25,9 @@ bool isView(Operation *op);
 /// fail, by merging dimensions that are not contiguous.
 std::optional<Strides> stridesThrough(Operation *view, const Strides &input);
 
+/// The reverse, for a reshape or a transpose: the function of its operand.
+std::optional<Strides> stridesBefore(Operation *view, const Strides &result);
+
 } // namespace kerf
 
 #endif // KERF_PASSES_STRIDES_H

@@ -109,6 +109,9 @@ LogicalResult KerfDialect::verifyRegionResultAttribute(Operation *op, unsigned, 
 }
 
 LogicalResult KerfDialect::verifyOperationAttribute(Operation *op, NamedAttribute attribute) {
+  // The mark of kerf-join-matmuls. The lowering ignores it where it does not apply.
+  if (attribute.getName() == "kerf.in_place" && isa<UnitAttr>(attribute.getValue()))
+    return success();
   if (attribute.getName() != attr::version)
     return verifyTensorAttribute(op, Type(), attribute, {attr::weights, attr::statistics});
   auto version = dyn_cast<IntegerAttr>(attribute.getValue());

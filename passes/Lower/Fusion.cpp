@@ -72,18 +72,27 @@ Fusion::Fusion(func::FuncOp model, const Views &views) : views(views) {
     classify(&op);
   }
   for (Operation &op : llvm::reverse(model.front().without_terminator()))
-    if (!isLibraryCall(&op) && !regroups(&op) && !isa<dist::SectionOp>(op) &&
-        !matchPattern(&op, m_Constant()))
+    if (isLibraryCall(&op) || isa<dist::SectionOp>(op))
+      groupsBehindCall = groups.size();
+    else if (!regroups(&op) && !isInPlace(&op) && !matchPattern(&op, m_Constant()))
       place(&op);
 }
 
 void Fusion::classify(Operation *op) {
-  if (isLibraryCall(op) || regroups(op) || op->hasTrait<OpTrait::IsTerminator>())
-    for (Value operand : op->getOperands()) {
+  const bool hasNoKernel = isLibraryCall(op) || isInPlace(op);
+  if (regroups(op) || (isView(op) && regrouped.contains(op->getOperand(0))))
+    regrouped.insert(op->getResult(0));
+  for (Value operand : op->getOperands())
+    if (!isView(op) &&
+        (hasNoKernel || regrouped.contains(operand) || op->hasTrait<OpTrait::IsTerminator>())) {
       stored.insert(views.of(operand).base);
       firstMemoryUse.try_emplace(views.of(operand).base, op);
     }
-  if (isLibraryCall(op) || matchPattern(op, m_Constant())) {
+  // A product reads the addend of the sum that follows it.
+  if (isa<EinsumOp>(op) && views.isPart(op->getResult(0)) &&
+      isa<ElementwiseOp>(*op->user_begin()) && (*op->user_begin())->getNumOperands() == 2)
+    firstMemoryUse.try_emplace(views.of((*op->user_begin())->getOperand(1)).base, op);
+  if (hasNoKernel || matchPattern(op, m_Constant())) {
     stored.insert_range(op->getResults());
     return;
   }
@@ -91,10 +100,17 @@ void Fusion::classify(Operation *op) {
     return;
 
   Value result = op->getResult(0);
+  if (views.isPart(result))
+    stored.insert(result);
   auto elementwise = dyn_cast<ElementwiseOp>(op);
   auto isPerRow = [&](Value operand) { return perRow.contains(operand); };
   if (isa<ReduceOp>(op) || (elementwise && llvm::any_of(op->getOperands(), isPerRow)))
     perRow.insert(result);
+  if (auto spread = dyn_cast<BroadcastOp>(op); spread && isPerRow(spread.getInput()))
+    keptDims[result] = spread.getDims();
+  for (Value operand : elementwise ? ValueRange(op->getOperands()) : ValueRange())
+    if (const ArrayRef<int64_t> dims = keptDims.lookup(operand); !dims.empty())
+      keptDims[result] = dims;
 
   bool isSimple = elementwise ? !isa<FloatType>(elementTypeOf(result)) ||
                                     elementwise.getFunction() >= Function::Cast
@@ -106,18 +122,30 @@ void Fusion::classify(Operation *op) {
     cheap[result] = ops;
 }
 
+/// Whether each kernel that reads `op` had better compute it than load it.
+bool Fusion::isRepeated(Operation *op) const {
+  Value result = op->getResult(0);
+  if (isView(op) || cheap.contains(result))
+    return true;
+  if (!definedBy(result, Function::Cast))
+    return false;
+  // An argument stays alive in any case.
+  Value input = op->getOperand(0), source = views.of(input).base;
+  return isa<BlockArgument>(source) || (isStored(source) && bytesOf(input) < bytesOf(result));
+}
+
 void Fusion::place(Operation *op) {
   Value result = op->getResult(0);
   SmallVector<Access, 1> all = std::move(accesses[result]);
   accesses.erase(result);
-  if (!isStored(result) && (isView(op) || cheap.contains(result))) {
+  if (!isStored(result) && isRepeated(op)) {
     for (const Access &access : all)
       readOperands(op, access);
     return;
   }
-  if (all.empty()) {
+  if (all.empty() || views.isPart(result)) {
     if (isStored(result))
-      startGroup(op);
+      startGroup(op, all);
     return;
   }
 
@@ -137,7 +165,7 @@ void Fusion::place(Operation *op) {
   }
   first.copies = first.map ? 1 : copies;
   if (!tryToJoin(op, first, isShared))
-    startGroup(op);
+    startGroup(op, all);
 }
 
 /// Whether the kernel meets each element of `op` once: at each point, or for each row. Rows are
@@ -165,15 +193,26 @@ bool Fusion::fitsRows(Operation *op, FusionGroup &group, const LoopMap &map) {
   return true;
 }
 
+bool Fusion::isReadFromMemoryBy(Value value, const FusionGroup &group) const {
+  Operation *use = firstMemoryUse.lookup(views.of(value).base);
+  return use && !group.root->isBeforeInBlock(use);
+}
+
 bool Fusion::tryToJoin(Operation *op, Access &access, bool isShared) {
   FusionGroup &group = *access.group;
   Value result = op->getResult(0);
-  Operation *memoryUse = firstMemoryUse.lookup(result);
   bool isInPlace = writtenInPlace.contains(result);
   if (isa<ScanOp, dist::AccumulateOp>(op) || (isInPlace && group.row != 0) ||
       sections.lookup(op) != sections.lookup(group.root) || access.copies > maxCopies ||
-      group.size + op->getNumOperands() > maxGroupSize ||
-      (memoryUse && memoryUse->isBeforeInBlock(group.root)))
+      group.size + op->getNumOperands() > maxGroupSize || isReadFromMemoryBy(result, group))
+    return false;
+
+  // A kernel that sums down the columns, as a bias's gradient does, cannot also reduce along the
+  // rows. What a norm's gradient is made of would have to be stored for it.
+  if (auto kept = keptDims.find(result);
+      isShared && access.map && kept != keptDims.end() && group.row != 0 &&
+      !leadingLoops(
+          llvm::map_to_vector(kept->second, [&](int64_t dim) { return (*access.map)[dim]; })))
     return false;
 
   group.updatesInPlace |= isInPlace;
@@ -190,27 +229,73 @@ bool Fusion::tryToJoin(Operation *op, Access &access, bool isShared) {
   return true;
 }
 
-void Fusion::startGroup(Operation *op) {
+/// The values of `points` elements that `op` is computed from, as far as they are near.
+static SmallVector<Value> nearSources(Operation *op, int64_t points) {
+  constexpr size_t maxValues = 32;
+  llvm::SmallSetVector<Value, maxValues> found(llvm::from_range, op->getOperands());
+  for (size_t next = 0; next < std::min(found.size(), maxValues); ++next)
+    if (auto source = found[next].getDefiningOp<ElementwiseOp>())
+      found.insert_range(source.getInputs());
+  return llvm::filter_to_vector(found, [&](Value value) {
+    return typeOf(value).getNumElements() == points &&
+           !isa_and_nonnull<SplatOp, IotaOp, BroadcastOp>(value.getDefiningOp());
+  });
+}
+
+/// A later kernel that could write the one output of `own` too, and would then load less.
+FusionGroup *Fusion::findSibling(const FusionGroup &own, ArrayRef<Access> readers) {
+  constexpr size_t maxCandidates = 4;
+  Value result = own.root->getResult(0);
+  if (own.scans || own.updatesInPlace || (own.row == 0 && !views.isPart(result)))
+    return nullptr;
+  const size_t first = std::max(groupsBehindCall + maxCandidates, groups.size()) - maxCandidates;
+  for (FusionGroup &group : llvm::reverse(llvm::drop_begin(groups, first))) {
+    auto comesLater = [&](const Access &access) {
+      return group.root->isBeforeInBlock(access.group->root);
+    };
+    if (group.space != own.space || group.row != own.row || group.scans || group.updatesInPlace ||
+        group.size > maxGroupSize / 2 || isReadFromMemoryBy(result, group) ||
+        !llvm::all_of(readers, comesLater))
+      continue;
+    Value other = group.root->getResult(0);
+    if (views.isPart(result) || views.isPart(other)) {
+      if (views.of(result).base == views.of(other).base)
+        return &group;
+      continue;
+    }
+    const int64_t points = llvm::product_of(own.space);
+    const SmallVector<Value> theirs = nearSources(group.root, points);
+    if (llvm::any_of(nearSources(own.root, points),
+                     [&](Value source) { return llvm::is_contained(theirs, source); }))
+      return &group;
+  }
+  return nullptr;
+}
+
+void Fusion::startGroup(Operation *op, ArrayRef<Access> readers) {
   Value result = op->getResult(0);
-  FusionGroup &group = groups.emplace_back(FusionGroup{op});
-  groupOfRoot[op] = &group;
+  FusionGroup own{op};
   stored.insert(result);
-  group.updatesInPlace = writtenInPlace.contains(result);
+  own.updatesInPlace = writtenInPlace.contains(result);
 
   SmallVector<int64_t> row = rowSizesOf(op);
-  group.scans = isa<ScanOp>(op) && !row.empty();
+  own.scans = isa<ScanOp>(op) && !row.empty();
   LoopMap map(rankOf(result), -1);
   for (auto [dim, size] : llvm::enumerate(shapeOf(result)))
-    if (size > 1 && !(group.scans && int64_t(dim) == cast<ScanOp>(op).getDim())) {
-      map[dim] = group.space.size();
-      group.space.push_back(size);
+    if (size > 1 && !(own.scans && int64_t(dim) == cast<ScanOp>(op).getDim())) {
+      map[dim] = own.space.size();
+      own.space.push_back(size);
     }
-  if (group.scans)
-    map[cast<ScanOp>(op).getDim()] = group.space.size();
-  group.row = row.size();
-  llvm::append_range(group.space, row);
-  group.outputs.emplace_back(result, map);
-  readOperands(op, {&group, map});
+  if (own.scans)
+    map[cast<ScanOp>(op).getDim()] = own.space.size();
+  own.row = row.size();
+  llvm::append_range(own.space, row);
+
+  FusionGroup *group = findSibling(own, readers);
+  if (!group)
+    groupOfRoot[op] = group = &groups.emplace_back(std::move(own));
+  group->outputs.emplace_back(result, map);
+  readOperands(op, {group, map});
 }
 
 void Fusion::readOperands(Operation *op, const Access &access) {

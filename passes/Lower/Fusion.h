@@ -26,7 +26,8 @@ struct FusionGroup {
 
 /// One pass over the function, from the results back. An op joins the first kernel that reads it
 /// if that repeats little or no work, and is also written out if anything else reads it. So a
-/// residual sum, the norm after it and the norm's gain are one kernel with two outputs.
+/// residual sum, the norm after it and the norm's gain are one kernel with two outputs. Ops that do
+/// not read each other share a kernel if they reduce the same rows, or are parts of one matrix.
 class Fusion {
 public:
   Fusion(func::FuncOp model, const Views &views);
@@ -46,7 +47,10 @@ private:
   void place(Operation *op);
   bool tryToJoin(Operation *op, Access &access, bool isShared);
   bool fitsRows(Operation *op, FusionGroup &group, const LoopMap &map);
-  void startGroup(Operation *op);
+  void startGroup(Operation *op, ArrayRef<Access> readers);
+  FusionGroup *findSibling(const FusionGroup &own, ArrayRef<Access> readers);
+  bool isReadFromMemoryBy(Value value, const FusionGroup &group) const;
+  bool isRepeated(Operation *op) const;
   void readOperands(Operation *op, const Access &access);
 
   const Views &views;
@@ -55,10 +59,16 @@ private:
   DenseMap<Operation *, unsigned> sections;
   /// The first op that reads a value from memory, whatever the kernels do.
   DenseMap<Value, Operation *> firstMemoryUse;
+  /// Views that a kernel can only load.
+  DenseSet<Value> regrouped;
+  /// How many of `groups` there were at the last library call or section that the pass has met.
+  size_t groupsBehindCall = 0;
   /// Index arithmetic that every kernel computes for itself, and its number of ops.
   DenseMap<Value, unsigned> cheap;
   /// Reductions, and elementwise functions of them.
   DenseSet<Value> perRow;
+  /// For an elementwise function of a reduction that was spread again: the dimensions it kept.
+  DenseMap<Value, ArrayRef<int64_t>> keptDims;
   DenseMap<Value, SmallVector<Access, 1>> accesses;
   std::deque<FusionGroup> groups;
   DenseMap<Operation *, FusionGroup *> groupOfRoot;

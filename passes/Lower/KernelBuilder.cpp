@@ -43,16 +43,15 @@ public:
     body = &built.kernel->getRegion().emplaceBlock();
     b.setInsertionPointToStart(body);
 
-    SmallVector<std::pair<Value, Coordinate>> results;
+    SmallVector<std::tuple<Value, Value, Strides>> results;
     for (const auto &[value, map] : llvm::reverse(group.outputs)) {
       Index index = llvm::map_to_vector<4>(map, [&](int loop) { return along(loop); });
-      results.emplace_back(b.toStorage(element(value, index, {}), elementTypeOf(value)),
-                           address(index, Strides::rowMajor(shapeOf(value))));
-      built.outputs.push_back(value);
+      const View home = views.of(value);
+      results.emplace_back(b.toStorage(element(value, index, {}), elementTypeOf(value)), home.base,
+                           address(index, home.strides).linear);
     }
-    for (auto [value, result] : llvm::zip_equal(built.outputs, results))
-      exec::StoreOp::create(b, result.first, body->addArgument(bufferTypeOf(value), b.getLoc()),
-                            result.second.linear.steps, Value());
+    for (const auto &[result, stored, at] : results)
+      exec::StoreOp::create(b, result, outputFor(stored), at.steps, Value(), at.offset);
     for (auto [value, isOutside] : strayIndices)
       exec::StoreOp::create(b, value, body->addArgument(integerBuffer(), b.getLoc()),
                             along(-1).linear.steps, isOutside);
@@ -121,6 +120,16 @@ private:
       return body->getArgument(found - built.inputs.begin());
     built.inputs.push_back(stored);
     return body->addArgument(stored ? bufferTypeOf(stored) : integerBuffer(), b.getLoc());
+  }
+
+  /// The outputs follow all the inputs.
+  Value outputFor(Value stored) {
+    const size_t index = llvm::find(built.outputs, stored) - built.outputs.begin();
+    if (index == built.outputs.size()) {
+      built.outputs.push_back(stored);
+      body->addArgument(bufferTypeOf(stored), b.getLoc());
+    }
+    return body->getArgument(built.inputs.size() + index);
   }
 
   Value load(Value stored, const Coordinate &at, Value condition) {

@@ -19,9 +19,6 @@ namespace kerf {
 #define GEN_PASS_DEF_LEGALIZEPASS
 #include "kerf/Passes/Passes.h.inc"
 
-/// Keeps a kernel's arguments well within CUDA's limit.
-constexpr size_t maxConcatInputs = 32;
-
 namespace {
 
 /// An einsum's letters by role, with their sizes.
@@ -72,9 +69,15 @@ static Value legalizeEinsum(TensorBuilder &b, EinsumOp op) {
   }
   auto matrix = [&](Value value, StringRef letters, const std::string &first,
                     const std::string &second) {
-    std::string order = p.batch + first + second;
-    return b.reshape(b.rearrange(value, letters, order, p.shape(order)),
-                     {p.size(p.batch), p.size(first), p.size(second)});
+    // Dimensions are merged in the value's own order, and only then transposed. So all the products
+    // that read a value share one matrix, and at most one copy.
+    const bool isTransposed = StringRef(first).contains(letters.back());
+    const std::string &major = isTransposed ? second : first,
+                      &minor = isTransposed ? first : second;
+    std::string order = p.batch + major + minor;
+    Value stored = b.reshape(b.rearrange(value, letters, order, p.shape(order)),
+                             {p.size(p.batch), p.size(major), p.size(minor)});
+    return isTransposed ? b.transpose(stored, {0, 2, 1}) : stored;
   };
   Value product = b.einsum(matmulSpec, matrix(p.lhs, p.spec.tensors[0], p.rows, p.summed),
                            matrix(p.rhs, p.spec.tensors[1], p.summed, p.columns));

@@ -23,6 +23,17 @@ struct CallBuilder {
     return view(buffer, longerShape, longerSteps, offset);
   }
 
+  Value scratchFloats(Location location, int64_t count) {
+    return exec::BufferOp::create(builder, location, MemRefType::get(count, builder.getF32Type()),
+                                  exec::BufferRole::Scratch);
+  }
+
+  /// One number for each row of the view `out`.
+  Value perQuery(Value buffer, Value out) {
+    ArrayRef<int64_t> shape = cast<MemRefType>(out.getType()).getShape().drop_back();
+    return column(buffer, shape, computeSuffixProduct(shape), 0);
+  }
+
   Value rowMajor(Value buffer, Value value) {
     return view(buffer, shapeOf(value), computeSuffixProduct(shapeOf(value)), 0);
   }
@@ -42,8 +53,16 @@ struct CallBuilder {
     };
     Value lhs = matrix(op.getLhs()), rhs = matrix(op.getRhs());
     ArrayRef<int64_t> shape = shapeOf(op);
-    exec::MatmulOp::create(builder, op.getLoc(), lhs, rhs, Value(),
-                           view(buffers.write(op), shape, {shape[1] * shape[2], shape[2], 1}, 0));
+    const SmallVector<int64_t> dense = computeSuffixProduct(shape), oneRow{0, 0, 1};
+    Value out = views.of(op).base, addend;
+    if (definedBy(out, Function::Add)) {
+      auto [base, strides] = views.of(out.getDefiningOp()->getOperand(1));
+      addend =
+          view(buffers.read(base), shape, strides.steps == oneRow ? oneRow : dense, strides.offset);
+    }
+    exec::MatmulOp::create(builder, op.getLoc(), lhs, rhs, addend,
+                           view(buffers.write(out), shape, dense, 0),
+                           bool(out.getDefiningOp<dist::AccumulateOp>()));
   }
 
   void emit(AttentionOp op) {
@@ -73,9 +92,14 @@ struct CallBuilder {
     Value rowState = arrange(op.getRowState(), spec.tensors[spec.tensors.size() - 2], "s");
     Value first =
         op.getFirstPosition() ? buffers.read(views.of(op.getFirstPosition()).base) : Value();
-    exec::AttentionOp::create(builder, op.getLoc(), query, key, value, mask, rowState, first,
-                              arrange(op, spec.result(), "se"), Value(), op.getScale(),
-                              op.getCausal(), op.getWindow(),
+    Value out = arrange(op, spec.result(), "se"), logSumExp;
+    if (auto found = kept.find(op); found != kept.end()) {
+      const int64_t queries = llvm::product_of(shapeOf(op).drop_back());
+      found->second = {out.getType(), scratchFloats(op.getLoc(), queries)};
+      logSumExp = perQuery(found->second.logSumExp, out);
+    }
+    exec::AttentionOp::create(builder, op.getLoc(), query, key, value, mask, rowState, first, out,
+                              logSumExp, op.getScale(), op.getCausal(), op.getWindow(),
                               rowState ? op.getDropoutAttr() : FloatAttr());
   }
 
@@ -92,14 +116,18 @@ struct CallBuilder {
     };
     auto inputs = llvm::map_to_vector(op.getOperands().take_front(5), input);
     Value mask = input(op.getMask()), rowState = input(op.getRowState());
-    auto outputs = llvm::map_to_vector(
-        op.getResults(), [&](Value result) { return rowMajor(buffers.write(result), result); });
-    int64_t queries = llvm::product_of(shapeOf(op.getQuery()).drop_back());
-    Value scratch = exec::BufferOp::create(builder, op.getLoc(),
-                                           MemRefType::get(2 * queries, builder.getF32Type()),
-                                           exec::BufferRole::Scratch);
+    auto outputs = llvm::map_to_vector(op.getResults(), [&](Value result) {
+      auto [base, strides] = views.of(result);
+      strides.steps.back() = 1;
+      return view(buffers.write(base), shapeOf(result), strides.steps, strides.offset);
+    });
+    const LibraryCalls::Kept forward = kept.lookup(views.of(op.getOut()).base);
+    Value logSumExp =
+        forward.out == inputs[3].getType() ? perQuery(forward.logSumExp, inputs[3]) : Value();
+    Value scratch =
+        scratchFloats(op.getLoc(), 2 * llvm::product_of(shapeOf(op.getQuery()).drop_back()));
     exec::AttentionGradOp::create(builder, op.getLoc(), inputs[0], inputs[1], inputs[2], inputs[3],
-                                  inputs[4], mask, rowState, Value(), outputs[0], outputs[1],
+                                  inputs[4], mask, rowState, logSumExp, outputs[0], outputs[1],
                                   outputs[2], scratch, op.getScale(), op.getCausal(),
                                   op.getWindow(), rowState ? op.getDropoutAttr() : FloatAttr());
   }
@@ -115,13 +143,19 @@ struct CallBuilder {
   OpBuilder &builder;
   const Views &views;
   BufferAccess buffers;
+  DenseMap<Value, LibraryCalls::Kept> &kept;
 };
 
 } // namespace
 
-void emitLibraryCall(OpBuilder &builder, Operation *op, const Views &views, BufferAccess buffers) {
+LibraryCalls::LibraryCalls(func::FuncOp model, const Views &views) : views(views) {
+  for (AttentionGradOp gradient : model.getOps<AttentionGradOp>())
+    kept.try_emplace(views.of(gradient.getOut()).base);
+}
+
+void LibraryCalls::emit(OpBuilder &builder, Operation *op, BufferAccess buffers) {
   TypeSwitch<Operation *>(op).Case<EinsumOp, ScatterAddOp, AttentionOp, AttentionGradOp>(
-      [&](auto typed) { CallBuilder{builder, views, buffers}.emit(typed); });
+      [&](auto typed) { CallBuilder{builder, views, buffers, kept}.emit(typed); });
 }
 
 } // namespace kerf

@@ -12,8 +12,23 @@ struct BufferAccess {
   function_ref<Value(Value)> read, write;
 };
 
-/// Emits the call for a legal einsum, scatter-add, attention or attention gradient.
-void emitLibraryCall(OpBuilder &builder, Operation *op, const Views &views, BufferAccess buffers);
+class LibraryCalls {
+public:
+  LibraryCalls(func::FuncOp model, const Views &views);
+
+  /// Emits the call for a legal einsum, scatter-add, attention or attention gradient.
+  void emit(OpBuilder &builder, Operation *op, BufferAccess buffers);
+
+  /// What an attention leaves for its gradient.
+  struct Kept {
+    Type out; ///< The view that it wrote its result through.
+    Value logSumExp;
+  };
+
+private:
+  const Views &views;
+  DenseMap<Value, Kept> kept; ///< By the stored results that a gradient reads.
+};
 
 } // namespace kerf
 

@@ -41,7 +41,7 @@ class ProgramBuilder {
 public:
   ProgramBuilder(func::FuncOp model, KernelLibrary &kernels)
       : model(model), layouts(model), views(model), fusion(model, views), builder(model),
-        kernels(kernels) {
+        kernels(kernels), calls(model, views) {
     builder.setInsertionPointAfter(model);
     lowered.program = exec::ProgramOp::create(builder, model.getLoc(), IntegerAttr(),
                                               model->getAttrOfType<IntegerAttr>(attr::rank));
@@ -53,6 +53,12 @@ public:
       // A training step keeps every weight, since its checkpoints must.
       if (tensor.isOutput() || !tensor.value().use_empty() || tensor.get(attr::initial))
         bind(tensor);
+    for (ConcatOp concat : views.adjoined())
+      adjoined[concat] =
+          exec::AdjoinOp::create(builder, concat.getLoc(), bufferTypeOf(concat),
+                                 llvm::map_to_vector(concat.getInputs(), [&](Value part) {
+                                   return read(views.of(part).base);
+                                 }));
     // A pipeline has its schedule in the place of a loop.
     SmallVector<dist::AccumulateOp> sums;
     if (!lowered.program.getRank())
@@ -115,6 +121,11 @@ private:
       return position;
     if (!value)
       return rank = rank ? rank : createInteger(model.getLoc(), BufferRole::Rank);
+    if (Value whole = adjoined.lookup(value)) {
+      for (Value part : value.getDefiningOp()->getOperands())
+        read(views.of(part).base);
+      return whole;
+    }
     staleRead = overwritten.contains(value) ? value : staleRead;
     wait(value);
     return buffers.lookup(value);
@@ -148,8 +159,8 @@ private:
     else if (isLibraryCall(op) && isa<dist::DistDialect>(op->getDialect()))
       emitCollective(op);
     else if (isLibraryCall(op))
-      emitLibraryCall(
-          builder, op, views,
+      calls.emit(
+          builder, op,
           {[&](Value value) { return read(value); }, [&](Value value) { return write(value); }});
   }
 
@@ -197,8 +208,9 @@ private:
 
   /// Whether `op` differs between microbatches, or gathers weights that must not outlive one.
   bool belongsInLoop(Operation *op) const {
-    return op->hasAttr(attr::bucket) || isa<dist::AccumulateOp>(op) ||
-           isOver(op, layouts.timeAxis(), layouts);
+    const bool accumulates = op->getNumResults() == 1 &&
+                             views.of(op->getResult(0)).base.getDefiningOp<dist::AccumulateOp>();
+    return op->hasAttr(attr::bucket) || accumulates || isOver(op, layouts.timeAxis(), layouts);
   }
 
   /// In the loop, kernels take a rank's number on the whole mesh, whose first axis is time.
@@ -279,10 +291,12 @@ private:
   Fusion fusion;
   OpBuilder builder;
   KernelLibrary &kernels;
+  LibraryCalls calls;
   LoweredRank lowered;
   LoweredTask *task = nullptr; ///< The one that is being built.
   SmallVector<Port, 2> unsent;
   DenseMap<Value, BufferOp> buffers;
+  DenseMap<Value, Value> adjoined;
   llvm::MapVector<Value, Value> events;
   DenseMap<OperationName, Value> lastBucket;
   DenseMap<Value, Value> replaces; ///< The argument whose buffer a result is written to.

@@ -20,7 +20,23 @@ bool regroups(Operation *op) {
   return isa<ReshapeOp>(op) && realDims(op->getOperand(0)) != realDims(op->getResult(0));
 }
 
-Views::Views(func::FuncOp model) {
+SmallVector<Operation *> readersOf(Value value) {
+  SmallVector<Operation *> readers, users(value.getUsers());
+  while (!users.empty()) {
+    Operation *user = users.pop_back_val();
+    if (isView(user))
+      llvm::append_range(users, user->getUsers());
+    else
+      readers.push_back(user);
+  }
+  return readers;
+}
+
+Value createCopy(OpBuilder &builder, Value value) {
+  return ElementwiseOp::create(builder, value.getLoc(), value.getType(), Function::Cast, value);
+}
+
+Views::Views(func::FuncOp model) : homes(placeOperands(model)), views(homes.ofParts) {
   for (Operation &op : model.front()) {
     // A copy that one task made would be one more value to keep for the next.
     if (isa<dist::SectionOp>(op)) {
@@ -68,6 +84,9 @@ bool Views::suits(OpOperand &operand) {
   if (auto gradient = dyn_cast<AttentionGradOp>(op))
     return value == gradient.getMask() || value == gradient.getRowState() ||
            shapeOf(value).back() == 1 || view.strides.steps.back() == 1;
+  if (isInPlace(op) && definedBy(op->getResult(0), Function::Add))
+    return view.strides.steps == Strides::rowMajor(shapeOf(value)).steps ||
+           ArrayRef(view.strides.steps) == ArrayRef<int64_t>({0, 0, 1});
   bool isResult = op->hasTrait<OpTrait::IsTerminator>();
   if (!isResult && !isLibraryCall(op))
     return true;
@@ -82,15 +101,30 @@ void Views::copy(OpOperand &operand) {
   Operation *op = operand.getOwner();
   Value value = operand.get();
   OpBuilder builder(op);
-  auto create = [&](Value input) -> Value {
-    return ElementwiseOp::create(builder, value.getLoc(), input.getType(), Function::Cast, input);
-  };
+  auto create = [&](Value input) { return createCopy(builder, input); };
   if (op->hasTrait<OpTrait::IsTerminator>()) {
     // What a task computes is there only while the task runs.
     if (Operation *source = value.getDefiningOp();
         source && lastSection && source->isBeforeInBlock(lastSection))
       builder.setInsertionPointAfter(source);
     return operand.set(create(value));
+  }
+
+  // The product before an addition reads the addend.
+  if (isInPlace(op)) {
+    builder.setInsertionPoint(op->getOperand(0).getDefiningOp());
+    return operand.set(create(value));
+  }
+  // Queries that share a key still do after it is copied.
+  if (auto shared = value.getDefiningOp<BroadcastOp>();
+      shared && isa<AttentionGradOp>(op) && rankOf(shared.getInput()) > 0 &&
+      shapeOf(shared.getInput()).back() == shapeOf(value).back() &&
+      shared.getDims().back() == rankOf(value) - 1) {
+    Value input = create(shared.getInput());
+    Operation *again = builder.clone(*shared);
+    again->setOperand(0, input);
+    views[again->getResult(0)] = {input, *stridesThrough(again, of(input).strides)};
+    return operand.set(again->getResult(0));
   }
 
   auto attention = dyn_cast<AttentionOp>(op);

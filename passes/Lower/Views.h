@@ -3,7 +3,7 @@
 #ifndef KERF_PASSES_LOWER_VIEWS_H
 #define KERF_PASSES_LOWER_VIEWS_H
 
-#include "Strides.h"
+#include "Lower/InPlace.h"
 
 #include "kerf/Dialect/TensorBuilder.h"
 
@@ -14,6 +14,9 @@ constexpr StringLiteral matmulSpec = "bmk,bkn->bmn";
 
 /// And the one scatter-add.
 constexpr StringLiteral scatterSpec = "bid,bi->bvd";
+
+/// Keeps a kernel's arguments well within CUDA's limit.
+constexpr size_t maxConcatInputs = 32;
 
 /// Whether the targets' own attention takes these types and sizes.
 bool fitsLibrary(AttentionOp op);
@@ -29,24 +32,28 @@ bool isLibraryCall(Operation *op);
 /// such a reshape from memory, since a linear index cannot follow it.
 bool regroups(Operation *op);
 
-/// Where a value's elements are, if `base` is stored in row-major order. `base` is not a view.
-struct View {
-  Value base;
-  Strides strides;
-};
+/// The ops that use `value`, or any view of it, and are not views themselves.
+SmallVector<Operation *> readersOf(Value value);
+
+/// A cast to the same type.
+Value createCopy(OpBuilder &builder, Value value);
 
 class Views {
 public:
   /// Inserts a copy wherever a reshape, a library call or a result cannot take its operand as it
-  /// lies. A copy is a cast to the same type.
+  /// lies.
   explicit Views(func::FuncOp model);
 
   View of(Value value) const;
+  /// Whether `value` is computed into the buffer of another.
+  bool isPart(Value value) const { return homes.ofParts.contains(value); }
+  ArrayRef<ConcatOp> adjoined() const { return homes.adjoined; }
 
 private:
   bool suits(OpOperand &operand);
   void copy(OpOperand &operand);
 
+  Homes homes;
   DenseMap<Value, View> views;
   DenseMap<Value, Value> copies;
   DenseSet<Value> outputs;

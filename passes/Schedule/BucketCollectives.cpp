@@ -153,6 +153,8 @@ private:
         starts[member] = std::exchange(shape[2], shape[2] + shapeOf(pieces.back())[2]);
       }
       Value joined = concatInStages(b, pieces, 2);
+      if (pieces.size() > 1 && pieces.size() <= maxConcatInputs)
+        markInPlace(joined.getDefiningOp());
       Operation *combined = builder.clone(*first);
       combined->setOperand(0, joined);
       combined->getResult(0).setType(typeOf(joined).clone(shape));

@@ -20,27 +20,31 @@ Matrix matrixOf(char *arena, DType dtype, const Strided &view, int64_t batch, in
 }
 
 /// `out` is at most one panel. It is rounded once, after the whole sum.
-Status multiplyNarrow(const Matrix &lhs, const Matrix &rhs, const Matrix &out, Scratch &scratch) {
+Status multiplyNarrow(const Matrix &lhs, const Matrix &rhs, bool adds, const Matrix &out,
+                      Scratch &scratch) {
   int64_t depth = std::min(lhs.columns, panelSide);
   KERF_LET(memory, scratch.floats(out.rows * out.columns + (out.rows + out.columns) * depth));
   Matrix sum = Matrix::dense(memory, out.rows, out.columns);
   float *lhsPanel = memory + out.rows * out.columns;
   float *rhsPanel = lhsPanel + out.rows * depth;
+  if (adds)
+    copyMatrix(out, sum);
   for (int64_t k = 0; k < lhs.columns; k += depth)
     KERF_TRY(gemm(1, asGemmOperand(lhs.block(0, k, lhs.rows, depth), lhsPanel),
-                  asGemmOperand(rhs.block(k, 0, depth, rhs.columns), rhsPanel), k == 0 ? 0 : 1,
-                  sum));
+                  asGemmOperand(rhs.block(k, 0, depth, rhs.columns), rhsPanel),
+                  adds || k > 0 ? 1 : 0, sum));
   copyMatrix(sum, out);
   return {};
 }
 
 /// oneDNN has no F64 product. The inner loop follows whichever way `rhs` is stored.
-void multiplyDoubles(const Matrix &lhs, const Matrix &rhs, const Matrix &out) {
+void multiplyDoubles(const Matrix &lhs, const Matrix &rhs, bool adds, const Matrix &out) {
   const auto *b = reinterpret_cast<const double *>(rhs.data);
   for (int64_t i = 0; i < out.rows; ++i) {
     const auto *a = reinterpret_cast<const double *>(lhs.at(i, 0));
     auto *c = reinterpret_cast<double *>(out.at(i, 0));
-    std::fill_n(c, out.columns, 0);
+    if (!adds)
+      std::fill_n(c, out.columns, 0);
     if (rhs.columnStride == 1) {
       for (int64_t k = 0; k < rhs.rows; ++k)
         for (int64_t j = 0; j < out.columns; ++j)
@@ -75,13 +79,19 @@ Status runMatmul(const Matmul &op, char *arena, Workers &workers) {
     Matrix lhs = matrixOf(arena, op.dtype, op.lhs, batch, op.m, op.k).block(row, 0, rows, op.k);
     Matrix rhs =
         matrixOf(arena, op.dtype, op.rhs, batch, op.k, op.n).block(0, column, op.k, columns);
-    Matrix out =
-        matrixOf(arena, op.dtype, op.out, batch, op.m, op.n).block(row, column, rows, columns);
+    auto blockOf = [&](const Strided &view) {
+      return matrixOf(arena, op.outType(), view, batch, op.m, op.n)
+          .block(row, column, rows, columns);
+    };
+    const Matrix out = blockOf(op.out);
+    const bool adds = op.addend.has_value();
+    if (adds && op.addend->offset != op.out.offset)
+      copyMatrix(blockOf(*op.addend), out);
     if (op.dtype == DType::F32)
-      return gemm(1, lhs, rhs, 0, out);
+      return gemm(1, lhs, rhs, adds ? 1 : 0, out);
     if (op.dtype != DType::F64)
-      return multiplyNarrow(lhs, rhs, out, scratch);
-    multiplyDoubles(lhs, rhs, out);
+      return multiplyNarrow(lhs, rhs, adds, out, scratch);
+    multiplyDoubles(lhs, rhs, adds, out);
     return Status();
   });
 }

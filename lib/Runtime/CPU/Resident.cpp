@@ -68,6 +68,69 @@ Status gather(const Binding &binding, int64_t rank, const char *buffer, HostTens
   });
 }
 
+/// Parameters that must lie end to end, because a product reads them as one matrix. Most are alone.
+using Neighbours = std::vector<Binding *>;
+
+std::vector<Neighbours> neighboursOf(Program &program) {
+  std::map<std::pair<int64_t, int64_t>, int64_t> reach; // From a part and an offset to an end.
+  auto add = [&](int64_t part, const Matmul &op, const Strided &view, int64_t rows,
+                 int64_t columns) {
+    int64_t &end = reach[{part, view.offset}];
+    end =
+        std::max(end, view.offset + *viewBytes(op.dtype, {op.batch, rows, columns}, view.strides));
+  };
+  for (int64_t part = 0; part < std::ssize(program.allParts()); ++part)
+    for (const Instruction &instruction : program.allParts()[part].step)
+      if (const auto *op = std::get_if<Matmul>(&instruction.operation)) {
+        add(part, *op, op->lhs, op->m, op->k);
+        add(part, *op, op->rhs, op->k, op->n);
+        if (op->addend && !op->widens)
+          add(part, *op, *op->addend, op->m, op->n);
+      }
+
+  auto placeOf = [](const Binding *binding) {
+    return std::pair(partOf(*binding), binding->offset);
+  };
+  Neighbours all;
+  for (Binding &binding : program.bindings)
+    if (isParameter(binding))
+      all.push_back(&binding);
+  std::ranges::sort(all, {}, placeOf);
+  std::vector<Neighbours> groups;
+  std::pair<int64_t, int64_t> end{-1, 0};
+  auto view = reach.begin();
+  for (Binding *binding : all) {
+    for (; view != reach.end() && view->first < placeOf(binding); ++view)
+      end = std::max(end, {view->first.first, view->second});
+    if (placeOf(binding) >= end)
+      groups.emplace_back();
+    groups.back().push_back(binding);
+  }
+  return groups;
+}
+
+/// Where `placed` has all of `group`, in the same order.
+std::optional<int64_t> findNeighbours(const std::multimap<std::string, Binding> &placed,
+                                      const Neighbours &group, int64_t ranks) {
+  for (auto [first, end] = placed.equal_range(group[0]->name); first != end; ++first) {
+    const int64_t shift = first->second.offset - group[0]->offset;
+    auto isThere = [&](const Binding *wanted) {
+      const auto [from, to] = placed.equal_range(wanted->name);
+      return std::any_of(from, to, [&](const auto &entry) {
+        return entry.second.offset == wanted->offset + shift &&
+               haveSameBytes(entry.second, *wanted, ranks);
+      });
+    };
+    if (std::ranges::all_of(group, isThere))
+      return first->second.offset;
+  }
+  return std::nullopt;
+}
+
+int64_t bytesOf(const Neighbours &group) {
+  return group.back()->offset + bufferBytes(*group.back()) - group.front()->offset;
+}
+
 } // namespace
 
 TensorFile asTensorFile(const TensorViews &views, const std::string &name) {
@@ -157,18 +220,14 @@ Status ResidentRanks::load(const Program &program, std::span<const Binding> lack
 
 void ResidentRanks::relocate(Program &program) const {
   std::vector<std::vector<Frame>> frames(lowest.size());
-  for (Binding &binding : program.bindings) {
-    if (!isParameter(binding))
-      continue;
-    const int64_t offset = findPlaced(parameters, binding, program.numRanks())->offset;
-    frames[partOf(binding)].push_back(
-        {binding.offset, bufferBytes(binding), {offset - binding.offset}});
-    binding.offset = offset;
+  for (const Neighbours &group : neighboursOf(program)) {
+    const int64_t shift = *findNeighbours(parameters, group, program.numRanks()) - group[0]->offset;
+    frames[partOf(*group[0])].push_back({group[0]->offset, bytesOf(group), {shift}});
+    for (Binding *binding : group)
+      binding->offset += shift;
   }
-  for (size_t part = 0; part < frames.size(); ++part) {
-    std::ranges::sort(frames[part], {}, &Frame::offset);
+  for (size_t part = 0; part < frames.size(); ++part)
     rt::relocate((program.parts.empty() ? program : program.parts[part]).step, frames[part]);
-  }
 }
 
 Status ResidentRanks::adopt(Program &program,
@@ -178,17 +237,14 @@ Status ResidentRanks::adopt(Program &program,
     return Error{"the model now has another mesh", "give every shape the same one"};
 
   const int64_t ranks = program.numRanks();
-  std::multimap<std::string, Binding> placed = parameters;
-  std::vector<Binding *> added;
+  std::vector<Neighbours> added;
   std::vector<int64_t> planned(program.allParts().size()), more = planned;
-  for (const Binding &binding : program.bindings) {
-    if (!isParameter(binding))
+  for (const Neighbours &group : neighboursOf(program)) {
+    planned[partOf(*group[0])] += bytesOf(group);
+    if (findNeighbours(parameters, group, ranks))
       continue;
-    planned[partOf(binding)] += bufferBytes(binding);
-    if (findPlaced(placed, binding, ranks))
-      continue;
-    added.push_back(&placed.emplace(binding.name, binding)->second);
-    more[partOf(binding)] += bufferBytes(binding);
+    added.push_back(group);
+    more[partOf(*group[0])] += bytesOf(group);
   }
   int64_t workspace = largestWorkspace;
   for (size_t part = 0; part < planned.size(); ++part)
@@ -200,9 +256,17 @@ Status ResidentRanks::adopt(Program &program,
 
   std::vector<int64_t> bottoms = lowest;
   std::vector<Binding> lacking;
-  for (Binding *binding : added) {
-    binding->offset = bottoms[partOf(*binding)] -= roundUp(bufferBytes(*binding), arenaAlignment);
-    lacking.push_back(*binding);
+  std::multimap<std::string, Binding> placed = parameters;
+  for (const Neighbours &group : added) {
+    // Two stages of one rank may have the same weight.
+    if (findNeighbours(placed, group, ranks))
+      continue;
+    const int64_t start = bottoms[partOf(*group[0])] -= roundUp(bytesOf(group), arenaAlignment);
+    for (const Binding *binding : group) {
+      Binding &moved = lacking.emplace_back(*binding);
+      moved.offset += start - group[0]->offset;
+      placed.emplace(moved.name, moved);
+    }
   }
   const int64_t arena = std::max(largestArena, program.arenaBytes);
   if (arena > std::ranges::min(bottoms))

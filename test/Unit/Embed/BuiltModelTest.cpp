@@ -83,6 +83,39 @@ TEST_F(BuiltModel, RunsAModuleAndLeavesItAsItWas) {
               HasSubstr("input 'b' has the shape 5x4, but the model fixes it at 3x4"));
 }
 
+/// Two weights that become one matrix, in the order in which they are read.
+constexpr const char *siblings = R"(
+  !rows = tensor<{0}x8xf32>
+  !weight = tensor<8x8xf32>
+  func.func @main(%x: !rows {{kerf.input = "x"}, %u: !weight {{kerf.param = "u"},
+                  %v: !weight {{kerf.param = "v"}) -> !rows {{
+    %{1}x = kerf.einsum "ni,ji->nj" %x, %{1} : (!rows, !weight) -> !rows
+    %{2}x = kerf.einsum "ni,ji->nj" %x, %{2} : (!rows, !weight) -> !rows
+    %y = kerf.elementwise sub %ux, %vx : !rows
+    return %y : !rows
+  })";
+
+TEST_F(BuiltModel, KeepsJoinedWeightsSideBySide) {
+  const std::vector<float> u(64, 3), v(64, 1);
+  options = on("");
+  options.parameters = {{"u", TensorView::of(u, {8, 8})}, {"v", TensorView::of(v, {8, 8})}};
+  Runner runner = must(Runner::create(
+      [&](const Runner::Shapes &shapes) -> Result<OwningOpRef<ModuleOp>> {
+        const int64_t rows = shapes.empty() ? 2 : shapes.at("x")[0];
+        return parse(
+            llvm::formatv(siblings, rows, rows == 4 ? "v" : "u", rows == 4 ? "u" : "v").str());
+      },
+      options));
+  // The other order needs a second copy.
+  for (auto [rows, loaded] :
+       {std::pair<int64_t, int64_t>(2, 512), {3, 512}, {4, 1024}, {5, 1024}}) {
+    const std::vector<float> x(rows * 8, 1);
+    EXPECT_EQ(floatsOf(must(runner.call(TensorView::of(x, {rows, 8})))),
+              std::vector<float>(rows * 8, 16));
+    EXPECT_EQ(runner.parameterBytesLoaded(), loaded);
+  }
+}
+
 TEST_F(BuiltModel, KeepsALayoutThatTheSolverWouldChange) {
   Runner runner = must(Runner::create(builder(), options));
   Runner fresh = must(Runner::create(builder(), options));

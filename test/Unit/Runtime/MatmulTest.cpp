@@ -7,12 +7,15 @@
 namespace kerf::rt {
 namespace {
 
+enum class Addend { None, OneRow, Whole, Itself };
+
 class MatmulTest : public testing::TestWithParam<DType> {
 protected:
   /// The inputs' sums are exact, so the result must be the reference, rounded once.
   static void expectProduct(int64_t batch, int64_t m, int64_t n, int64_t k,
-                            const std::vector<int64_t> &lhs, const std::vector<int64_t> &rhs) {
-    const DType type = GetParam();
+                            const std::vector<int64_t> &lhs, const std::vector<int64_t> &rhs,
+                            Addend addend = Addend::None, bool widens = false) {
+    const DType type = GetParam(), outType = widens ? DType::F32 : type;
     Arena arena;
     Matmul op{type,
               batch,
@@ -21,24 +24,32 @@ protected:
               k,
               arena.add(type, {batch, m, k}, lhs),
               arena.add(type, {batch, k, n}, rhs),
-              {arena.add(type, batch * m * n), {m * n, n, 1}}};
-    for (int64_t i = 0; i < batch * m * n; ++i)
-      arena.set(type, op.out.offset, i, NAN);
+              {arena.add(outType, batch * m * n), {m * n, n, 1}}};
+    op.widens = widens;
+    if (addend == Addend::Itself)
+      op.addend = op.out;
+    else if (addend != Addend::None)
+      op.addend =
+          arena.add(outType, {batch, m, n},
+                    addend == Addend::Whole ? op.out.strides : std::vector<int64_t>{0, 0, 1});
+    for (int64_t i = 0; i < batch * m * n && addend != Addend::Itself; ++i)
+      arena.set(outType, op.out.offset, i, NAN);
+    const Arena before = arena;
     ASSERT_EQ(errorOf(verify({.arenaBytes = std::ssize(arena.bytes), .step = {{op}}})), "");
-    const int64_t afterOut = op.out.offset + batch * m * n * byteWidth(type);
+    const int64_t afterOut = op.out.offset + batch * m * n * byteWidth(outType);
     Workers workers;
     ASSERT_EQ(errorOf(workers.start(3)), "");
     ASSERT_EQ(errorOf(runMatmul(op, arena.bytes.data(), workers)), "");
-    EXPECT_EQ(arena.get(type, afterOut, 0), 0);
+    EXPECT_EQ(arena.get(outType, afterOut, 0), 0);
 
     // A large product is sampled, at a step that is prime to its sides.
     const int64_t step = batch * m * n * k > 1'000'000 ? 101 : 1;
     for (int64_t at = batch * m * n - 1; at >= 0; at -= step) {
       int64_t b = at / n / m, row = at / n % m, column = at % n;
-      double sum = 0;
+      double sum = op.addend ? before.get(outType, *op.addend, {b, row, column}) : 0;
       for (int64_t i = 0; i < k; ++i)
         sum += arena.get(type, op.lhs, {b, row, i}) * arena.get(type, op.rhs, {b, i, column});
-      ASSERT_EQ(arena.get(type, op.out.offset, at), roundedTo(type, sum))
+      ASSERT_EQ(arena.get(outType, op.out.offset, at), roundedTo(outType, sum))
           << m << "x" << n << "x" << k << " at " << b << "," << row << "," << column;
     }
   }
@@ -63,6 +74,14 @@ TEST_P(MatmulTest, IgnoresTheStrideOfALoneRowOrColumn) {
 TEST_P(MatmulTest, CutsLargeProductsIntoPanelsAndShares) {
   expectProduct(1, 530, 20, 1030, {0, 1030, 1}, {0, 1, 1030});
   expectProduct(2, 19, 1100, 70, {1330, 1, 19}, {0, 1100, 1});
+}
+
+TEST_P(MatmulTest, AddsBeforeItRounds) {
+  for (Addend addend : {Addend::OneRow, Addend::Whole, Addend::Itself})
+    for (bool widens : {false, byteWidth(GetParam()) == 2}) {
+      expectProduct(3, 5, 7, 9, {45, 9, 1}, {0, 1, 12}, addend, widens);
+      expectProduct(1, 19, 600, 530, {0, 530, 1}, {0, 600, 1}, addend, widens);
+    }
 }
 
 INSTANTIATE_TEST_SUITE_P(Floats, MatmulTest,
