@@ -1,6 +1,6 @@
-// Which command was asked for, with which options; and the help texts.
+// Which command was asked for, and with which options.
 
-#include "Commands.h"
+#include "CommandTable.h"
 #include "Config.h"
 #include "Job.h"
 #include "kerf/Driver/Driver.h"
@@ -13,195 +13,9 @@
 #include <unistd.h>
 
 namespace kerf::driver {
-namespace {
-
-struct Command {
-  StringRef name;
-  StringRef usage;
-  StringRef summary;
-  StringRef details;
-  SmallVector<StringRef> required, optional; ///< Flags among `commandOptions`.
-  Status (*execute)(const Options &);
-
-  bool takesModel() const { return execute != exportCommand; }
-  bool canTrain() const {
-    return execute == trainCommand || llvm::is_contained(optional, "--train");
-  }
-
-  /// `profile` has -o in the place of --profile.
-  bool watches(StringRef flag) const {
-    return (execute == runCommand || execute == trainCommand ||
-            (execute == profileCommand && flag != "--profile")) &&
-           llvm::any_of(rt::runOptions(), [&](const rt::RunOption &option) {
-             return option.flag == flag && option.scope == rt::RunOption::Scope::Watching;
-           });
-  }
-
-  SmallVector<const Option *> options() const {
-    SmallVector<const Option *> all;
-    for (const Option &option : commandOptions())
-      if (llvm::is_contained(required, option.flag) || llvm::is_contained(optional, option.flag) ||
-          (takesModel() && option.flag == "--backend-plugin") || watches(option.flag))
-        all.push_back(&option);
-    if (takesModel())
-      llvm::append_range(all, llvm::make_pointer_range(sharedOptions()));
-    if (canTrain())
-      llvm::append_range(all, llvm::make_pointer_range(trainingOptions()));
-    return all;
-  }
-};
 
 /// An option and its value, in the order of the command line.
 using Flags = std::vector<std::pair<const Option *, OrderedJson>>;
-
-} // namespace
-
-static ArrayRef<Command> commands() {
-  static const Command all[] = {
-      {"import",
-       "MODEL [-o FILE.mlir]",
-       "Print the model in the kerf dialect",
-       "The weights stay in their file. Each op's location is its module path. Of the options that "
-       "all commands share, only --batch-size and --seq-len change what is printed.",
-       {},
-       {"-o", "--config"},
-       importCommand},
-      {"plan",
-       "MODEL [options] [--train] [--json] [--html FILE] [--auto --devices N [-o FILE]]",
-       "Show layouts, each collective with its cause, memory, and an estimate of the time",
-       "Compiles the model and runs nothing, so it needs no weights and the mesh may be of any "
-       "size. With --auto it prints the best five plans, and -o writes the winner as a config.",
-       {},
-       {"--train", "--json", "--html", "-o", "--config"},
-       planCommand},
-      {"layout-map",
-       "MODEL --mesh AXES [options] [--roles AXIS=ROLE,...] [-o FILE]",
-       "Print the solver's plan as a layout map to edit",
-       "Axes may have your own names, such as batch=2,model=4. The map is checked: with the same "
-       "options, --layout-map FILE gives the same layouts, collectives and bytes. It needs no "
-       "weights.",
-       {},
-       {"--roles", "--train", "-o", "--config"},
-       layoutMapCommand},
-      {"compile",
-       "MODEL [options] [--train] -o DIR",
-       "Write a CUDA and NCCL project",
-       "DIR builds with CMake, the CUDA toolkit and NCCL, and gives one executable that takes "
-       "--weights, --inputs and --outputs, or with --train the files and the optimizer options of "
-       "'kerf train'. Compiling needs no weights and no CUDA.",
-       {"-o"},
-       {"--train", "--config"},
-       compileCommand},
-      {"run",
-       "MODEL [options] --inputs FILE --outputs FILE [--report FILE]",
-       "Compile the model and run one forward pass",
-       "Each rank reads only its share of the weights. The outputs are written whole, or not at "
-       "all.",
-       {"--outputs"},
-       {"--inputs", "--weights", "--report", "--repeat", "--config"},
-       runCommand},
-      {"train",
-       "MODEL [options] --data FILE --steps N [--save DIR] [--resume DIR]",
-       "Compile a training step and run it",
-       "The loss is the mean cross-entropy of the first output, over the labels other than -100. A "
-       "model without weights starts from --seed.",
-       {"--data", "--steps"},
-       {"--token-type", "--weights", "--save", "--save-every", "--resume", "--save-grads",
-        "--metrics", "--model-config", "--quiet", "--report", "--config"},
-       trainCommand},
-      {"export",
-       "CHECKPOINT -o PATH",
-       "Write a checkpoint's weights for other tools",
-       "PATH becomes one safetensors file. If it is an empty folder or ends in '/', it becomes a "
-       "directory for transformers' from_pretrained.",
-       {"-o"},
-       {"--model-config"},
-       exportCommand},
-      {"check",
-       "MODEL [options] [--train]",
-       "Compare the mesh with one CPU rank",
-       "Runs both on the same inputs, which are random unless --inputs is given. A model without "
-       "weights gets random ones. If an output differs by more than rounding, the error names the "
-       "first op that differs. With --train, the loss and every gradient of one step are compared.",
-       {},
-       {"--train", "--inputs", "--weights", "--config"},
-       checkCommand},
-      {"profile",
-       "MODEL [options] [--train] -o DIR",
-       "Time each kernel and collective of a few steps",
-       "The inputs are random unless --inputs is given. DIR gets trace.json and memory.json, which "
-       "Perfetto opens, and summaries that set the plan's estimates beside the measurements.",
-       {"-o"},
-       {"--train", "--inputs", "--weights", "--config"},
-       profileCommand},
-  };
-  return all;
-}
-
-/// Breaks `text` into lines of the terminal's width, of which all but the first are indented.
-static std::string wrap(StringRef text, size_t indent) {
-  constexpr size_t width = 100;
-  std::string lines;
-  size_t column = indent;
-  for (StringRef word : llvm::split(text, ' ')) {
-    if (column > indent && column + 1 + word.size() > width) {
-      lines += "\n" + std::string(indent, ' ');
-      column = indent;
-    } else if (column > indent) {
-      lines += ' ';
-      ++column;
-    }
-    lines += word;
-    column += word.size();
-  }
-  return lines + "\n";
-}
-
-static std::string helpLine(std::string term, StringRef meaning) {
-  constexpr size_t indent = 24;
-  term = "  " + term;
-  if (term.size() < indent)
-    term.resize(indent, ' ');
-  else
-    term += "\n" + std::string(indent, ' ');
-  return term + wrap(meaning, indent);
-}
-
-static std::string helpLine(const Option &option) {
-  return helpLine((option.flag + " " + option.placeholder).str(), option.help);
-}
-
-static std::string help(const Command &command) {
-  std::string text = ("usage: kerf " + command.name + " " + command.usage + "\n\n").str() +
-                     wrap((command.summary + ". " + command.details).str(), 0) + "\nOptions:\n";
-  for (const Option *option : command.options())
-    text += helpLine(*option);
-  return text;
-}
-
-static std::string help() {
-  std::string text = "kerf turns a model written for one device into a checked program for many.\n";
-  for (const Command &command : commands())
-    text += ("\n  kerf " + command.name + " " + command.usage + "\n      " + command.summary).str();
-  text += "\n\nMODEL is a .pt2 archive from torch.export.save, an .onnx or .mlir file, or a "
-          "Hugging Face\n"
-          "directory or config.json.\n\nOptions:\n";
-  for (const Option &option : sharedOptions())
-    text += helpLine(option);
-  return text + helpLine(commandOptions().front()) +
-         "\n'kerf COMMAND --help' says more, and 'kerf --version' prints the version.\n"
-         "Exit status: 0 done; 1 the input or the run is at fault; 2 wrong usage.\n";
-}
-
-static Result<const Command *> findCommand(StringRef name) {
-  std::vector<std::string> names;
-  for (const Command &command : commands()) {
-    if (command.name == name)
-      return &command;
-    names.push_back(command.name.str());
-  }
-  return Error{"unknown command " + quote(name), suggestName(name, names, "commands")};
-}
 
 static Result<const Option *> findOption(const Command &command, StringRef flag) {
   std::vector<std::string> flags;
@@ -294,11 +108,7 @@ static Status completeWatchOptions(const Command &command, const Flags &flags, O
     modules.clear(); // A config's pattern costs nothing until it is wanted.
   if (command.execute == profileCommand)
     options.run.profile.folder = options.output;
-  // The report must keep clear of these files just as the outputs must.
-  rt::RunRequest reporting = options.run;
-  reporting.outputs = options.report;
-  KERF_TRY(rt::checkWatchOptions(reporting));
-  return rt::checkWatchOptions(options.run);
+  return rt::checkWatchOptions(options.run, options.report);
 }
 
 /// Sets `isUsage` to false once the fault can no longer be the command line's.

@@ -18,6 +18,7 @@ kerf_add_library(KerfRuntime NO_MLIR
     Peers.cpp
     Program.cpp
     ProgramFormat.cpp
+    ProgramVerifier.cpp
     Pt2Archive.cpp
     Relocate.h
     Run.cpp

@@ -246,7 +246,7 @@ Status checkTrainOptions(const TrainRequest &request) {
   return {};
 }
 
-Status checkWatchOptions(const RunRequest &request) {
+Status checkWatchOptions(const RunRequest &request, const std::string &report) {
   const ProfileRequest &profile = request.profile, usual;
   if (profile.folder.empty() && (profile.kinds != usual.kinds || profile.window != usual.window))
     return Error{"the options of a profile are given, but no folder to write it in",
@@ -258,13 +258,15 @@ Status checkWatchOptions(const RunRequest &request) {
   auto place = [&](const std::string &path) {
     return fs::weakly_canonical(fs::absolute(path, ignored), ignored);
   };
-  for (const std::string &other : {request.outputs, request.train.metrics, request.train.saveGrads})
+  std::vector<std::string> written{report, request.outputs, request.train.metrics,
+                                   request.train.saveGrads};
+  for (const std::string &other : written)
     if (!other.empty() && !request.statistics.file.empty() &&
         place(other) == place(request.statistics.file) && !fs::is_other(other, ignored))
       return Error{"--stats is " + quote(other) + ", which the run also writes for another option",
                    "write to another file"};
-  for (const std::string &other :
-       {request.outputs, request.train.metrics, request.train.saveGrads, request.statistics.file})
+  written.push_back(request.statistics.file);
+  for (const std::string &other : written)
     for (const char *name :
          {"trace.json", "summary.txt", "summary.json", "memory.json", "memory.txt"})
       if (!profile.folder.empty() && !other.empty() &&

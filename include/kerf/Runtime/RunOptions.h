@@ -51,7 +51,8 @@ std::vector<std::string> formatRunOptions(RunRequest request);
 
 /// These refuse options that make no sense together. That is wrong usage.
 Status checkTrainOptions(const TrainRequest &request);
-Status checkWatchOptions(const RunRequest &request);
+/// `report` is a file that the caller writes after the run.
+Status checkWatchOptions(const RunRequest &request, const std::string &report = "");
 
 /// Refuses an output, given as `flag`, in the place of a manifest or a shard of --save or --resume.
 Status checkIsOutsideCheckpoints(const TrainRequest &request, const std::string &flag,

@@ -1,0 +1,340 @@
+// Checks that a program stays inside its mesh and its arena, so that the targets need not.
+
+#include "kerf/Runtime/Program.h"
+
+#include "kerf/Runtime/Shard.h"
+#include "kerf/Support/Wording.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+namespace kerf::rt {
+namespace {
+
+using Sizes = std::vector<int64_t>;
+
+Sizes joined(Sizes batch, int64_t rows, int64_t columns) {
+  batch.push_back(rows);
+  batch.push_back(columns);
+  return batch;
+}
+
+/// Whether the elements along dimension `d` lie side by side. A lone element has any stride.
+bool isAdjacent(const Strided &view, size_t d, int64_t size) {
+  return size <= 1 || view.strides[d] == 1;
+}
+
+/// Whether a BLAS can address the matrices of `view` by rows, or else by columns.
+bool isRowMajor(const Strided &view, int64_t rows, int64_t columns) {
+  return isAdjacent(view, 2, columns) && (rows == 1 || view.strides[1] >= columns);
+}
+bool isColumnMajor(const Strided &view, int64_t rows, int64_t columns) {
+  return isAdjacent(view, 1, rows) && (columns == 1 || view.strides[2] >= rows);
+}
+
+/// Says whether each part of a program stays inside its mesh and its arena.
+class Verifier {
+public:
+  explicit Verifier(const Program &program) : program(program), numRanks(program.numRanks()) {}
+
+  /// The place of the first instruction that is wrong.
+  std::optional<std::string> findFault(const std::vector<Instruction> &instructions) {
+    numCollectives = 0;
+    for (size_t i = 0; i < instructions.size(); ++i)
+      if (!std::visit(*this, instructions[i].operation))
+        return "instruction " + std::to_string(i) + " (" + quote(instructions[i].source) + ")";
+    return std::nullopt;
+  }
+
+  bool operator()(const Frame &frame) const {
+    return std::ssize(frame.shifts) == program.microbatches && fits(frame.offset, frame.bytes) &&
+           std::ranges::all_of(frame.shifts, [&](int64_t shift) {
+             return shift <= program.arenaBytes && fits(frame.offset + shift, frame.bytes);
+           });
+  }
+
+  bool fits(int64_t offset, std::optional<int64_t> bytes) const {
+    return bytes && offset >= 0 && offset <= program.arenaBytes &&
+           *bytes <= program.arenaBytes - offset;
+  }
+
+  bool operator()(const Binding &binding) const {
+    Sizes whole, padded;
+    RankAxes used;
+    for (const BoundDim &dim : binding.dims) {
+      used.insert(used.end(), dim.axes.begin(), dim.axes.end());
+      whole.push_back(dim.size);
+    }
+    if (const auto &holders = binding.holders) {
+      used.push_back(holders->axis);
+      if (holders->coordinate < 0 || holders->coordinate >= holders->axis.size)
+        return false;
+    }
+    if (binding.rankShift < 0 || binding.rankShift >= numRanks * program.microbatches ||
+        !isGroup(used, program.microbatches) || !denseBytes(binding.dtype, whole) ||
+        !denseBytes(binding.dtype, binding.shape) || binding.start.size() != binding.shape.size())
+      return false;
+    for (const BoundDim &dim : binding.dims)
+      padded.push_back(blockOf(dim, 0).padded);
+    return fits(binding.offset, denseBytes(binding.dtype, padded)) &&
+           (std::ranges::count(whole, 0) > 0 || staysInsideTensor(binding));
+  }
+
+  bool operator()(const Launch &launch) const {
+    return launch.kernel >= 0 && launch.kernel < std::ssize(program.kernels) &&
+           std::ranges::all_of(launch.offsets, [&](int64_t offset) { return fits(offset, 0); });
+  }
+
+  bool operator()(const Matmul &op) const {
+    return isFloat(op.dtype) && std::min({op.batch, op.m, op.n, op.k}) > 0 &&
+           fits(op.lhs, op.dtype, {op.batch, op.m, op.k}) &&
+           fits(op.rhs, op.dtype, {op.batch, op.k, op.n}) &&
+           fits(op.out, op.outType(), {op.batch, op.m, op.n}) && isRowMajor(op.out, op.m, op.n) &&
+           (!op.widens || byteWidth(op.dtype) == 2) &&
+           (!op.addend ||
+            (fits(*op.addend, op.outType(), {op.batch, op.m, op.n}) &&
+             (op.addend->strides == Sizes{0, 0, 1} || isRowMajor(*op.addend, op.m, op.n)))) &&
+           (isRowMajor(op.lhs, op.m, op.k) || isColumnMajor(op.lhs, op.m, op.k)) &&
+           (isRowMajor(op.rhs, op.k, op.n) || isColumnMajor(op.rhs, op.k, op.n));
+  }
+
+  bool operator()(const Attention &op) const {
+    return isFloat(op.dtype) && op.dtype != DType::F64 &&
+           std::ssize(op.batch) <= maxAttentionBatchDims &&
+           std::max(op.headSize, op.valueSize) <= maxAttentionHeadSize &&
+           (op.window == 0 || (op.window > 0 && op.causal)) &&
+           fitsRows(op, op.query, op.queries, op.headSize) &&
+           fitsRows(op, op.key, op.keys, op.headSize) &&
+           fitsRows(op, op.value, op.keys, op.valueSize) &&
+           fitsRows(op, op.out, op.queries, op.valueSize) &&
+           (!op.mask || ((op.maskType == DType::Bool || op.maskType == op.dtype) &&
+                         fits(*op.mask, op.maskType, joined(op.batch, op.queries, op.keys)))) &&
+           (op.rowState ? op.dropout >= 0 && op.dropout <= 1 &&
+                              fits(*op.rowState, DType::I64, joined(op.batch, op.queries, 1))
+                        : op.dropout == 0) &&
+           (!op.logSumExp || fits(*op.logSumExp, DType::F32, joined(op.batch, op.queries, 1))) &&
+           (!op.firstPosition || fits(*op.firstPosition, sizeof(int64_t)));
+  }
+
+  bool operator()(const AttentionGrad &grad) const {
+    const Attention &op = grad.forward;
+    return (*this)(op) && !op.firstPosition &&
+           fitsRows(op, grad.outGrad, op.queries, op.valueSize) &&
+           fitsRows(op, grad.queryGrad, op.queries, op.headSize) &&
+           fitsRows(op, grad.keyGrad, op.keys, op.headSize) &&
+           fitsRows(op, grad.valueGrad, op.keys, op.valueSize) &&
+           fits(grad.scratch, denseBytes(DType::F32, joined(op.batch, op.queries, 2)));
+  }
+
+  bool operator()(const ScatterAdd &op) const {
+    return (op.dtype == DType::F32 || op.dtype == DType::F64) &&
+           fits(op.updates, denseBytes(op.dtype, {op.batch, op.count, op.width})) &&
+           fits(op.indices, denseBytes(DType::I64, {op.batch, op.count})) &&
+           fits(op.out, denseBytes(op.dtype, {op.batch, op.rows, op.width}));
+  }
+
+  bool operator()(const Collective &op) {
+    if (!isGroup(op.group) || op.id != numCollectives++ ||
+        !fits(op.input, denseBytes(op.dtype, {op.count})))
+      return false;
+    int64_t members = groupSize(op.group);
+    if (op.kind == CollectiveKind::Exchange)
+      return std::ranges::all_of(op.messages, [&](const Message &message) {
+        return message.peer >= 0 && message.peer < members && message.bytes >= 0 &&
+               fits(message.offset, message.bytes);
+      });
+    if (op.kind == CollectiveKind::Permute &&
+        (!isGroup(op.target) || groupSize(op.target) != members))
+      return false;
+    bool scatters = op.kind == CollectiveKind::ReduceScatter;
+    if ((scatters || op.kind == CollectiveKind::AllToAll) && op.count % members != 0)
+      return false;
+    return fits(op.output,
+                denseBytes(op.dtype, {scatters ? op.count / members : op.count,
+                                      op.kind == CollectiveKind::AllGather ? members : 1}));
+  }
+
+  bool operator()(const Wait &wait) const { return wait.id >= 0 && wait.id < numCollectives; }
+
+private:
+  bool fits(const Strided &view, DType dtype, const Sizes &shape) const {
+    return fits(view.offset, viewBytes(dtype, shape, view.strides));
+  }
+
+  bool fitsRows(const Attention &op, const Strided &view, int64_t rows, int64_t columns) const {
+    return fits(view, op.dtype, joined(op.batch, rows, columns)) &&
+           isAdjacent(view, op.batch.size() + 1, columns);
+  }
+
+  /// Whether the axes are separate digits of a rank's number.
+  bool isGroup(RankAxes axes, int64_t microbatches = 1) const {
+    std::ranges::sort(axes);
+    int64_t covered = 1;
+    for (RankAxis axis : axes) {
+      if (axis.size == 1 && axis.stride > 0)
+        continue;
+      if (axis.stride < 1 || axis.size < 1 || axis.stride % covered != 0 ||
+          __builtin_mul_overflow(axis.stride, axis.size, &covered))
+        return false;
+    }
+    return numRanks * microbatches % covered == 0;
+  }
+
+  static bool staysInsideTensor(const Binding &binding) {
+    Sizes lowest = binding.start, highest = binding.start;
+    for (const BoundDim &dim : binding.dims) {
+      if (dim.size == 1)
+        continue;
+      int64_t reach = 0;
+      if (dim.sourceDim < 0 || dim.sourceDim >= std::ssize(binding.shape) ||
+          __builtin_mul_overflow(dim.size - 1, dim.step, &reach))
+        return false;
+      int64_t &bound = (reach < 0 ? lowest : highest)[dim.sourceDim];
+      if (__builtin_add_overflow(bound, reach, &bound))
+        return false;
+    }
+    for (size_t d = 0; d < binding.shape.size(); ++d)
+      if (lowest[d] < 0 || highest[d] >= binding.shape[d])
+        return false;
+    return true;
+  }
+
+  const Program &program;
+  int64_t numRanks;
+  int64_t numCollectives = 0;
+};
+
+/// Whether the loop lies inside the step, and no Wait is across a bound from its collective. The
+/// instructions have been verified.
+bool isWellFormed(const Loop &loop, const std::vector<Instruction> &step) {
+  if (loop.first < 0 || loop.first > loop.end || loop.end > std::ssize(step) || loop.count < 1)
+    return false;
+  std::set<int64_t> inFlight;
+  int64_t started = 0, startedBeforeBound = 0;
+  for (int64_t at = 0; at <= std::ssize(step); ++at) {
+    if (at == loop.first || at == loop.end) {
+      if (!inFlight.empty())
+        return false;
+      startedBeforeBound = started;
+    }
+    const auto *operation = at < std::ssize(step) ? &step[at].operation : nullptr;
+    if (std::get_if<Collective>(operation)) {
+      inFlight.insert(started++);
+    } else if (const auto *wait = std::get_if<Wait>(operation)) {
+      if (wait->id < startedBeforeBound)
+        return false;
+      inFlight.erase(wait->id);
+    }
+  }
+  return true;
+}
+
+} // namespace
+
+static Error invalid(const std::string &part) {
+  return {"the compiled program is inconsistent at " + part,
+          "compile the model again; if this remains, it is a bug in kerf"};
+}
+
+static Status verifyTasks(const Program &program) {
+  Verifier verifier(program);
+  for (const TaskBody &task : program.tasks) {
+    if (std::optional<std::string> fault = verifier.findFault(task.instructions))
+      return invalid("a task's " + *fault);
+    if (!std::ranges::all_of(task.frames, verifier) ||
+        !std::ranges::is_sorted(task.frames, {}, &Frame::offset))
+      return invalid("a task's frames");
+  }
+  int64_t before = 0;
+  for (const TaskRun &run : program.runs)
+    if (program.loop || run.before < std::exchange(before, run.before) ||
+        run.before > std::ssize(program.step) || run.task < 0 ||
+        run.task >= std::ssize(program.tasks) || run.microbatch < 0 ||
+        run.microbatch >= program.microbatches)
+      return invalid("the schedule");
+  return {};
+}
+
+static Status verifyParts(const Program &program) {
+  const RankAxis axis = program.partAxis.value_or(RankAxis{1, 0});
+  if (axis.size != std::ssize(program.parts) || axis.stride < 1 ||
+      (program.partAxis && (axis.size < 1 || program.numRanks() / axis.size % axis.stride != 0)))
+    return invalid("the pipeline's axis");
+  for (const Program &part : program.parts) {
+    if (part.partAxis || part.mesh != program.mesh || part.kernels != program.kernels ||
+        part.arenaBytes > program.arenaBytes || part.microbatches != program.microbatches)
+      return invalid("a part of the pipeline");
+    KERF_TRY(verify(part));
+  }
+  for (const Binding &binding : program.bindings)
+    if (program.partAxis && (!binding.holders || binding.holders->axis != axis ||
+                             !Verifier(program.parts[binding.holders->coordinate])(binding)))
+      return invalid("the binding of " + quote(binding.name));
+  return {};
+}
+
+static bool areSlotsInside(const Statistics &statistics) {
+  auto isInside = [&](int64_t slot) { return slot >= 0 && slot < statistics.count; };
+  return statistics.count > 0 && statistics.count <= INT32_MAX &&
+         std::ranges::all_of(statistics.nanChecks, isInside, &NanCheck::slot) &&
+         std::ranges::all_of(statistics.tensors, [&](const WatchedTensor &tensor) {
+           return std::ranges::all_of(tensor.slots, isInside);
+         });
+}
+
+static bool areTouchesKnown(const Program &program) {
+  const int64_t buffers = program.notes ? std::ssize(program.notes->buffers) : 0;
+  auto isKnown = [&](const Instruction &instruction) {
+    return !instruction.notes || std::ranges::all_of(instruction.notes->touches, [&](Touch touch) {
+      return touch.buffer >= 0 && touch.buffer < buffers;
+    });
+  };
+  return std::ranges::all_of(program.step, isKnown) &&
+         std::ranges::all_of(program.tasks, [&](const TaskBody &task) {
+           return std::ranges::all_of(task.instructions, isKnown);
+         });
+}
+
+Status verify(const Program &program) {
+  int64_t ranks = program.microbatches;
+  if (ranks < 1 || ranks > INT32_MAX)
+    return invalid("the number of microbatches");
+  for (const auto &[name, size] : program.mesh)
+    if (size < 1 || __builtin_mul_overflow(ranks, size, &ranks))
+      return invalid("mesh axis " + quote(name));
+
+  Verifier verifier(program);
+  if (std::ranges::count(checkpointLayouts, program.checkpointLayout) == 0)
+    return Error{"unknown checkpoint layout " + quote(program.checkpointLayout),
+                 "the layouts are 'kerf' and 'nanotron'"};
+  if (program.arenaBytes < 0)
+    return invalid("the arena's size");
+  if (program.rankOffset &&
+      !verifier.fits(*program.rankOffset,
+                     (program.microbatches - 1) * arenaAlignment + sizeof(int64_t)))
+    return invalid("the rank's number");
+  for (const Binding &binding : program.bindings)
+    if (!verifier(binding))
+      return invalid("the binding of " + quote(binding.name));
+  for (const Literal &literal : program.literals)
+    if (!verifier.fits(literal.offset, std::ssize(literal.bytes)))
+      return invalid("the literal at offset " + std::to_string(literal.offset));
+  for (const IndexCheck &check : program.checks)
+    if (!verifier.fits(check.offset, sizeof(int64_t)))
+      return invalid("the index check of " + check.subject);
+  if (std::optional<std::string> fault = verifier.findFault(program.step))
+    return invalid(*fault);
+  if (program.loop && !isWellFormed(*program.loop, program.step))
+    return invalid("the loop over microbatches");
+  if (program.statistics &&
+      !(areSlotsInside(*program.statistics) &&
+        verifier.fits(program.statistics->offset, program.statistics->count * sizeof(double))))
+    return invalid("the table of statistics");
+  if (!areTouchesKnown(program))
+    return invalid("the list of an instruction's buffers");
+  KERF_TRY(verifyTasks(program));
+  return verifyParts(program);
+}
+
+} // namespace kerf::rt
