@@ -6,7 +6,7 @@ bool givesAnyOf(Operation &op, const DenseSet<Value> &values) {
   return llvm::any_of(op.getResults(), [&](Value result) { return values.contains(result); });
 }
 
-static DenseSet<Value> findNeeded(func::FuncOp model, ValueRange wanted) {
+DenseSet<Value> findNeeded(func::FuncOp model, ValueRange wanted) {
   DenseSet<Value> needed(llvm::from_range, wanted);
   for (Operation &op : llvm::reverse(model.front()))
     if (givesAnyOf(op, needed))

@@ -7,6 +7,9 @@
 
 namespace kerf {
 
+/// `wanted`, and every value that they are computed from.
+DenseSet<Value> findNeeded(func::FuncOp model, ValueRange wanted);
+
 /// The results, and every value that they are computed from. In training, only the first result.
 DenseSet<Value> findForwardValues(func::FuncOp model, bool trains);
 

@@ -1,7 +1,7 @@
 #include "Config.h"
 
 #include "kerf/Plan/Search.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/JsonWording.h"
 
 #include "llvm/Support/Path.h"
 
@@ -36,9 +36,7 @@ Status readConfig(const std::string &path, Options &options) {
   if (auto found = config.find("version"); found != config.end()) {
     KERF_LET(version, toInteger(given("version", *found), 1, INT32_MAX));
     if (version > configVersion)
-      return Error{quote(path) + " is a config of version " + std::to_string(version) +
-                       ", but this kerf reads up to version " + std::to_string(configVersion),
-                   "use a newer kerf"};
+      return tooNew(path, "config", std::to_string(version), configVersion);
     config.erase(found);
   }
   for (const auto &[key, value] : config.items()) {

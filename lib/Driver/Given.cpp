@@ -1,6 +1,6 @@
 #include "Given.h"
 
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/JsonWording.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
@@ -10,12 +10,7 @@
 namespace kerf::driver {
 
 Error expected(const Given &given, const std::string &what) {
-  const OrderedJson &value = given.value;
-  std::string shown = value.is_string()   ? quote(value.get<std::string>())
-                      : value.is_array()  ? "a list"
-                      : value.is_object() ? "an object"
-                                          : value.dump();
-  return {given.subject + " takes " + what + ", not " + shown};
+  return wrongValue(given.subject, what, given.value);
 }
 
 Result<int64_t> toInteger(const Given &given, int64_t least, int64_t most) {

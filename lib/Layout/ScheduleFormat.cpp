@@ -1,8 +1,7 @@
 // A schedule as text, and the file that a user writes.
 
 #include "kerf/Layout/Schedule.h"
-#include "kerf/Support/Json.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/JsonWording.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -83,9 +82,7 @@ Result<Schedule> Schedule::read(const std::string &path) {
     if (version < 1)
       return Error{"'version' in " + quote(path) + " is not a positive whole number", example};
     if (version > formatVersion)
-      return Error{quote(path) + " is a schedule of version " + std::to_string(version) +
-                       ", but this kerf reads up to version " + std::to_string(formatVersion),
-                   "use a newer kerf"};
+      return tooNew(path, "schedule", std::to_string(version), formatVersion);
   }
   for (const auto &member : root.items())
     if (member.key() != "version" && member.key() != "table")

@@ -1,8 +1,7 @@
 #include "kerf/Plan/Cluster.h"
 
-#include "kerf/Support/Json.h"
+#include "kerf/Support/JsonWording.h"
 #include "kerf/Support/Table.h"
-#include "kerf/Support/Wording.h"
 
 #include "llvm/ADT/StringRef.h"
 
@@ -29,11 +28,7 @@ struct Field {
 
 static Error wrongValue(const std::string &key, const std::string &origin, const std::string &what,
                         const Json &value) {
-  const std::string shown = value.is_string()   ? quote(value.get<std::string>())
-                            : value.is_array()  ? "a list"
-                            : value.is_object() ? "an object"
-                                                : value.dump();
-  return {quote(key) + " in " + quote(origin) + " takes " + what + ", not " + shown};
+  return wrongValue(quote(key) + " in " + quote(origin), what, value);
 }
 
 static Status checkVersion(const Json &version, const std::string &origin) {
@@ -41,9 +36,7 @@ static Status checkVersion(const Json &version, const std::string &origin) {
   if (number < 1 || number != std::floor(number))
     return wrongValue("version", origin, "a whole number from 1", version);
   if (number > clusterVersion)
-    return Error{quote(origin) + " is a cluster of version " + version.dump() +
-                     ", but this kerf reads up to version " + std::to_string(clusterVersion),
-                 "use a newer kerf"};
+    return tooNew(origin, "cluster", version.dump(), clusterVersion);
   return {};
 }
 

@@ -117,20 +117,16 @@ bool Placement::isHoisted(Operation *op) const {
 }
 
 void Placement::findPhases() {
-  Operation *terminator = model.front().getTerminator();
-  DenseSet<Operation *> awaited;
-  // In training, the first result is the loss.
-  for (Value result : terminator->getOperands().take_front(
-           schedule->backwardPhases().empty() ? terminator->getNumOperands() : 1))
-    forward.insert(result.getDefiningOp());
-  for (Operation &op : llvm::reverse(model.front())) {
+  const DenseSet<Value> forwardValues =
+      findForwardValues(model, /*trains=*/!schedule->backwardPhases().empty());
+  SmallVector<Value> sent;
+  for (Operation &op : model.front()) {
+    if (givesAnyOf(op, forwardValues))
+      forward.insert(&op);
     if (isa<dist::TransferOp>(op) && timings.at(&op) == Timing::Varies)
-      awaited.insert(&op);
-    for (DenseSet<Operation *> *set : {&forward, &awaited})
-      if (set->contains(&op))
-        for (Value operand : op.getOperands())
-          set->insert(operand.getDefiningOp());
+      llvm::append_range(sent, op.getResults());
   }
+  const DenseSet<Value> awaited = findNeeded(model, sent);
   // What only describes a forward value is computed with it, so that the value need not be kept.
   const DenseSet<Value> trained = findNeededByGradients(model);
   for (Operation &op : model.front().without_terminator())
@@ -142,7 +138,7 @@ void Placement::findPhases() {
   // Only a product is worth putting off. A gain's gradient would keep its activations for nothing.
   auto isDeferred = [&](Value operand) { return deferred.contains(operand.getDefiningOp()); };
   for (Operation &op : model.front())
-    if (!forward.contains(&op) && !awaited.contains(&op) &&
+    if (!forward.contains(&op) && !givesAnyOf(op, awaited) &&
         ((isLibraryCall(&op) && !isCollective(&op)) || llvm::any_of(op.getOperands(), isDeferred)))
       deferred.insert(&op);
 }

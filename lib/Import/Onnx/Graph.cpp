@@ -1,6 +1,7 @@
 #include "Graph.h"
 
 #include "OperatorTable.h"
+#include "kerf/Support/Table.h"
 #include "kerf/Support/Wording.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -188,7 +189,7 @@ struct Survey {
         if (depth < limits::nesting && visited.insert(function).second)
           visit(function->node(), path, depth + 1);
       } else if (!operatorTable().contains(operatorOf(node))) {
-        record(operatorOf(node), path.empty() ? "(root)" : path);
+        record(operatorOf(node), formatModule(path));
       }
       for (const AttributeProto &attribute : node.attribute())
         visit(attribute.g().node(), path, depth + 1);

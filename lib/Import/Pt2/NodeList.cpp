@@ -1,6 +1,7 @@
 #include "NodeList.h"
 
 #include "OperatorTable.h"
+#include "kerf/Support/Table.h"
 #include "kerf/Support/Wording.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -136,7 +137,7 @@ Status checkOperators(const Json &graph) {
   for (const auto &[target, paths] : survey.unsupported) {
     std::vector<std::string> modules;
     for (StringRef path : paths)
-      modules.push_back(path.empty() ? "(root)" : path.str());
+      modules.push_back(formatModule(path));
     message += formatv("\n  {0} in {1}", target.empty() ? "(unnamed)" : target, quoteAll(modules));
   }
   return Error{message, "an export after run_decompositions() may avoid them; docs/importing.md "

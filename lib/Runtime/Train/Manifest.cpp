@@ -4,8 +4,7 @@
 #include "Disk.h"
 #include "Random.h"
 #include "kerf/Runtime/Shard.h"
-#include "kerf/Support/Json.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/JsonWording.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -121,9 +120,7 @@ Result<Manifest> Manifest::read(const std::string &folder) {
     return Error{quote(path) + " is not the manifest of a kerf checkpoint",
                  "name a folder that 'kerf train --save' wrote"};
   if (*version > formatVersion)
-    return Error{quote(folder) + " is a checkpoint of version " + std::to_string(*version) +
-                     ", but this kerf reads up to version " + std::to_string(formatVersion),
-                 "use a newer kerf"};
+    return tooNew(folder, "checkpoint", std::to_string(*version), formatVersion);
   Manifest manifest;
   if (std::optional<std::string> wrong = readFields(root, manifest))
     return Error{quote(path) + " is damaged at " + quote(*wrong),

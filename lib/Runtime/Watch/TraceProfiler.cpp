@@ -115,6 +115,7 @@ Status TraceProfiler::begin(int64_t ranks, bool isLeader) {
   for (const std::string &name : isLeader ? names : std::vector<std::string>())
     fs::remove(folder + "/" + name, problem);
   numRanks = ranks;
+  isJoined = false;
   origin = std::chrono::floor<microseconds>(std::chrono::system_clock::now());
   return {};
 }
@@ -194,6 +195,8 @@ Result<int64_t> TraceProfiler::copyPart(int64_t rank, int64_t commonOrigin, Pend
 
 Result<std::string> TraceProfiler::join(const Status &outcome) {
   const std::lock_guard lock(joining);
+  if (isJoined && outcome.ok())
+    return std::string();
   std::vector<int64_t> ranks;
   int64_t commonOrigin = INT64_MAX;
   for (int64_t rank = 0; rank < numRanks; ++rank) {
@@ -239,6 +242,7 @@ Result<std::string> TraceProfiler::join(const Status &outcome) {
                 (lack.empty() ? "" : ": " + lack));
   for (size_t place = 0; place < others.size(); ++place)
     KERF_TRY(writeFile(folder + "/" + others[place], texts[place]));
+  isJoined = lack.empty();
   return lack;
 }
 

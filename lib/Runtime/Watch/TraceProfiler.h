@@ -74,6 +74,7 @@ private:
   std::vector<std::string> others;
   int64_t numRanks = 0;
   std::mutex joining;
+  bool isJoined = false; ///< Whether this process has written the files of the whole window.
   std::chrono::system_clock::time_point origin;
 };
 

@@ -1,0 +1,31 @@
+// The phrases that errors about JSON files share.
+
+#ifndef KERF_SUPPORT_JSONWORDING_H
+#define KERF_SUPPORT_JSONWORDING_H
+
+#include "kerf/Support/Json.h"
+#include "kerf/Support/Wording.h"
+
+namespace kerf {
+
+/// "`subject` takes `what`, not a list". A value that may be long is named by its kind.
+template <typename Document>
+Error wrongValue(const std::string &subject, const std::string &what, const Document &value) {
+  const std::string shown = value.is_string()   ? quote(value.template get<std::string>())
+                            : value.is_array()  ? "a list"
+                            : value.is_object() ? "an object"
+                                                : value.dump();
+  return {subject + " takes " + what + ", not " + shown};
+}
+
+/// For a file whose `version` is past `newest`. `format` is a noun, such as "config".
+inline Error tooNew(const std::string &path, const std::string &format, const std::string &version,
+                    int64_t newest) {
+  return {quote(path) + " is a " + format + " of version " + version +
+              ", but this kerf reads up to version " + std::to_string(newest),
+          "use a newer kerf"};
+}
+
+} // namespace kerf
+
+#endif // KERF_SUPPORT_JSONWORDING_H
