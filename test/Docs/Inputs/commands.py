@@ -147,7 +147,8 @@ def faults_of(page: Path, options: argparse.Namespace):
             lines[step.index : step.index + len(step.shown)] = new
             page.write_text("\n".join(lines) + "\n")
         else:
-            change = "\n".join(difflib.ndiff(step.shown, printed))
+            right = new if matches(new, printed) else printed
+            change = "\n".join([*difflib.unified_diff(step.shown, right, lineterm="")][3:])
             yield f"{page}:{step.index}: the output differs; see --update\n{change}"
 
 
