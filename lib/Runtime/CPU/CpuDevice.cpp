@@ -47,7 +47,7 @@ public:
     madvise(address, mappedBytes(), MADV_HUGEPAGE);
     useArena(static_cast<char *>(address));
     ownsArena = true;
-    return {};
+    return touchArena();
   }
 
   char *hostArena() override { return arena; }
@@ -104,6 +104,22 @@ public:
 private:
   size_t mappedBytes() const { return std::max<int64_t>(arenaBytes, 1); }
 
+  /// The system clears a page when it is first written. Loading the weights would leave all of
+  /// that to one thread.
+  Status touchArena() {
+    constexpr int64_t page = 4096, bytesPerTask = 4 << 20;
+    if (threads == 1 || arenaBytes <= bytesPerTask)
+      return {};
+    KERF_TRY(workers.start(threads));
+    return workers.forEach(ceilDiv(arenaBytes, bytesPerTask), threads,
+                           [&](int64_t task, Scratch &) {
+                             const int64_t end = std::min((task + 1) * bytesPerTask, arenaBytes);
+                             for (int64_t at = task * bytesPerTask; at < end; at += page)
+                               arena[at] = 0;
+                             return Status();
+                           });
+  }
+
   Status run(const Launch &launch) {
     buffers.clear();
     for (int64_t offset : launch.offsets)
@@ -136,9 +152,7 @@ private:
 
 bool needsBlas(const Program &program) {
   auto callsBlas = [](const Instruction &instruction) {
-    return std::holds_alternative<Matmul>(instruction.operation) ||
-           std::holds_alternative<Attention>(instruction.operation) ||
-           std::holds_alternative<AttentionGrad>(instruction.operation);
+    return std::holds_alternative<Matmul>(instruction.operation);
   };
   return std::ranges::any_of(program.step, callsBlas) ||
          std::ranges::any_of(program.parts, needsBlas);

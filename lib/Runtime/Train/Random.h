@@ -5,6 +5,7 @@
 #define KERF_RUNTIME_TRAIN_RANDOM_H
 
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 namespace kerf::rt {
@@ -25,8 +26,8 @@ inline uint64_t randomKey(int64_t seed, std::string_view use) {
   return randomBits(checksum(use), seed);
 }
 
-/// From the standard normal distribution.
-double randomNormal(uint64_t key, uint64_t counter);
+/// From the standard normal distribution. Value i depends on `key` and `counter` + i * `stride`.
+void randomNormals(uint64_t key, uint64_t counter, uint64_t stride, std::span<float> values);
 
 /// Entry `index` of a shuffle of 0 to `count` - 1, which takes no memory.
 int64_t shuffled(uint64_t key, int64_t index, int64_t count);

@@ -4,6 +4,8 @@
 #include "Random.h"
 #include "kerf/Runtime/Shard.h"
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstring>
 #include <numbers>
@@ -56,19 +58,25 @@ Status writeSetting(Device &device, const Binding &binding, const TrainRequest &
 }
 
 Status writeInitial(Device &device, const Binding &binding, int64_t rank, int64_t seed) {
-  constexpr double deviation = 0.02;
+  constexpr float deviation = 0.02F;
   const uint64_t key = randomKey(seed, binding.name);
   const int64_t width = byteWidth(binding.dtype);
   return writeBuffer(device, binding, [&](char *buffer) -> Status {
     std::memset(buffer, 0, bufferBytes(binding));
     if (binding.role == Role::State || binding.initial == Initial::Zeros)
       return {};
+    std::array<float, 1024> block = {};
+    block.fill(1);
     return forEachRun(binding, rank, rowMajorStrides(binding.shape), [&](const ShardRun &run) {
-      for (int64_t i = 0; i < run.count; ++i) {
-        const double value = binding.initial == Initial::Ones
-                                 ? 1
-                                 : deviation * randomNormal(key, run.inTensor + i * run.stride);
-        convert(DType::F64, &value, 1, binding.dtype, buffer + (run.inBuffer + i) * width, 1);
+      for (int64_t i = 0; i < run.count; i += std::ssize(block)) {
+        const std::span values(block.data(), std::min(std::ssize(block), run.count - i));
+        if (binding.initial != Initial::Ones) {
+          randomNormals(key, run.inTensor + i * run.stride, run.stride, values);
+          for (float &value : values)
+            value *= deviation;
+        }
+        convert(DType::F32, values.data(), 1, binding.dtype, buffer + (run.inBuffer + i) * width,
+                std::ssize(values));
       }
       return Status();
     });

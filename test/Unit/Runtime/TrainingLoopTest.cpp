@@ -171,12 +171,27 @@ TEST(ScheduleTest, WarmsUpAndThenFollowsACosine) {
 TEST(RandomTest, NormalsHaveTheRightMoments) {
   constexpr int count = 100'000;
   double moments[5] = {};
-  for (int i = 0; i < count; ++i)
+  std::vector<float> values(count);
+  randomNormals(randomKey(0, "w"), 0, 1, values);
+  for (float value : values)
     for (int power : {1, 2, 4})
-      moments[power] += std::pow(randomNormal(randomKey(0, "w"), i), power) / count;
+      moments[power] += std::pow(value, power) / count;
   EXPECT_NEAR(moments[1], 0, 0.02);
   EXPECT_NEAR(moments[2], 1, 0.02);
   EXPECT_NEAR(moments[4], 3, 0.15);
+}
+
+TEST(RandomTest, NormalsFollowBoxAndMullerHoweverTheyAreDrawn) {
+  std::vector<float> values(1000);
+  randomNormals(5, 7, 3, values);
+  for (size_t i = 0; i < values.size(); ++i) {
+    float alone = 0;
+    randomNormals(5, 7 + 3 * i, 1, {&alone, 1});
+    ASSERT_EQ(alone, values[i]);
+    const uint64_t bits = randomBits(5, 7 + 3 * i);
+    const double radius = std::sqrt(-2 * std::log(((bits >> 32) + 1) * 0x1p-32));
+    ASSERT_NEAR(alone, radius * std::cos(2 * M_PI * 0x1p-32 * static_cast<uint32_t>(bits)), 5e-6);
+  }
 }
 
 TEST(RandomTest, AShuffleOfAnySizeIsAPermutation) {
