@@ -31,6 +31,7 @@ public:
   }
 
   int64_t run() {
+    findLastPhases();
     for (unsigned i = 0; i < kernel.getBody()->getNumArguments(); ++i)
       buffers.push_back(
           b.CreateLoad(b.getPtrTy(), b.CreateConstGEP1_64(b.getPtrTy(), function->getArg(0), i)));
@@ -95,6 +96,7 @@ private:
   /// Sweeps the row for the reductions of `phase`, and for its stores that are still to do. Values
   /// from earlier sweeps are computed again, which needs no memory.
   void emitPhase(unsigned phase) {
+    currentPhase = phase;
     Ops needed;
     DenseSet<Operation *> wanted;
     Accumulators accumulators;
@@ -218,7 +220,28 @@ private:
       if (hasLanes(dim))
         access.stride = stride;
     }
+    if (int64_t ahead = nest.lookAhead(op.getStrides(), op.getBuffer().getType());
+        ahead != 0 && !shift && !access.condition && !leavesPrefetchToNextSweep(op))
+      emitPrefetch(b, access, ahead);
     return access;
+  }
+
+  /// A row's first sweep is often a bare maximum or sum, with no arithmetic to hide a wait behind.
+  bool leavesPrefetchToNextSweep(Operation *access) const {
+    return nest.lanesAlongRow && lastPhases.lookup(access) > currentPhase;
+  }
+
+  /// For each op, the last phase that may emit it.
+  void findLastPhases() {
+    for (Operation *op : llvm::reverse(body)) {
+      unsigned &last = lastPhases[op];
+      if (isa<exec::ReduceOp, StoreOp>(op))
+        last = analysis.phase(op);
+      const unsigned phase = last;
+      for (Value operand : op->getOperands())
+        if (Operation *source = operand.getDefiningOp())
+          lastPhases[source] = std::max(lastPhases.lookup(source), phase);
+    }
   }
 
   KernelOp kernel;
@@ -229,6 +252,8 @@ private:
   Ops body;
   SmallVector<llvm::Value *> buffers;
   Scope scope;
+  DenseMap<Operation *, unsigned> lastPhases;
+  unsigned currentPhase = 0;
 };
 
 } // namespace

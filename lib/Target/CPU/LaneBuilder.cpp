@@ -9,7 +9,7 @@ namespace {
 
 /// What a load reads where its condition is false: choosing the address needs no branch.
 llvm::Value *zeros(LaneBuilder &b) {
-  constexpr int64_t bytes = 256; // More than the widest vector.
+  constexpr int64_t bytes = LaneBuilder::widest * sizeof(double);
   auto *type = llvm::ArrayType::get(b.getInt8Ty(), bytes);
   return b.module().getOrInsertGlobal("zeros", type, [&] {
     auto *block = new llvm::GlobalVariable(b.module(), type, /*isConstant=*/true,
@@ -157,6 +157,17 @@ void emitStore(LaneBuilder &b, const Access &access, llvm::Value *value) {
     storeSomeLanes(b, access, value);
   else
     b.when(access.condition, [&] { storeLanes(b, access, value); });
+}
+
+void emitPrefetch(LaneBuilder &b, const Access &access, int64_t ahead) {
+  constexpr int64_t lineBytes = 64, nearBytes = 4096;
+  const int64_t width = access.element->getScalarSizeInBits() / 8;
+  // What is far ahead stops at the second-level cache, and leaves the first to the current row.
+  const int locality = ahead * width <= nearBytes ? 3 : 2;
+  for (unsigned lane = 0; lane < b.width; lane += lineBytes / width)
+    b.CreateIntrinsic(llvm::Intrinsic::prefetch, b.getPtrTy(),
+                      {b.CreateConstGEP1_64(access.element, addressOf(b, access, lane), ahead),
+                       /*write=*/b.getInt32(0), b.getInt32(locality), /*data=*/b.getInt32(1)});
 }
 
 } // namespace kerf::cpu

@@ -25,6 +25,8 @@ class LaneBuilder : public llvm::IRBuilder<> {
 public:
   using IRBuilder::IRBuilder;
 
+  static constexpr int64_t widest = 128; ///< In lanes.
+
   static bool isVector(llvm::Value *value) { return value && value->getType()->isVectorTy(); }
   llvm::Value *splat(llvm::Value *value) {
     return isVector(value) ? value : CreateVectorSplat(width, value);
@@ -63,6 +65,8 @@ llvm::Value *emitExp(LaneBuilder &b, llvm::Value *x);
 
 llvm::Value *emitLoad(LaneBuilder &b, const Access &access);
 void emitStore(LaneBuilder &b, const Access &access, llvm::Value *value);
+/// Of the vector that lies `ahead` elements past that of `access`. It may be outside the buffer.
+void emitPrefetch(LaneBuilder &b, const Access &access, int64_t ahead);
 
 } // namespace kerf::cpu
 

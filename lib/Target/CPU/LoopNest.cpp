@@ -1,5 +1,7 @@
 #include "LoopNest.h"
 
+#include "LaneBuilder.h"
+
 namespace kerf::cpu {
 namespace {
 
@@ -12,6 +14,8 @@ constexpr int64_t longLoop = 128;
 constexpr int64_t pointsPerTask = 4096;
 /// As many cache lines as this stay cached even when they are a power of two apart.
 constexpr int64_t tileLines = 32;
+/// A smaller buffer is likely to be in the cache already.
+constexpr int64_t streamedElements = 1 << 16;
 
 /// Empty unless `op` is a load or a store.
 ArrayRef<int64_t> stridesOf(Operation &op) {
@@ -85,6 +89,23 @@ double costOfLanes(KernelOp kernel, const KernelAnalysis &analysis, const Loop &
   return cost;
 }
 
+/// A walk down columns waits for memory at every row, unless it takes several cache lines of each.
+/// That multiplies the code, so it is for short kernels whose vectors are whole and adjacent.
+int64_t lanesDownColumns(KernelOp kernel, const KernelAnalysis &analysis, const Loop &columns) {
+  constexpr size_t shortKernel = 32;
+  constexpr int64_t fewestTasks = 4;
+  if (kernel.getBody()->getOperations().size() > shortKernel)
+    return 0;
+  for (Operation &op : *kernel.getBody())
+    if (isa<WithinOp>(op) || isScattered(op, *columns.dim, analysis) ||
+        (isa<math::MathDialect>(op.getDialect()) && analysis.varies(&op, *columns.dim)))
+      return 0;
+  for (int64_t lanes : {LaneBuilder::widest, LaneBuilder::widest / 2})
+    if (columns.size % lanes == 0 && columns.size >= fewestTasks * lanes)
+      return lanes;
+  return 0;
+}
+
 void moveToBack(SmallVector<Loop> &loops, Loop *loop) { std::rotate(loop, loop + 1, loops.end()); }
 
 } // namespace
@@ -115,6 +136,8 @@ LoopNest::LoopNest(KernelOp kernel, const KernelAnalysis &analysis) {
   chunk = std::max<int64_t>(pointsPerTask / rowPoints, 1);
   if (lanesAlongRow || !inner.dim)
     return;
+  if (rowPoints * inner.size >= streamedElements && rowPoints > tileLines)
+    lanes = std::max(lanes, lanesDownColumns(kernel, analysis, inner));
 
   for (Operation &op : *kernel.getBody()) {
     ArrayRef<int64_t> strides = stridesOf(op);
@@ -131,5 +154,19 @@ LoopNest::LoopNest(KernelOp kernel, const KernelAnalysis &analysis) {
 }
 
 int64_t LoopNest::numTasks() const { return pointsOf(outer) * numChunks(); }
+
+// The processor's own prefetching stops at each page, and rests while a row is swept again.
+int64_t LoopNest::lookAhead(ArrayRef<int64_t> strides, MemRefType buffer) const {
+  constexpr int64_t elementsAhead = 256, rowsAhead = 8;
+  if (buffer.getNumElements() < streamedElements || laneLoop().size < longLoop ||
+      strides[*laneLoop().dim] != 1)
+    return 0;
+  if (row.empty())
+    return elementsAhead;
+  if (!lanesAlongRow)
+    return rowsAhead * strides[*row.back().dim];
+  // A longer row would have left the cache again by its turn.
+  return inner.dim && pointsOf(row) <= streamedElements / 2 ? strides[*inner.dim] : elementsAhead;
+}
 
 } // namespace kerf::cpu

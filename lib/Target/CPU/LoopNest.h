@@ -28,6 +28,9 @@ struct LoopNest {
   const Loop &laneLoop() const { return lanesAlongRow ? row.back() : inner; }
   int64_t numChunks() const { return llvm::divideCeil(inner.size, chunk); }
   int64_t numTasks() const;
+  /// How many elements past those of a vector it pays to prefetch, for a load or a store. 0 if it
+  /// does not pay.
+  int64_t lookAhead(ArrayRef<int64_t> strides, MemRefType buffer) const;
 
   SmallVector<Loop> outer;
   Loop inner;

@@ -179,6 +179,25 @@ TEST_F(LoopTest, SumsALongRowWithoutDrift) {
   EXPECT_EQ(y[0], 0.1F * (1 << 20));
 }
 
+// These take wider vectors, and prefetch past the end of the buffer.
+TEST_F(LoopTest, SumsTheColumnsOfALargeMatrix) {
+  for (int64_t columns : {320, 512}) {
+    space = {columns, 210};
+    points = llvm::product_of(space);
+    std::vector<float> x = inputFor<float>({1, columns}), y(columns), expected(columns);
+    for (int64_t i = 0; i < points; ++i)
+      expected[i % columns] += x[i];
+    run(fill(R"((%x: memref<$0xf32>, %y: memref<$1xf32>) space [$1, 210] row 1 {
+          %v = exec.load %x[1, $1] : memref<$0xf32>
+          %s = exec.reduce sum %v : f32
+          exec.store %s, %y[1, 0] : memref<$1xf32>
+        })",
+             {str(points), str(columns)}),
+        x, y);
+    EXPECT_EQ(y, expected);
+  }
+}
+
 TEST_F(LoopTest, MaximumKeepsANaNFromAnyPosition) {
   for (const char *strides : {"19, 1", "1, 19"}) {
     // The matrix is symmetric, and only its last row has no NaN.
