@@ -26,7 +26,6 @@ typedef struct KerfKernel {
    holds a directory and then an entry for each launch, in the order of their blocks. Word
    `block >> shift` is the index of that block's entry, or of an earlier one. */
 typedef struct KerfBatchTable {
-  char *arena;
   const int64_t *words;
   uint32_t shift, entryWords;
 } KerfBatchTable;
@@ -45,7 +44,7 @@ typedef struct KerfBatch {
   size_t numMembers;
   const KerfBatchMember *members;
   /* Queues `blocks` blocks on a cudaStream_t and returns a cudaError_t. */
-  int (*launch)(KerfBatchTable table, uint32_t blocks, void *stream);
+  int (*launch)(KerfBatchTable table, char *arena, uint32_t blocks, void *stream);
 } KerfBatch;
 
 typedef struct KerfProgram {

@@ -19,7 +19,7 @@ namespace kerf::cuda {
 class BatchEntry {
 public:
   __device__ explicit BatchEntry(const KerfBatchTable &table)
-      : arena(table.arena), words(table.words + load(table.words + (blockIdx.x >> table.shift))) {
+      : words(table.words + load(table.words + (blockIdx.x >> table.shift))) {
     while (blockIdx.x >= load(words + KerfEntryEndBlock))
       words += table.entryWords;
   }
@@ -29,21 +29,21 @@ public:
   __device__ unsigned block() const {
     return blockIdx.x - unsigned(load(words + KerfEntryFirstBlock));
   }
-  /// A pointer that is made from a kernel's parameter is known to be to global memory.
-  template <typename T>
-  __device__ T *buffer(int index) const {
+  template <typename T, typename Byte>
+  __device__ T *buffer(Byte *arena, int index) const {
     return reinterpret_cast<T *>(arena + load(words + KerfEntryOffsets + index));
   }
 
 private:
-  char *arena;
   const int64_t *words;
 };
 
-/// The `launch` of a KerfBatch.
+/// The `launch` of a KerfBatch. The kernel gets the arena twice: for the buffers that the batch
+/// only reads, and for the others. Only a restricted parameter lets nvcc move loads ahead of
+/// stores.
 template <auto Kernel, unsigned Threads, size_t SharedBytes>
-int launchBatch(KerfBatchTable table, uint32_t blocks, void *stream) {
-  void *arguments[] = {&table};
+int launchBatch(KerfBatchTable table, char *arena, uint32_t blocks, void *stream) {
+  void *arguments[] = {&table, static_cast<void *>(&arena), static_cast<void *>(&arena)};
   return cudaLaunchKernel(Kernel, dim3(blocks), dim3(Threads), arguments, SharedBytes,
                           static_cast<cudaStream_t>(stream));
 }

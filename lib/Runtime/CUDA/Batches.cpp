@@ -61,10 +61,10 @@ std::optional<Batches::Batch> Batches::layOut(const KerfBatch &kernel,
     for (; slot << shift < end; ++slot)
       words[start + slot] = at - start;
   }
-  return Batch{&kernel, start, uint32_t(blocks), {nullptr, nullptr, shift, uint32_t(entryWords)}};
+  return Batch{&kernel, start, uint32_t(blocks), {nullptr, shift, uint32_t(entryWords)}};
 }
 
-Status Batches::prepare(std::span<const rt::Instruction> step, char *arena, cudaStream_t stream) {
+Status Batches::prepare(std::span<const rt::Instruction> step, cudaStream_t stream) {
   std::map<std::set<int64_t>, const KerfBatch *> kernelFor;
   for (const KerfBatch &kernel : kernels) {
     std::set<int64_t> members;
@@ -94,17 +94,16 @@ Status Batches::prepare(std::span<const rt::Instruction> step, char *arena, cuda
   KERF_CHECK(cudaMemcpyAsync(tables, words.data(), bytes, cudaMemcpyHostToDevice, stream));
   KERF_CHECK(cudaStreamSynchronize(stream));
   const void *first = tables;
-  for (auto &[instruction, batch] : batches) {
-    batch.table.arena = arena;
+  for (auto &[instruction, batch] : batches)
     batch.table.words = static_cast<const int64_t *>(first) + batch.firstWord;
-  }
   return {};
 }
 
-Status Batches::run(const rt::Instruction &first, cudaStream_t stream) const {
+Status Batches::run(const rt::Instruction &first, char *arena, cudaStream_t stream) const {
   const Batch &batch = batches.at(&first);
-  return check(static_cast<cudaError_t>(batch.kernel->launch(batch.table, batch.blocks, stream)),
-               batch.kernel->name);
+  return check(
+      static_cast<cudaError_t>(batch.kernel->launch(batch.table, arena, batch.blocks, stream)),
+      batch.kernel->name);
 }
 
 } // namespace kerf::cuda

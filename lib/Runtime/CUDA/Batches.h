@@ -20,11 +20,11 @@ public:
   explicit Batches(std::span<const KerfBatch> kernels) : kernels(kernels) {}
 
   /// Uploads a table for each batch that has a kernel and fits a grid. `step` outlives this object.
-  Status prepare(std::span<const rt::Instruction> step, char *arena, cudaStream_t stream);
+  Status prepare(std::span<const rt::Instruction> step, cudaStream_t stream);
 
   /// Whether `first` begins such a batch. The launches of any other are issued one by one.
   bool has(const rt::Instruction &first) const { return batches.contains(&first); }
-  Status run(const rt::Instruction &first, cudaStream_t stream) const;
+  Status run(const rt::Instruction &first, char *arena, cudaStream_t stream) const;
 
 private:
   struct Batch {

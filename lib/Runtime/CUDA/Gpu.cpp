@@ -49,7 +49,7 @@ Status Gpu::download(int64_t offset, void *destination, int64_t bytes) {
 
 Status Gpu::beginSteps() {
   KERF_TRY(attentions.prepare(program, stream, /*warns=*/placement.ordinal == 0));
-  KERF_TRY(batches.prepare(program.step, at(0), stream));
+  KERF_TRY(batches.prepare(program.step, stream));
   KERF_TRY(matmuls.agree(collectives));
   return collectives.connect();
 }
@@ -86,7 +86,7 @@ Status Gpu::issueStep(bool isTimed) {
   for (std::span<const rt::Instruction> rest = program.step; !rest.empty();) {
     const rt::Instruction &instruction = rest.front();
     if (!isTimed && batches.has(instruction)) {
-      KERF_TRY(naming(instruction, batches.run(instruction, stream)));
+      KERF_TRY(naming(instruction, batches.run(instruction, at(0), stream)));
       rest = rest.subspan(leadingBatch(rest).size());
       continue;
     }

@@ -69,16 +69,22 @@ std::string BatchPrinter::printBatch(const std::string &name, const Members &mem
                                      int64_t threads) {
   SmallVector<std::string> table;
   int64_t sharedBytes = 0;
-  out.line("__global__ void __launch_bounds__({0})", threads);
-  out.open("{0}(const KerfBatchTable table)", name);
+  out.verbatim(qualifiers(threads, llvm::any_of(members, [&](size_t kernel) {
+                            return ownMappings[kernel].isSparse();
+                          })));
+  out.open("{0}(const KerfBatchTable table, const char *__restrict__ inputs, char *__restrict__ "
+           "outputs)",
+           name);
   out.line("const BatchEntry entry(table);");
   out.open("switch (entry.member())");
   for (auto [member, kernel] : llvm::enumerate(members)) {
     exec::KernelOp op = kernels[kernel].op;
     std::string arguments = "entry.block()";
     for (BlockArgument buffer : op.getBody()->getArguments())
-      arguments += formatv(", entry.buffer<{0}>({1})", typeName(getElementTypeOrSelf(buffer)),
-                           buffer.getArgNumber());
+      arguments +=
+          formatv(op.writes(buffer.getArgNumber()) ? ", entry.buffer<{0}>(outputs, {1})"
+                                                   : ", entry.buffer<const {0}>(inputs, {1})",
+                  typeName(getElementTypeOrSelf(buffer)), buffer.getArgNumber());
     out.line("case {0}:", member);
     out.line("  return {0}({1});", bodyName(kernel, threads), arguments);
 

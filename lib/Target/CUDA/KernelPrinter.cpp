@@ -68,8 +68,7 @@ void KernelPrinter::printSignature(StringRef function) {
     parameters.push_back(formatv("{0}{1} *__restrict__ {2}",
                                  kernel.writes(buffer.getArgNumber()) ? "" : "const ",
                                  typeName(getElementTypeOrSelf(buffer)), scope.nameOf(buffer)));
-  out.verbatim(isBody ? "KERF_KERNEL_BODY"
-                      : formatv("__global__ void __launch_bounds__({0})", mapping.threads()).str());
+  out.verbatim(isBody ? "KERF_KERNEL_BODY" : qualifiers(mapping.threads(), mapping.isSparse()));
   const std::string separator =
       parameters.size() > 2 ? ",\n" + std::string(function.size() + 1, ' ') : ", ";
   out.open("{0}({1})", function, llvm::join(parameters, separator));

@@ -130,6 +130,14 @@ ThreadMapping::ThreadMapping(exec::KernelOp kernel, const exec::KernelAnalysis &
   *this = inBlocksOf(threads());
 }
 
+bool ThreadMapping::isSparse() const {
+  return threads() == mostTeamThreads && blocks < enoughBlocks;
+}
+
+std::string qualifiers(int64_t threads, bool isSparse) {
+  return "__global__ void __launch_bounds__(" + std::to_string(threads) + (isSparse ? ", 1)" : ")");
+}
+
 ThreadMapping ThreadMapping::inBlocksOf(int64_t size) const {
   constexpr int64_t partialBytes = sizeof(double);
   ThreadMapping result = *this;

@@ -23,6 +23,8 @@ struct ThreadMapping {
   ThreadMapping inBlocksOf(int64_t size) const;
 
   int64_t threads() const { return lanes * rowsPerBlock; }
+  /// Whether the blocks are large, and so few that each may have a multiprocessor to itself.
+  bool isSparse() const;
   int64_t trips() const { return llvm::divideCeilSigned(runs, lanes); }
 
   Team team = Team::None;
@@ -37,6 +39,10 @@ struct ThreadMapping {
   int64_t tripsInFlight = 4; ///< How far a long sweep is unrolled.
   bool needs64Bits = false;  ///< For its index arithmetic.
 };
+
+/// What a __global__ function starts with. Left to itself, ptxas saves registers to fit more
+/// blocks, and then keeps fewer loads in flight.
+std::string qualifiers(int64_t threads, bool isSparse);
 
 /// What a load and a store have in common.
 struct Access {

@@ -14,9 +14,10 @@
 // CHECK-NOT: batch1
 // CHECK:     launchBatch<batch0, 128, 0>
 
-// Pointers from the table still make 128-bit accesses to global memory.
+// Pointers from the table still make 128-bit accesses to global memory, and inputs may be
+// loaded ahead of stores.
 // PTX-LABEL: .entry {{.*}}batch0
-// PTX-DAG:   ld.global{{(.nc)?}}.v4
+// PTX-DAG:   ld.global.nc.v4
 // PTX-DAG:   st.global.v4
 exec.kernel @double(%x: memref<4096xf32>, %y: memref<4096xf32>) space [4096] {
   %v = exec.load %x[1] : memref<4096xf32>

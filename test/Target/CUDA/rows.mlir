@@ -30,6 +30,7 @@ exec.kernel @long(%x: memref<256512xf32>, %y: memref<256512xf32>) space [2, 1282
 }
 
 // Few column sums: a block takes only as many columns as fill a sector, with many loads in flight.
+// CHECK:       __launch_bounds__(512, 1)
 // CHECK-LABEL: k2_strided(
 // CHECK:         using Team = InterleavedTeam<64, 8>;
 // CHECK:         if (rowExists && Team::lane() == 0)

@@ -15,9 +15,9 @@ void countRun(int32_t *counts, unsigned block, int step) {
   store(counts + block, load(counts + block) + step);
 }
 void plain(int32_t *counts) { countRun(counts, blockIdx.x, 100); }
-void batched(const KerfBatchTable table) {
+void batched(const KerfBatchTable table, const char *, char *outputs) {
   const BatchEntry entry(table);
-  countRun(entry.buffer<int32_t>(0), entry.block(), 1 + int(entry.member()));
+  countRun(entry.buffer<int32_t>(outputs, 0), entry.block(), 1 + int(entry.member()));
 }
 
 class BatchTest : public EmulatedTest {

@@ -110,13 +110,13 @@ protected:
     ASSERT_TRUE(module);
     module = parseSourceString<ModuleOp>(text + programFor(*module), &context);
     ASSERT_TRUE(module);
-    const auto onCpu = runOnCpu(*module, {.outputs = folder + "/cpu"});
+    const auto onCpu = runOnCpu(*module, {.outputs = folder + "/expected"});
     ASSERT_TRUE(onCpu.ok()) << onCpu.error().str();
-    const auto emulated = emulateCuda(*module, {.outputs = folder + "/cuda"});
+    const auto emulated = emulateCuda(*module, {.outputs = folder + "/actual"});
     ASSERT_TRUE(emulated.ok()) << emulated.error().str();
 
-    const auto expected = rt::TensorFile::open(folder + "/cpu");
-    const auto actual = rt::TensorFile::open(folder + "/cuda");
+    const auto expected = rt::TensorFile::open(folder + "/expected");
+    const auto actual = rt::TensorFile::open(folder + "/actual");
     ASSERT_TRUE(expected.ok() && actual.ok());
     ASSERT_GE(expected->tensors.size(), kernels.size());
     for (const auto &[name, tensor] : expected->tensors) {
