@@ -29,11 +29,12 @@ struct Product {
       sums[i / vectors][i % vectors] =
           accumulates ? vectorAt<lanes>(corner + i / vectors * stride + i % vectors * lanes)
                       : Floats<lanes>{};
-    for (int64_t term = 0; term < rhs.rows; ++term, left += termStride, right += rhs.stride)
+    for (int64_t term = 0; term < rhs.rows; ++term, left += termStride, right += rhs.stride) {
 #pragma GCC unroll 16
       for (int64_t i = 0; i < int64_t{rows} * vectors; ++i)
         sums[i / vectors][i % vectors] +=
             left[i / vectors * rowStride] * vectorAt<lanes>(right + i % vectors * lanes);
+    }
 #pragma GCC unroll 16
     for (int64_t i = 0; i < int64_t{rows} * vectors; ++i)
       vectorAt<lanes>(corner + i / vectors * stride + i % vectors * lanes) =

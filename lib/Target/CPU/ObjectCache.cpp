@@ -28,9 +28,11 @@ void prune(const std::string &folder) {
   }
   std::ranges::sort(entries, std::greater());
   uint64_t count = 0, bytes = 0;
-  for (const auto &[time, size, path] : entries)
-    if (++count > mostCachedObjects || (bytes += size) > mostCachedBytes)
+  for (const auto &[time, size, path] : entries) {
+    bytes += size;
+    if (++count > mostCachedObjects || bytes > mostCachedBytes)
       fs::remove(path, vanished);
+  }
 }
 
 } // namespace
