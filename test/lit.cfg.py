@@ -37,6 +37,8 @@ config.substitutions[:0] = [
 ]
 if config.cuda_bin:
     config.available_features.add("cuda")
+if config.has_cudnn:
+    config.available_features.add("cudnn")
 if config.mpirun:
     config.available_features.add("mpi")
     # Shared memory and loopback only, and more ranks than cores.

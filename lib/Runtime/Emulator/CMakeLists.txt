@@ -12,6 +12,23 @@ list(FILTER runtime INCLUDE REGEX "\\.(cpp|cu)$")
 list(FILTER runtime EXCLUDE REGEX "Main\\.cpp$")
 list(TRANSFORM runtime REPLACE "^(.*/)?([^/]+)$" "${PROJECT_SOURCE_DIR}/lib/Runtime/CUDA/\\2")
 
+find_path(KERF_CUDNN_INCLUDE_DIR cudnn.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+if(KERF_CUDNN_INCLUDE_DIR)
+  include(CheckCXXSourceCompiles)
+  block()
+    set(CMAKE_REQUIRED_INCLUDES ${KERF_CUDNN_INCLUDE_DIR})
+    check_cxx_source_compiles("#include <cudnn_version.h>
+      static_assert(CUDNN_VERSION >= 91600, \"too old\"); int main() {}" KERF_HAS_CUDNN)
+  endblock()
+endif()
+if(KERF_HAS_CUDNN)
+  list(APPEND runtime Cudnn.cpp CudnnDescriptor.cpp OperationGraph.cpp)
+  set_property(SOURCE ../CUDA/Attentions.cpp PROPERTY COMPILE_DEFINITIONS KERF_HAS_CUDNN)
+else()
+  message(STATUS "The emulator has no stand-in for cuDNN: it needs the headers of 9.16 or later")
+  list(FILTER runtime EXCLUDE REGEX "/Cudnn[^/]*$")
+endif()
+
 set(kernels ${runtime})
 list(FILTER kernels INCLUDE REGEX "\\.cu$")
 set_property(SOURCE ${kernels} PROPERTY LANGUAGE CXX)
@@ -25,6 +42,9 @@ kerf_add_library(KerfEmulator NO_MLIR APART
   LINK KerfRuntime Boost::context Threads::Threads)
 target_include_directories(KerfEmulator PUBLIC ${PROJECT_SOURCE_DIR}/lib/Runtime)
 target_include_directories(KerfEmulator SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS} ${KERF_NCCL_INCLUDE_DIR})
+if(KERF_HAS_CUDNN)
+  target_include_directories(KerfEmulator SYSTEM PUBLIC ${KERF_CUDNN_INCLUDE_DIR})
+endif()
 # A failed CUDA call names its file.
 target_compile_options(KerfEmulator PRIVATE -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
 

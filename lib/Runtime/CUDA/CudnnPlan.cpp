@@ -1,0 +1,230 @@
+// cuDNN 9.19 has no single operation for masked attention. Its fused engines recognise the formulas
+// spelled out in small operations, and only in this order and with these types: an equivalent graph
+// may find no engine, or a slower kernel.
+
+#include "CudnnPlan.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace kerf::cuda::cudnn {
+namespace {
+
+/// The tensors with an address, after the operands. Each mask has a -infinity of its own.
+enum Extra { Scale = allOperands.size(), Future, Window, Past, One, RowSums, QueryGradSums };
+
+constexpr int64_t idOf(int tensor) { return tensor + 1; }
+
+int64_t floatBytes(const Dims &sizes) {
+  return (sizes[0] * sizes[1] * sizes[2] * sizes[3] * 4 + 255) / 256 * 256;
+}
+
+class AttentionGraph : public GraphBuilder {
+public:
+  AttentionGraph(const Shape &shape, Descriptors &descriptors)
+      : GraphBuilder(descriptors), shape(shape),
+        narrow(shape.dtype == rt::DType::BF16 ? CUDNN_DATA_BFLOAT16 : CUDNN_DATA_HALF),
+        query(operand(Query)), keyColumns(operand(Key, /*isTransposed=*/true)),
+        scale(scalar(idOf(Scale))) {
+    if (shape.isGrad)
+      addGradient();
+    else
+      addForward();
+  }
+
+private:
+  Tensor operand(Operand which, bool isTransposed = false) {
+    const Dims sizes = shape.sizes(which), strides = shape.strides[which];
+    return stored(idOf(which), which == LogSumExp ? CUDNN_DATA_FLOAT : narrow,
+                  isTransposed ? transposed(sizes) : sizes,
+                  isTransposed ? transposed(strides) : strides, shape.alignment(which));
+  }
+
+  Tensor inWorkspace(Extra which, const Dims &sizes) {
+    return stored(idOf(which), CUDNN_DATA_FLOAT, sizes, packedStrides(sizes), 16);
+  }
+
+  Tensor scores() { return apply(CUDNN_POINTWISE_MUL, matmul(query, keyColumns), scale); }
+
+  Tensor masked(Tensor x) {
+    if (!shape.causal)
+      return x;
+    const Tensor row = index(x, 2, CUDNN_DATA_INT32), column = index(x, 3, CUDNN_DATA_INT32);
+    const Tensor isSeen = compare(CUDNN_POINTWISE_CMP_GE, row, column);
+    x = select(isSeen, x, scalar(idOf(Future)));
+    if (!shape.window)
+      return x;
+    const Tensor position = index(x, 2, CUDNN_DATA_FLOAT), key = index(x, 3, CUDNN_DATA_FLOAT);
+    const Tensor reach = apply(CUDNN_POINTWISE_ADD, key, scalar(idOf(Window)));
+    const Tensor isRecent = compare(CUDNN_POINTWISE_CMP_GT, reach, position);
+    return select(isRecent, x, scalar(idOf(Past)));
+  }
+
+  void addForward() {
+    const Tensor x = masked(scores());
+    const Tensor peak = reduce(CUDNN_REDUCE_TENSOR_MAX, x);
+    const Tensor powers = apply(CUDNN_POINTWISE_EXP, apply(CUDNN_POINTWISE_SUB, x, peak));
+    const Tensor total = reduce(CUDNN_REDUCE_TENSOR_ADD, powers);
+    // The pattern includes the logSumExp even where nothing reads it.
+    const Tensor logarithm = apply(CUDNN_POINTWISE_LOG, total);
+    apply(CUDNN_POINTWISE_ADD, peak, logarithm, shape.hasLogSumExp ? operand(LogSumExp) : Tensor());
+    const Tensor weights = apply(CUDNN_POINTWISE_DIV, powers, total, temporary(x.sizes, narrow));
+    const Tensor value = operand(Value);
+    matmul(weights, value, operand(Out));
+  }
+
+  /// `which` = a^T . b, summed over the heads of a group.
+  void addKeyGradient(const Tensor &a, const Tensor &b, Operand which) {
+    const Tensor columns = transpose(a, narrow), result = operand(which);
+    Dims perQueryHead = result.sizes;
+    perQueryHead[1] *= shape.group;
+    if (shape.group == 1)
+      matmul(columns, b, result);
+    else
+      reduce(CUDNN_REDUCE_TENSOR_ADD, matmul(columns, b, temporary(perQueryHead, narrow)), result);
+  }
+
+  void addGradient() {
+    const Tensor outGrad = operand(OutGrad), logSumExp = operand(LogSumExp);
+    const Tensor sums =
+        reduce(CUDNN_REDUCE_TENSOR_ADD, apply(CUDNN_POINTWISE_MUL, outGrad, operand(Out)));
+    // The pattern has a factor here, for dropout.
+    const Tensor one = scalar(idOf(One));
+    const Tensor means = apply(CUDNN_POINTWISE_MUL, sums, one, inWorkspace(RowSums, sums.sizes));
+
+    const Tensor weights =
+        apply(CUDNN_POINTWISE_EXP, masked(apply(CUDNN_POINTWISE_SUB, scores(), logSumExp)));
+    addKeyGradient(weights, outGrad, ValueGrad);
+
+    Tensor grads = matmul(outGrad, operand(Value, /*isTransposed=*/true));
+    grads = apply(CUDNN_POINTWISE_SUB, grads, means);
+    grads = apply(CUDNN_POINTWISE_MUL, grads, weights);
+    grads = apply(CUDNN_POINTWISE_MUL, grads, scale);
+    addKeyGradient(grads, query, KeyGrad);
+
+    // This, and no numerical note of the engine's, says whether the kernel uses atomics.
+    const Tensor key = transpose(keyColumns, narrow), queryGrad = operand(QueryGrad);
+    if (shape.usesAtomics)
+      apply(CUDNN_POINTWISE_IDENTITY, matmul(grads, key, inWorkspace(QueryGradSums, query.sizes)),
+            {}, queryGrad);
+    else
+      matmul(grads, key, queryGrad);
+  }
+
+  const Shape &shape;
+  cudnnDataType_t narrow;
+  Tensor query, keyColumns, scale;
+};
+
+Result<std::vector<Descriptor>> readDescriptors(Descriptor from, Attribute::Name name,
+                                                cudnnBackendDescriptorType_t type, int64_t most,
+                                                Descriptors &descriptors) {
+  std::vector<Descriptor> found;
+  for (int64_t i = 0; i < most; ++i) {
+    KERF_LET(empty, descriptors.create(type));
+    found.push_back(empty);
+  }
+  int64_t count = 0;
+  KERF_CHECK(cudnnBackendGetAttribute(from, name, CUDNN_TYPE_BACKEND_DESCRIPTOR, most, &count,
+                                      static_cast<void *>(found.data())));
+  found.resize(std::min(count, most));
+  return found;
+}
+
+Result<bool> admitsToVarying(Descriptor candidate, Descriptors &descriptors) {
+  KERF_LET(engines, readDescriptors(candidate, CUDNN_ATTR_ENGINECFG_ENGINE,
+                                    CUDNN_BACKEND_ENGINE_DESCRIPTOR, 1, descriptors));
+  cudnnBackendNumericalNote_t notes[CUDNN_NUMERICAL_NOTE_TYPE_COUNT] = {};
+  int64_t count = 0;
+  for (Descriptor engine : engines)
+    KERF_CHECK(cudnnBackendGetAttribute(engine, CUDNN_ATTR_ENGINE_NUMERICAL_NOTE,
+                                        CUDNN_TYPE_NUMERICAL_NOTE, std::size(notes), &count,
+                                        notes));
+  return std::ranges::count(notes, CUDNN_NUMERICAL_NOTE_NONDETERMINISTIC) > 0;
+}
+
+} // namespace
+
+Result<std::vector<Descriptor>> Plan::candidatesFor(const Shape &shape, Target target,
+                                                    Descriptors &descriptors) {
+  constexpr int64_t mostPerMode = 8;
+  KERF_LET(graph, AttentionGraph(shape, descriptors).finish(target.handle));
+  std::vector<Descriptor> candidates;
+  // Neither mode times anything, so every rank makes the same choice.
+  for (const cudnnBackendHeurMode_t mode : {CUDNN_HEUR_MODE_A, CUDNN_HEUR_MODE_FALLBACK}) {
+    const Result<Descriptor> heuristic =
+        descriptors.make(CUDNN_BACKEND_ENGINEHEUR_DESCRIPTOR,
+                         {{CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH, graph},
+                          {CUDNN_ATTR_ENGINEHEUR_MODE, CUDNN_TYPE_HEUR_MODE, &mode},
+                          {CUDNN_ATTR_ENGINEHEUR_DEVICEPROP, target.properties}});
+    KERF_TRY(heuristic);
+    KERF_LET(found, readDescriptors(*heuristic, CUDNN_ATTR_ENGINEHEUR_RESULTS,
+                                    CUDNN_BACKEND_ENGINECFG_DESCRIPTOR, mostPerMode, descriptors));
+    for (Descriptor candidate : found) {
+      KERF_LET(varies, admitsToVarying(candidate, descriptors));
+      if (!varies || shape.usesAtomics)
+        candidates.push_back(candidate);
+    }
+    if (!candidates.empty())
+      break;
+  }
+  return candidates;
+}
+
+Result<Plan> Plan::build(const Shape &shape, Target target) {
+  Plan built;
+  KERF_LET(candidates, candidatesFor(shape, target, built.descriptors));
+  Result<Descriptor> plan = Error{"cuDNN has no kernel for it on this GPU"};
+  for (size_t i = 0; i < candidates.size() && !plan.ok(); ++i)
+    plan = built.descriptors.make(CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR,
+                                  {{CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG, candidates[i]}});
+  KERF_TRY(plan);
+  built.plan = *plan;
+  int64_t count = 0;
+  KERF_CHECK(cudnnBackendGetAttribute(built.plan, CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE,
+                                      CUDNN_TYPE_INT64, 1, &count, &built.libraryBytes));
+  if (shape.isGrad)
+    built.ownBytes = floatBytes(shape.sizes(LogSumExp)) +
+                     (shape.usesAtomics ? floatBytes(shape.sizes(Query)) : 0);
+  return built;
+}
+
+Status Plan::run(const Call &call, cudnnHandle_t handle, char *arena, void *workspace) const {
+  const Shape &shape = call.shape;
+  std::vector<int64_t> ids;
+  std::vector<void *> addresses;
+  auto bind = [&](bool isUsed, int tensor, void *address) {
+    if (!isUsed)
+      return;
+    ids.push_back(idOf(tensor));
+    addresses.push_back(address);
+  };
+  for (Operand operand : allOperands)
+    bind(shape.has(operand), operand, arena + call.offsets[operand]);
+  // cuDNN reads these before it returns, so a captured graph holds their values.
+  alignas(16) float scale = call.scale, hidden = -INFINITY, window = shape.window, one = 1;
+  bind(true, Scale, &scale);
+  bind(shape.causal, Future, &hidden);
+  bind(shape.window, Window, &window);
+  bind(shape.window, Past, &hidden);
+  char *start = static_cast<char *>(workspace);
+  if (shape.isGrad) {
+    bind(true, One, &one);
+    bind(true, RowSums, start);
+    bind(shape.usesAtomics, QueryGradSums, start + floatBytes(shape.sizes(LogSumExp)));
+  }
+  void *rest = start + ownBytes;
+
+  Descriptors temporaries;
+  KERF_LET(pack, temporaries.make(CUDNN_BACKEND_VARIANT_PACK_DESCRIPTOR,
+                                  {{CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS, CUDNN_TYPE_INT64,
+                                    ids.data(), ids.size()},
+                                   {CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS, CUDNN_TYPE_VOID_PTR,
+                                    static_cast<const void *>(addresses.data()), addresses.size()},
+                                   {CUDNN_ATTR_VARIANT_PACK_WORKSPACE, CUDNN_TYPE_VOID_PTR,
+                                    static_cast<const void *>(&rest)}}));
+  KERF_CHECK(cudnnBackendExecute(handle, plan, pack));
+  return {};
+}
+
+} // namespace kerf::cuda::cudnn

@@ -1,0 +1,205 @@
+// cuDNN's calls that make descriptors. An attribute that is not listed here is refused.
+
+#include "CudnnDescriptor.h"
+
+#include "Cudnn.h"
+#include "Machine.h"
+#include "Streams.h"
+
+#include <cstring>
+
+namespace kerf::emulator::backend {
+namespace {
+
+struct Field {
+  cudnnBackendAttributeType_t type;
+  bool isRequired = true;
+  /// Of an attribute that names a descriptor. Any operation stands for all of them.
+  cudnnBackendDescriptorType_t kind = {};
+  int64_t count = 1; ///< 0 for any.
+};
+
+constexpr Field tensorField = {link, true, CUDNN_BACKEND_TENSOR_DESCRIPTOR};
+constexpr Field optionalTensor = {link, false, CUDNN_BACKEND_TENSOR_DESCRIPTOR};
+
+const std::map<cudnnBackendDescriptorType_t, std::map<Name, Field>> schema = {
+    {CUDNN_BACKEND_TENSOR_DESCRIPTOR,
+     {{CUDNN_ATTR_TENSOR_UNIQUE_ID, {CUDNN_TYPE_INT64}},
+      {CUDNN_ATTR_TENSOR_DATA_TYPE, {CUDNN_TYPE_DATA_TYPE}},
+      {CUDNN_ATTR_TENSOR_DIMENSIONS, {.type = CUDNN_TYPE_INT64, .count = 4}},
+      {CUDNN_ATTR_TENSOR_STRIDES, {.type = CUDNN_TYPE_INT64, .count = 4}},
+      {CUDNN_ATTR_TENSOR_BYTE_ALIGNMENT, {CUDNN_TYPE_INT64}},
+      {CUDNN_ATTR_TENSOR_IS_VIRTUAL, {CUDNN_TYPE_BOOLEAN, false}},
+      {CUDNN_ATTR_TENSOR_IS_BY_VALUE, {CUDNN_TYPE_BOOLEAN, false}}}},
+    {CUDNN_BACKEND_POINTWISE_DESCRIPTOR,
+     {{CUDNN_ATTR_POINTWISE_MODE, {CUDNN_TYPE_POINTWISE_MODE}},
+      {CUDNN_ATTR_POINTWISE_MATH_PREC, {CUDNN_TYPE_DATA_TYPE}},
+      {CUDNN_ATTR_POINTWISE_AXIS, {CUDNN_TYPE_INT64, false}}}},
+    {CUDNN_BACKEND_MATMUL_DESCRIPTOR, {{CUDNN_ATTR_MATMUL_COMP_TYPE, {CUDNN_TYPE_DATA_TYPE}}}},
+    {CUDNN_BACKEND_REDUCTION_DESCRIPTOR,
+     {{CUDNN_ATTR_REDUCTION_OPERATOR, {CUDNN_TYPE_REDUCTION_OPERATOR_TYPE}},
+      {CUDNN_ATTR_REDUCTION_COMP_TYPE, {CUDNN_TYPE_DATA_TYPE}}}},
+    {CUDNN_BACKEND_OPERATION_POINTWISE_DESCRIPTOR,
+     {{CUDNN_ATTR_OPERATION_POINTWISE_PW_DESCRIPTOR,
+       {link, true, CUDNN_BACKEND_POINTWISE_DESCRIPTOR}},
+      {CUDNN_ATTR_OPERATION_POINTWISE_XDESC, tensorField},
+      {CUDNN_ATTR_OPERATION_POINTWISE_BDESC, optionalTensor},
+      {CUDNN_ATTR_OPERATION_POINTWISE_TDESC, optionalTensor},
+      {CUDNN_ATTR_OPERATION_POINTWISE_YDESC, tensorField}}},
+    {CUDNN_BACKEND_OPERATION_MATMUL_DESCRIPTOR,
+     {{CUDNN_ATTR_OPERATION_MATMUL_DESC, {link, true, CUDNN_BACKEND_MATMUL_DESCRIPTOR}},
+      {CUDNN_ATTR_OPERATION_MATMUL_ADESC, tensorField},
+      {CUDNN_ATTR_OPERATION_MATMUL_BDESC, tensorField},
+      {CUDNN_ATTR_OPERATION_MATMUL_CDESC, tensorField}}},
+    {CUDNN_BACKEND_OPERATION_REDUCTION_DESCRIPTOR,
+     {{CUDNN_ATTR_OPERATION_REDUCTION_DESC, {link, true, CUDNN_BACKEND_REDUCTION_DESCRIPTOR}},
+      {CUDNN_ATTR_OPERATION_REDUCTION_XDESC, tensorField},
+      {CUDNN_ATTR_OPERATION_REDUCTION_YDESC, tensorField}}},
+    {CUDNN_BACKEND_OPERATION_RESHAPE_DESCRIPTOR,
+     {{CUDNN_ATTR_OPERATION_RESHAPE_XDESC, tensorField},
+      {CUDNN_ATTR_OPERATION_RESHAPE_YDESC, tensorField}}},
+    {CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR,
+     {{CUDNN_ATTR_OPERATIONGRAPH_OPS, {link, true, CUDNN_BACKEND_OPERATION_MATMUL_DESCRIPTOR, 0}},
+      {CUDNN_ATTR_OPERATIONGRAPH_HANDLE, {CUDNN_TYPE_HANDLE}}}},
+    {CUDNN_BACKEND_ENGINEHEUR_DESCRIPTOR,
+     {{CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH,
+       {link, true, CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR}},
+      {CUDNN_ATTR_ENGINEHEUR_MODE, {CUDNN_TYPE_HEUR_MODE}}}},
+    {CUDNN_BACKEND_ENGINECFG_DESCRIPTOR, {}},
+    {CUDNN_BACKEND_ENGINE_DESCRIPTOR, {}},
+    {CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR,
+     {{CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG, {link, true, CUDNN_BACKEND_ENGINECFG_DESCRIPTOR}}}},
+    {CUDNN_BACKEND_VARIANT_PACK_DESCRIPTOR,
+     {{CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS, {.type = CUDNN_TYPE_INT64, .count = 0}},
+      {CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS, {.type = CUDNN_TYPE_VOID_PTR, .count = 0}},
+      {CUDNN_ATTR_VARIANT_PACK_WORKSPACE, {CUDNN_TYPE_VOID_PTR}}}}};
+
+bool isOperation(cudnnBackendDescriptorType_t kind) {
+  return kind == CUDNN_BACKEND_OPERATION_POINTWISE_DESCRIPTOR ||
+         kind == CUDNN_BACKEND_OPERATION_MATMUL_DESCRIPTOR ||
+         kind == CUDNN_BACKEND_OPERATION_REDUCTION_DESCRIPTOR ||
+         kind == CUDNN_BACKEND_OPERATION_RESHAPE_DESCRIPTOR;
+}
+
+size_t widthOf(cudnnBackendAttributeType_t type) {
+  const bool isWide = type == CUDNN_TYPE_INT64 || type == CUDNN_TYPE_VOID_PTR ||
+                      type == CUDNN_TYPE_HANDLE || type == link;
+  return isWide ? 8 : type == CUDNN_TYPE_BOOLEAN ? 1 : 4;
+}
+
+} // namespace
+
+cudnnStatus_t Descriptor::finalize() {
+  switch (kind) {
+  case CUDNN_BACKEND_TENSOR_DESCRIPTOR:
+    if (const GraphTensor t = tensor();
+        std::min({std::ranges::min(t.sizes), std::ranges::min(t.strides), t.alignment}) < 1 ||
+        (t.isByValue && (t.isVirtual || t.bytes() != sizeof(float))))
+      return refuse(badParameter, "a tensor cannot have these sizes, strides and flags");
+    break;
+  case CUDNN_BACKEND_MATMUL_DESCRIPTOR:
+  case CUDNN_BACKEND_REDUCTION_DESCRIPTOR:
+    if (get(CUDNN_ATTR_MATMUL_COMP_TYPE, get(CUDNN_ATTR_REDUCTION_COMP_TYPE)) != CUDNN_DATA_FLOAT)
+      return refuse(unsupported, "sums are emulated only in f32");
+    break;
+  case CUDNN_BACKEND_OPERATION_POINTWISE_DESCRIPTOR: {
+    const Descriptor &function = follow(CUDNN_ATTR_OPERATION_POINTWISE_PW_DESCRIPTOR);
+    becomeOperation(GraphOperation::Pointwise,
+                    {CUDNN_ATTR_OPERATION_POINTWISE_XDESC, CUDNN_ATTR_OPERATION_POINTWISE_BDESC,
+                     CUDNN_ATTR_OPERATION_POINTWISE_TDESC, CUDNN_ATTR_OPERATION_POINTWISE_YDESC},
+                    function.get(CUDNN_ATTR_POINTWISE_MODE),
+                    function.get(CUDNN_ATTR_POINTWISE_AXIS, -1));
+    break;
+  }
+  case CUDNN_BACKEND_OPERATION_MATMUL_DESCRIPTOR:
+    becomeOperation(GraphOperation::Matmul,
+                    {CUDNN_ATTR_OPERATION_MATMUL_ADESC, CUDNN_ATTR_OPERATION_MATMUL_BDESC,
+                     CUDNN_ATTR_OPERATION_MATMUL_CDESC});
+    break;
+  case CUDNN_BACKEND_OPERATION_REDUCTION_DESCRIPTOR:
+    becomeOperation(GraphOperation::Reduction,
+                    {CUDNN_ATTR_OPERATION_REDUCTION_XDESC, CUDNN_ATTR_OPERATION_REDUCTION_YDESC},
+                    follow(CUDNN_ATTR_OPERATION_REDUCTION_DESC).get(CUDNN_ATTR_REDUCTION_OPERATOR));
+    break;
+  case CUDNN_BACKEND_OPERATION_RESHAPE_DESCRIPTOR:
+    becomeOperation(GraphOperation::Reshape,
+                    {CUDNN_ATTR_OPERATION_RESHAPE_XDESC, CUDNN_ATTR_OPERATION_RESHAPE_YDESC});
+    break;
+  case CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR:
+    for (int64_t operation : values.at(CUDNN_ATTR_OPERATIONGRAPH_OPS))
+      graph.operations.push_back(std::bit_cast<Descriptor *>(operation)->graph.operations[0]);
+    if (std::string flaw = graph.findFlaw(); !flaw.empty())
+      return refuse(badParameter, std::move(flaw));
+    break;
+  case CUDNN_BACKEND_ENGINEHEUR_DESCRIPTOR:
+    graph = follow(CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH).graph;
+    break;
+  case CUDNN_BACKEND_ENGINECFG_DESCRIPTOR:
+  case CUDNN_BACKEND_ENGINE_DESCRIPTOR:
+    return refuse(unsupported, "engines are emulated only as the heuristic gives them");
+  case CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR:
+    if (isCapturing())
+      return refuse(unsupported, "a plan is built during a capture");
+    graph = follow(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG).graph;
+    if (cudnn().miscompile)
+      cudnn().miscompile(graph);
+    ++cudnn().plans;
+    break;
+  default:
+    break;
+  }
+  isFinal = true;
+  return success;
+}
+
+} // namespace kerf::emulator::backend
+
+using namespace kerf::emulator;
+using namespace kerf::emulator::backend;
+
+cudnnStatus_t cudnnBackendCreateDescriptor(cudnnBackendDescriptorType_t kind,
+                                           cudnnBackendDescriptor_t *descriptor) {
+  if (!schema.contains(kind))
+    return refuse(unsupported, "this type of descriptor is not emulated");
+  *descriptor = new Descriptor{kind};
+  return success;
+}
+
+cudnnStatus_t cudnnBackendDestroyDescriptor(cudnnBackendDescriptor_t descriptor) {
+  delete &unwrap(descriptor);
+  return success;
+}
+
+cudnnStatus_t cudnnBackendSetAttribute(cudnnBackendDescriptor_t handle, Name name,
+                                       cudnnBackendAttributeType_t type, int64_t count,
+                                       const void *elements) {
+  Descriptor &descriptor = unwrap(handle);
+  const std::map<Name, Field> &fields = schema.at(descriptor.kind);
+  const std::string subject = "attribute " + std::to_string(name);
+  if (descriptor.isFinal || !fields.contains(name))
+    return refuse(badParameter, "the descriptor is final, or has no emulated " + subject);
+  const Field &field = fields.at(name);
+  if (type != field.type || count < 1 || (field.count != 0 && count != field.count))
+    return refuse(badParameter, subject + " has another type or count");
+  std::vector<int64_t> values(count);
+  for (int64_t i = 0; i < count; ++i) {
+    std::memcpy(&values[i], static_cast<const char *>(elements) + i * widthOf(type), widthOf(type));
+    const auto *other = std::bit_cast<Descriptor *>(values[i]);
+    if (type == link &&
+        !(other && other->isFinal &&
+          (isOperation(field.kind) ? isOperation(other->kind) : other->kind == field.kind)))
+      return refuse(badParameter, subject + " needs a final descriptor of another type");
+  }
+  descriptor.values[name] = std::move(values);
+  return success;
+}
+
+cudnnStatus_t cudnnBackendFinalize(cudnnBackendDescriptor_t handle) {
+  Descriptor &descriptor = unwrap(handle);
+  if (descriptor.isFinal)
+    return refuse(badParameter, "the descriptor is already final");
+  for (const auto &[name, field] : schema.at(descriptor.kind))
+    if (field.isRequired && !descriptor.values.contains(name))
+      return refuse(badParameter, "attribute " + std::to_string(name) + " is not set");
+  return descriptor.finalize();
+}
