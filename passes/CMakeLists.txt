@@ -19,7 +19,7 @@ kerf_add_library(KerfPasses
     Schedule/BucketCollectives.cpp Schedule/OrderMicrobatches.cpp Schedule/Overlap.cpp
     Partition/Causes.cpp Partition/Localize.cpp Partition/OpSplit.cpp Partition/Origins.cpp
     Partition/Reshard.cpp Partition/VerifyLayouts.cpp Partition/VerifyPadding.cpp
-    Lower/BatchLaunches.cpp Lower/Epilogues.cpp Lower/InPlace.cpp Lower/JoinMatmuls.cpp Lower/Order.cpp
+    Lower/BatchLaunches.cpp Lower/Epilogues.cpp Lower/InPlace.cpp Lower/JoinMatmuls.cpp Lower/Operands.cpp Lower/Order.cpp
     Lower/Frames.cpp Lower/Headroom.cpp
     Lower/Fusion.cpp Lower/KernelBuilder.cpp Lower/KernelLibrary.cpp Lower/Legalize.cpp
     Lower/LibraryCalls.cpp Lower/PlanArena.cpp Lower/ProgramBuilder.cpp Lower/ScalarBuilder.cpp

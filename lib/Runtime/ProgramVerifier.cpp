@@ -124,7 +124,8 @@ public:
            fitsRows(op, grad.queryGrad, op.queries, op.headSize) &&
            fitsRows(op, grad.keyGrad, op.keys, op.headSize) &&
            fitsRows(op, grad.valueGrad, op.keys, op.valueSize) &&
-           fits(grad.scratch, denseBytes(DType::F32, joined(op.batch, op.queries, 2)));
+           fits(grad.scratch, denseBytes(DType::F32, joined(op.batch, op.queries, 2))) &&
+           sumsOnlyOverSharedKeys(grad);
   }
 
   bool operator()(const ScatterAdd &op) const {
@@ -165,6 +166,17 @@ private:
   bool fitsRows(const Attention &op, const Strided &view, int64_t rows, int64_t columns) const {
     return fits(view, op.dtype, joined(op.batch, rows, columns)) &&
            isAdjacent(view, op.batch.size() + 1, columns);
+  }
+
+  static bool sumsOnlyOverSharedKeys(const AttentionGrad &grad) {
+    const Attention &op = grad.forward;
+    for (size_t d = 0; d < op.batch.size(); ++d) {
+      const int64_t keys = grad.keyGrad.strides[d], values = grad.valueGrad.strides[d];
+      if (op.batch[d] > 1 && (keys == 0 || values == 0) &&
+          (keys | values | op.key.strides[d] | op.value.strides[d]) != 0)
+        return false;
+    }
+    return true;
   }
 
   /// Whether the axes are separate digits of a rank's number.

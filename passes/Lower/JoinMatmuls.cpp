@@ -7,7 +7,7 @@
 // Matrices are joined only where that copies nothing more than before: see InPlace.h.
 
 #include "Lower/Epilogues.h"
-#include "Lower/Order.h"
+#include "Lower/Operands.h"
 #include "Lower/Views.h"
 #include "ModelPass.h"
 
@@ -20,23 +20,6 @@ namespace kerf {
 namespace {
 
 using Products = SmallVector<EinsumOp, 3>;
-
-/// An operand of a product: a matrix as it is stored, which may be read transposed.
-struct Factor {
-  Factor(EinsumOp product, unsigned side) : matrix(product->getOperand(side)) {
-    auto transpose = matrix.getDefiningOp<TransposeOp>();
-    isTransposed = transpose && transpose.getOrder() == ArrayRef<int64_t>({0, 2, 1});
-    matrix = isTransposed ? transpose.getInput() : matrix;
-  }
-
-  /// The matrix's dimension that is dimension `dim` of the operand.
-  int64_t storedDim(int64_t dim) const { return isTransposed ? 3 - dim : dim; }
-  /// Each task of a pipeline has its own view of one value.
-  std::pair<Value, Type> identity() const { return {beforeReshapes(matrix), matrix.getType()}; }
-
-  Value matrix;
-  bool isTransposed;
-};
 
 /// "layers.0.mlp" for a product in "layers.0.mlp.up". Only one module's products are joined, so
 /// that no weight is needed before its layer.
@@ -122,8 +105,8 @@ private:
         if (product.getSpec() != matmulSpec || shapeOf(product)[0] != 1)
           break;
         if (Key key = keyOf(product, side)) {
-          const Form form{side, order->sectionOf(product), Factor(product, 0).isTransposed,
-                          Factor(product, 1).isTransposed};
+          const Form form{side, order->sectionOf(product), MatrixOperand(product, 0).isTransposed,
+                          MatrixOperand(product, 1).isTransposed};
           groups[{*key, parentOf(product), form}].push_back(product);
           break;
         }
@@ -141,7 +124,8 @@ private:
 
   /// The operands at `side` are weights, or else have been joined already.
   Key siblingKey(EinsumOp product, unsigned side, bool ofWeights) const {
-    const Joint *joint = ofWeights ? nullptr : jointOf.lookup(Factor(product, side).identity());
+    const Joint *joint =
+        ofWeights ? nullptr : jointOf.lookup(MatrixOperand(product, side).identity());
     if (!(ofWeights ? hasWeightAt(product, side) : bool(joint)) || needsOwnBuffer(product))
       return std::nullopt;
     return std::pair(product->getOperand(1 - side), joint);
@@ -152,25 +136,12 @@ private:
     return sum ? Key({sum, product.getType().getAsOpaquePointer()}) : std::nullopt;
   }
 
-  /// Whether `matrix` is written in any case, by something that could write it elsewhere.
-  bool isWrittenAnyway(Value matrix, Operation *reader) const {
-    SmallVector<Operation *> views;
-    for (; isView(matrix.getDefiningOp()); matrix = views.back()->getOperand(0))
-      views.push_back(matrix.getDefiningOp());
-    std::optional<Strides> strides = Strides::rowMajor(shapeOf(matrix));
-    for (Operation *view : llvm::reverse(views))
-      strides = strides ? stridesThrough(view, *strides) : std::nullopt;
-    return !strides ||
-           (llvm::all_of(views, llvm::IsaPred<ReshapeOp, TransposeOp>) && takesAnyStrides(matrix) &&
-            order->sectionOf(matrix.getDefiningOp()) == order->sectionOf(reader));
-  }
-
   /// Sorts the products as their operands at `side` were joined before, if they were.
   void sortAsJoined(Products &products, unsigned side) const {
-    if (const Joint *joint = jointOf.lookup(Factor(products[0], side).identity()))
+    if (const Joint *joint = jointOf.lookup(MatrixOperand(products[0], side).identity()))
       llvm::sort(products, [&](EinsumOp a, EinsumOp b) {
-        return llvm::find(joint->parts, Factor(a, side).identity()) <
-               llvm::find(joint->parts, Factor(b, side).identity());
+        return llvm::find(joint->parts, MatrixOperand(a, side).identity()) <
+               llvm::find(joint->parts, MatrixOperand(b, side).identity());
       });
   }
 
@@ -199,10 +170,10 @@ private:
   }
 
   std::optional<Operands> findOperands(const Products &products, unsigned side, int64_t dim) const {
-    const Factor first(products[0], side);
+    const MatrixOperand first(products[0], side);
     Operands found{{{}, first.storedDim(dim), Value()}, {}, first.isTransposed};
     for (EinsumOp product : products) {
-      const Factor factor(product, side);
+      const MatrixOperand factor(product, side);
       if (llvm::is_contained(found.joint.parts, factor.identity()))
         return std::nullopt;
       found.joint.parts.push_back(factor.identity());
@@ -215,7 +186,7 @@ private:
         found.matrices = {found.joint.whole = known->whole};
         return found;
       }
-    auto isWritten = [&](Value matrix) { return isWrittenAnyway(matrix, products[0]); };
+    auto isWritten = [&](Value matrix) { return isWrittenAnyway(matrix, products[0], *order); };
     found.after = findEarlierSource(found.matrices, products[0]);
     if (!found.after && !canAdjoin(found.matrices, found.joint.dim) &&
         !llvm::all_of(found.matrices, isWritten))
@@ -317,6 +288,7 @@ struct JoinMatmuls : ModelPass<impl::JoinMatmulsPassBase<JoinMatmuls>, Stage::Cu
   LogicalResult runOnModel(func::FuncOp model) override {
     eraseDeadOps(model);
     Joiner(model).run();
+    padProducts(model);
     addEpilogues(model);
     copyLongLivedSlices(model);
     return success();

@@ -99,3 +99,18 @@ func.func @main(%x: !x {kerf.input = "x"}, %w: !w {kerf.param = "w"}, %b: tensor
   %4 = kerf.elementwise add %3, %bias : !x
   return %4 : !x
 }
+
+// -----
+
+// 1,025 columns of 16 bits become 1,032, since the weight is cast in any case.
+// CHECK-LABEL: exec.program
+// CHECK: exec.matmul {{.+}} memref<1x8x1032xbf16, {{.+}} memref<1x4x1032xbf16,
+!x = tensor<4x8xbf16>
+!w = tensor<1025x8xbf16>
+!y = tensor<4x1025xbf16>
+func.func @main(%x: !x {kerf.input = "x"}, %master: tensor<1025x8xf32> {kerf.param = "w"}) -> !y {
+  %w = kerf.elementwise cast %master : (tensor<1025x8xf32>) -> !w
+  %y = kerf.einsum "nd,vd->nv" %x, %w : (!x, !w) -> !y
+  %z = kerf.elementwise tanh %y : !y
+  return %z : !y
+}
