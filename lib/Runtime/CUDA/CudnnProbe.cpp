@@ -92,7 +92,8 @@ struct Sample {
     DeviceMemory memory;
     KERF_CHECK(cudaMalloc(memory.out(), bytes.size()));
     KERF_CHECK(cudaMemcpyAsync(memory, bytes.data(), bytes.size(), cudaMemcpyHostToDevice, stream));
-    KERF_TRY(work(static_cast<char *>(static_cast<void *>(memory))));
+    void *start = memory;
+    KERF_TRY(work(static_cast<char *>(start)));
     KERF_CHECK(cudaMemcpyAsync(bytes.data(), memory, bytes.size(), cudaMemcpyDeviceToHost, stream));
     KERF_CHECK(cudaStreamSynchronize(stream));
     return {};
