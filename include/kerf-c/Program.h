@@ -26,11 +26,13 @@ typedef struct KerfKernel {
    holds a directory and then an entry for each launch, in the order of their blocks. Word
    `block >> shift` is the index of that block's entry, or of an earlier one. */
 typedef struct KerfBatchTable {
-  const int64_t *words;
+  const uint32_t *words;
   uint32_t shift, entryWords;
 } KerfBatchTable;
 
-/* The words of an entry. The arena offsets of the launch's buffers come last. */
+/* The words of an entry. The arena offsets of the launch's buffers come last, in units of
+   KERF_OFFSET_UNIT bytes, so that each takes one register. */
+#define KERF_OFFSET_UNIT 256
 enum { KerfEntryFirstBlock, KerfEntryEndBlock, KerfEntryMember, KerfEntryOffsets };
 
 typedef struct KerfBatchMember {

@@ -24,18 +24,17 @@ public:
       words += table.entryWords;
   }
 
-  __device__ unsigned member() const { return unsigned(load(words + KerfEntryMember)); }
+  __device__ unsigned member() const { return load(words + KerfEntryMember); }
   /// Counted from the launch's first.
-  __device__ unsigned block() const {
-    return blockIdx.x - unsigned(load(words + KerfEntryFirstBlock));
-  }
+  __device__ unsigned block() const { return blockIdx.x - load(words + KerfEntryFirstBlock); }
   template <typename T, typename Byte>
   __device__ T *buffer(Byte *arena, int index) const {
-    return reinterpret_cast<T *>(arena + load(words + KerfEntryOffsets + index));
+    return reinterpret_cast<T *>(arena +
+                                 size_t{KERF_OFFSET_UNIT} * load(words + KerfEntryOffsets + index));
   }
 
 private:
-  const int64_t *words;
+  const uint32_t *words;
 };
 
 /// The `launch` of a KerfBatch. The kernel gets the arena twice: for the buffers that the batch

@@ -9,6 +9,8 @@ namespace kerf::cuda {
 /// The directory has up to this many words for each launch, so that few blocks have to search.
 constexpr int64_t directoryWordsPerLaunch = 16;
 
+static_assert(rt::arenaAlignment % KERF_OFFSET_UNIT == 0);
+
 static const rt::Launch *launchOf(const rt::Instruction &instruction) {
   return std::get_if<rt::Launch>(&instruction.operation);
 }
@@ -23,7 +25,7 @@ std::span<const rt::Instruction> leadingBatch(std::span<const rt::Instruction> r
 
 std::optional<Batches::Batch> Batches::layOut(const KerfBatch &kernel,
                                               std::span<const rt::Instruction> launches,
-                                              std::vector<int64_t> &words) {
+                                              std::vector<uint32_t> &words) {
   struct Entry {
     int64_t blocks, member;
     const std::vector<int64_t> *offsets;
@@ -33,6 +35,9 @@ std::optional<Batches::Batch> Batches::layOut(const KerfBatch &kernel,
   size_t entryWords = 0;
   for (const rt::Instruction &instruction : launches) {
     const rt::Launch &launch = *launchOf(instruction);
+    if (std::ranges::any_of(launch.offsets,
+                            [](int64_t offset) { return offset / KERF_OFFSET_UNIT > UINT32_MAX; }))
+      return std::nullopt;
     const KerfBatchMember *member =
         std::ranges::find(kernel.members, kernel.members + kernel.numMembers, launch.kernel,
                           &KerfBatchMember::kernel);
@@ -57,7 +62,8 @@ std::optional<Batches::Batch> Batches::layOut(const KerfBatch &kernel,
     words[at + KerfEntryFirstBlock] = end;
     words[at + KerfEntryEndBlock] = end += entry.blocks;
     words[at + KerfEntryMember] = entry.member;
-    std::ranges::copy(*entry.offsets, words.data() + at + KerfEntryOffsets);
+    std::ranges::transform(*entry.offsets, words.data() + at + KerfEntryOffsets,
+                           [](int64_t offset) { return uint32_t(offset / KERF_OFFSET_UNIT); });
     for (; slot << shift < end; ++slot)
       words[start + slot] = at - start;
   }
@@ -73,7 +79,7 @@ Status Batches::prepare(std::span<const rt::Instruction> step, cudaStream_t stre
     kernelFor.emplace(std::move(members), &kernel);
   }
 
-  std::vector<int64_t> words;
+  std::vector<uint32_t> words;
   while (!step.empty()) {
     const std::span<const rt::Instruction> launches = leadingBatch(step);
     step = step.subspan(launches.size());
@@ -89,13 +95,13 @@ Status Batches::prepare(std::span<const rt::Instruction> step, cudaStream_t stre
   if (batches.empty())
     return {};
 
-  const size_t bytes = words.size() * sizeof(int64_t);
+  const size_t bytes = words.size() * sizeof(uint32_t);
   KERF_CHECK(cudaMalloc(tables.out(), bytes));
   KERF_CHECK(cudaMemcpyAsync(tables, words.data(), bytes, cudaMemcpyHostToDevice, stream));
   KERF_CHECK(cudaStreamSynchronize(stream));
   const void *first = tables;
   for (auto &[instruction, batch] : batches)
-    batch.table.words = static_cast<const int64_t *>(first) + batch.firstWord;
+    batch.table.words = static_cast<const uint32_t *>(first) + batch.firstWord;
   return {};
 }
 

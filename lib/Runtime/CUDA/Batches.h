@@ -19,7 +19,8 @@ class Batches {
 public:
   explicit Batches(std::span<const KerfBatch> kernels) : kernels(kernels) {}
 
-  /// Uploads a table for each batch that has a kernel and fits a grid. `step` outlives this object.
+  /// Uploads a table for each batch that has a kernel and is not too large. `step` outlives this
+  /// object.
   Status prepare(std::span<const rt::Instruction> step, cudaStream_t stream);
 
   /// Whether `first` begins such a batch. The launches of any other are issued one by one.
@@ -36,7 +37,7 @@ private:
 
   static std::optional<Batch> layOut(const KerfBatch &kernel,
                                      std::span<const rt::Instruction> launches,
-                                     std::vector<int64_t> &words);
+                                     std::vector<uint32_t> &words);
 
   std::span<const KerfBatch> kernels;
   DeviceMemory tables;
