@@ -3,30 +3,54 @@
 #ifndef KERF_RUNTIME_CUDA_ATTENTIONS_H
 #define KERF_RUNTIME_CUDA_ATTENTIONS_H
 
-#include "kerf/Runtime/Program.h"
-
-#include <cuda_runtime_api.h>
+#include "Collectives.h"
 
 #include <memory>
+#include <set>
 
 namespace kerf::cuda {
 
-class CudnnAttention;
+/// A library that runs the 16-bit attentions, and gradients of them, that it has taken.
+class FusedAttention {
+public:
+  virtual ~FusedAttention() = default;
 
+  /// Plans the instruction, which outlives this object, or says why it cannot.
+  virtual Status take(const rt::Instruction &instruction) = 0;
+  /// Whether the last refusal holds for every instruction, even for those that it has taken.
+  virtual bool isDistrusted() const = 0;
+  /// Comes once, before any run, with all the instructions that will run.
+  virtual Status allocateWorkspace(const std::set<const rt::Instruction *> &instructions) = 0;
+  virtual Status run(const rt::Instruction &instruction, char *arena) = 0;
+};
+
+/// The kernels round differently, and replicas must not. So cuDNN runs an instruction on every rank
+/// that has it, or on none.
 class Attentions {
 public:
-  /// Chooses the kernels, as KERF_CUDNN allows. `program` outlives this object. Ranks that are
-  /// alike would all give the same warning, so only one of them `warns`.
-  Status prepare(const rt::Program &program, cudaStream_t stream, bool warns);
-  /// Each queues an operation of that program on that stream.
-  Status run(const rt::Attention &op, char *arena) const;
-  Status run(const rt::AttentionGrad &grad, char *arena) const;
+  /// `program` is the whole, with every part. It outlives this object.
+  Attentions(const rt::Program &program, int64_t rank) : program(program), rank(rank) {}
+
+  /// Chooses the kernels, as KERF_CUDNN allows. Every rank calls this. Ranks that are alike would
+  /// all give the same warning, so only one of them `warns`.
+  Status prepare(cudaStream_t stream, Collectives &collectives, bool warns);
+  /// Queues an attention, or a gradient of one, of this rank's step on that stream.
+  Status run(const rt::Instruction &instruction, char *arena);
 
 private:
-  bool ranFused(const void *operation, char *arena) const;
+  struct Refusal {
+    std::string subject;
+    Error reason;
+  };
 
+  std::optional<Refusal> takeWhatFits();
+  Result<bool> agree(Collectives &collectives);
+
+  const rt::Program &program;
+  int64_t rank;
   cudaStream_t stream = nullptr;
-  std::shared_ptr<CudnnAttention> fused; ///< Unlike a unique_ptr, it needs no definition to end.
+  std::unique_ptr<FusedAttention> library;
+  std::set<const rt::Instruction *> fused;
 };
 
 } // namespace kerf::cuda

@@ -3,40 +3,33 @@
 #ifndef KERF_RUNTIME_CUDA_CUDNNATTENTION_H
 #define KERF_RUNTIME_CUDA_CUDNNATTENTION_H
 
+#include "Attentions.h"
 #include "CudnnPlan.h"
 
 #include <map>
 
 namespace kerf::cuda {
 
-class CudnnAttention {
+class CudnnAttention final : public FusedAttention {
 public:
-  CudnnAttention(cudaStream_t stream, bool usesAtomics, bool warns)
-      : stream(stream), usesAtomics(usesAtomics), warns(warns) {}
+  CudnnAttention(cudaStream_t stream, bool usesAtomics)
+      : stream(stream), usesAtomics(usesAtomics) {}
 
-  /// Takes every 16-bit attention and gradient that it can, and warns once of those that it leaves.
-  Status prepare(const rt::Program &program);
-  /// Queues an operation of that program. If it returns false, the portable kernel must run.
-  bool run(const void *operation, char *arena);
+  Status take(const rt::Instruction &instruction) override;
+  bool isDistrusted() const override { return distrusted; }
+  Status allocateWorkspace(const std::set<const rt::Instruction *> &instructions) override;
+  Status run(const rt::Instruction &instruction, char *arena) override;
 
 private:
-  struct Taken {
-    std::string subject;
-    std::vector<cudnn::Call> calls;
-  };
-
   Status start();
   Status plan(const cudnn::Shape &shape);
   Result<cudnn::Plan> compareAndBuild(const cudnn::Shape &shape);
-  Status allocateWorkspace();
-  void warn(const std::string &subject, const Error &reason) const;
 
   cudaStream_t stream;
-  bool usesAtomics, warns;
+  bool usesAtomics, distrusted = false;
   Owned<cudnnHandle_t, cudnnDestroy> handle;
   std::map<cudnn::Shape, Result<cudnn::Plan>> plans;
-  std::map<const void *, Taken> taken;
-  std::optional<Error> distrust; ///< Why cuDNN runs nothing at all.
+  std::map<const rt::Instruction *, std::vector<cudnn::Call>> taken;
   DeviceMemory workspace;
 };
 

@@ -48,7 +48,7 @@ Status Gpu::download(int64_t offset, void *destination, int64_t bytes) {
 }
 
 Status Gpu::beginSteps() {
-  KERF_TRY(attentions.prepare(program, stream, /*warns=*/placement.ordinal == 0));
+  KERF_TRY(attentions.prepare(stream, collectives, /*warns=*/placement.ordinal == 0));
   KERF_TRY(batches.prepare(program.step, stream));
   KERF_TRY(matmuls.agree(collectives));
   return collectives.connect();
@@ -66,10 +66,6 @@ Status Gpu::issue(const rt::Launch &launch) {
 
 Status Gpu::issue(const rt::Matmul &matmul) { return matmuls.run(matmul, at(0), stream); }
 
-Status Gpu::issue(const rt::Attention &attention) { return attentions.run(attention, at(0)); }
-
-Status Gpu::issue(const rt::AttentionGrad &grad) { return attentions.run(grad, at(0)); }
-
 Status Gpu::issue(const rt::ScatterAdd &scatter) { return runScatterAdd(scatter, at(0), stream); }
 
 Status Gpu::issue(const rt::Collective &collective) {
@@ -78,6 +74,18 @@ Status Gpu::issue(const rt::Collective &collective) {
 }
 
 Status Gpu::issue(const rt::Wait &wait) { return collectives.wait(wait.id, stream); }
+
+Status Gpu::issue(const rt::Instruction &instruction) {
+  return std::visit(
+      [&]<typename Operation>(const Operation &operation) {
+        if constexpr (std::is_same_v<Operation, rt::Attention> ||
+                      std::is_same_v<Operation, rt::AttentionGrad>)
+          return attentions.run(instruction, at(0));
+        else
+          return issue(operation);
+      },
+      instruction.operation);
+}
 
 Status Gpu::issueStep(bool isTimed) {
   sentInStep = 0;
@@ -92,8 +100,7 @@ Status Gpu::issueStep(bool isTimed) {
     }
     rest = rest.subspan(1);
     bounds = isTimed ? timer.enter(instruction) : nullptr;
-    KERF_TRY(naming(instruction, std::visit([&](const auto &operation) { return issue(operation); },
-                                            instruction.operation)));
+    KERF_TRY(naming(instruction, issue(instruction)));
     if (isTimed)
       KERF_TRY(timer.leave(stream));
   }

@@ -32,6 +32,7 @@ public:
       std::span<const KerfBatch> batchKernels = {})
       : program(program.partOf(placement.rank)), kernels(kernels), placement(placement),
         stepsLeft(steps), batches(batchKernels), matmuls(program, placement.rank),
+        attentions(program, placement.rank),
         collectives(program, placement.rank, placement.id, placement.watchdog) {}
 
   Status allocateArena(int64_t bytes) override;
@@ -52,11 +53,10 @@ private:
   }
   Status issue(const rt::Launch &launch);
   Status issue(const rt::Matmul &matmul);
-  Status issue(const rt::Attention &attention);
-  Status issue(const rt::AttentionGrad &grad);
   Status issue(const rt::ScatterAdd &scatter);
   Status issue(const rt::Collective &collective);
   Status issue(const rt::Wait &wait);
+  Status issue(const rt::Instruction &instruction);
   Status issueStep(bool isTimed);
   Status run(std::vector<rt::Span> *spans);
   Status captureStep();

@@ -145,9 +145,12 @@ Status Matmuls::agree(Collectives &collectives) {
   // A rank with another kind of GPU or another cuBLASLt stays with the heuristic's first choice.
   const Choice *choice = choices.data();
   for (const auto &[problem, chooser] : choosers) {
-    if (const auto own = plans.find(problem);
-        own != plans.end() && choice->key == cache.keyOf(problem.str()))
-      own->second.plan.adopt(choice->algorithm);
+    if (const auto own = plans.find(problem); own != plans.end() && chooser != rank &&
+                                              choice->key == cache.keyOf(problem.str()) &&
+                                              !own->second.plan.adopt(choice->algorithm))
+      return Error{"cuBLASLt refuses the algorithm that rank " + std::to_string(chooser) +
+                       " chose for " + problem.str() + ", and replicas must round alike",
+                   "set KERF_TUNE_MATMULS=0 to take cuBLASLt's first choice on every rank"};
     ++choice;
   }
   return {};

@@ -52,14 +52,15 @@ protected:
 
   /// Every rank finds another algorithm fastest: rank r, number r + 1. All have their own caches.
   std::string runRanks(const rt::Program &program, const std::vector<uint32_t> &expected,
-                       int64_t oddOneOut = -1) {
+                       const std::function<void()> &onSecondRank = nullptr) {
     EXPECT_EQ(messageOf(emulator::installGpus(program.numRanks())), "ok");
     ncclUniqueId id = {};
     EXPECT_EQ(ncclGetUniqueId(&id), ncclSuccess);
     return messageOf(cuda::runRankProcesses(program.numRanks(), [&](int64_t rank) -> Status {
       blas().hours.assign(8, 2);
       blas().hours[rank + 1] = 1;
-      blas().version += rank == oddOneOut;
+      if (rank == 1 && onSecondRank)
+        onSecondRank();
       setenv("KERF_CACHE_DIR", (folder + "/" + std::to_string(rank)).c_str(), 1);
       KERF_TRY(arena.run(program, 1, {rank, int(rank), id}));
       if (blas().lastAlgorithm == expected[rank])
@@ -143,7 +144,14 @@ TEST_F(AlgorithmChoiceTest, RanksFollowTheFirstIfTheyHaveItsLibrary) {
   rt::Program program = product();
   program.mesh = {{"dp", 3}};
   EXPECT_EQ(runRanks(program, {1, 1, 1}), "ok");
-  EXPECT_EQ(runRanks(program, {1, 0, 1}, /*oddOneOut=*/1), "ok");
+  EXPECT_EQ(runRanks(program, {1, 0, 1}, [] { ++blas().version; }), "ok");
+}
+
+TEST_F(AlgorithmChoiceTest, ARankThatCannotFollowIsAnError) {
+  rt::Program program = product();
+  program.mesh = {{"dp", 2}};
+  EXPECT_THAT(runRanks(program, {1, 1}, [] { blas().hours = {1}; }),
+              testing::HasSubstr("cuBLASLt refuses the algorithm that rank 0 chose"));
 }
 
 TEST_F(AlgorithmChoiceTest, StagesAgreeOnTheProductsThatTheyShare) {

@@ -1,5 +1,6 @@
 #include "AttentionLayer.h"
 #include "CUDA/CudnnProbe.h"
+#include "CUDA/RankProcesses.h"
 #include "Emulator/Cudnn.h"
 
 #include <cstdlib>
@@ -43,6 +44,27 @@ protected:
   static int64_t callsFor(const LayerShape &shape, DType dtype = DType::BF16) {
     EXPECT_EQ(run(shape, dtype), "");
     return cudnn().executions - cudnn().plans / 2;
+  }
+
+  /// Runs a layer on two ranks, of which the second calls `setUp` first. Each must make `calls`
+  /// calls in its step. Returns the outcome, and then the warnings.
+  static std::string runOnTwoRanks(int64_t calls, const std::function<void()> &setUp) {
+    AttentionLayer layer({.dtype = DType::BF16});
+    rt::Program program = layer.program();
+    program.mesh = {{"dp", 2}};
+    EXPECT_EQ(messageOf(emulator::installGpus(2)), "ok");
+    ncclUniqueId id = {};
+    EXPECT_EQ(ncclGetUniqueId(&id), ncclSuccess);
+    testing::internal::CaptureStderr();
+    const Status status = cuda::runRankProcesses(2, [&](int64_t rank) -> Status {
+      if (rank == 1)
+        setUp();
+      KERF_TRY(layer.arena.run(program, 1, {rank, int(rank), id}));
+      if (cudnn().executions == 0 || cudnn().executions - cudnn().plans / 2 == calls)
+        return {};
+      return Error{"cuDNN ran " + std::to_string(cudnn().executions) + " times"};
+    });
+    return messageOf(status) + "\n" + testing::internal::GetCapturedStderr();
   }
 };
 
@@ -169,6 +191,21 @@ TEST_F(CudnnAttentionTest, FallsBackFromAFailingLibrary) {
   EXPECT_THAT(run({}), HasSubstr("cuDNN has no kernel for it on this GPU"));
   cudnn() = {.version = 91002};
   EXPECT_THAT(run({}), HasSubstr("cuDNN has version 9.10\nnote: install 9.16 or later, or set"));
+}
+
+TEST_F(CudnnAttentionTest, RunsOnAllRanksOrOnNone) {
+  EXPECT_EQ(runOnTwoRanks(2, [] {}), "ok\n");
+  EXPECT_THAT(runOnTwoRanks(0, [] { cudnn().hasEngine = false; }),
+              testing::AllOf(StartsWith("ok\n"), HasSubstr("another rank does without it"),
+                             HasSubstr("warning: on rank 1, attention runs")));
+  EXPECT_THAT(runOnTwoRanks(0, [] { setenv("KERF_CUDNN", "off", 1); }),
+              StartsWith("ok\nwarning: attention runs on the slower portable kernel"));
+}
+
+TEST_F(CudnnAttentionTest, AFailureInTheStepOfOneRankAmongSeveralIsAnError) {
+  EXPECT_THAT(runOnTwoRanks(2, [] { cudnn().mostExecutions = 3; }),
+              testing::AllOf(HasSubstr("CUDNN_STATUS_EXECUTION_FAILED"),
+                             testing::Not(HasSubstr("warning"))));
 }
 
 TEST_F(CudnnAttentionTest, AWorkspaceThatDoesNotFitIsAnError) {
