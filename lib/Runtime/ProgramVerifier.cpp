@@ -33,6 +33,12 @@ bool isColumnMajor(const Strided &view, int64_t rows, int64_t columns) {
   return isAdjacent(view, 1, rows) && (columns == 1 || view.strides[2] >= rows);
 }
 
+/// Whether `view`, which has the shape of the product, is row-major and has no gaps.
+bool isDense(const Strided &view, const Matmul &op) {
+  return isAdjacent(view, 2, op.n) && (op.m == 1 || view.strides[1] == op.n) &&
+         (op.batch == 1 || view.strides[0] == op.m * op.n);
+}
+
 /// Says whether each part of a program stays inside its mesh and its arena.
 class Verifier {
 public:
@@ -90,11 +96,10 @@ public:
     return isFloat(op.dtype) && std::min({op.batch, op.m, op.n, op.k}) > 0 &&
            fits(op.lhs, op.dtype, {op.batch, op.m, op.k}) &&
            fits(op.rhs, op.dtype, {op.batch, op.k, op.n}) &&
-           fits(op.out, op.outType(), {op.batch, op.m, op.n}) && isRowMajor(op.out, op.m, op.n) &&
+           fits(op.out, op.outType(), {op.batch, op.m, op.n}) && isDense(op.out, op) &&
            (!op.widens || byteWidth(op.dtype) == 2) &&
-           (!op.addend ||
-            (fits(*op.addend, op.outType(), {op.batch, op.m, op.n}) &&
-             (op.addend->strides == Sizes{0, 0, 1} || isRowMajor(*op.addend, op.m, op.n)))) &&
+           (!op.addend || (fits(*op.addend, op.outType(), {op.batch, op.m, op.n}) &&
+                           (op.addend->strides == Sizes{0, 0, 1} || isDense(*op.addend, op)))) &&
            (isRowMajor(op.lhs, op.m, op.k) || isColumnMajor(op.lhs, op.m, op.k)) &&
            (isRowMajor(op.rhs, op.k, op.n) || isColumnMajor(op.rhs, op.k, op.n));
   }

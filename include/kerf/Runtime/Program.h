@@ -130,14 +130,15 @@ struct Launch {
 };
 
 /// out[b,m,n] = sum over k of lhs[b,m,k] * rhs[b,k,n], in a float type, accumulated in F32 or
-/// wider. `out` is row-major. In an operand the batch stride may be 0; of the other two strides one
-/// is 1, and the other is at least the size of that unit-stride dimension. No size is 0.
+/// wider. `out` is dense and row-major. In an operand the batch stride may be 0; of the other two
+/// strides one is 1, and the other is at least the size of that unit-stride dimension. No size is
+/// 0.
 struct Matmul {
   DType dtype;
   int64_t batch, m, n, k;
   Strided lhs, rhs, out;
   /// Added to the sum before it is rounded. It has the type of `out`, and is one of three things: a
-  /// row for all rows, with strides of [0,0,1]; row-major matrices apart from `out`; `out` itself.
+  /// row for all rows, with strides of [0,0,1]; dense matrices apart from `out`; `out` itself.
   std::optional<Strided> addend = {};
   bool widens = false; ///< The operands have 16 bits, and `out` is F32.
 

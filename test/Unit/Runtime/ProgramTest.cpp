@@ -123,6 +123,8 @@ TEST(ProgramTest, RefusesViewsThatTheLibrariesWouldMisread) {
   EXPECT_THAT(refusalOf("[0,1,4]", "[0,2,4]"), HasSubstr("instruction 1"));
   EXPECT_THAT(refusalOf(R"(2048,"strides":[8,4,1])", R"(4092,"strides":[0,0,0])"),
               HasSubstr("instruction 1"));
+  EXPECT_THAT(refusalOf(R"(2048,"strides":[8,4,1])", R"(2048,"strides":[16,8,1])"),
+              HasSubstr("instruction 1"));
   EXPECT_THAT(refusalOf(R"(2304,"strides":[8,4,1])", R"(4094,"strides":[0,0,0])"),
               HasSubstr("instruction 2"));
   EXPECT_THAT(refusalOf(R"("causal":true)", R"("causal":false)"), HasSubstr("instruction 2"));
