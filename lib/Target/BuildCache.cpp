@@ -22,8 +22,9 @@ Result<std::string> cacheFolder(const std::string &name) {
     return Error{"there is no home folder to keep compiled programs in", cacheRemedy};
   llvm::sys::path::append(path, name);
   std::error_code problem = fs::make_absolute(path);
+  // It holds code that kerf runs, so nobody else may write there.
   if (!problem)
-    problem = fs::create_directories(path);
+    problem = fs::create_directories(path, /*IgnoreExisting=*/true, fs::owner_all);
   if (problem)
     return Error{"cannot create the cache " + quote(path.str()) + ": " + problem.message(),
                  cacheRemedy};

@@ -47,7 +47,11 @@ static Result<std::string> findNvcc() {
 
 static Result<std::string> build(const std::string &program) {
   KERF_LET(nvcc, findNvcc());
-  KERF_LET(cache, cacheFolder("cuda/" + contentName({nameOfFiles(projectFiles()), nvcc})));
+  // CMake reads these once, when it configures the folder.
+  const StringRef cudnn = std::getenv("CUDNN_ROOT"), nccl = std::getenv("NCCL_ROOT"),
+                  architectures = std::getenv("CUDAARCHS");
+  KERF_LET(cache, cacheFolder("cuda/" + contentName({nameOfFiles(projectFiles()), nvcc, cudnn, nccl,
+                                                     architectures})));
   std::string executable = cache + "/" + contentName({program});
   if (llvm::sys::fs::exists(executable))
     return executable;
