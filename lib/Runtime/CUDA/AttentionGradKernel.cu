@@ -44,8 +44,10 @@ __device__ inline float *savedSoftmax(const AttentionGradProblem &g, unsigned en
   return g.scratch + 2 * (entry * g.forward.queries + query);
 }
 
+/// The widest tiles would spill if two blocks had to share a multiprocessor's registers.
 template <typename Tile>
-__global__ void __launch_bounds__(threads) sumForQueries(const AttentionGradProblem g) {
+__global__ void __launch_bounds__(threads, Tile::quads > 2 ? 1 : 2)
+    sumForQueries(const AttentionGradProblem g) {
   const AttentionProblem &p = g.forward;
   float *queryTile = sharedMemory<float>();
   float *outGradTile = queryTile + Tile::ownFloats;
@@ -137,8 +139,7 @@ __device__ inline unsigned keptBits(const AttentionProblem &p, unsigned entry, i
   return kept;
 }
 
-/// Its products are transposed: a thread's own rows are keys. The widest tiles would spill if
-/// two blocks had to share a multiprocessor's registers.
+/// Its products are transposed: a thread's own rows are keys.
 template <typename Tile>
 __global__ void __launch_bounds__(threads, Tile::quads > 2 ? 1 : 2)
     sumForKeys(const AttentionGradProblem g) {
@@ -151,9 +152,9 @@ __global__ void __launch_bounds__(threads, Tile::quads > 2 ? 1 : 2)
 
   const unsigned tiles = (p.keys + Tile::ownRows - 1) / Tile::ownRows;
   unsigned entry = blockIdx.x / tiles * g.group;
-  const int firstKey = blockIdx.x % tiles * Tile::ownRows;
-  const int endKey = minimum<int64_t>(firstKey + Tile::ownRows, p.keys);
-  const int end =
+  const int64_t firstKey = int64_t(blockIdx.x % tiles) * Tile::ownRows;
+  const int64_t endKey = minimum(firstKey + Tile::ownRows, p.keys);
+  const int64_t end =
       p.window ? minimum(p.queries, endKey - 1 + minimum(p.window, p.queries)) : p.queries;
 
   Tile::loadOwn(keyTile, p, p.key, entry, firstKey, endKey, p.headSize);
@@ -162,9 +163,9 @@ __global__ void __launch_bounds__(threads, Tile::quads > 2 ? 1 : 2)
   typename Tile::Sums keyGrad = {}, valueGrad = {};
   do {
     const int64_t maskStart = p.mask.data ? rowOffset(p, p.mask, entry, 0) : 0;
-    for (int firstQuery = p.causal ? firstKey : 0; firstQuery < end;
+    for (int64_t firstQuery = p.causal ? firstKey : 0; firstQuery < end;
          firstQuery += Tile::otherRows) {
-      const int queries = minimum(Tile::otherRows, end - firstQuery);
+      const int queries = minimum<int64_t>(Tile::otherRows, end - firstQuery);
       Tile::loadOther(queryOrGradTile, p, p.query, entry, firstQuery, end, p.headSize);
 #pragma unroll 1
       for (int row = threadIdx.x / side; row < Tile::otherRows; row += side)
@@ -257,9 +258,6 @@ void gatherGroups(AttentionGradProblem &g) {
 
 cudaError_t launchAttentionGrad(AttentionGradProblem problem, cudaStream_t stream) {
   AttentionProblem &p = problem.forward;
-  // The keys' kernel has no registers for 64-bit positions.
-  if (p.queries > INT32_MAX / 2 || p.keys > INT32_MAX / 2)
-    return cudaErrorInvalidValue;
   if (p.mask.data && !p.maskIsBool)
     p.logSumExp = {};
   gatherGroups(problem);
