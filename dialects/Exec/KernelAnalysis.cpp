@@ -55,7 +55,7 @@ bool KernelAnalysis::isUniform(Value value, int64_t width) const {
 
 bool KernelAnalysis::isAlignedRun(Operation *access, int64_t width) const {
   auto isAligned = [&](ArrayRef<int64_t> strides, Value condition) {
-    return space.back() % width == 0 && strides.back() == 1 &&
+    return strides.back() == 1 &&
            llvm::all_of(strides.drop_back(), [&](int64_t stride) { return stride % width == 0; }) &&
            (!condition || isUniform(condition, width));
   };

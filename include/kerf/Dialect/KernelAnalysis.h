@@ -25,8 +25,8 @@ public:
   bool isUniform(Value value, int64_t width) const;
 
   /// Whether each such run reads or writes `width` adjacent elements, all or none, starting at a
-  /// multiple of `width`. `access` is a load or a store. False unless `width` divides the last
-  /// dimension.
+  /// multiple of `width`. `access` is a load or a store. The last dimension may end in a shorter
+  /// run.
   bool isAlignedRun(Operation *access, int64_t width) const;
 
 private:

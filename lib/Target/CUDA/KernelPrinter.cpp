@@ -78,7 +78,7 @@ void KernelPrinter::printSignature(StringRef function) {
 void KernelPrinter::printCoordinates(StringRef linear, unsigned begin, unsigned end,
                                      const llvm::SmallBitVector &used) {
   SmallVector<int64_t> sizes(kernel.getSpace());
-  sizes.back() /= mapping.width;
+  sizes.back() = llvm::divideCeilSigned(sizes.back(), mapping.width);
   for (unsigned dim = begin; dim < end; ++dim) {
     if (!used[dim])
       continue;

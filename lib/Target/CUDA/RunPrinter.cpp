@@ -46,6 +46,7 @@ bool RunPrinter::isRepeatedAlong(Operation *store, unsigned dim) const {
 llvm::SmallBitVector RunPrinter::coordinatesUsedBy(ArrayRef<Operation *> ops, bool inRun) const {
   ArrayRef<int64_t> space = kernel.getSpace();
   llvm::SmallBitVector used(space.size());
+  used[space.size() - 1] = inRun && mapping.tail != 0;
   for (Operation *op : ops) {
     const std::optional<Access> access = Access::of(op);
     for (unsigned dim = 0; dim < (inRun ? space.size() : mapping.firstRowDim); ++dim) {
@@ -163,12 +164,26 @@ Status RunPrinter::printOnce(ArrayRef<Operation *> ops) {
 }
 
 Status RunPrinter::printRun(ArrayRef<Operation *> ops, ArrayRef<PointStatement> statements) {
+  if (mapping.tail == 0)
+    return printPoints(ops, statements, mapping.width);
+  ArrayRef<int64_t> space = kernel.getSpace();
+  const int64_t lastRun = space.back() - mapping.tail;
+  for (bool isLast : {false, true}) {
+    out.open("if (i{0} {1} {2})", space.size() - 1, isLast ? "==" : "<", lastRun);
+    KERF_TRY(printPoints(ops, statements, isLast ? mapping.tail : mapping.width));
+    out.close();
+  }
+  return {};
+}
+
+Status RunPrinter::printPoints(ArrayRef<Operation *> ops, ArrayRef<PointStatement> statements,
+                               int64_t count) {
   SmallVector<Operation *> perPoint;
   SmallVector<exec::StoreOp> wideStores;
   for (Operation *op : ops) {
     if (isUniform(op))
       KERF_TRY(printScalar(op, Level::Run));
-    else if (!isWide(op))
+    else if (count < mapping.width || !isWide(op))
       perPoint.push_back(op);
     else if (auto load = dyn_cast<exec::LoadOp>(op))
       printWideLoad(load);
@@ -187,7 +202,7 @@ Status RunPrinter::printRun(ArrayRef<Operation *> ops, ArrayRef<PointStatement> 
     out.line("Run<{0}, {1}> out{2};", typeName(store.getValue().getType()), mapping.width,
              numberOf(store));
   out.line("#pragma unroll");
-  out.open("for (int e = 0; e < {0}; ++e)", mapping.width);
+  out.open("for (int e = 0; e < {0}; ++e)", count);
   for (Operation *op : perPoint)
     KERF_TRY(printScalar(op, Level::Point));
   for (exec::StoreOp store : wideStores)

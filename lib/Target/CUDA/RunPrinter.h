@@ -14,7 +14,7 @@ namespace kerf::cuda {
 
 /// The code expects buffer n in `a<n>`, and the coordinates of the run's first point in `i<dim>`.
 /// What is the same at every point comes first, with the wide loads; then a loop over the points,
-/// `e`; then the wide stores.
+/// `e`; then the wide stores. A short last run has code of its own, with no wide access.
 ///
 /// The names of what it prints last as long as the printer, so a nested C++ scope takes a copy.
 class RunPrinter {
@@ -51,6 +51,7 @@ private:
   std::string within(exec::WithinOp op, Level level) const;
   void printWideLoad(exec::LoadOp load);
   void printStore(exec::StoreOp store, StringRef function, const std::string &value, Level level);
+  Status printPoints(ArrayRef<Operation *> ops, ArrayRef<PointStatement> statements, int64_t count);
   Status printScalar(Operation *op, Level level);
 
   mutable exec::KernelOp kernel;

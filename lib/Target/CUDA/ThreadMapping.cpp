@@ -16,6 +16,8 @@ constexpr int64_t idealTrips = 4;
 constexpr int64_t enoughBlocks = 256;
 /// Each takes a register or two.
 constexpr int64_t mostLoadsInFlight = 32;
+/// From this length on, a dimension that ends in a short run is worth a second copy of the code.
+constexpr int64_t leastRaggedSize = 256;
 /// The least that a GPU fetches from memory.
 constexpr int64_t sectorBytes = 32;
 
@@ -24,6 +26,16 @@ int64_t powerOfTwoAbove(int64_t value) { return llvm::PowerOf2Ceil(value); }
 /// The longest run that makes some access a single instruction. Masks and small integers would ask
 /// for 16 points to a thread, which costs more in registers than their few bytes are worth.
 int64_t chooseWidth(exec::KernelOp kernel, const exec::KernelAnalysis &analysis) {
+  const int64_t last = kernel.getSpace().back();
+  // Where rows start unaligned, as those of an unpadded matrix do, runs would only scatter a warp.
+  auto fits = [&](int64_t width) {
+    return last % width == 0 ||
+           (last >= leastRaggedSize && llvm::all_of(*kernel.getBody(), [&](Operation &op) {
+              const std::optional<Access> access = Access::of(&op);
+              return !isa<exec::ScanOp>(op) &&
+                     (!access || access->strides.back() == 0 || analysis.isAlignedRun(&op, width));
+            }));
+  };
   int64_t best = 1;
   for (Operation &op : *kernel.getBody()) {
     const std::optional<Access> access = Access::of(&op);
@@ -31,7 +43,7 @@ int64_t chooseWidth(exec::KernelOp kernel, const exec::KernelAnalysis &analysis)
       continue;
     const int64_t bytes = byteWidth(getElementTypeOrSelf(access->buffer));
     int64_t width = bytes == 1 ? 4 : 16 / bytes;
-    while (width > best && !analysis.isAlignedRun(&op, width))
+    while (width > best && !(analysis.isAlignedRun(&op, width) && fits(width)))
       width /= 2;
     best = std::max(best, width);
   }
@@ -105,7 +117,10 @@ ThreadMapping::ThreadMapping(exec::KernelOp kernel, const exec::KernelAnalysis &
   if (team != Team::Interleaved && firstRowDim < space.size())
     width = chooseWidth(kernel, analysis);
   rows = ShapedType::getNumElements(space.take_front(firstRowDim));
-  runs = ShapedType::getNumElements(space.drop_front(firstRowDim)) / width;
+  tail = space.back() % width;
+  runs = ShapedType::getNumElements(space.drop_front(firstRowDim));
+  if (width > 1)
+    runs = runs / space.back() * llvm::divideCeilSigned(space.back(), width);
 
   const int64_t idealLanes = powerOfTwoAbove(llvm::divideCeilSigned(runs, idealTrips));
   if (team == Team::None) {

@@ -30,6 +30,7 @@ struct ThreadMapping {
   Team team = Team::None;
   unsigned firstRowDim = 0; ///< Without a team, the whole space counts as one row.
   int64_t width = 1;
+  int64_t tail = 0; ///< The points of a shorter run that ends the last dimension, if there is one.
   int64_t rows = 1;
   int64_t runs = 1; ///< In a row.
   int64_t lanes = 1;

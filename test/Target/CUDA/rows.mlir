@@ -50,6 +50,15 @@ exec.kernel @scan(%x: memref<800xi64>, %y: memref<800xi64>) space [8, 100] row 1
   exec.store %s, %y[100, 1] : memref<800xi64>
 }
 
+// A long row of any length is read in wide runs, if it starts at a multiple of their width.
+// CHECK-LABEL: k4_ragged(
+// CHECK:         loadRun<4>(a0
+exec.kernel @ragged(%x: memref<2056xf32>, %y: memref<2xf32>) space [2, 1027] row 1 {
+  %v = exec.load %x[1028, 1] : memref<2056xf32>
+  %m = exec.reduce max %v : f32
+  exec.store %m, %y[1, 0] : memref<2xf32>
+}
+
 // CHECK:      {"k0_short", 2, launch<k0_short, 8, 128, 0>},
 // CHECK-NEXT: {"k1_long", 2, launch<k1_long, 2, 512, 128>},
 exec.program arena 0 {

@@ -162,6 +162,28 @@ TEST_F(KernelTest, ReducesAdjacentRowsOfEveryLength) {
   expectSameAsCpu();
 }
 
+TEST_F(KernelTest, EndsLongRowsInAShortRun) {
+  // Rows of padded matrices.
+  for (int64_t length : {257, 1027, 9001})
+    add(R"((%x: memref<$2xf32>, %m: memref<3xf32>) space [3, $0] row 1 {
+      %v = exec.load %x[$1, 1] : memref<$2xf32>
+      %peak = exec.reduce max %v : f32
+      %d = arith.subf %v, %peak : f32
+      %e = math.exp %d : f32
+      %sum = exec.reduce sum %e : f32
+      exec.store %sum, %m[1, 0] : memref<3xf32>
+    })",
+        {str(length), str(length / 4 * 4 + 4), str(3 * (length / 4 * 4 + 4))});
+  add(R"((%x: memref<780xf32>, %y: memref<780xf32>) space [3, 259] {
+    %v = exec.load %x[260, 1] : memref<780xf32>
+    %old = exec.load %y[260, 1] : memref<780xf32>
+    %sum = arith.addf %v, %old : f32
+    exec.store %sum, %y[260, 1] : memref<780xf32>
+  })");
+  add(softmax, {"1", "1031", "0, 1", "1031"});
+  expectSameAsCpu();
+}
+
 TEST_F(KernelTest, ReducesStridedRows) {
   for (auto [rows, length] : {std::pair{2, 3000}, {5, 7}, {64, 64}, {70, 300}, {300, 2}})
     add(softmax, {str(rows), str(length), "1, " + str(rows), str(rows * length)});
