@@ -61,9 +61,7 @@ func.func @main(%x: !x {kerf.input = "x"}, %a: !master {kerf.param = "a"}, %b: !
 // -----
 
 // A sum of products is one product. One kernel writes both parts of its left operand.
-// CHECK-LABEL: exec.kernel
-// CHECK-DAG: math.exp
-// CHECK-DAG: math.tanh
+// CHECK-LABEL: exec.kernel @exp_tanh
 // CHECK-NOT: exec.kernel
 // CHECK: exec.program
 // CHECK: exec.matmul {{.+}} : memref<1x4x32xf32, {{.+}}, memref<1x32x8xf32,
@@ -83,7 +81,7 @@ func.func @main(%x: !x {kerf.input = "x"}, %a: !w {kerf.param = "a"}, %b: !w {ke
 // -----
 
 // A bias that would be a kernel of its own is the product's epilogue. One that a kernel follows is not.
-// CHECK-LABEL: exec.program
+// CHECK-LABEL: exec.kernel @tanh_add
 // CHECK: exec.matmul %{{[0-9]+}}, %{{[0-9]+}} into
 // CHECK: exec.launch @tanh
 // CHECK: exec.matmul {{.+}} plus {{.+}} memref<1x4x8xf32, strided<[0, 0, 1]>>
@@ -103,7 +101,7 @@ func.func @main(%x: !x {kerf.input = "x"}, %w: !w {kerf.param = "w"}, %b: tensor
 // -----
 
 // 1,025 columns of 16 bits become 1,032, since the weight is cast in any case.
-// CHECK-LABEL: exec.program
+// CHECK-LABEL: exec.kernel @copy
 // CHECK: exec.matmul {{.+}} memref<1x8x1032xbf16, {{.+}} memref<1x4x1032xbf16,
 !x = tensor<4x8xbf16>
 !w = tensor<1025x8xbf16>

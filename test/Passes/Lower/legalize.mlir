@@ -3,8 +3,8 @@
 // An einsum becomes a batched matrix product between views.
 // CHECK-LABEL: func.func @main
 // CHECK-DAG: %[[X:.+]] = kerf.reshape %arg0 : (tensor<2x3x4xf32>) -> tensor<1x6x4xf32>
-// CHECK-DAG: %[[WT:.+]] = kerf.transpose %arg1 order [1, 0]
-// CHECK-DAG: %[[W:.+]] = kerf.reshape %[[WT]] : (tensor<4x8xf32>) -> tensor<1x4x8xf32>
+// CHECK-DAG: %[[ROWS:.+]] = kerf.reshape %arg1 : (tensor<8x4xf32>) -> tensor<1x8x4xf32>
+// CHECK-DAG: %[[W:.+]] = kerf.transpose %[[ROWS]] order [0, 2, 1]
 // CHECK: %[[Y:.+]] = kerf.einsum "bmk,bkn->bmn" %[[X]], %[[W]]
 // CHECK-NEXT: kerf.reshape %[[Y]] : (tensor<1x6x8xf32>) -> tensor<2x3x8xf32>
 func.func @main(%x: tensor<2x3x4xf32>, %w: tensor<8x4xf32>) -> tensor<2x3x8xf32> {
