@@ -1,4 +1,4 @@
-#include "Batches.h"
+#include "kerf/Dialect/Batches.h"
 
 #include "Footprint.h"
 

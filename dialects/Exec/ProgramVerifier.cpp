@@ -4,7 +4,7 @@
 // It shares nothing with the passes that order the ops and place the buffers. The ranks that run
 // one program meet its collectives in one order, so it completes even if each of them blocks.
 
-#include "Batches.h"
+#include "kerf/Dialect/Batches.h"
 
 #include <map>
 
@@ -51,7 +51,7 @@ public:
     }
     for (BufferOp buffer : program.getOps<BufferOp>())
       for (Place place : isResult(buffer) ? placesOf(buffer) : SmallVector<Place, 1>())
-        if (!valid.contains(place))
+        if (!valid.contains(place) || torn.contains(place))
           return buffer.emitOpError("is an output that holds no value when the step ends");
     return success();
   }
@@ -113,11 +113,34 @@ private:
     shared[end] = start;
   }
 
-  bool updatesInPlace(LaunchOp launch, OpOperand &output) {
+  /// The launch's own verifier speaks of a kernel that is missing or does not fit.
+  KernelOp kernelOf(LaunchOp launch) {
     auto kernel = symbols.lookupNearestSymbolFrom<KernelOp>(launch, launch.getKernelAttr());
-    // The launch's own verifier speaks of a kernel that is missing or does not fit.
-    return kernel && kernel.getBody()->getNumArguments() == launch.getNumOperands() &&
-           kernel.writes(output.getOperandNumber()) && kernel.reads(output.getOperandNumber());
+    return kernel && kernel.getBody()->getNumArguments() == launch.getNumOperands() ? kernel
+                                                                                    : KernelOp();
+  }
+
+  bool updatesInPlace(LaunchOp launch, OpOperand &output) {
+    KernelOp kernel = kernelOf(launch);
+    return kernel && kernel.writes(output.getOperandNumber()) &&
+           kernel.reads(output.getOperandNumber());
+  }
+
+  /// Whether the op of `output` writes as many elements as its buffer has.
+  bool writesAll(OpOperand &output) {
+    double count = cast<MemRefType>(output.get().getType()).getNumElements();
+    if (auto launch = dyn_cast<LaunchOp>(output.getOwner()); launch && kernelOf(launch)) {
+      KernelOp kernel = kernelOf(launch);
+      count = 0;
+      for (Operation *user : kernel.getBody()->getArgument(output.getOperandNumber()).getUsers())
+        if (auto store = dyn_cast<StoreOp>(user)) {
+          double points = 1;
+          for (auto [size, stride] : llvm::zip(kernel.getSpace(), store.getStrides()))
+            points *= stride == 0 ? 1 : size;
+          count += points;
+        }
+    }
+    return count >= bufferOf(output.get()).getType().getNumElements();
   }
 
   static LogicalResult reject(Operation *op, const char *what, Place place) {
@@ -183,6 +206,11 @@ private:
     for (Place place : writes)
       if (llvm::count(writes, place) + llvm::is_contained(reads, place) > 1)
         return reject(op, "writes over another of its own buffers", place);
+    unread.insert_range(writes);
+    for (const MemoryEffects::EffectInstance &effect : effects)
+      if (OpOperand &operand = *effect.getEffectValue<OpOperand *>();
+          torn.contains(placeOf(operand, microbatch)) && writesAll(operand))
+        torn.erase(placeOf(operand, microbatch));
 
     for (Place place : llvm::concat<Place>(reads, updates))
       if (summary && place.first.getPerMicrobatch() && !summary->writes.contains(place.first))
@@ -203,8 +231,9 @@ private:
     for (Place place : llvm::concat<const Place>(reads, updates)) {
       if (awaited.contains(place))
         return reject(op, "reads the result of a collective before its wait", place);
-      if (!valid.contains(place))
+      if (!valid.contains(place) || torn.contains(place))
         return reject(op, "reads a buffer that was never written, or has been overwritten", place);
+      unread.erase(place);
     }
     for (Place place : writes)
       if (failed(write(op, place, llvm::is_contained(updates, place))))
@@ -244,6 +273,8 @@ private:
                                          (isTrained && isUpdate));
       if (isLoaded(other.first) && !mayWrite)
         return reject(op, "writes over a buffer that the next step needs", other);
+      if (other != place && unread.erase(other))
+        torn.insert(other);
       if (valid.erase(other) && other.first.getOffset())
         holders.erase(*other.first.offsetFor(other.second));
     }
@@ -257,6 +288,8 @@ private:
   bool isRunning = false;
   int64_t microbatches = 1;
   DenseSet<Place> valid;
+  /// A buffer may be written in parts. It is torn if it is overwritten while a part is unread.
+  DenseSet<Place> unread, torn;
   std::map<int64_t, Place> holders; ///< The valid places by offset. They never overlap.
   DenseMap<Place, int> inFlight;    ///< How many unfinished collectives use each.
   DenseSet<Place> awaited;          ///< Those that such a collective writes.

@@ -21,6 +21,7 @@ def Kerf_Dialect : Dialect {
     | `kerf.storage = "..."` | Which stored bytes the parameter is. Equal strings on equal types are a tie |
     | `kerf.aliases = ["..."]` | The other names of a tied parameter |
     | `kerf.view = #kerf.view<...>` | The value is a part or a refactoring of the named tensor |
+    | `kerf.parameters_apart` | On the module: no product may count on two parameters lying end to end |
 
     A training step has these too:
 

@@ -109,8 +109,9 @@ LogicalResult KerfDialect::verifyRegionResultAttribute(Operation *op, unsigned, 
 }
 
 LogicalResult KerfDialect::verifyOperationAttribute(Operation *op, NamedAttribute attribute) {
-  // The mark of kerf-join-matmuls. The lowering ignores it where it does not apply.
-  if (attribute.getName() == "kerf.in_place" && isa<UnitAttr>(attribute.getValue()))
+  // The lowering ignores these marks where they do not apply.
+  if (llvm::is_contained({attr::inPlace, attr::parametersApart}, attribute.getName()) &&
+      isa<UnitAttr>(attribute.getValue()))
     return success();
   if (attribute.getName() != attr::version)
     return verifyTensorAttribute(op, Type(), attribute, {attr::weights, attr::statistics});

@@ -82,6 +82,11 @@ Result<Compiled> Runner::State::compile(const Shapes &shapes, ModuleOp model,
   if (options.profiler)
     KERF_TRY(annotateProgram(*copy));
   KERF_LET(executable, compileForCpu(*copy));
+  // Which weights are joined depends on the shapes, and the loaded ones never move.
+  if (!model->hasAttr(attr::parametersApart) && ranks.wantsOtherNeighbours(executable.program)) {
+    model->setAttr(attr::parametersApart, UnitAttr::get(model.getContext()));
+    return compile(shapes, model, given);
+  }
   compiled.executable = std::move(executable);
   return compiled;
 }

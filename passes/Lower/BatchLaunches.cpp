@@ -6,9 +6,9 @@
 // No launch passes a collective, a wait, or a bound of the loop or of a task. A batch's buffers are
 // all alive at once, so a launch stays where it is if that would raise the program's peak.
 
-#include "../../dialects/Exec/Batches.h"
 #include "Lower/Headroom.h"
 
+#include "kerf/Dialect/Batches.h"
 #include "kerf/Dialect/KernelAnalysis.h"
 #include "kerf/Passes/Passes.h"
 

@@ -3,6 +3,8 @@
 #include "Lower/Order.h"
 #include "Lower/Views.h"
 
+#include "kerf/Dialect/Model.h"
+
 namespace kerf {
 namespace {
 
@@ -81,11 +83,13 @@ Value buildAddend(EinsumOp product, ArrayRef<Sum> sums, Order &order, TensorBuil
   return b.broadcast(row, shapeOf(product), 2);
 }
 
-void takeOverSums(EinsumOp product, Order &order) {
+/// Only a kernel can write one of `updates` over the argument that it replaces.
+void takeOverSums(EinsumOp product, const DenseSet<Value> &updates, Order &order) {
   SmallVector<Sum> sums;
   for (Value columns : columnsOf(product)) {
     std::optional<Sum> sum = Sum::of(columns);
-    if (!sum || order.sectionOf(sum->add) != order.sectionOf(product))
+    if (!sum || order.sectionOf(sum->add) != order.sectionOf(product) ||
+        updates.contains(sum->add->getResult(0)))
       return;
     sums.push_back(*sum);
   }
@@ -111,9 +115,13 @@ void takeOverSums(EinsumOp product, Order &order) {
 
 void addEpilogues(func::FuncOp model) {
   Order order(model);
+  DenseSet<Value> updates;
+  for (NamedTensor tensor : NamedTensor::all(model))
+    if (tensor.get(attr::update))
+      updates.insert(beforeReshapes(tensor.value()));
   for (EinsumOp product : llvm::to_vector(model.getOps<EinsumOp>()))
     if (product.getSpec() == matmulSpec)
-      takeOverSums(product, order);
+      takeOverSums(product, updates, order);
   eraseDeadOps(model);
   for (dist::AccumulateOp sum : model.getOps<dist::AccumulateOp>())
     if (productSummedBy(sum))

@@ -60,10 +60,10 @@ static std::optional<LoopMap> operandMap(Operation *op, unsigned operand, const 
 Fusion::Fusion(func::FuncOp model, const Views &views) : views(views) {
   stored.insert_range(model.getArguments());
   for (NamedTensor tensor : NamedTensor::all(model))
-    if (tensor.get(attr::update))
-      writtenInPlace.insert(views.of(tensor.value()).base);
+    if (auto index = cast_or_null<IntegerAttr>(tensor.get(attr::update)))
+      writtenInPlace[views.of(tensor.value()).base] = model.getArgument(index.getInt());
   for (dist::AccumulateOp sum : model.getOps<dist::AccumulateOp>())
-    writtenInPlace.insert(sum);
+    writtenInPlace[sum] = sum;
   unsigned section = 0;
   for (Operation &op : model.front()) {
     section += isa<dist::SectionOp>(op);
@@ -138,7 +138,8 @@ void Fusion::place(Operation *op) {
   Value result = op->getResult(0);
   SmallVector<Access, 1> all = std::move(accesses[result]);
   accesses.erase(result);
-  if (!isStored(result) && isRepeated(op)) {
+  auto isTooLate = [&](const Access &access) { return comesAfterUpdate(op, *access.group); };
+  if (!isStored(result) && isRepeated(op) && (isView(op) || llvm::none_of(all, isTooLate))) {
     for (const Access &access : all)
       readOperands(op, access);
     return;
@@ -198,13 +199,23 @@ bool Fusion::isReadFromMemoryBy(Value value, const FusionGroup &group) const {
   return use && !group.root->isBeforeInBlock(use);
 }
 
+/// Whether an earlier kernel than `group` overwrites an argument that `op` reads.
+bool Fusion::comesAfterUpdate(Operation *op, const FusionGroup &group) const {
+  return llvm::any_of(op->getOperands(), [&](Value operand) {
+    Value base = views.of(operand).base;
+    const FusionGroup *updater = isa<BlockArgument>(base) ? updaters.lookup(base) : nullptr;
+    return updater && updater->root->isBeforeInBlock(group.root);
+  });
+}
+
 bool Fusion::tryToJoin(Operation *op, Access &access, bool isShared) {
   FusionGroup &group = *access.group;
   Value result = op->getResult(0);
   bool isInPlace = writtenInPlace.contains(result);
   if (isa<ScanOp, dist::AccumulateOp>(op) || (isInPlace && group.row != 0) ||
       sections.lookup(op) != sections.lookup(group.root) || access.copies > maxCopies ||
-      group.size + op->getNumOperands() > maxGroupSize || isReadFromMemoryBy(result, group))
+      group.size + op->getNumOperands() > maxGroupSize || isReadFromMemoryBy(result, group) ||
+      comesAfterUpdate(op, group))
     return false;
 
   // A kernel that sums down the columns, as a bias's gradient does, cannot also reduce along the
@@ -255,7 +266,7 @@ FusionGroup *Fusion::findSibling(const FusionGroup &own, ArrayRef<Access> reader
     };
     if (group.space != own.space || group.row != own.row || group.scans || group.updatesInPlace ||
         group.size > maxGroupSize / 2 || isReadFromMemoryBy(result, group) ||
-        !llvm::all_of(readers, comesLater))
+        comesAfterUpdate(own.root, group) || !llvm::all_of(readers, comesLater))
       continue;
     Value other = group.root->getResult(0);
     if (views.isPart(result) || views.isPart(other)) {
@@ -300,6 +311,8 @@ void Fusion::startGroup(Operation *op, ArrayRef<Access> readers) {
 
 void Fusion::readOperands(Operation *op, const Access &access) {
   access.group->size += op->getNumOperands();
+  if (Value replaced = writtenInPlace.lookup(op->getResult(0)))
+    updaters[replaced] = access.group;
   for (auto [index, operand] : llvm::enumerate(op->getOperands())) {
     Access inner = access;
     if (access.map)

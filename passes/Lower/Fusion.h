@@ -50,11 +50,15 @@ private:
   void startGroup(Operation *op, ArrayRef<Access> readers);
   FusionGroup *findSibling(const FusionGroup &own, ArrayRef<Access> readers);
   bool isReadFromMemoryBy(Value value, const FusionGroup &group) const;
+  bool comesAfterUpdate(Operation *op, const FusionGroup &group) const;
   bool isRepeated(Operation *op) const;
   void readOperands(Operation *op, const Access &access);
 
   const Views &views;
-  DenseSet<Value> stored, writtenInPlace;
+  DenseSet<Value> stored;
+  /// From a value to the one whose buffer it overwrites, and from that to the kernel that does so.
+  DenseMap<Value, Value> writtenInPlace;
+  DenseMap<Value, FusionGroup *> updaters;
   /// No kernel reaches across a `dist.section`.
   DenseMap<Operation *, unsigned> sections;
   /// The first op that reads a value from memory, whatever the kernels do.

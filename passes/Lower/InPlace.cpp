@@ -9,14 +9,12 @@
 
 namespace kerf {
 
-constexpr StringLiteral inPlaceMark = "kerf.in_place";
-
 bool isInPlace(Operation *op) {
-  return !op->getDiscardableAttrDictionary().empty() && op->getDiscardableAttr(inPlaceMark);
+  return !op->getDiscardableAttrDictionary().empty() && op->getDiscardableAttr(attr::inPlace);
 }
 
 void markInPlace(Operation *op) {
-  op->setDiscardableAttr(inPlaceMark, UnitAttr::get(op->getContext()));
+  op->setDiscardableAttr(attr::inPlace, UnitAttr::get(op->getContext()));
 }
 
 Value beforeReshapes(Value value, bool onlyUse) {
@@ -40,6 +38,8 @@ EinsumOp productSummedBy(dist::AccumulateOp sum) {
 }
 
 bool canAdjoin(ValueRange parts, int64_t dim) {
+  if (parts[0].getParentRegion()->getParentOfType<ModuleOp>()->hasAttr(attr::parametersApart))
+    return false;
   DenseSet<Value> seen;
   return llvm::all_of(parts, [&](Value part) {
     Value whole = beforeReshapes(part);
@@ -100,7 +100,7 @@ public:
   Homes run() {
     for (Operation *op : marked)
       if (!isa<ConcatOp>(op))
-        op->removeDiscardableAttr(inPlaceMark);
+        op->removeDiscardableAttr(attr::inPlace);
     for (Operation *op : marked)
       TypeSwitch<Operation *>(op).Case<ElementwiseOp, dist::AccumulateOp>(
           [&](auto sum) { placeProduct(sum); });

@@ -149,7 +149,7 @@ private:
   struct Operands {
     Joint joint;
     SmallVector<Value, 3> matrices;
-    bool isTransposed;
+    MatrixOperand first;
     Operation *after = nullptr; ///< Where they are joined, if that is in an earlier section.
   };
 
@@ -171,7 +171,7 @@ private:
 
   std::optional<Operands> findOperands(const Products &products, unsigned side, int64_t dim) const {
     const MatrixOperand first(products[0], side);
-    Operands found{{{}, first.storedDim(dim), Value()}, {}, first.isTransposed};
+    Operands found{{{}, first.storedDim(dim), Value()}, {}, first};
     for (EinsumOp product : products) {
       const MatrixOperand factor(product, side);
       if (llvm::is_contained(found.joint.parts, factor.identity()))
@@ -209,7 +209,7 @@ private:
       for (const auto &part : joint.parts)
         jointOf[part] = kept;
     }
-    return operands.isTransposed ? b.transpose(joint.whole, {0, 2, 1}) : joint.whole;
+    return operands.first.readLikewise(b, joint.whole);
   }
 
   void joinSiblings(Products &products, unsigned side) {

@@ -7,7 +7,7 @@
 
 #include "Lower/Frames.h"
 
-#include "kerf/Dialect/Exec.h"
+#include "kerf/Dialect/Batches.h"
 #include "kerf/Dialect/LayoutTable.h"
 #include "kerf/Passes/Passes.h"
 
@@ -119,7 +119,7 @@ public:
     for (Operation *op : ops) {
       // The launches of a batch run at once, so none may take the bytes that another leaves.
       auto launch = dyn_cast<exec::LaunchOp>(op);
-      if (launch ? !launch.getAlongside() : !isa<BufferOp, exec::ViewOp, exec::AdjoinOp>(op))
+      if (launch ? !launch.getAlongside() : !exec::isDeclaration(op))
         for (BufferOp buffer : std::exchange(dead, {}))
           arena.release(*buffer.getOffset(), alignedBytes(buffer));
       if (op == firstOfSchedule) {

@@ -44,6 +44,8 @@ constexpr StringLiteral setting = "kerf.setting";
 constexpr StringLiteral initial = "kerf.initial";
 constexpr StringLiteral gradient = "kerf.gradient";
 constexpr StringLiteral update = "kerf.update";
+constexpr StringLiteral inPlace = "kerf.in_place";
+constexpr StringLiteral parametersApart = "kerf.parameters_apart";
 } // namespace attr
 
 inline RankedTensorType typeOf(Value tensor) { return cast<RankedTensorType>(tensor.getType()); }

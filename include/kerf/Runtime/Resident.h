@@ -22,10 +22,12 @@ public:
 
   /// The name of a parameter that `program` wants in another form or place than it has, if any.
   std::optional<std::string> findConflict(const Program &program) const;
+  /// Whether a product of `program` reads parameters as one matrix that lie otherwise here.
+  bool wantsOtherNeighbours(const Program &program) const;
 
   /// Loads the parameters of `program` that the ranks lack, and points it at them all. The program
-  /// is a forward pass, unrolled, and has no conflict. `openWeights` is called only if one is
-  /// lacking.
+  /// is a forward pass, unrolled, has no conflict and wants no other neighbours. `openWeights` is
+  /// called only if one is lacking.
   Status adopt(Program &program, const std::function<Result<TensorFile>()> &openWeights);
 
   /// Runs a program that was adopted. Each of `inputs` has passed its `check`. To `monitor`,

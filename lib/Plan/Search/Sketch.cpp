@@ -8,6 +8,7 @@ using enum rt::CollectiveKind;
 
 /// Of a master weight, a gradient or a moment.
 constexpr double wide = 4;
+constexpr double optimizerLaunches = 8;
 
 /// One rank of `pp` under one plan.
 class Sketcher::Rank {
@@ -40,7 +41,7 @@ public:
 
     // A gathered bucket is copied apart into its weights.
     const double unpack =
-        plan.fsdp == 1 ? 0 : costs.pass(2 * load.weightBytes / plan.tp, load.weightTensors);
+        plan.fsdp == 1 ? 0 : costs.pass(2 * load.weightBytes / plan.tp, load.blocks);
     const double unpackEach = keepsWeights ? 0 : unpack;
     double round = beside(forward() + unpackEach, keepsWeights ? 0 : gather, 1);
     double once = keepsWeights ? gather + unpack : 0;
@@ -51,7 +52,7 @@ public:
                       1.5);
       once += (keepsWeights ? scatter : 0) + (reducesAtOnce ? 0 : reduce);
       // The narrowed weight, the norm, and an update that reads four tensors and writes three.
-      once += costs.pass((10 * wide + width) * weights / plan.fsdp, 5 * load.weightTensors);
+      once += costs.pass((10 * wide + width) * weights / plan.fsdp, optimizerLaunches);
     }
     // With fewer microbatches than ranks, the step is as long as the way of one through the stages.
     const double fill =
@@ -150,12 +151,13 @@ private:
                          : plan.recompute == "selective"
                              ? 0.6 * passes() + (plan.sequenceParallel ? sums() / 2 : 0)
                              : 0;
-    // Gradients are widened, and then added to those of the earlier microbatches.
+    // Gradients are widened into buckets, and the shards are summed over the microbatches. A
+    // product does both itself if it has the whole sum.
     const double weights = load.weights / plan.tp;
-    const double summed = plan.microbatches == 1           ? 0
-                          : keepsWeights || plan.fsdp == 1 ? wide * weights
-                                                           : 3 * wide * weights / plan.fsdp;
-    const double gradients = costs.pass((width + wide) * weights + summed, load.weightTensors);
+    const double summed = plan.microbatches == 1 ? 0 : 3 * wide * weights / plan.fsdp;
+    const double gradients = plan.microbatches > 1 && (keepsWeights || plan.fsdp == 1)
+                                 ? 0
+                                 : costs.pass((width + wide) * weights + summed, load.blocks);
     const double loss =
         costs.pass(4 * part * load.logitBytes / plan.tp, load.logitBytes > 0 ? 6 : 0);
     return 2 * products() + attention(2.5) + 2 * passes() + sums() + again + gradients + loss;

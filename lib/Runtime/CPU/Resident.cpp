@@ -69,9 +69,9 @@ Status gather(const Binding &binding, int64_t rank, const char *buffer, HostTens
 }
 
 /// Parameters that must lie end to end, because a product reads them as one matrix. Most are alone.
-using Neighbours = std::vector<Binding *>;
+using Neighbours = std::vector<const Binding *>;
 
-std::vector<Neighbours> neighboursOf(Program &program) {
+std::vector<Neighbours> neighboursOf(const Program &program) {
   std::map<std::pair<int64_t, int64_t>, int64_t> reach; // From a part and an offset to an end.
   auto add = [&](int64_t part, const Matmul &op, const Strided &view, int64_t rows,
                  int64_t columns) {
@@ -92,14 +92,14 @@ std::vector<Neighbours> neighboursOf(Program &program) {
     return std::pair(partOf(*binding), binding->offset);
   };
   Neighbours all;
-  for (Binding &binding : program.bindings)
+  for (const Binding &binding : program.bindings)
     if (isParameter(binding))
       all.push_back(&binding);
   std::ranges::sort(all, {}, placeOf);
   std::vector<Neighbours> groups;
   std::pair<int64_t, int64_t> end{-1, 0};
   auto view = reach.begin();
-  for (Binding *binding : all) {
+  for (const Binding *binding : all) {
     for (; view != reach.end() && view->first < placeOf(binding); ++view)
       end = std::max(end, {view->first.first, view->second});
     if (placeOf(binding) >= end)
@@ -166,6 +166,14 @@ std::optional<std::string> ResidentRanks::findConflict(const Program &program) c
   return std::nullopt;
 }
 
+bool ResidentRanks::wantsOtherNeighbours(const Program &program) const {
+  const int64_t ranks = program.numRanks();
+  auto isPlaced = [&](const Binding *binding) { return findPlaced(parameters, *binding, ranks); };
+  return std::ranges::any_of(neighboursOf(program), [&](const Neighbours &group) {
+    return std::ranges::any_of(group, isPlaced) && !findNeighbours(parameters, group, ranks);
+  });
+}
+
 /// No rank can fill more than its share of the memory. The range is twice that, since an arena has
 /// a gap where its parameters were planned.
 Status ResidentRanks::reserve(const Program &program) {
@@ -223,8 +231,8 @@ void ResidentRanks::relocate(Program &program) const {
   for (const Neighbours &group : neighboursOf(program)) {
     const int64_t shift = *findNeighbours(parameters, group, program.numRanks()) - group[0]->offset;
     frames[partOf(*group[0])].push_back({group[0]->offset, bytesOf(group), {shift}});
-    for (Binding *binding : group)
-      binding->offset += shift;
+    for (const Binding *binding : group)
+      program.bindings[binding - program.bindings.data()].offset += shift;
   }
   for (size_t part = 0; part < frames.size(); ++part)
     rt::relocate((program.parts.empty() ? program : program.parts[part]).step, frames[part]);

@@ -28,6 +28,8 @@ private:
   void printCoordinates(StringRef linear, unsigned begin, unsigned end,
                         const llvm::SmallBitVector &used);
   void printRowCoordinates();
+  bool unrollsSweeps() const;
+  bool peelsTail();
   void openSweep(const llvm::SmallBitVector &used);
   Status printPointwise();
   Status printSweep(const RowSchedule::Phase &phase);
@@ -129,14 +131,24 @@ void KernelPrinter::printRowCoordinates() {
   printCoordinates("row", 0, mapping.firstRowDim, used);
 }
 
+bool KernelPrinter::unrollsSweeps() const {
+  return schedule.keepsValues || mapping.trips() <= mapping.tripsInFlight;
+}
+
+/// Whether the row's one short run follows the loop, which then needs no branch.
+bool KernelPrinter::peelsTail() {
+  return mapping.tail != 0 && mapping.firstRowDim + 1 == kernel.getSpace().size() &&
+         !unrollsSweeps();
+}
+
 /// Opens the loop over a lane's runs. In a scan, `run` may be past the end of the row.
 void KernelPrinter::openSweep(const llvm::SmallBitVector &used) {
-  const bool isUnrolled = schedule.keepsValues || mapping.trips() <= mapping.tripsInFlight;
+  const bool isUnrolled = unrollsSweeps();
   out.line("#pragma unroll{0}", isUnrolled ? "" : " " + std::to_string(mapping.tripsInFlight));
   if (!isUnrolled && !schedule.scan) {
     // With no exit in its body, nvcc issues the loads of several trips together.
-    out.open("for ({0} run = Team::lane(); run < {1}; run += {2})", indexType, mapping.runs,
-             mapping.lanes);
+    out.open("for ({0} run = Team::lane(); run < {1}; run += {2})", indexType,
+             mapping.runs - peelsTail(), mapping.lanes);
   } else {
     out.open("for ({0} trip = 0; trip < {1}; ++trip)", indexType, mapping.trips());
     out.line("const {0} run = trip * {1} + Team::lane();", indexType, mapping.lanes);
@@ -172,8 +184,18 @@ Status KernelPrinter::printSweep(const RowSchedule::Phase &phase) {
     });
   }
 
-  openSweep(scope.coordinatesUsedBy(phase.sweep, true));
-  KERF_TRY(inner.printRun(phase.sweep, statements));
+  const llvm::SmallBitVector used = scope.coordinatesUsedBy(phase.sweep, true);
+  openSweep(used);
+  if (peelsTail()) {
+    KERF_TRY(inner.printPoints(phase.sweep, statements, mapping.width));
+    out.close();
+    out.open("if (Team::lane() == {0})", (mapping.runs - 1) % mapping.lanes);
+    out.line("const {0} run = {1};", indexType, mapping.runs - 1);
+    printCoordinates("run", mapping.firstRowDim, kernel.getSpace().size(), used);
+    KERF_TRY(inner.printPoints(phase.sweep, statements, mapping.tail));
+  } else {
+    KERF_TRY(inner.printRun(phase.sweep, statements));
+  }
   out.close();
   for (exec::ReduceOp reduction : phase.reductions)
     out.line("{0} = Team::reduce<{1}>({0});", scope.nameOf(reduction), operatorOf(reduction));

@@ -26,6 +26,8 @@ public:
   /// A statement for each point, given the name of its index within the run.
   using PointStatement = std::function<std::string(const std::string &index)>;
   Status printRun(ArrayRef<Operation *> ops, ArrayRef<PointStatement> statements = {});
+  /// The same for a run that is known to have `count` points.
+  Status printPoints(ArrayRef<Operation *> ops, ArrayRef<PointStatement> statements, int64_t count);
 
   /// Prints ops that are the same along the row, outside any run.
   Status printOnce(ArrayRef<Operation *> ops);
@@ -51,7 +53,6 @@ private:
   std::string within(exec::WithinOp op, Level level) const;
   void printWideLoad(exec::LoadOp load);
   void printStore(exec::StoreOp store, StringRef function, const std::string &value, Level level);
-  Status printPoints(ArrayRef<Operation *> ops, ArrayRef<PointStatement> statements, int64_t count);
   Status printScalar(Operation *op, Level level);
 
   mutable exec::KernelOp kernel;

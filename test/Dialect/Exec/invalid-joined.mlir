@@ -77,3 +77,36 @@ exec.program {
   exec.attention_grad %v, %v, %v, %v, %v into %v, %d, %d, %s scale 1.0
       : !heads, !heads, !heads, !heads, !heads, !heads, !summed, !summed, memref<8xf32>
 }
+
+// -----
+
+// Writing the second half does not bring back the first. Writing all of it does.
+exec.kernel @low(%y: memref<8xf32>) space [4] {
+  %one = arith.constant 1.0 : f32
+  exec.store %one, %y[1] : memref<8xf32>
+}
+exec.kernel @high(%y: memref<8xf32>) space [4] {
+  %one = arith.constant 1.0 : f32
+  exec.store %one, %y[1] offset 4 : memref<8xf32>
+}
+exec.kernel @copy(%x: memref<8xf32>, %y: memref<8xf32>) space [8] {
+  %0 = exec.load %x[1] : memref<8xf32>
+  exec.store %0, %y[1] : memref<8xf32>
+}
+exec.program arena 768 {
+  // expected-note @+1 {{this is the buffer}}
+  %joined = exec.buffer scratch at 0 : memref<8xf32>
+  %other = exec.buffer scratch at 0 : memref<8xf32>
+  %x = exec.buffer input "x" at 256 : memref<8xf32>
+  %y = exec.buffer output "y" at 512 : memref<8xf32>
+  exec.launch @low() into (%joined) : memref<8xf32>
+  exec.launch @low() into (%other) : memref<8xf32>
+  exec.launch @copy(%x) into (%joined) : memref<8xf32>, memref<8xf32>
+  exec.launch @copy(%joined) into (%y) : memref<8xf32>, memref<8xf32>
+
+  exec.launch @low() into (%joined) : memref<8xf32>
+  exec.launch @low() into (%other) : memref<8xf32>
+  exec.launch @high() into (%joined) : memref<8xf32>
+  // expected-error @+1 {{reads a buffer that was never written, or has been overwritten}}
+  exec.launch @copy(%joined) into (%y) : memref<8xf32>, memref<8xf32>
+}

@@ -52,9 +52,13 @@ exec.kernel @scan(%x: memref<800xi64>, %y: memref<800xi64>) space [8, 100] row 1
 
 // A long row of any length is read in wide runs, if it starts at a multiple of their width.
 // CHECK-LABEL: k4_ragged(
+// CHECK:         run < 12564;
+// CHECK-NOT:     if
 // CHECK:         loadRun<4>(a0
-exec.kernel @ragged(%x: memref<2056xf32>, %y: memref<2xf32>) space [2, 1027] row 1 {
-  %v = exec.load %x[1028, 1] : memref<2056xf32>
+// CHECK:         if (Team::lane() == 276)
+// CHECK-NEXT:      run = 12564;
+exec.kernel @ragged(%x: memref<100528xf32>, %y: memref<2xf32>) space [2, 50257] row 1 {
+  %v = exec.load %x[50264, 1] : memref<100528xf32>
   %m = exec.reduce max %v : f32
   exec.store %m, %y[1, 0] : memref<2xf32>
 }

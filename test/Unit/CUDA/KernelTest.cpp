@@ -164,7 +164,7 @@ TEST_F(KernelTest, ReducesAdjacentRowsOfEveryLength) {
 
 TEST_F(KernelTest, EndsLongRowsInAShortRun) {
   // Rows of padded matrices.
-  for (int64_t length : {257, 1027, 9001})
+  for (int64_t length : {257, 1027, 9001, 50257})
     add(R"((%x: memref<$2xf32>, %m: memref<3xf32>) space [3, $0] row 1 {
       %v = exec.load %x[$1, 1] : memref<$2xf32>
       %peak = exec.reduce max %v : f32

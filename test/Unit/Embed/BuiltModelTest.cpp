@@ -106,13 +106,12 @@ TEST_F(BuiltModel, KeepsJoinedWeightsSideBySide) {
             llvm::formatv(siblings, rows, rows == 4 ? "v" : "u", rows == 4 ? "u" : "v").str());
       },
       options));
-  // The other order needs a second copy.
-  for (auto [rows, loaded] :
-       {std::pair<int64_t, int64_t>(2, 512), {3, 512}, {4, 1024}, {5, 1024}}) {
+  // In the other order, they are two products.
+  for (int64_t rows : {2, 3, 4, 5}) {
     const std::vector<float> x(rows * 8, 1);
     EXPECT_EQ(floatsOf(must(runner.call(TensorView::of(x, {rows, 8})))),
               std::vector<float>(rows * 8, 16));
-    EXPECT_EQ(runner.parameterBytesLoaded(), loaded);
+    EXPECT_EQ(runner.parameterBytesLoaded(), 512);
   }
 }
 

@@ -1,7 +1,7 @@
 // When launches may belong to one batch.
 
-#ifndef KERF_DIALECTS_EXEC_BATCHES_H
-#define KERF_DIALECTS_EXEC_BATCHES_H
+#ifndef KERF_DIALECT_BATCHES_H
+#define KERF_DIALECT_BATCHES_H
 
 #include "kerf/Dialect/Exec.h"
 
@@ -22,4 +22,4 @@ LogicalResult verifyBatches(ProgramOp program);
 
 } // namespace kerf::exec
 
-#endif // KERF_DIALECTS_EXEC_BATCHES_H
+#endif // KERF_DIALECT_BATCHES_H
