@@ -218,10 +218,16 @@ const std::vector<Sketcher::Share> &Sketcher::sharesOf(int64_t ranks, int64_t st
     return entry->second;
   std::vector<Share> all(ranks);
   std::vector<double> work(ranks);
+  const int64_t stages = ranks * stagesPerRank;
+  int64_t stage = -1;
   for (auto [index, block] : llvm::enumerate(survey.blocks)) {
     const double middle = (costBefore[index] + costBefore[index + 1]) / 2 / costBefore.back();
-    const int64_t stages = ranks * stagesPerRank;
-    const int64_t rank = std::min(static_cast<int64_t>(middle * stages), stages - 1) % ranks;
+    // No stage is empty.
+    const int64_t blocksLeft = survey.blocks.size() - index;
+    const bool advances =
+        stage < static_cast<int64_t>(middle * stages) || stage + blocksLeft < stages;
+    stage = std::min(stage + advances, stages - 1);
+    const int64_t rank = stage % ranks;
     Share &share = all[rank];
     share.rank = rank;
     share.load += block;
