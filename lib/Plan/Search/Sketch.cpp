@@ -67,9 +67,7 @@ public:
     const double weights = load.weights / plan.tp, block = share.blockWeights / plan.tp;
     const bool holdsAll = plan.fsdp == 1 ? trains && width < wide
                                          : keepsWeights || plan.reshardAfterForward == "never";
-    // A bucket that is kept outlives the copies of some of its weights.
-    const double copies = plan.fsdp > 1 && !keepsWeights ? 1.8 : 1;
-    const double gathered = width * copies * (holdsAll ? weights : plan.fsdp > 1 ? 2 * block : 0);
+    const double gathered = width * (holdsAll ? weights : plan.fsdp > 1 ? 2 * block : 0);
     const double logits = load.logitBytes * part / plan.tp;
     const double working = share.blockActivations * part / (plan.sequenceParallel ? plan.tp : 1);
     const int64_t groups = (plan.pp > 1) + (trains && plan.dp > 1) + (plan.fsdp > 1) +
@@ -82,7 +80,7 @@ public:
     const double shards = wide * weights / plan.fsdp;
     const double gradients = (keepsWeights ? wide * weights : shards) + (wide + width) * block;
     const double activations =
-        inFlight() * kept() + putOff() + (1 + wide / width) * logits + working;
+        inFlight() * kept() + putOff() + 2 * logits + working;
     return fixed + 3 * shards +
            (plan.microbatches == 1 && plan.pp == 1
                 ? std::max(gradients, activations + (wide + width) * block)

@@ -147,7 +147,6 @@ private:
         llvm::append_range(sources, op->getOperands());
         continue;
       }
-      ++load.weightTensors;
       load.weights += elementsOf(source);
       load.weightBytes += bytesOf(source);
     }

@@ -18,7 +18,7 @@ struct Load {
   };
 
   double blocks = 0;
-  double weights = 0, weightBytes = 0, weightTensors = 0;
+  double weights = 0, weightBytes = 0;
   double products = 0, productFlops = 0, productWeightBytes = 0;
   double attentions = 0, attentionFlops = 0;
   double passes = 0;
