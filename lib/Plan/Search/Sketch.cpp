@@ -71,20 +71,25 @@ public:
     const double logits = load.logitBytes * part / plan.tp;
     const double working = share.blockActivations * part / (plan.sequenceParallel ? plan.tp : 1);
     const int64_t groups = (plan.pp > 1) + (trains && plan.dp > 1) + (plan.fsdp > 1) +
-                           (plan.tp > 1) + (trains && plan.fsdp > 1 && plan.tp > 1);
+                           (plan.tp > 1) + (trains && plan.fsdp > 1 && plan.tp > 1) +
+                           (trains && plan.dp > 1 && (plan.fsdp > 1 || plan.sequenceParallel));
     const double fixed = costs.workspaces(true, groups) + gathered;
     if (!trains)
       return fixed + load.weightBytes / plan.tp / plan.fsdp + logits * plan.microbatches + working;
 
     // With one microbatch, the gradients are made as the activations are freed.
     const double shards = wide * weights / plan.fsdp;
-    const double gradients = (keepsWeights ? wide * weights : shards) + (wide + width) * block;
-    const double activations =
-        inFlight() * kept() + putOff() + 2 * logits + working;
+    const double gradients = keepsWeights ? wide * weights : shards;
+    const double activations = inFlight() * kept(plan.recompute) + putOff();
+    // The peak is in the loss, or in a block's backward pass.
+    const double recomputed =
+        (kept("none") - kept(plan.recompute)) / std::max(load.attentions, 1.0);
+    const double inBlock = working + recomputed + (addsInProducts() ? 0 : (wide + width) * block);
+    const double passing = std::max(2 * logits, inBlock);
     return fixed + 3 * shards +
            (plan.microbatches == 1 && plan.pp == 1
-                ? std::max(gradients, activations + (wide + width) * block)
-                : gradients + activations);
+                ? std::max(gradients + inBlock, activations + passing)
+                : gradients + activations + passing);
   }
 
   double sent() const {
@@ -102,6 +107,8 @@ public:
 
 private:
   bool splitsBackward() const { return trains && plan.schedule == "zero-bubble"; }
+  /// Whether the products add the weights' gradients straight into their sums.
+  bool addsInProducts() const { return plan.microbatches > 1 && (keepsWeights || plan.fsdp == 1); }
   double outerPieces() const { return plan.sequenceParallel ? plan.tp : 1; }
   double local(Load::Bytes bytes) const {
     return part * (bytes.inner / plan.tp + bytes.outer / outerPieces());
@@ -149,25 +156,23 @@ private:
                          : plan.recompute == "selective"
                              ? 0.6 * passes() + (plan.sequenceParallel ? sums() / 2 : 0)
                              : 0;
-    // Gradients are widened into buckets, and the shards are summed over the microbatches. A
-    // product does both itself if it has the whole sum.
+    // Gradients are widened into buckets, whose shards are summed over the microbatches.
     const double weights = load.weights / plan.tp;
     const double summed = plan.microbatches == 1 ? 0 : 3 * wide * weights / plan.fsdp;
-    const double gradients = plan.microbatches > 1 && (keepsWeights || plan.fsdp == 1)
-                                 ? 0
-                                 : costs.pass((width + wide) * weights + summed, load.blocks);
+    const double gradients =
+        addsInProducts() ? 0 : costs.pass((width + wide) * weights + summed, load.blocks);
     const double loss =
         costs.pass(4 * part * load.logitBytes / plan.tp, load.logitBytes > 0 ? 6 : 0);
     return 2 * products() + attention(2.5) + 2 * passes() + sums() + again + gradients + loss;
   }
 
   /// For the backward pass of one microbatch.
-  double kept() const {
+  double kept(StringRef recompute) const {
     const double entering = part * load.entering / outerPieces();
-    if (plan.recompute == "full")
+    if (recompute == "full")
       return entering;
     const double results = local(load.multiplied);
-    if (plan.recompute == "selective")
+    if (recompute == "selective")
       return results;
     return results + local(load.computed) + part * load.columnInputs * (1 - 1 / outerPieces());
   }
