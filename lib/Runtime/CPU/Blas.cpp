@@ -53,12 +53,11 @@ void copyMatrix(const Matrix &from, const Matrix &to) {
     convert(from.dtype, from.at(row, 0), from.columnStride, to.dtype, to.at(row, 0), from.columns);
 }
 
-Matrix asGemmOperand(const Matrix &matrix, float *panel) {
-  if (matrix.dtype == DType::F32 && (isRowMajor(matrix) || isRowMajor(matrix.transposed())))
-    return matrix;
-  bool byColumns = matrix.rowStride == 1 && matrix.columnStride != 1;
-  Matrix source = byColumns ? matrix.transposed() : matrix;
-  Matrix copy = Matrix::dense(panel, source.rows, source.columns);
+Matrix copyToPanel(const Matrix &matrix, float *panel) {
+  const bool byColumns = matrix.rowStride == 1 && matrix.columnStride != 1;
+  const Matrix source = byColumns ? matrix.transposed() : matrix;
+  const Matrix copy = Matrix::dense(panel, source.rows, source.columns + panelGap)
+                          .block(0, 0, source.rows, source.columns);
   copyMatrix(source, copy);
   return byColumns ? copy.transposed() : copy;
 }

@@ -29,8 +29,11 @@ struct Matrix {
 /// Copies and converts. The columns of `to` are adjacent.
 void copyMatrix(const Matrix &from, const Matrix &to);
 
-/// `matrix` itself if `gemm` can read it, and otherwise a copy in `panel`.
-Matrix asGemmOperand(const Matrix &matrix, float *panel);
+/// The floats between two rows or columns of a panel, which then fall in different sets of a cache.
+constexpr int64_t panelGap = 16;
+
+/// An F32 copy of `matrix` that `gemm` can read. `panel` has room for the gaps either way.
+Matrix copyToPanel(const Matrix &matrix, float *panel);
 
 /// Loads the library and has it generate its code, which the first `gemm` would otherwise do.
 Status loadBlas();

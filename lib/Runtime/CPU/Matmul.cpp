@@ -7,8 +7,8 @@
 namespace kerf::rt {
 namespace {
 
-/// The side of a widened panel. Each converted element is then used in 512 multiplications.
-constexpr int64_t panelSide = 512;
+/// Of a panel of the result, and of the sum. Each copied element is used in 512 multiplications.
+constexpr int64_t panelSide = 512, panelDepth = 256;
 
 /// Workers' blocks start at multiples of this, so that they are whole vectors.
 constexpr int64_t blockMultiple = 16;
@@ -19,21 +19,39 @@ Matrix matrixOf(char *arena, DType dtype, const Strided &view, int64_t batch, in
   return {data, dtype, rows, columns, view.strides[1], view.strides[2]};
 }
 
-/// `out` is at most one panel. It is rounded once, after the whole sum.
-Status multiplyNarrow(const Matrix &lhs, const Matrix &rhs, bool adds, const Matrix &out,
-                      Scratch &scratch) {
-  int64_t depth = std::min(lhs.columns, panelSide);
-  KERF_LET(memory, scratch.floats(out.rows * out.columns + (out.rows + out.columns) * depth));
-  Matrix sum = Matrix::dense(memory, out.rows, out.columns);
-  float *lhsPanel = memory + out.rows * out.columns;
-  float *rhsPanel = lhsPanel + out.rows * depth;
-  if (adds)
+/// Whether the steps of a sum along `stride` all fall in one or two sets of the first cache.
+bool collides(int64_t stride) { return stride > 0 && stride % 512 == 0; }
+
+/// oneDNN reads the operands of a narrow product where they lie, and at half its speed if they
+/// collide. A copy costs less, unless there is too little to multiply it by.
+bool needsPanels(const Matmul &op, int64_t rows, int64_t columns) {
+  const int64_t narrow = std::min(rows, columns);
+  return byteWidth(op.dtype) == 2 ||
+         (op.dtype == DType::F32 && narrow >= 64 && narrow <= panelSide &&
+          (collides(op.lhs.strides[2]) || collides(op.rhs.strides[1])));
+}
+
+/// A 16-bit `out` is rounded once, after the whole sum.
+Status multiplyInPanels(const Matrix &lhs, const Matrix &rhs, bool adds, const Matrix &out,
+                        Scratch &scratch) {
+  const int64_t depth = std::min(lhs.columns, panelDepth);
+  const int64_t lhsFloats = (out.rows + panelGap) * (depth + panelGap);
+  const int64_t rhsFloats = (out.columns + panelGap) * (depth + panelGap);
+  const bool rounds = out.dtype != DType::F32;
+  KERF_LET(memory, scratch.floats(lhsFloats + rhsFloats + rounds * out.rows * out.columns));
+  const Matrix sum =
+      rounds ? Matrix::dense(memory + lhsFloats + rhsFloats, out.rows, out.columns) : out;
+  auto readable = [](const Matrix &block, int64_t stride, float *panel) {
+    return block.dtype != DType::F32 || collides(stride) ? copyToPanel(block, panel) : block;
+  };
+  if (rounds && adds)
     copyMatrix(out, sum);
   for (int64_t k = 0; k < lhs.columns; k += depth)
-    KERF_TRY(gemm(1, asGemmOperand(lhs.block(0, k, lhs.rows, depth), lhsPanel),
-                  asGemmOperand(rhs.block(k, 0, depth, rhs.columns), rhsPanel),
+    KERF_TRY(gemm(1, readable(lhs.block(0, k, lhs.rows, depth), lhs.columnStride, memory),
+                  readable(rhs.block(k, 0, depth, rhs.columns), rhs.rowStride, memory + lhsFloats),
                   adds || k > 0 ? 1 : 0, sum));
-  copyMatrix(sum, out);
+  if (rounds)
+    copyMatrix(sum, out);
   return {};
 }
 
@@ -67,9 +85,12 @@ Status runMatmul(const Matmul &op, char *arena, Workers &workers) {
   int64_t rows = op.m, columns = op.n;
   int64_t &longer = op.m >= op.n ? rows : columns;
   longer = ceilDiv(longer, cuts * blockMultiple) * blockMultiple;
-  if (byteWidth(op.dtype) == 2) {
-    rows = std::min(rows, panelSide);
-    columns = std::min(columns, panelSide);
+  const bool hasPanels = needsPanels(op, rows, columns);
+  if (hasPanels) {
+    // An F32 result is summed where it lies, so it may be longer.
+    const int64_t longest = op.dtype == DType::F32 ? 4 * panelSide : panelSide;
+    rows = std::min(rows, longest);
+    columns = std::min(columns, longest);
   }
 
   int64_t down = ceilDiv(op.m, rows), across = ceilDiv(op.n, columns);
@@ -87,10 +108,10 @@ Status runMatmul(const Matmul &op, char *arena, Workers &workers) {
     const bool adds = op.addend.has_value();
     if (adds && op.addend->offset != op.out.offset)
       copyMatrix(blockOf(*op.addend), out);
+    if (hasPanels)
+      return multiplyInPanels(lhs, rhs, adds, out, scratch);
     if (op.dtype == DType::F32)
       return gemm(1, lhs, rhs, adds ? 1 : 0, out);
-    if (op.dtype != DType::F64)
-      return multiplyNarrow(lhs, rhs, adds, out, scratch);
     multiplyDoubles(lhs, rhs, adds, out);
     return Status();
   });

@@ -76,6 +76,12 @@ TEST_P(MatmulTest, CutsLargeProductsIntoPanelsAndShares) {
   expectProduct(2, 19, 1100, 70, {1330, 1, 19}, {0, 1100, 1});
 }
 
+TEST_P(MatmulTest, CopiesOperandsWhoseStridesCollideInTheCache) {
+  expectProduct(1, 200, 70, 300, {0, 1, 512}, {0, 1024, 1}, Addend::Whole);
+  expectProduct(1, 64, 6200, 20, {0, 1, 512}, {0, 1, 20});
+  expectProduct(3, 70, 65, 257, {0, 257, 1}, {100, 512, 1});
+}
+
 TEST_P(MatmulTest, AddsBeforeItRounds) {
   for (Addend addend : {Addend::OneRow, Addend::Whole, Addend::Itself})
     for (bool widens : {false, byteWidth(GetParam()) == 2}) {
