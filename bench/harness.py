@@ -128,6 +128,9 @@ class Harness:
         except Failure as failure:
             said = failure.args[1].splitlines()[-1]
             return Unmeasured(f"{script} failed under '{python}': {said}")
-        report = json.loads(process.output.splitlines()[-1])
+        try:
+            report = json.loads(process.output.splitlines()[-1])
+        except (IndexError, ValueError):
+            return Unmeasured(f"{script} gave no figures under '{python}'. Is that a Python?")
         self.versions |= report["versions"]
         return PeerRun(report, process)

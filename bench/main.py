@@ -69,6 +69,8 @@ def run_group(harness: Harness, group: str) -> Json:
     seconds, loads = time.monotonic() - start, [load, os.getloadavg()[0]]
     if harness.is_small and isinstance(table, Table):
         table.rows = [dataclasses.replace(r, max_ratio=None, max_ours=None) for r in table.rows]
+    if harness.is_small:
+        table.notes.append("With --small, the figures are not those of the models that they name.")
     if harness.versions:
         table.notes.append(", ".join(map(" ".join, harness.versions.items())) + ".")
     table.notes.append(
@@ -97,8 +99,6 @@ def run(options: argparse.Namespace, scratch: Path) -> None:
     results: Json = {"kerf": version, "machine": machine, "small": options.small, "groups": {}}
     save(options.json, results)
     print(f"{version}, on {machine}.")
-    if options.small:
-        print("The models are shrunk, so the figures are not those of their names.")
     for group in options.groups or GROUPS:
         results["groups"][group] = run_group(harness, group)
         save(options.json, results)

@@ -11,6 +11,8 @@
 namespace kerf::driver {
 
 constexpr double toleranceInF32 = 1e-4;
+constexpr const char *roundingNote =
+    ". In 16 bits, rounding alone can do this: check first with --precision f32";
 
 /// How far two orders of summation may drift apart, in the narrowest float that the model uses.
 static double toleranceOf(func::FuncOp model, const CompileOptions &options) {
@@ -39,8 +41,9 @@ static Status judgeTraining(const std::map<std::string, double> &distances,
     auto differs = [&](const auto &entry) { return entry.second > tolerance; };
     return Error{line + llvm::formatv(", past the limit of {0:e0}", tolerance).str(),
                  llvm::formatv("{0} of {1} figures differ; 'kerf check' without --train names the "
-                               "first op that does in the forward pass",
-                               llvm::count_if(distances, differs), distances.size())};
+                               "first op that does in the forward pass{2}",
+                               llvm::count_if(distances, differs), distances.size(),
+                               tolerance > toleranceInF32 ? roundingNote : "")};
   }
   return print(llvm::formatv("At worst, {0}.\nThe loss and every gradient match, within {1:e0}.\n",
                              line, tolerance)
@@ -51,10 +54,16 @@ static Status compare(Trial &trial, double tolerance) {
   KERF_LET(distances, trial.run());
   const Job &split = trial.split;
   int64_t ranks = llvm::product_of(llvm::make_second_range(split.report.mesh), int64_t(1));
+  const CompileOptions &options = split.options.compile;
+  if (ranks == 1 && split.options.target == "cpu" && options.microbatches <= 1 &&
+      options.recompute == "none")
+    split.warn(
+        {"both sides run on one CPU rank, so this shows little more than that the model runs",
+         "give a --mesh, or --target cuda"});
   std::string subject =
       llvm::formatv("{0} {1}{2} rank{3}", ranks, split.options.emulate ? "emulated " : "",
                     StringRef(split.options.target).upper(), ranks == 1 ? "" : "s");
-  if (split.options.compile.train)
+  if (options.train)
     return judgeTraining(distances, subject, tolerance);
   for (const auto &[name, distance] : distances) {
     std::string line = llvm::formatv("{0} on {1} is {2:e1} of its norm from one CPU rank's",
@@ -62,8 +71,7 @@ static Status compare(Trial &trial, double tolerance) {
     if (distance > tolerance) {
       Result<std::string> found = findFirstDifference(split.options, tolerance);
       if (found.ok() && tolerance > toleranceInF32)
-        *found += ". In 16 bits, rounding alone can do this to a deep model or to a router: check "
-                  "first with --precision f32";
+        *found += roundingNote;
       return Error{line + llvm::formatv(", past the limit of {0:e0}", tolerance).str(),
                    found.ok() ? *found
                               : "cannot tell which op differs first: " + found.error().message};

@@ -16,7 +16,7 @@ Table memoryTable(const Report &report) {
     if (bytes > 0)
       table.rows.push_back({nameOf(static_cast<Holding>(holding)).str(), formatBytes(bytes)});
   table.rows.push_back({"gaps in the arena", formatBytes(memory.gaps)});
-  table.rows.push_back({"cuBLASLt and NCCL (estimated)", formatBytes(memory.workspaces)});
+  table.rows.push_back({"library workspaces (estimated)", formatBytes(memory.workspaces)});
   return table;
 }
 

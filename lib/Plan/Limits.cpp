@@ -25,7 +25,8 @@ Status checkLimits(const Report &report, std::optional<int64_t> maxMemory,
     return Error{"a rank's memory is " + describeExcess(memory.total, *maxMemory, "--max-memory"),
                  memory.workspaces > *most
                      ? "the largest part is " + formatBytes(memory.workspaces) +
-                           " for cuBLASLt and NCCL; a cluster's 'communicator_gib' sets NCCL's"
+                           " for cuBLASLt, cuDNN and NCCL; a cluster's 'communicator_gib' sets "
+                           "NCCL's, and cuDNN's grows with the square of the sequence"
                      : "the largest part is " + formatBytes(*most) + " of " +
                            nameOf(holding).str() + "; --auto searches for a plan within the limit"};
   }

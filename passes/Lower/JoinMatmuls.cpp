@@ -154,13 +154,14 @@ private:
   };
 
   /// The last of the ops that compute `matrices`, if they are all in one section before `reader`'s.
-  /// A pipeline casts its weights once, before its tasks.
+  /// A pipeline casts and gathers its weights once, before its tasks.
   Operation *findEarlierSource(ArrayRef<Value> matrices, Operation *reader) const {
     Operation *last = nullptr;
     for (Value matrix : matrices) {
       Value source = beforeReshapes(matrix);
-      Operation *op = source.getDefiningOp();
-      if (!takesAnyStrides(source) || !weights.contains(source) ||
+      Operation *op = source.getDefiningOp(), *writer = writerOf(matrix);
+      if (!writer || !weights.contains(source) ||
+          order->sectionOf(op) != order->sectionOf(writer) ||
           order->sectionOf(op) == order->sectionOf(reader) ||
           (last && order->sectionOf(op) != order->sectionOf(last)))
         return nullptr;

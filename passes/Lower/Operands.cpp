@@ -14,16 +14,22 @@ Value MatrixOperand::readLikewise(TensorBuilder &b, Value other) const {
   return isTransposed ? b.transpose(other, {0, 2, 1}) : other;
 }
 
-bool isWrittenAnyway(Value matrix, Operation *reader, const Order &order) {
+Operation *writerOf(Value matrix) {
   SmallVector<Operation *> views;
   for (; isView(matrix.getDefiningOp()); matrix = views.back()->getOperand(0))
     views.push_back(matrix.getDefiningOp());
   std::optional<Strides> strides = Strides::rowMajor(shapeOf(matrix));
   for (Operation *view : llvm::reverse(views))
-    strides = strides ? stridesThrough(view, *strides) : std::nullopt;
-  return !strides ||
-         (llvm::all_of(views, llvm::IsaPred<ReshapeOp, TransposeOp>) && takesAnyStrides(matrix) &&
-          order.sectionOf(matrix.getDefiningOp()) == order.sectionOf(reader));
+    if (strides = stridesThrough(view, *strides); !strides)
+      return view;
+  return llvm::all_of(views, llvm::IsaPred<ReshapeOp, TransposeOp>) && takesAnyStrides(matrix)
+             ? matrix.getDefiningOp()
+             : nullptr;
+}
+
+bool isWrittenAnyway(Value matrix, Operation *reader, const Order &order) {
+  Operation *writer = writerOf(matrix);
+  return writer && order.sectionOf(writer) == order.sectionOf(reader);
 }
 
 namespace {

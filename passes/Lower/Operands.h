@@ -25,8 +25,11 @@ struct MatrixOperand {
   bool isTransposed;
 };
 
-/// Whether `matrix` is written in any case in the section of `reader`, by something that could
-/// write it elsewhere.
+/// The op that writes `matrix` in any case and could write it elsewhere, or null. It is a kernel's,
+/// or a view that needs a copy.
+Operation *writerOf(Value matrix);
+
+/// Whether there is such an op in the section of `reader`.
 bool isWrittenAnyway(Value matrix, Operation *reader, const Order &order);
 
 /// Pads long odd dimensions of 16-bit products with zeros, where that copies nothing. A GPU's fast

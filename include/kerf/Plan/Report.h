@@ -62,7 +62,7 @@ struct LiveTensors {
 struct MemoryReport {
   Holdings atPeak = {};   ///< When most is alive.
   int64_t gaps = 0;       ///< The part of the arena that holds nothing then.
-  int64_t workspaces = 0; ///< What cuBLASLt and NCCL allocate beside the arena.
+  int64_t workspaces = 0; ///< What cuBLASLt, cuDNN and NCCL allocate beside the arena.
   int64_t total = 0;
   std::string peakIn;               ///< The module that runs then.
   std::vector<LiveTensors> largest; ///< Of those alive then, by the bytes of all `count`.

@@ -44,6 +44,8 @@ public:
   /// Over all steps so far.
   virtual double bytesSent() const = 0;
   virtual int64_t peakBytes() const = 0;
+  /// What a profile says that it measured.
+  virtual std::string name() const { return "a CPU"; }
 };
 
 class Training;

@@ -44,6 +44,7 @@ struct TimedStep {
   /// For the instructions of the rank's step. If that failed, for those before the failure.
   std::vector<Span> spans;
   bool isWhole;
+  std::string device; ///< Its name.
 };
 
 /// One serves all the ranks of a run, which may be threads or forked processes, and call it at

@@ -15,6 +15,12 @@ static Status naming(const rt::Instruction &instruction, Status status) {
                status.error().remedy};
 }
 
+std::string Gpu::name() const {
+  cudaDeviceProp properties = {};
+  return cudaGetDeviceProperties(&properties, placement.ordinal) == cudaSuccess ? properties.name
+                                                                                : "a GPU";
+}
+
 Status Gpu::allocateArena(int64_t bytes) {
   KERF_CHECK(cudaSetDevice(placement.ordinal));
   KERF_CHECK(cudaStreamCreateWithFlags(stream.out(), cudaStreamNonBlocking));

@@ -35,6 +35,7 @@ public:
         attentions(program, placement.rank),
         collectives(program, placement.rank, placement.id, placement.watchdog) {}
 
+  std::string name() const override;
   Status allocateArena(int64_t bytes) override;
   Status upload(int64_t offset, const void *source, int64_t bytes) override;
   Status download(int64_t offset, void *destination, int64_t bytes) override;

@@ -67,7 +67,11 @@ Result<double> Monitor::step(const Program &program, int64_t rank, Device &devic
   for (int64_t other = 0, ranks = profiler ? program.numRanks() : 0; other < ranks && !timed;
        ++other)
     if (profiler->times(other, index))
-      timed.emplace(TimedStep{program, rank, index, number});
+      timed.emplace(TimedStep{.program = program,
+                              .rank = rank,
+                              .index = index,
+                              .number = number,
+                              .device = device.name()});
 
   const Program &part = program.partOf(rank);
   Result<double> seconds = runCheckedStep(part, device, timed ? &*timed : nullptr);

@@ -8,6 +8,7 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <set>
 
 namespace kerf::rt {
 
@@ -132,7 +133,8 @@ Status TraceProfiler::record(const TimedStep &step) {
   const std::string rank = "rank " + std::to_string(step.rank);
   if (step.index == first) {
     const int64_t since = std::chrono::floor<microseconds>(origin.time_since_epoch()).count();
-    own.add("M", "process_name", "", 0)["args"] = {{"name", rank}, {"origin_us", since}};
+    own.add("M", "process_name", "",
+            0)["args"] = {{"name", rank}, {"origin_us", since}, {"device", step.device}};
     own.nameTrack(0, "steps");
   }
   const OrderedJson arguments = describe(own);
@@ -199,14 +201,17 @@ Result<std::string> TraceProfiler::join(const Status &outcome) {
     return std::string();
   std::vector<int64_t> ranks;
   int64_t commonOrigin = INT64_MAX;
+  std::set<std::string> devices;
   for (int64_t rank = 0; rank < numRanks; ++rank) {
     if (!covers(rank))
       continue;
     ranks.push_back(rank);
     // Processes that a launcher started each have their own.
     std::ifstream part(partOf(rank));
-    if (std::optional<Json> first = readEvent(part))
+    if (std::optional<Json> first = readEvent(part)) {
       commonOrigin = std::min(commonOrigin, static_cast<int64_t>(argumentOf(*first, "origin_us")));
+      devices.insert(textOf(memberOf(*first, "args"), "device"));
+    }
   }
   if (ranks.empty())
     return std::string();
@@ -228,17 +233,23 @@ Result<std::string> TraceProfiler::join(const Status &outcome) {
                 (outcome.ok() ? "ended before the " + std::to_string(window.length()) +
                                     " steps of the window"
                               : "failed");
-  OrderedJson about{
-      {"version", traceVersion}, {"ranks", ranks}, {"steps", least}, {"is_whole", lack.empty()}};
+  OrderedJson about{{"version", traceVersion},
+                    {"ranks", ranks},
+                    {"steps", least},
+                    {"is_whole", lack.empty()},
+                    {"devices", devices}};
   if (!outcome.ok())
     about["error"] = outcome.error().message;
   KERF_TRY(
       trace.append("\n],\n\"displayTimeUnit\": \"ms\",\n\"otherData\": " + dump(about) + "}\n"));
   KERF_TRY(trace.commit());
 
+  std::string where;
+  for (const std::string &device : devices)
+    where += (where.empty() ? ", on " : " and ") + device;
   const std::vector<std::string> texts =
       summarize(std::to_string(least) + (least == 1 ? " step on " : " steps on ") +
-                std::to_string(ranks.size()) + (ranks.size() == 1 ? " rank" : " ranks") +
+                std::to_string(ranks.size()) + (ranks.size() == 1 ? " rank" : " ranks") + where +
                 (lack.empty() ? "" : ": " + lack));
   for (size_t place = 0; place < others.size(); ++place)
     KERF_TRY(writeFile(folder + "/" + others[place], texts[place]));
