@@ -24,8 +24,8 @@ namespace {
 /// How many batches and library calls a launch may pass, and how many launches that write slices of
 /// one buffer are compared. They keep the pass linear.
 constexpr size_t maxDistance = 6, maxSlices = 16;
-/// In a batch each buffer's address takes two registers, and a kernel with more than these spills.
-constexpr size_t maxBuffers = 33;
+/// In a batch each buffer's address takes two registers, which all of its kernels then pay for.
+constexpr size_t maxBuffers = 16;
 /// A kernel of this many points takes about as long as its launch.
 constexpr int64_t smallPoints = 1 << 20;
 

@@ -3,7 +3,8 @@
 // CHECK:      error: 'y' on 4 CPU ranks is {{.*}} of its norm from one CPU rank's, past the limit of 1e-04
 // CHECK-NEXT: note: the first op that differs is kerf.elementwise sin in 'block.wave', by {{.*}}, from operands that differ by {{.*}}e-0{{[78]}}.
 
-// RUN: kerf check %s | FileCheck %s --check-prefix=ALONE
+// RUN: kerf check %s 2>&1 | FileCheck %s --check-prefix=ALONE
+// ALONE: warning: both sides run on one CPU rank
 // ALONE: The outputs match
 func.func @main(%x: tensor<999x64xf32> {kerf.input = "x"}) -> (tensor<64xf32> {kerf.output = "y"}) {
   %t = kerf.elementwise tanh %x : tensor<999x64xf32> loc("block.act")

@@ -16,6 +16,8 @@ constexpr int64_t idealTrips = 4;
 constexpr int64_t enoughBlocks = 256;
 /// Each takes a register or two.
 constexpr int64_t mostLoadsInFlight = 32;
+/// The same for wide loads: 64 registers.
+constexpr int64_t mostBytesInFlight = 256;
 /// From this length on, a dimension that ends in a short run is worth a second copy of the code.
 constexpr int64_t leastRaggedSize = 256;
 /// The least that a GPU fetches from memory.
@@ -68,16 +70,16 @@ bool isStridedRow(exec::KernelOp kernel, unsigned firstRowDim) {
 
 /// The loads that are repeated on every trip along a row.
 struct RowLoads {
-  int64_t count = 0, leastBytes = sizeof(double);
+  int64_t count = 0, bytes = 0, leastBytes = sizeof(double);
 };
 
 RowLoads findRowLoads(exec::KernelOp kernel, const exec::KernelAnalysis &analysis) {
   RowLoads loads;
   for (exec::LoadOp load : kernel.getOps<exec::LoadOp>())
     if (analysis.variesInRow(load))
-      loads = {loads.count + 1, std::min(loads.leastBytes, byteWidth(load.getType()))};
-  loads.count = std::max<int64_t>(loads.count, 1);
-  return loads;
+      loads = {loads.count + 1, loads.bytes + byteWidth(load.getType()),
+               std::min(loads.leastBytes, byteWidth(load.getType()))};
+  return loads.count > 0 ? loads : RowLoads{1, 1};
 }
 
 /// Indices are unsigned, so a sum may wrap on the way if its terms and its result fit.
@@ -116,6 +118,12 @@ ThreadMapping::ThreadMapping(exec::KernelOp kernel, const exec::KernelAnalysis &
   }
   if (team != Team::Interleaved && firstRowDim < space.size())
     width = chooseWidth(kernel, analysis);
+  if (team == Team::Adjacent) {
+    const int64_t points = llvm::bit_floor<uint64_t>(
+        std::max<int64_t>(mostBytesInFlight / findRowLoads(kernel, analysis).bytes, 1));
+    width = std::min(width, points);
+    tripsInFlight = std::min(points / width, idealTrips);
+  }
   rows = ShapedType::getNumElements(space.take_front(firstRowDim));
   tail = space.back() % width;
   runs = ShapedType::getNumElements(space.drop_front(firstRowDim));

@@ -142,14 +142,12 @@ exec.program {
 
 // -----
 
-// A kernel with 34 buffers is launched alone.
+// A kernel with 17 buffers is launched alone.
 // CHECK-LABEL: exec.kernel @wide
 // CHECK-NOT: alongside
 !t = memref<8xf32>
 exec.kernel @wide(%x0: !t, %x1: !t, %x2: !t, %x3: !t, %x4: !t, %x5: !t, %x6: !t, %x7: !t, %x8: !t,
-    %x9: !t, %x10: !t, %x11: !t, %x12: !t, %x13: !t, %x14: !t, %x15: !t, %x16: !t, %x17: !t, %x18:
-    !t, %x19: !t, %x20: !t, %x21: !t, %x22: !t, %x23: !t, %x24: !t, %x25: !t, %x26: !t, %x27: !t,
-    %x28: !t, %x29: !t, %x30: !t, %x31: !t, %x32: !t, %y: !t) space [8] {
+    %x9: !t, %x10: !t, %x11: !t, %x12: !t, %x13: !t, %x14: !t, %x15: !t, %y: !t) space [8] {
   %v = exec.load %x0[1] : !t
   exec.store %v, %y[1] : !t
 }
@@ -161,9 +159,7 @@ exec.program {
   %x = exec.buffer input "x" : !t
   %a = exec.buffer output "a" : !t
   %b = exec.buffer output "b" : !t
-  exec.launch @wide(%x, %x, %x, %x, %x, %x, %x, %x, %x, %x, %x, %x, %x, %x, %x, %x, %x, %x, %x, %x,
-      %x, %x, %x, %x, %x, %x, %x, %x, %x, %x, %x, %x, %x) into (%a) : !t, !t, !t, !t, !t, !t, !t,
-      !t, !t, !t, !t, !t, !t, !t, !t, !t, !t, !t, !t, !t, !t, !t, !t, !t, !t, !t, !t, !t, !t, !t,
-      !t, !t, !t, !t
+  exec.launch @wide(%x, %x, %x, %x, %x, %x, %x, %x, %x, %x, %x, %x, %x, %x, %x, %x) into (%a) : !t,
+      !t, !t, !t, !t, !t, !t, !t, !t, !t, !t, !t, !t, !t, !t, !t, !t
   exec.launch @copy(%x) into (%b) : !t, !t
 }

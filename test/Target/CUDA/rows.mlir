@@ -63,6 +63,23 @@ exec.kernel @ragged(%x: memref<100528xf32>, %y: memref<2xf32>) space [2, 50257] 
   exec.store %m, %y[1, 0] : memref<2xf32>
 }
 
+// With many loads, fewer trips are in flight, so that none spills.
+// CHECK-LABEL: k5_many(
+// CHECK:         #pragma unroll 2
+exec.kernel @many(%x: memref<81920xf32>, %y: memref<1xf32>) space [16384] row 1 {
+  %v0 = exec.load %x[1] offset 0 : memref<81920xf32>
+  %v1 = exec.load %x[1] offset 16384 : memref<81920xf32>
+  %v2 = exec.load %x[1] offset 32768 : memref<81920xf32>
+  %v3 = exec.load %x[1] offset 49152 : memref<81920xf32>
+  %v4 = exec.load %x[1] offset 65536 : memref<81920xf32>
+  %s1 = arith.addf %v0, %v1 : f32
+  %s2 = arith.addf %s1, %v2 : f32
+  %s3 = arith.addf %s2, %v3 : f32
+  %s4 = arith.addf %s3, %v4 : f32
+  %sum = exec.reduce sum %s4 : f32
+  exec.store %sum, %y[0] : memref<1xf32>
+}
+
 // CHECK:      {"k0_short", 2, launch<k0_short, 8, 128, 0>},
 // CHECK-NEXT: {"k1_long", 2, launch<k1_long, 2, 512, 128>},
 exec.program arena 0 {
