@@ -31,7 +31,7 @@ def Kerf_Dialect : Dialect {
     | `kerf.setting = "eps"` | A scalar argument that the host sets before each step |
     | `kerf.initial = "normal"` | What a weight starts as if no file gives it: also `ones` or `zeros` |
     | `kerf.gradient = "fc.weight"` | A result that is that parameter's gradient |
-    | `kerf.update = 3` | A result that replaces that argument for the next step |
+    | `kerf.update = 3` | A result that replaces that argument for the next step, in place. It is an elementwise op after the argument's other readers, and reads the argument only at its own index |
     | `kerf.watch = {module, role, index}` | A result that `kerf-add-statistics` is to describe and remove |
     | `kerf.statistics = {tensors, nan_checks}` | On the module: what the numbers of the output `(statistics)` are |
 

@@ -22,6 +22,7 @@ struct Field {
   std::string key;
   double *value;
   double unit, least;
+  bool isOptional = false;
 };
 
 } // namespace
@@ -48,6 +49,7 @@ static Status readFigures(const Json &json, const std::string &origin, bool isBa
   const Field fields[] = {{"memory_gib", &cluster.memoryBytes, gib, tiny},
                           {"reserved_gib", &cluster.reservedBytes, gib, 0},
                           {"communicator_gib", &cluster.communicatorBytes, gib, 0},
+                          {"most_cudnn_gib", &cluster.mostCudnnBytes, gib, 0, true},
                           {"memory_gb_per_s", &cluster.memoryBandwidth, giga, tiny},
                           {"tflops_16", &cluster.flops16, tera, tiny},
                           {"tflops_32", &cluster.flops32, tera, tiny},
@@ -68,7 +70,8 @@ static Status readFigures(const Json &json, const std::string &origin, bool isBa
   for (const Field &field : fields) {
     const Json &value = memberOf(json, field.key.c_str());
     if (value.is_null()) {
-      missing.push_back(field.key);
+      if (!field.isOptional)
+        missing.push_back(field.key);
       continue;
     }
     const bool isWhole = field.value == &devices;

@@ -26,7 +26,7 @@ Status checkLimits(const Report &report, std::optional<int64_t> maxMemory,
                  memory.workspaces > *most
                      ? "the largest part is " + formatBytes(memory.workspaces) +
                            " for cuBLASLt, cuDNN and NCCL; a cluster's 'communicator_gib' sets "
-                           "NCCL's, and cuDNN's grows with the square of the sequence"
+                           "NCCL's, and its 'most_cudnn_gib' limits cuDNN's"
                      : "the largest part is " + formatBytes(*most) + " of " +
                            nameOf(holding).str() + "; --auto searches for a plan within the limit"};
   }

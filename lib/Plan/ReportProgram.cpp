@@ -102,7 +102,7 @@ static PipelineReport describePipeline(ModuleOp module, Schedule schedule,
 static double workspaceOf(const rt::AttentionGrad &grad) {
   const rt::Attention &op = grad.forward;
   if (rt::byteWidth(op.dtype) != 2 || op.mask || op.rowState || op.firstPosition ||
-      op.headSize % 8 != 0)
+      op.headSize % 8 != 0 || op.valueSize % 8 != 0)
     return 0;
   double heads = 1, group = 1;
   for (auto [size, stride] : llvm::zip(op.batch, grad.keyGrad.strides)) {
@@ -132,7 +132,7 @@ static int64_t workspacesOf(const rt::Program &program, const Costs &costs) {
       add(task.instructions);
   }
   return costs.workspaces(multiplies, std::ssize(groups)) +
-         static_cast<int64_t>(std::min(forAttention, 0x1p60));
+         static_cast<int64_t>(std::min(forAttention, costs.cluster.mostCudnnBytes));
 }
 
 Status reportProgram(ModuleOp module, Report &report, const Cluster &cluster) {

@@ -3,8 +3,6 @@
 #include "Lower/Order.h"
 #include "Lower/Views.h"
 
-#include "kerf/Dialect/Model.h"
-
 namespace kerf {
 namespace {
 
@@ -83,13 +81,11 @@ Value buildAddend(EinsumOp product, ArrayRef<Sum> sums, Order &order, TensorBuil
   return b.broadcast(row, shapeOf(product), 2);
 }
 
-/// Only a kernel can write one of `updates` over the argument that it replaces.
-void takeOverSums(EinsumOp product, const DenseSet<Value> &updates, Order &order) {
+void takeOverSums(EinsumOp product, Order &order) {
   SmallVector<Sum> sums;
   for (Value columns : columnsOf(product)) {
     std::optional<Sum> sum = Sum::of(columns);
-    if (!sum || order.sectionOf(sum->add) != order.sectionOf(product) ||
-        updates.contains(sum->add->getResult(0)))
+    if (!sum || order.sectionOf(sum->add) != order.sectionOf(product) || order.isUpdate(sum->add))
       return;
     sums.push_back(*sum);
   }
@@ -115,13 +111,9 @@ void takeOverSums(EinsumOp product, const DenseSet<Value> &updates, Order &order
 
 void addEpilogues(func::FuncOp model) {
   Order order(model);
-  DenseSet<Value> updates;
-  for (NamedTensor tensor : NamedTensor::all(model))
-    if (tensor.get(attr::update))
-      updates.insert(beforeReshapes(tensor.value()));
   for (EinsumOp product : llvm::to_vector(model.getOps<EinsumOp>()))
     if (product.getSpec() == matmulSpec)
-      takeOverSums(product, updates, order);
+      takeOverSums(product, order);
   eraseDeadOps(model);
   for (dist::AccumulateOp sum : model.getOps<dist::AccumulateOp>())
     if (productSummedBy(sum))

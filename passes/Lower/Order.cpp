@@ -1,6 +1,9 @@
 #include "Lower/Order.h"
 
+#include "Lower/InPlace.h"
 #include "Lower/Views.h"
+
+#include "kerf/Dialect/Model.h"
 
 namespace kerf {
 
@@ -13,6 +16,9 @@ Order::Order(func::FuncOp model) {
     places[&op] = place;
     place.products += isa<EinsumOp>(op);
   }
+  for (NamedTensor tensor : NamedTensor::all(model))
+    if (tensor.isOutput() && tensor.get(attr::update))
+      updates.insert(beforeReshapes(tensor.value()).getDefiningOp());
 }
 
 bool Order::hoist(ArrayRef<Value> values, Operation *anchor) {
@@ -26,7 +32,7 @@ bool Order::hoist(ArrayRef<Value> values, Operation *anchor) {
   add(values);
   for (size_t next = 0; next < late.size(); ++next) {
     Operation *op = late[next];
-    if (next == maxOps || isLibraryCall(op) || isa<dist::AccumulateOp>(op) ||
+    if (next == maxOps || isLibraryCall(op) || isUpdate(op) || isa<dist::AccumulateOp>(op) ||
         sectionOf(op) != sectionOf(anchor))
       return false;
     add(op->getOperands());

@@ -21,9 +21,11 @@ public:
   bool isBefore(Operation *a, Operation *b) const {
     return places.lookup(a).position < places.lookup(b).position;
   }
+  /// Whether `op` overwrites an argument, whose other readers must therefore stay before it.
+  bool isUpdate(Operation *op) const { return updates.contains(op); }
 
-  /// Moves what computes `values` to before `anchor`, unless that would take a library call or many
-  /// ops along. Then nothing moves.
+  /// Moves what computes `values` to before `anchor`, unless that would take a library call, an
+  /// update or many ops along. Then nothing moves.
   bool hoist(ArrayRef<Value> values, Operation *anchor);
 
 private:
@@ -31,6 +33,7 @@ private:
     unsigned position, section, products;
   };
   DenseMap<Operation *, Place> places;
+  DenseSet<Operation *> updates;
 };
 
 } // namespace kerf

@@ -20,8 +20,9 @@ struct Cluster {
 
   std::string name;
   double memoryBytes = 0;
-  double reservedBytes = 0;     ///< Of the memory, by the driver and the CUDA context.
-  double communicatorBytes = 0; ///< What NCCL allocates for each group of ranks.
+  double reservedBytes = 0;       ///< Of the memory, by the driver and the CUDA context.
+  double communicatorBytes = 0;   ///< What NCCL allocates for each group of ranks.
+  double mostCudnnBytes = 0x1p60; ///< The most that is counted for cuDNN's workspace.
   double memoryBandwidth = 0;
   double flops16 = 0, flops32 = 0, flops64 = 0; ///< Of dense products, by the operands' width.
   int64_t devicesPerNode = 1;

@@ -68,3 +68,23 @@ module @addend {
     return %next : !t
   }
 }
+
+// -----
+
+// Nor does an update move forward, to be a product's bias.
+// CHECK-LABEL: module @bias
+// CHECK: %[[S:.+]] = exec.buffer state "s"
+// CHECK: exec.launch @exp{{.*}}(%[[S]])
+// CHECK: exec.launch @{{.+}} into (%[[S]])
+!t = tensor<8x8xf32>
+!r = tensor<8xf32>
+module @bias {
+  func.func @main(%x: !t {kerf.input = "x"}, %s: !r {kerf.state = "s"}) -> (!r, !r {kerf.update = 1}, !t) {
+    %square = kerf.einsum "ij,jk->ik" %x, %x : (!t, !t) -> !t
+    %old = kerf.elementwise exp %s : !r
+    %next = kerf.elementwise add %s, %s : !r
+    %rows = kerf.broadcast %next dims [1] : (!r) -> !t
+    %y = kerf.elementwise add %square, %rows : !t
+    return %old, %next, %y : !r, !r, !t
+  }
+}
