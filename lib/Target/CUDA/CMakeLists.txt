@@ -50,6 +50,7 @@ file(GLOB_RECURSE json_headers RELATIVE ${KERF_JSON_INCLUDE_DIR} ${KERF_JSON_INC
 set(project_files
   CMakeLists.txt ${CMAKE_CURRENT_SOURCE_DIR}/Project/CMakeLists.txt.in
   README.md ${CMAKE_CURRENT_SOURCE_DIR}/Project/README.md
+  runtime/Libraries.cmake ${CMAKE_CURRENT_SOURCE_DIR}/Project/Libraries.cmake
   runtime/Runtime.cmake ${CMAKE_CURRENT_BINARY_DIR}/Runtime.cmake)
 foreach(file IN LISTS runtime_files headers ITEMS include/kerf-c/Program.h)
   list(APPEND project_files runtime/${file} ${PROJECT_SOURCE_DIR}/${file})

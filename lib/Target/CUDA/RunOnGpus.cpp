@@ -45,13 +45,21 @@ static Result<std::string> findNvcc() {
                "install it, or set CUDACXX to nvcc's path"};
 }
 
+/// Covers all that CMake reads only once, when it configures a folder. The Python on PATH decides
+/// which pip wheels it sees.
+static std::string nameOfConfiguration(const std::string &nvcc) {
+  const std::string files = nameOfFiles(projectFiles());
+  const std::string python = findProgram({"python3", "python"}).value_or("");
+  std::vector<StringRef> parts = {files, nvcc, python};
+  for (const char *variable : {"CMAKE_PREFIX_PATH", "CUBLASLT_ROOT", "CUDAARCHS", "CUDNN_ROOT",
+                               "NCCL_ROOT", "NVTX_ROOT", "PYTHONPATH"})
+    parts.emplace_back(std::getenv(variable));
+  return contentName(parts);
+}
+
 static Result<std::string> build(const std::string &program) {
   KERF_LET(nvcc, findNvcc());
-  // CMake reads these once, when it configures the folder.
-  const StringRef cudnn = std::getenv("CUDNN_ROOT"), nccl = std::getenv("NCCL_ROOT"),
-                  architectures = std::getenv("CUDAARCHS");
-  KERF_LET(cache, cacheFolder("cuda/" + contentName({nameOfFiles(projectFiles()), nvcc, cudnn, nccl,
-                                                     architectures})));
+  KERF_LET(cache, cacheFolder("cuda/" + nameOfConfiguration(nvcc)));
   std::string executable = cache + "/" + contentName({program});
   if (llvm::sys::fs::exists(executable))
     return executable;
