@@ -6,6 +6,7 @@
 #include "kerf/Dialect/LayoutTable.h"
 #include "kerf/Dialect/Stages.h"
 #include "kerf/Plan/Report.h"
+#include "kerf/Runtime/AttentionCalls.h"
 #include "kerf/Support/Table.h"
 #include "kerf/Target/Program.h"
 
@@ -98,30 +99,17 @@ static PipelineReport describePipeline(ModuleOp module, Schedule schedule,
   return {std::move(schedule), std::move(splitPoints), std::move(timeline), std::move(ranks)};
 }
 
-/// 0 if the portable kernel runs, which needs none.
-static double workspaceOf(const rt::AttentionGrad &grad) {
-  const rt::Attention &op = grad.forward;
-  if (rt::byteWidth(op.dtype) != 2 || op.mask || op.rowState || op.firstPosition ||
-      op.headSize % 8 != 0 || op.valueSize % 8 != 0)
-    return 0;
-  double heads = 1, group = 1;
-  for (auto [size, stride] : llvm::zip(op.batch, grad.keyGrad.strides)) {
-    heads *= size;
-    group *= stride == 0 ? size : 1;
-  }
-  return cudnnWorkspace(heads, group, op.queries, op.keys, op.headSize + op.valueSize);
-}
-
 /// Every rank joins the communicator of every group, also of those that only other stages use.
 static int64_t workspacesOf(const rt::Program &program, const Costs &costs) {
   bool multiplies = false;
-  double forAttention = 0;
+  int64_t forAttention = 0;
   std::set<rt::RankAxes> groups;
   auto add = [&](ArrayRef<rt::Instruction> instructions) {
     for (const rt::Instruction &instruction : instructions) {
       multiplies |= std::holds_alternative<rt::Matmul>(instruction.operation);
-      if (const auto *grad = std::get_if<rt::AttentionGrad>(&instruction.operation))
-        forAttention = std::max(forAttention, workspaceOf(*grad));
+      if (const auto problem = rt::attention::problemOf(instruction))
+        forAttention = std::max(
+            forAttention, rt::attention::workspaceBytes(*problem, costs.cluster.mostCudnnBytes));
       if (const auto *collective = std::get_if<rt::Collective>(&instruction.operation))
         groups.insert(collective->group);
     }
@@ -131,8 +119,7 @@ static int64_t workspacesOf(const rt::Program &program, const Costs &costs) {
     for (const rt::TaskBody &task : part.tasks)
       add(task.instructions);
   }
-  return costs.workspaces(multiplies, std::ssize(groups)) +
-         static_cast<int64_t>(std::min(forAttention, costs.cluster.mostCudnnBytes));
+  return costs.workspaces(multiplies, std::ssize(groups)) + forAttention;
 }
 
 Status reportProgram(ModuleOp module, Report &report, const Cluster &cluster) {

@@ -1,6 +1,8 @@
 # These sources are copied into every emitted CUDA project: standard C++, POSIX and nlohmann only.
 kerf_add_library(KerfRuntime NO_MLIR
   SOURCES
+    AttentionCalls.cpp
+    AttentionChoice.cpp
     CheckpointFolder.cpp
     Compare.cpp
     DType.cpp

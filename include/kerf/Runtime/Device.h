@@ -28,6 +28,10 @@ public:
   /// Both are complete on return. `bytes` is never 0.
   virtual Status upload(int64_t offset, const void *source, int64_t bytes) = 0;
   virtual Status download(int64_t offset, void *destination, int64_t bytes) = 0;
+  /// Writes zeros, in turn with the other calls.
+  virtual Status clear(int64_t offset, int64_t bytes) {
+    return upload(offset, std::vector<char>(bytes).data(), bytes);
+  }
 
   /// Called once after the uploads and not timed: the place to warm up, and to wait for the others.
   virtual Status beginSteps() { return {}; }

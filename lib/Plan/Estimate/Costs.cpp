@@ -111,14 +111,6 @@ int64_t Costs::workspaces(bool multiplies, int64_t groups) const {
          static_cast<int64_t>((groups + (groups > 0)) * cluster.communicatorBytes);
 }
 
-double cudnnWorkspace(double heads, double group, int64_t queries, int64_t keys, int64_t columns) {
-  // The runtime splits a call so that its scores take at most this, but never splits a group.
-  constexpr double mostScoreBytes = 1 << 30, tile = 128;
-  const double scores = 2 * tile * tile * std::ceil(queries / tile) * std::ceil(keys / tile);
-  const double groups = std::max(1.0, std::floor(mostScoreBytes / scores / group));
-  return std::min(heads, groups * group) * (scores + (group > 1 ? 2.0 * keys * columns : 0));
-}
-
 double visibleShare(bool causal, int64_t window, int64_t keys) {
   const double band = window > 0 ? std::min(1.0, static_cast<double>(window) / keys) : 1;
   return causal ? band * (1 - band / 2) : 1;

@@ -48,10 +48,6 @@ private:
   mutable std::map<std::pair<rt::RankAxes, int64_t>, Spread> spreads;
 };
 
-/// The bytes of workspace for cuDNN's gradient of `heads` attentions, over all the sequences. Each
-/// `group` of them shares its keys. `columns` is the size of a key and a value together.
-double cudnnWorkspace(double heads, double group, int64_t queries, int64_t keys, int64_t columns);
-
 /// The share of the scores that attention computes. `window` is 0 if there is none.
 double visibleShare(bool causal, int64_t window, int64_t keys);
 

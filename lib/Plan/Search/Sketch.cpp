@@ -26,9 +26,6 @@ public:
     part = static_cast<double>(examples) / survey.batch;
     if (survey.heads > 0)
       headPadding = static_cast<double>(llvm::alignTo(survey.heads, plan.tp)) / survey.heads;
-    if (const double heads = llvm::divideCeil(survey.heads, plan.tp); trains && survey.keys > 0)
-      scores = cudnnWorkspace(examples * heads, std::min<double>(survey.group, heads), survey.keys,
-                              survey.keys, 0);
     keepsWeights = plan.pp > 1 && plan.reshardAfterForward != "always";
     handedOn = sketcher.boundaryBytes * part / outerPieces();
     hop = costs.message(handedOn, ranks > costs.cluster.devicesPerNode);
@@ -76,8 +73,7 @@ public:
     const int64_t groups = (plan.pp > 1) + (trains && plan.dp > 1) + (plan.fsdp > 1) +
                            (plan.tp > 1) + (trains && plan.fsdp > 1 && plan.tp > 1) +
                            (trains && plan.dp > 1 && (plan.fsdp > 1 || plan.sequenceParallel));
-    const double fixed =
-        costs.workspaces(true, groups) + std::min(scores, costs.cluster.mostCudnnBytes) + gathered;
+    const double fixed = costs.workspaces(true, groups) + gathered;
     if (!trains)
       return fixed + load.weightBytes / plan.tp / plan.fsdp + logits * plan.microbatches + working;
 
@@ -206,7 +202,6 @@ private:
   int64_t examples; ///< In one microbatch of one rank,
   double part;      ///< and their share of the batch.
   double headPadding = 1;
-  double scores = 0;    ///< The bytes of cuDNN's workspace.
   double handedOn, hop; ///< Bytes and seconds from one stage to the next.
 };
 

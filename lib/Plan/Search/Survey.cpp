@@ -134,14 +134,6 @@ private:
     survey.heads =
         static_cast<int64_t>(elementsOf(op.getQuery()) / survey.batch /
                              sizeOf(op.getQuery(), 0, 's') / sizeOf(op.getQuery(), 0, 'd'));
-    if (!op.getMask() && !op.getDropout() && sizeOf(op.getQuery(), 0, 'd') % 8 == 0 &&
-        byteWidth(elementTypeOf(op)) == 2) {
-      // A key is broadcast to the heads that share it.
-      auto copies = op.getKey().getDefiningOp<BroadcastOp>();
-      survey.group =
-          copies ? static_cast<int64_t>(elementsOf(copies) / elementsOf(copies.getInput())) : 1;
-      survey.keys = keys;
-    }
   }
 
   /// The weights that `value` is computed from, unless an earlier op has read them.

@@ -37,8 +37,6 @@ struct Survey {
   std::vector<Load> blocks;
   int64_t batch = 1;
   int64_t heads = 0; ///< Of its attention, if it has any.
-  /// The same: how many share their keys, and how many keys there are. 0 if cuDNN cannot take it.
-  int64_t group = 0, keys = 0;
   int64_t width = 4; ///< Of the elements that it multiplies.
   int64_t ops = 0;
   /// What all the ranks together hold under any plan: the weights, and in training their gradients

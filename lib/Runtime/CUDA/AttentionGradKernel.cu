@@ -14,9 +14,6 @@
 
 #include "AttentionTile.cuh"
 
-#include <initializer_list>
-#include <utility>
-
 namespace kerf::cuda {
 namespace {
 
@@ -235,38 +232,11 @@ cudaError_t launchWith(const AttentionGradProblem &g, cudaStream_t stream) {
                                                      p.keys, stream);
 }
 
-/// Moves the batch dimensions that the keys' gradients are summed over to the end, which makes the
-/// entries of a group adjacent.
-void gatherGroups(AttentionGradProblem &g) {
-  AttentionProblem &p = g.forward;
-  g.group = 1;
-  for (int d = attentionBatchDims - 1, last = d; d >= 0; --d) {
-    if (p.batch[d] == 0 || (p.key.batchStrides[d] | p.value.batchStrides[d] |
-                            g.keyGrad.batchStrides[d] | g.valueGrad.batchStrides[d]) != 0)
-      continue;
-    g.group *= p.batch[d];
-    std::swap(p.batch[d], p.batch[last]);
-    for (AttentionOperand *operand :
-         {&p.query, &p.key, &p.value, &p.out, &p.mask, &p.rowState, &p.logSumExp, &g.outGrad,
-          &g.queryGrad, &g.keyGrad, &g.valueGrad})
-      std::swap(operand->batchStrides[d], operand->batchStrides[last]);
-    --last;
-  }
-}
-
 } // namespace
 
 cudaError_t launchAttentionGrad(AttentionGradProblem problem, cudaStream_t stream) {
-  AttentionProblem &p = problem.forward;
-  if (p.mask.data && !p.maskIsBool)
-    p.logSumExp = {};
-  gatherGroups(problem);
-  markWideOperands(p);
-  markIfWide(problem.outGrad, p.valueSize, p.dtype);
-  markIfWide(problem.queryGrad, p.headSize, p.dtype);
-  markIfWide(problem.keyGrad, p.headSize, p.dtype);
-  markIfWide(problem.valueGrad, p.valueSize, p.dtype);
-  const int head = p.headSize > p.valueSize ? p.headSize : p.valueSize;
+  arrangeGradient(problem);
+  const int head = widestHead(problem.forward);
   if (head <= 64)
     return launchWith<Tiling<64, 4, 4>>(problem, stream);
   if (head <= 128)

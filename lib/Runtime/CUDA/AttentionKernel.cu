@@ -71,7 +71,7 @@ cudaError_t launchWith(const AttentionProblem &p, cudaStream_t stream) {
 
 cudaError_t launchAttention(AttentionProblem problem, cudaStream_t stream) {
   markWideOperands(problem);
-  const int head = problem.headSize > problem.valueSize ? problem.headSize : problem.valueSize;
+  const int head = widestHead(problem);
   if (head <= 64)
     return launchWith<Tiling<64, 4, 4>>(problem, stream);
   if (head <= 128)

@@ -12,6 +12,9 @@
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
+#include <initializer_list>
+#include <utility>
+
 namespace kerf::cuda::attention {
 
 constexpr int side = 16;
@@ -40,8 +43,9 @@ __device__ inline int64_t rowOffset(const AttentionProblem &problem,
   int64_t offset = row * operand.rowStride;
 #pragma unroll
   for (int d = attentionBatchDims - 1; d >= 0; --d) {
-    offset += entry % unsigned(problem.batch[d]) * operand.batchStrides[d];
-    entry /= unsigned(problem.batch[d]);
+    const unsigned outer = d > 0 ? problem.batch[d].quotientOf(entry) : 0;
+    offset += (entry - outer * unsigned(problem.batch[d].size)) * operand.batchStrides[d];
+    entry = outer;
   }
   return offset;
 }
@@ -152,6 +156,48 @@ inline void markWideOperands(AttentionProblem &p) {
   markIfWide(p.key, p.headSize, p.dtype);
   markIfWide(p.value, p.valueSize, p.dtype);
   markIfWide(p.out, p.valueSize, p.dtype);
+}
+
+inline int64_t entriesOf(const AttentionProblem &p) {
+  int64_t entries = 1;
+  for (const Divisor &dim : p.batch)
+    entries *= dim.size;
+  return entries;
+}
+
+inline int widestHead(const AttentionProblem &p) {
+  return p.headSize > p.valueSize ? p.headSize : p.valueSize;
+}
+
+/// Moves the batch dimensions that the keys' gradients are summed over to the end, which makes the
+/// entries of a group adjacent.
+inline void gatherGroups(AttentionGradProblem &g) {
+  AttentionProblem &p = g.forward;
+  g.group = 1;
+  for (int d = attentionBatchDims - 1, last = d; d >= 0; --d) {
+    if (p.batch[d].size == 0 || (p.key.batchStrides[d] | p.value.batchStrides[d] |
+                                 g.keyGrad.batchStrides[d] | g.valueGrad.batchStrides[d]) != 0)
+      continue;
+    g.group *= p.batch[d].size;
+    std::swap(p.batch[d], p.batch[last]);
+    for (AttentionOperand *operand :
+         {&p.query, &p.key, &p.value, &p.out, &p.mask, &p.biases, &p.rowState, &p.logSumExp,
+          &g.outGrad, &g.queryGrad, &g.keyGrad, &g.valueGrad})
+      std::swap(operand->batchStrides[d], operand->batchStrides[last]);
+    --last;
+  }
+}
+
+inline void arrangeGradient(AttentionGradProblem &problem) {
+  AttentionProblem &p = problem.forward;
+  if (p.mask.data && !p.maskIsBool)
+    p.logSumExp = {};
+  gatherGroups(problem);
+  markWideOperands(p);
+  markIfWide(problem.outGrad, p.valueSize, p.dtype);
+  markIfWide(problem.queryGrad, p.headSize, p.dtype);
+  markIfWide(problem.keyGrad, p.headSize, p.dtype);
+  markIfWide(problem.valueGrad, p.valueSize, p.dtype);
 }
 
 } // namespace kerf::cuda::attention

@@ -12,9 +12,6 @@
 
 namespace kerf::cuda::attention {
 
-/// What every GPU since compute capability 8.0 can give a block.
-constexpr size_t mostSharedBytes = size_t(99) * 1024;
-
 __device__ inline float4 scaled(float4 quad, float factor) {
   return {quad.x * factor, quad.y * factor, quad.z * factor, quad.w * factor};
 }
@@ -179,31 +176,12 @@ struct Tiling {
   }
 };
 
-inline int64_t entriesOf(const AttentionProblem &p) {
-  int64_t entries = 1;
-  for (int64_t size : p.batch)
-    entries *= size;
-  return entries;
-}
-
 /// Starts a block for each tile of `rows` rows in each of `entries`.
 template <typename Tile, int SharedFloats, typename Argument>
 cudaError_t launchTiles(void (*kernel)(Argument), Argument argument, int64_t entries, int64_t rows,
                         cudaStream_t stream) {
-  constexpr size_t sharedBytes = sizeof(float) * SharedFloats;
-  static_assert(sharedBytes <= mostSharedBytes);
-  const int64_t blocks = (rows + Tile::ownRows - 1) / Tile::ownRows * entries;
-  if (blocks == 0)
-    return cudaSuccess;
-  if (blocks > INT32_MAX)
-    return cudaErrorInvalidConfiguration;
-  const cudaError_t status =
-      cudaFuncSetAttribute(reinterpret_cast<const void *>(kernel),
-                           cudaFuncAttributeMaxDynamicSharedMemorySize, sharedBytes);
-  if (status != cudaSuccess)
-    return status;
-  void *arguments[] = {&argument};
-  return cudaLaunchKernel(kernel, dim3(blocks), dim3(threads), arguments, sharedBytes, stream);
+  return launchBlocks<sizeof(float) * SharedFloats>(
+      kernel, argument, (rows + Tile::ownRows - 1) / Tile::ownRows * entries, 1, threads, stream);
 }
 
 } // namespace kerf::cuda::attention

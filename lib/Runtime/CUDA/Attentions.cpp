@@ -1,5 +1,6 @@
 #include "Attentions.h"
 
+#include "AttentionProbe.h"
 #include "LibraryKernels.h"
 #ifdef KERF_HAS_CUDNN
 #include "CudnnAttention.h"
@@ -12,15 +13,15 @@
 
 namespace kerf::cuda {
 
+using namespace rt::attention;
+
 /// The attentions and gradients in 16 bits.
 static std::vector<const rt::Instruction *> candidatesIn(const rt::Program &part) {
   std::vector<const rt::Instruction *> candidates;
-  for (const rt::Instruction &instruction : part.step) {
-    const auto *grad = std::get_if<rt::AttentionGrad>(&instruction.operation);
-    const auto *op = grad ? &grad->forward : std::get_if<rt::Attention>(&instruction.operation);
-    if (op && rt::byteWidth(op->dtype) == 2)
+  for (const rt::Instruction &instruction : part.step)
+    if (const auto problem = problemOf(instruction);
+        problem && rt::byteWidth(problem->op.dtype) == 2)
       candidates.push_back(&instruction);
-  }
   return candidates;
 }
 
@@ -38,9 +39,11 @@ static void warn(const std::string &subject, const Error &reason) {
                reason.remedy.empty() ? "" : (reason.remedy + ", or ").c_str());
 }
 
-std::optional<Attentions::Refusal> Attentions::takeWhatFits() {
+std::optional<Attentions::Refusal> Attentions::takeWhatFits(bool usesAtomics) {
   std::optional<Refusal> first;
   for (const rt::Instruction *instruction : candidatesIn(program.partOf(rank))) {
+    if (!suitsCudnn(problemOf(*instruction).value(), usesAtomics))
+      continue;
     if (!library)
       return Refusal{"all attention",
                      {"the program was built without it",
@@ -90,6 +93,52 @@ Result<bool> Attentions::agree(Collectives &collectives) {
   return differed;
 }
 
+Status Attentions::checkOwnKernels(const Problem &problem) {
+  if (isEmpty(problem.op))
+    return {};
+  Shape shape = featuresOf(problem);
+  shape.group = 2;
+  for (Operand operand : allOperands)
+    if (operand != Bias)
+      shape.strides[operand] = packedStrides(shape.sizes(operand));
+  if (problem.op.mask)
+    shape.strides[Bias] = {0, 1, problem.op.mask->strides[problem.op.batch.size()] != 0, 1};
+  const bool drops = problem.op.rowState.has_value();
+  if (!checked.emplace(shrink(shape), drops).second)
+    return {};
+
+  const AttentionProbe probe(shape, drops);
+  KERF_LET(mismatch, probe.findMismatch(stream, ownWorkspaceBytes(probe.problem().op),
+                                        [&](char *arena, char *room) {
+                                          return runTensorAttention(probe.problem(), arena, room,
+                                                                    stream);
+                                        }));
+  if (mismatch.empty())
+    return {};
+  return Error{"kerf's attention on tensor cores is wrong on a small problem: " + mismatch,
+               "build with another version of nvcc or with -DCMAKE_CUDA_ARCHITECTURES=80-virtual, "
+               "or use --precision f32"};
+}
+
+// This is an error, and no reason to fall back: ranks may differ in free memory, and replicas that
+// ran different kernels would drift apart.
+Status Attentions::allocateWorkspace() {
+  int64_t own = 0, forLibrary = 0;
+  for (const rt::Instruction *instruction : candidatesIn(program.partOf(rank))) {
+    own = std::max(own, ownWorkspaceBytes(problemOf(*instruction).value().op));
+    if (fused.contains(instruction))
+      forLibrary = std::max(forLibrary, library->workspaceBytes(*instruction));
+  }
+  const int64_t bytes = std::max(own, forLibrary);
+  const cudaError_t status = bytes > 0 ? cudaMalloc(workspace.out(), bytes) : cudaSuccess;
+  if (status == cudaErrorMemoryAllocation)
+    return Error{"the GPU has no room for the " + formatBytes(bytes) + " of workspace that " +
+                     (forLibrary > own ? "cuDNN's attention" : "attention's mask") + " needs",
+                 forLibrary > own ? "set KERF_CUDNN=off, which needs none"
+                                  : "use more --microbatches, or a smaller batch"};
+  return check(status, "cudaMalloc");
+}
+
 Status Attentions::prepare(cudaStream_t given, Collectives &collectives, bool warns) {
   stream = given;
   const char *variable = std::getenv("KERF_CUDNN");
@@ -102,7 +151,7 @@ Status Attentions::prepare(cudaStream_t given, Collectives &collectives, bool wa
 #ifdef KERF_HAS_CUDNN
     library = std::make_unique<CudnnAttention>(stream, mode == "nondeterministic");
 #endif
-    refusal = takeWhatFits();
+    refusal = takeWhatFits(mode == "nondeterministic");
   }
 
   const size_t taken = fused.size();
@@ -113,23 +162,24 @@ Status Attentions::prepare(cudaStream_t given, Collectives &collectives, bool wa
     warn("on rank " + std::to_string(rank) + ", " + refusal->subject, refusal->reason);
   else if (refusal && warns)
     warn(refusal->subject, refusal->reason);
-  return fused.empty() ? Status() : library->allocateWorkspace(fused);
+  for (const rt::Instruction *instruction : candidatesIn(program.partOf(rank)))
+    if (!fused.contains(instruction))
+      KERF_TRY(checkOwnKernels(problemOf(*instruction).value()));
+  return allocateWorkspace();
 }
 
 Status Attentions::run(const rt::Instruction &instruction, char *arena) {
   if (fused.contains(&instruction)) {
-    const Status status = library->run(instruction, arena);
+    const Status status = library->run(instruction, arena, workspace.bytes());
     if (status.ok())
       return {};
-    // The other ranks may not have met this, and cannot be told in the middle of a step.
-    if (program.numRanks() > 1)
-      return Error{status.error().message, "set KERF_CUDNN=off to do without cuDNN"};
-    warn("from " + describe(instruction) + " on, all attention", status.error());
-    fused.clear();
+    // Neither the other ranks nor a captured graph could follow a change of kernels.
+    return Error{status.error().message, "set KERF_CUDNN=off to do without cuDNN"};
   }
-  if (const auto *grad = std::get_if<rt::AttentionGrad>(&instruction.operation))
-    return runAttentionGrad(*grad, arena, stream);
-  return runAttention(std::get<rt::Attention>(instruction.operation), arena, stream);
+  const Problem problem = problemOf(instruction).value();
+  return rt::byteWidth(problem.op.dtype) == 2
+             ? runTensorAttention(problem, arena, workspace.bytes(), stream)
+             : runPlainAttention(problem, arena, stream);
 }
 
 } // namespace kerf::cuda

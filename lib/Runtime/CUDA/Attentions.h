@@ -1,9 +1,12 @@
-// Attention and its gradient: by cuDNN where that is built in and fits, or by the portable kernels.
+// Attention and its gradient: in f32 by the plain kernels, and in 16 bits on tensor cores, by cuDNN
+// or by kerf's own kernels.
 
 #ifndef KERF_RUNTIME_CUDA_ATTENTIONS_H
 #define KERF_RUNTIME_CUDA_ATTENTIONS_H
 
 #include "Collectives.h"
+
+#include "kerf/Runtime/AttentionCalls.h"
 
 #include <memory>
 #include <set>
@@ -19,9 +22,9 @@ public:
   virtual Status take(const rt::Instruction &instruction) = 0;
   /// Whether the last refusal holds for every instruction, even for those that it has taken.
   virtual bool isDistrusted() const = 0;
-  /// Comes once, before any run, with all the instructions that will run.
-  virtual Status allocateWorkspace(const std::set<const rt::Instruction *> &instructions) = 0;
-  virtual Status run(const rt::Instruction &instruction, char *arena) = 0;
+  /// These two are for an instruction that it has taken.
+  virtual int64_t workspaceBytes(const rt::Instruction &instruction) const = 0;
+  virtual Status run(const rt::Instruction &instruction, char *arena, char *workspace) = 0;
 };
 
 /// The kernels round differently, and replicas must not. So cuDNN runs an instruction on every rank
@@ -43,14 +46,18 @@ private:
     Error reason;
   };
 
-  std::optional<Refusal> takeWhatFits();
+  std::optional<Refusal> takeWhatFits(bool usesAtomics);
   Result<bool> agree(Collectives &collectives);
+  Status checkOwnKernels(const rt::attention::Problem &problem);
+  Status allocateWorkspace();
 
   const rt::Program &program;
   int64_t rank;
   cudaStream_t stream = nullptr;
   std::unique_ptr<FusedAttention> library;
   std::set<const rt::Instruction *> fused;
+  std::set<std::pair<rt::attention::Shape, bool>> checked; ///< With dropout or without.
+  DeviceMemory workspace;
 };
 
 } // namespace kerf::cuda

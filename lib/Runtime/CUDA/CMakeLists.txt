@@ -7,6 +7,8 @@ add_library(KerfCudaRuntimeSources INTERFACE
   AttentionKernel.cu
   AttentionKernel.h
   AttentionOperands.cuh
+  AttentionProbe.cpp
+  AttentionProbe.h
   AttentionTile.cuh
   Attentions.cpp
   Attentions.h
@@ -22,14 +24,10 @@ add_library(KerfCudaRuntimeSources INTERFACE
   ConvertKernel.h
   CudnnAttention.cpp
   CudnnAttention.h
-  CudnnCalls.cpp
-  CudnnCalls.h
   CudnnGraph.cpp
   CudnnGraph.h
   CudnnPlan.cpp
   CudnnPlan.h
-  CudnnProbe.cpp
-  CudnnProbe.h
   Gpu.cpp
   Gpu.h
   Kernel.cuh
@@ -38,6 +36,7 @@ add_library(KerfCudaRuntimeSources INTERFACE
   LibraryKernels.cpp
   LibraryKernels.h
   Main.cpp
+  MaskKernel.cu
   MatmulPlan.cpp
   MatmulPlan.h
   Matmuls.cpp
@@ -50,4 +49,11 @@ add_library(KerfCudaRuntimeSources INTERFACE
   SocketPeers.cpp
   SocketPeers.h
   StepTimer.cpp
-  StepTimer.h)
+  StepTimer.h
+  TensorAttention.cu
+  TensorCore.cuh
+  TensorKeyGrad.cu
+  TensorQueryGrad.cu
+  TensorScores.cuh
+  TensorTile.cuh
+  WarpGroup.cuh)

@@ -33,6 +33,7 @@ public:
   }
 
   operator T() const { return handle; }
+  char *bytes() const { return static_cast<char *>(handle); }
   /// For the call that creates the handle.
   T *out() { return &handle; }
 

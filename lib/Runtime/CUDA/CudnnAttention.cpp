@@ -1,8 +1,7 @@
 #include "CudnnAttention.h"
 
-#include "CudnnProbe.h"
-
-#include "kerf/Support/Wording.h"
+#include "AttentionProbe.h"
+#include "LibraryKernels.h"
 
 namespace kerf::cuda {
 
@@ -21,14 +20,30 @@ Status CudnnAttention::start() {
   return {};
 }
 
+Status CudnnAttention::runCalls(const rt::Attention &op, std::span<const Call> calls,
+                                const PlanOf &planOf, char *arena, char *workspace) const {
+  KERF_TRY(copyBiases(op, arena, workspace, stream));
+  char *rest = workspace + ownWorkspaceBytes(op);
+  for (const Call &call : calls)
+    KERF_TRY(planOf(call.shape).run(call, call.addressesIn(arena, workspace), handle, rest));
+  return repairRows(op, arena, workspace, stream);
+}
+
 Result<Plan> CudnnAttention::compareAndBuild(const Shape &shape) {
   if (const Status started = handle ? Status() : start(); !started.ok()) {
     distrusted = true;
     return started.error();
   }
-  const Shape small = shrink(shape);
-  KERF_LET(smallPlan, Plan::build(small, {handle}));
-  KERF_LET(mismatch, findMismatch(small, smallPlan, handle, stream));
+  const AttentionProbe probe(shape, /*drops=*/false);
+  KERF_LET(small, Plan::build(probe.call().shape, {handle}));
+  const rt::Attention &op = probe.problem().op;
+  auto runSmall = [&](char *arena, char *workspace) {
+    return runCalls(
+        op, {&probe.call(), 1}, [&](const Shape &) -> const Plan & { return small; }, arena,
+        workspace);
+  };
+  KERF_LET(mismatch,
+           probe.findMismatch(stream, ownWorkspaceBytes(op) + small.workspaceBytes(), runSmall));
   if (!mismatch.empty()) {
     distrusted = true;
     return Error{"cuDNN is wrong on a small problem: " + mismatch, "try another version of cuDNN"};
@@ -44,37 +59,25 @@ Status CudnnAttention::plan(const Shape &shape) {
   return {};
 }
 
-// This is an error, and no reason to fall back: ranks may differ in free memory, and replicas that
-// ran different kernels would drift apart.
-Status CudnnAttention::allocateWorkspace(const std::set<const rt::Instruction *> &instructions) {
-  int64_t bytes = 1;
-  for (const rt::Instruction *instruction : instructions)
-    for (const Call &call : taken.at(instruction))
-      bytes = std::max(bytes, plans.at(call.shape)->workspaceBytes());
-  const cudaError_t status = cudaMalloc(workspace.out(), bytes);
-  if (status == cudaErrorMemoryAllocation)
-    return Error{"the GPU has no room for the " + formatBytes(bytes) +
-                     " of workspace that cuDNN's attention needs",
-                 usesAtomics ? "set KERF_CUDNN=off, which needs none"
-                             : "set KERF_CUDNN=nondeterministic, which needs less, or "
-                               "KERF_CUDNN=off, which needs none"};
-  return check(status, "cudaMalloc");
-}
-
 Status CudnnAttention::take(const rt::Instruction &instruction) {
-  const auto *grad = std::get_if<rt::AttentionGrad>(&instruction.operation);
-  KERF_LET(calls, grad ? callsOf(*grad, usesAtomics)
-                       : callsOf(std::get<rt::Attention>(instruction.operation)));
+  KERF_LET(calls, callsOf(problemOf(instruction).value(), usesAtomics));
   for (const Call &call : calls)
     KERF_TRY(plan(call.shape));
   taken[&instruction] = std::move(calls);
   return {};
 }
 
-Status CudnnAttention::run(const rt::Instruction &instruction, char *arena) {
+int64_t CudnnAttention::workspaceBytes(const rt::Instruction &instruction) const {
+  int64_t bytes = 0;
   for (const Call &call : taken.at(&instruction))
-    KERF_TRY(plans.at(call.shape)->run(call, handle, arena, workspace));
-  return {};
+    bytes = std::max(bytes, plans.at(call.shape)->workspaceBytes());
+  return ownWorkspaceBytes(problemOf(instruction).value().op) + bytes;
+}
+
+Status CudnnAttention::run(const rt::Instruction &instruction, char *arena, char *workspace) {
+  return runCalls(
+      problemOf(instruction).value().op, taken.at(&instruction),
+      [&](const Shape &shape) -> const Plan & { return *plans.at(shape); }, arena, workspace);
 }
 
 } // namespace kerf::cuda

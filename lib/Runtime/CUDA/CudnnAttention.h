@@ -1,4 +1,4 @@
-// The instructions of a step that cuDNN runs, with their plans and their workspace.
+// The instructions of a step that cuDNN runs, with their plans.
 
 #ifndef KERF_RUNTIME_CUDA_CUDNNATTENTION_H
 #define KERF_RUNTIME_CUDA_CUDNNATTENTION_H
@@ -6,6 +6,7 @@
 #include "Attentions.h"
 #include "CudnnPlan.h"
 
+#include <functional>
 #include <map>
 
 namespace kerf::cuda {
@@ -17,11 +18,15 @@ public:
 
   Status take(const rt::Instruction &instruction) override;
   bool isDistrusted() const override { return distrusted; }
-  Status allocateWorkspace(const std::set<const rt::Instruction *> &instructions) override;
-  Status run(const rt::Instruction &instruction, char *arena) override;
+  int64_t workspaceBytes(const rt::Instruction &instruction) const override;
+  Status run(const rt::Instruction &instruction, char *arena, char *workspace) override;
 
 private:
+  using PlanOf = std::function<const cudnn::Plan &(const cudnn::Shape &)>;
+
   Status start();
+  Status runCalls(const rt::Attention &op, std::span<const cudnn::Call> calls, const PlanOf &planOf,
+                  char *arena, char *workspace) const;
   Status plan(const cudnn::Shape &shape);
   Result<cudnn::Plan> compareAndBuild(const cudnn::Shape &shape);
 
@@ -30,7 +35,6 @@ private:
   Owned<cudnnHandle_t, cudnnDestroy> handle;
   std::map<cudnn::Shape, Result<cudnn::Plan>> plans;
   std::map<const rt::Instruction *, std::vector<cudnn::Call>> taken;
-  DeviceMemory workspace;
 };
 
 } // namespace kerf::cuda

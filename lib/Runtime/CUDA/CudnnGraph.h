@@ -4,7 +4,8 @@
 #define KERF_RUNTIME_CUDA_CUDNNGRAPH_H
 
 #include "Check.h"
-#include "CudnnCalls.h"
+
+#include "kerf/Runtime/AttentionCalls.h"
 
 #include <cudnn.h>
 
@@ -13,6 +14,8 @@ namespace kerf::cuda {
 Status check(cudnnStatus_t status, const char *call);
 
 namespace cudnn {
+
+using namespace rt::attention;
 
 using Descriptor = cudnnBackendDescriptor_t;
 

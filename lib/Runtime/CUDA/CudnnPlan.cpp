@@ -44,7 +44,20 @@ private:
     return stored(idOf(which), CUDNN_DATA_FLOAT, sizes, packedStrides(sizes), 16);
   }
 
-  Tensor scores() { return apply(CUDNN_POINTWISE_MUL, matmul(query, keyColumns), scale); }
+  Tensor scores() {
+    const Tensor x = apply(CUDNN_POINTWISE_MUL, matmul(query, keyColumns), scale);
+    if (!shape.has(Bias))
+      return x;
+    // A dimension that repeats has a size of 1, and any stride but 0.
+    const Dims sizes = shape.sizes(Bias);
+    Dims strides = shape.strides[Bias];
+    int64_t extent = (shape.keys + 7) / 8 * 8;
+    for (int dim : {2, 1, 0}) {
+      strides[dim] = strides[dim] ? strides[dim] : extent;
+      extent = std::max(extent, sizes[dim] * strides[dim]);
+    }
+    return apply(CUDNN_POINTWISE_ADD, x, stored(idOf(Bias), narrow, sizes, strides, 16));
+  }
 
   Tensor masked(Tensor x) {
     if (!shape.causal)
@@ -189,7 +202,8 @@ Result<Plan> Plan::build(const Shape &shape, Target target) {
   return built;
 }
 
-Status Plan::run(const Call &call, cudnnHandle_t handle, char *arena, void *workspace) const {
+Status Plan::run(const Call &call, const PerOperand<char *> &operands, cudnnHandle_t handle,
+                 char *workspace) const {
   const Shape &shape = call.shape;
   std::vector<int64_t> ids;
   std::vector<void *> addresses;
@@ -200,20 +214,19 @@ Status Plan::run(const Call &call, cudnnHandle_t handle, char *arena, void *work
     addresses.push_back(address);
   };
   for (Operand operand : allOperands)
-    bind(shape.has(operand), operand, arena + call.offsets[operand]);
+    bind(shape.has(operand), operand, operands[operand]);
   // cuDNN reads these before it returns, so a captured graph holds their values.
   alignas(16) float scale = call.scale, hidden = -INFINITY, window = shape.window, one = 1;
   bind(true, Scale, &scale);
   bind(shape.causal, Future, &hidden);
   bind(shape.window, Window, &window);
   bind(shape.window, Past, &hidden);
-  char *start = static_cast<char *>(workspace);
   if (shape.isGrad) {
     bind(true, One, &one);
-    bind(true, RowSums, start);
-    bind(shape.usesAtomics, QueryGradSums, start + floatBytes(shape.sizes(LogSumExp)));
+    bind(true, RowSums, workspace);
+    bind(shape.usesAtomics, QueryGradSums, workspace + floatBytes(shape.sizes(LogSumExp)));
   }
-  void *rest = start + ownBytes;
+  void *rest = workspace + ownBytes;
 
   Descriptors temporaries;
   KERF_LET(pack, temporaries.make(CUDNN_BACKEND_VARIANT_PACK_DESCRIPTOR,

@@ -23,7 +23,8 @@ public:
 
   int64_t workspaceBytes() const { return ownBytes + libraryBytes; }
   /// Queues the call, which has this plan's shape, on the handle's stream.
-  Status run(const Call &call, cudnnHandle_t handle, char *arena, void *workspace) const;
+  Status run(const Call &call, const PerOperand<char *> &operands, cudnnHandle_t handle,
+             char *workspace) const;
 
 private:
   Descriptors descriptors;

@@ -47,6 +47,11 @@ Status Gpu::upload(int64_t offset, const void *source, int64_t bytes) {
   return {};
 }
 
+Status Gpu::clear(int64_t offset, int64_t bytes) {
+  KERF_CHECK(cudaMemsetAsync(at(offset), 0, bytes, stream));
+  return {};
+}
+
 Status Gpu::download(int64_t offset, void *destination, int64_t bytes) {
   KERF_CHECK(cudaMemcpyAsync(destination, at(offset), bytes, cudaMemcpyDeviceToHost, stream));
   KERF_CHECK(cudaStreamSynchronize(stream));

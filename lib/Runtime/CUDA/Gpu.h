@@ -39,6 +39,7 @@ public:
   Status allocateArena(int64_t bytes) override;
   Status upload(int64_t offset, const void *source, int64_t bytes) override;
   Status download(int64_t offset, void *destination, int64_t bytes) override;
+  Status clear(int64_t offset, int64_t bytes) override;
   Status beginSteps() override;
   Status runStep() override { return run(nullptr); }
   Status runTimedStep(std::vector<rt::Span> &spans) override { return run(&spans); }

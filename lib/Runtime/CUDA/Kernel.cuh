@@ -118,6 +118,28 @@ __device__ inline T minimum(T a, T b) {
   return a < b || isNan(a) ? a : b;
 }
 
+/// What every GPU since compute capability 8.0 can give a block.
+constexpr size_t mostSharedBytes = size_t(99) * 1024;
+
+/// Starts `blocks` x `parts` blocks of a kernel of the runtime's own, if there are any.
+template <size_t SharedBytes, typename Argument>
+cudaError_t launchBlocks(void (*kernel)(Argument), Argument argument, int64_t blocks,
+                         unsigned parts, unsigned threads, cudaStream_t stream) {
+  static_assert(SharedBytes <= mostSharedBytes);
+  if (blocks == 0)
+    return cudaSuccess;
+  if (blocks > INT32_MAX)
+    return cudaErrorInvalidConfiguration;
+  const cudaError_t status =
+      cudaFuncSetAttribute(reinterpret_cast<const void *>(kernel),
+                           cudaFuncAttributeMaxDynamicSharedMemorySize, SharedBytes);
+  if (status != cudaSuccess)
+    return status;
+  void *arguments[] = {&argument};
+  return cudaLaunchKernel(kernel, dim3(blocks, parts), dim3(threads), arguments, SharedBytes,
+                          stream);
+}
+
 /// The `launch` of a KerfKernel.
 template <auto Kernel, unsigned Blocks, unsigned Threads, size_t SharedBytes = 0>
 int launch(void **arguments, void *stream) {

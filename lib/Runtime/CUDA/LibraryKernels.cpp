@@ -20,7 +20,7 @@ static AttentionOperand operandOf(const rt::Strided &view, char *arena) {
   return operand;
 }
 
-static AttentionProblem problemOf(const rt::Attention &op, char *arena) {
+static AttentionProblem problemOf(const rt::Attention &op, char *arena, char *biases) {
   AttentionProblem problem;
   problem.dtype = cudaTypeOf(op.dtype);
   std::ranges::copy(op.batch, problem.batch);
@@ -34,6 +34,8 @@ static AttentionProblem problemOf(const rt::Attention &op, char *arena) {
   problem.out = operandOf(op.out, arena);
   if (op.mask) {
     problem.mask = operandOf(*op.mask, arena);
+    if (biases)
+      problem.biases = operandOf(rt::attention::biasesOf(op).view, biases);
     problem.maskIsBool = op.maskType == rt::DType::Bool;
   }
   problem.scale = op.scale;
@@ -41,29 +43,67 @@ static AttentionProblem problemOf(const rt::Attention &op, char *arena) {
   problem.window = op.window;
   if (op.firstPosition)
     problem.firstPosition = reinterpret_cast<const int64_t *>(arena + *op.firstPosition);
-  if (op.rowState) {
+  if (const auto dropout = DropoutHash::forRate(op.dropout); op.rowState && dropout.threshold > 0) {
     problem.rowState = operandOf(*op.rowState, arena);
-    problem.dropout = DropoutHash::forRate(op.dropout);
+    problem.dropout = dropout;
   }
   if (op.logSumExp)
     problem.logSumExp = operandOf(*op.logSumExp, arena);
   return problem;
 }
 
-Status runAttention(const rt::Attention &op, char *arena, cudaStream_t stream) {
-  const AttentionProblem problem = problemOf(op, arena);
-  KERF_CHECK(launchAttention(problem, stream));
+static AttentionGradProblem problemOf(const rt::AttentionGrad &op, char *arena, char *biases) {
+  return {.forward = problemOf(op.forward, arena, biases),
+          .outGrad = operandOf(op.outGrad, arena),
+          .queryGrad = operandOf(op.queryGrad, arena),
+          .keyGrad = operandOf(op.keyGrad, arena),
+          .valueGrad = operandOf(op.valueGrad, arena),
+          .scratch = reinterpret_cast<float *>(arena + op.scratch)};
+}
+
+Status runPlainAttention(const rt::attention::Problem &problem, char *arena, cudaStream_t stream) {
+  if (problem.grad)
+    KERF_CHECK(launchAttentionGrad(problemOf(*problem.grad, arena, nullptr), stream));
+  else
+    KERF_CHECK(launchAttention(problemOf(problem.op, arena, nullptr), stream));
   return {};
 }
 
-Status runAttentionGrad(const rt::AttentionGrad &op, char *arena, cudaStream_t stream) {
-  const AttentionGradProblem problem = {.forward = problemOf(op.forward, arena),
-                                        .outGrad = operandOf(op.outGrad, arena),
-                                        .queryGrad = operandOf(op.queryGrad, arena),
-                                        .keyGrad = operandOf(op.keyGrad, arena),
-                                        .valueGrad = operandOf(op.valueGrad, arena),
-                                        .scratch = reinterpret_cast<float *>(arena + op.scratch)};
-  KERF_CHECK(launchAttentionGrad(problem, stream));
+Status runTensorAttention(const rt::attention::Problem &problem, char *arena, char *workspace,
+                          cudaStream_t stream) {
+  const auto &[op, grad] = problem;
+  if (std::max(op.queries, op.keys) > mostTensorRows)
+    return Error{"attention in 16 bits takes at most " + std::to_string(mostTensorRows) +
+                     " queries and keys",
+                 "use --precision f32"};
+  if (!grad) {
+    KERF_CHECK(launchTensorAttention(problemOf(op, arena, workspace), stream));
+    return {};
+  }
+  AttentionGradProblem halves = problemOf(*grad, arena, workspace);
+  if (rt::attention::isAdditive(op))
+    halves.totalPowers =
+        reinterpret_cast<float *>(workspace + rt::attention::spareFloatsOf(op).offset);
+  KERF_CHECK(launchTensorQueryGrad(halves, stream));
+  KERF_CHECK(launchTensorKeyGrad(halves, stream));
+  return {};
+}
+
+Status copyBiases(const rt::Attention &op, char *arena, char *workspace, cudaStream_t stream) {
+  AttentionOperand copy;
+  if (op.mask)
+    KERF_CHECK(spreadMask(problemOf(op, arena, workspace), /*transposes=*/false, 0, copy, stream));
+  return {};
+}
+
+Status repairRows(const rt::Attention &op, char *arena, char *workspace, cudaStream_t stream) {
+  if (!rt::attention::isAdditive(op))
+    return {};
+  AttentionProblem problem = problemOf(op, arena, workspace);
+  if (!op.logSumExp)
+    problem.logSumExp = operandOf(rt::attention::spareFloatsOf(op), workspace);
+  problem.repairs = true;
+  KERF_CHECK(launchTensorAttention(problem, stream));
   return {};
 }
 

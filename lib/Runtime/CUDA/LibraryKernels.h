@@ -3,14 +3,21 @@
 #ifndef KERF_RUNTIME_CUDA_LIBRARYKERNELS_H
 #define KERF_RUNTIME_CUDA_LIBRARYKERNELS_H
 
-#include "kerf/Runtime/Program.h"
+#include "kerf/Runtime/AttentionChoice.h"
 
 #include <cuda_runtime_api.h>
 
 namespace kerf::cuda {
 
-Status runAttention(const rt::Attention &op, char *arena, cudaStream_t stream);
-Status runAttentionGrad(const rt::AttentionGrad &op, char *arena, cudaStream_t stream);
+Status runPlainAttention(const rt::attention::Problem &problem, char *arena, cudaStream_t stream);
+/// For a 16-bit type. The workspace has `ownWorkspaceBytes`.
+Status runTensorAttention(const rt::attention::Problem &problem, char *arena, char *workspace,
+                          cudaStream_t stream);
+/// These two go around cuDNN's attention, and share a workspace of `ownWorkspaceBytes`. The first
+/// copies the mask, if there is one. The second computes again the queries whose biases are all
+/// huge: cuDNN's overflow, where they should hide the products and weigh the keys equally.
+Status copyBiases(const rt::Attention &op, char *arena, char *workspace, cudaStream_t stream);
+Status repairRows(const rt::Attention &op, char *arena, char *workspace, cudaStream_t stream);
 Status runScatterAdd(const rt::ScatterAdd &op, char *arena, cudaStream_t stream);
 
 } // namespace kerf::cuda

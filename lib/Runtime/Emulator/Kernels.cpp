@@ -7,6 +7,7 @@
 
 #include "Machine.h"
 #include "Streams.h"
+#include "TensorCores.h"
 
 #include <boost/context/fiber.hpp>
 #include <boost/context/protected_fixedsize_stack.hpp>
@@ -31,16 +32,23 @@ namespace {
 
 namespace context = boost::context;
 
-enum class State { Ready, AtBarrier, AtShuffle, Done };
+enum class State { Ready, AtBarrier, AtWarpInstruction, Done };
+
+struct Copy {
+  void *shared;
+  const void *global;
+  size_t bytes;
+};
 
 struct Thread {
   context::fiber fiber;
   State state = State::Done;
   uint3 index = {};
   unsigned lane = 0;
-  int line = 0; ///< Of the barrier or shuffle at which it waits.
-  unsigned sourceLane = 0;
-  uint64_t offered = 0, received = 0;
+  int line = 0; ///< At which it waits.
+  WarpInstruction instruction = nullptr;
+  void *operands = nullptr;
+  std::vector<Copy> copies;
 };
 
 struct Launch {
@@ -56,6 +64,7 @@ public:
   void run(Launch &launch);
 
   Thread &thread() const { return *current; }
+  size_t sharedBytes = 0;
   void pause(State state, int line) {
     current->state = state;
     current->line = line;
@@ -93,6 +102,8 @@ void Scheduler::addThread() {
                        home = std::move(caller);
                        while (true) {
                          kernel.call(kernel.address, arguments.data());
+                         if (!std::exchange(current->copies, {}).empty())
+                           stop(cudaErrorLaunchFailure, "returns before its copies have arrived");
                          pause(State::Done, 0);
                        }
                      });
@@ -127,12 +138,15 @@ void Scheduler::runWarp(unsigned first, unsigned lanes) {
       threadIdx = current->index;
       current->fiber = std::move(current->fiber).resume();
     }
-    if (!release(first, lanes, State::AtShuffle, "shuffle"))
+    if (!release(first, lanes, State::AtWarpInstruction, "warp instruction"))
       return;
     if (lanes < warpLanes)
-      return raiseFault(cudaErrorLaunchFailure, "a shuffle names lanes that the block lacks");
-    for (unsigned i = first; i < first + lanes; ++i)
-      threads[i].received = threads[first + threads[i].sourceLane].offered;
+      return raiseFault(cudaErrorLaunchFailure,
+                        "a warp instruction names lanes that the block lacks");
+    void *operands[warpLanes];
+    for (unsigned i = 0; i < warpLanes; ++i)
+      operands[i] = threads[first + i].operands;
+    threads[first].instruction(operands);
   }
 }
 
@@ -148,6 +162,7 @@ void Scheduler::runBlock(unsigned count) {
 
 void Scheduler::run(Launch &launch) {
   kernel = launch.kernel;
+  sharedBytes = launch.sharedBytes;
   arguments.clear();
   for (auto &value : launch.values)
     arguments.push_back(value.data());
@@ -209,6 +224,34 @@ void checkAccess(const void *address, size_t bytes) {
     scheduler.stop(cudaErrorIllegalAddress, "reaches outside device memory");
 }
 
+void checkSharedAccess(const void *address, size_t bytes) {
+  const size_t offset =
+      reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(kerfSharedMemory);
+  if (offset >= scheduler.sharedBytes || offset % bytes != 0)
+    scheduler.stop(cudaErrorIllegalAddress,
+                   "reaches outside shared memory, or is misaligned there");
+}
+
+void startCopyBytes(void *shared, const void *global, size_t bytes) {
+  checkSharedAccess(shared, bytes);
+  if (global)
+    checkAccess(global, bytes);
+  memset(shared, poison, bytes);
+  scheduler.thread().copies.push_back({shared, global, bytes});
+}
+
+void awaitCopies() {
+  for (const auto &[shared, global, bytes] : scheduler.thread().copies)
+    global ? memcpy(shared, global, bytes) : memset(shared, 0, bytes);
+  scheduler.thread().copies.clear();
+}
+
+void runForWarp(WarpInstruction instruction, void *operands, int line) {
+  scheduler.thread().instruction = instruction;
+  scheduler.thread().operands = operands;
+  scheduler.pause(State::AtWarpInstruction, line);
+}
+
 void synchronizeBlock(int line) { scheduler.pause(State::AtBarrier, line); }
 
 unsigned laneInWarp() { return scheduler.thread().lane; }
@@ -216,11 +259,18 @@ unsigned laneInWarp() { return scheduler.thread().lane; }
 uint64_t shuffleBits(unsigned mask, uint64_t bits, unsigned sourceLane, int line) {
   if (mask != UINT32_MAX)
     scheduler.stop(cudaErrorNotSupported, "shuffles with part of a warp, which is not emulated");
-  Thread &thread = scheduler.thread();
-  thread.offered = bits;
-  thread.sourceLane = sourceLane % warpLanes;
-  scheduler.pause(State::AtShuffle, line);
-  return thread.received;
+  struct Shuffle {
+    unsigned sourceLane;
+    uint64_t offered, received;
+  } own = {sourceLane % warpLanes, bits, 0};
+  auto exchange = [](void *const *operands) {
+    for (unsigned lane = 0; lane < warpLanes; ++lane) {
+      auto *shuffle = static_cast<Shuffle *>(operands[lane]);
+      shuffle->received = static_cast<Shuffle *>(operands[shuffle->sourceLane])->offered;
+    }
+  };
+  runForWarp(exchange, &own, line);
+  return own.received;
 }
 
 cudaError_t launchKernel(KernelFunction kernel, dim3 grid, dim3 block, void **arguments,

@@ -142,6 +142,12 @@ cudaError_t cudaFreeHost(void *address) {
   return cudaSuccess;
 }
 
+cudaError_t cudaMemsetAsync(void *destination, int value, size_t bytes, cudaStream_t stream) {
+  if (!isDeviceMemory(destination, bytes))
+    return refuse(cudaErrorInvalidValue, "a fill overruns its allocation");
+  return enqueue(stream, [=] { std::memset(destination, value, bytes); });
+}
+
 cudaError_t cudaMemcpyAsync(void *destination, const void *source, size_t bytes,
                             cudaMemcpyKind kind, cudaStream_t stream) {
   const bool fromDevice = kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <set>
 
 namespace kerf::emulator {
@@ -53,11 +54,17 @@ struct Function {
   float (*apply)(float x, float b, float t);
 };
 
+/// cuDNN 9.19 keeps scores in powers of two, where a bias near the lowest float overflows.
+float addAsCudnn(float x, float b, float) {
+  return std::isinf((x + b) * std::numbers::log2e_v<float>) ? (x + b) * INFINITY : x + b;
+}
+
 const std::map<int, Function> functions = {
-    {CUDNN_POINTWISE_ADD, {2, [](float x, float b, float) { return x + b; }}},
-    {CUDNN_POINTWISE_SUB, {2, [](float x, float b, float) { return x - b; }}},
+    {CUDNN_POINTWISE_ADD, {2, addAsCudnn}},
+    // Like cuDNN's, the softmax of a query that sees no key is zeros.
+    {CUDNN_POINTWISE_SUB, {2, [](float x, float b, float) { return x == -INFINITY ? x : x - b; }}},
     {CUDNN_POINTWISE_MUL, {2, [](float x, float b, float) { return x * b; }}},
-    {CUDNN_POINTWISE_DIV, {2, [](float x, float b, float) { return x / b; }}},
+    {CUDNN_POINTWISE_DIV, {2, [](float x, float b, float) { return x == 0 ? x : x / b; }}},
     {CUDNN_POINTWISE_EXP, {1, [](float x, float, float) { return std::exp(x); }}},
     {CUDNN_POINTWISE_LOG, {1, [](float x, float, float) { return std::log(x); }}},
     {CUDNN_POINTWISE_IDENTITY, {1, [](float x, float, float) { return x; }}},
@@ -181,9 +188,12 @@ std::string OperationGraph::findFlaw() const {
 }
 
 bool OperationGraph::suitsFusedEngines() const {
-  std::set<int64_t> written;
-  for (const GraphOperation &op : operations)
+  std::set<int64_t> written, biases;
+  for (const GraphOperation &op : operations) {
     written.insert(op.result.id);
+    if (op.kind == GraphOperation::Pointwise && op.mode == CUDNN_POINTWISE_ADD)
+      biases.insert(op.inputs.back().id);
+  }
   return std::ranges::all_of(storedTensors(), [&](const auto &entry) {
     const auto &[id, tensor] = entry;
     const auto &[sizes, strides] = std::tie(tensor.sizes, tensor.strides);
@@ -194,8 +204,9 @@ bool OperationGraph::suitsFusedEngines() const {
              (strides == packed || (written.contains(id) && sizes[3] == 1));
     }
     const int along = strides[3] == 1 || written.contains(id) ? 3 : 2;
-    return strides[along] == 1 && tensor.alignment >= 16 && sizes[along] <= 256 &&
-           (sizes[along] | strides[0] | strides[1] | strides[5 - along]) % 8 == 0;
+    return strides[along] == 1 && tensor.alignment >= 16 &&
+           (strides[0] | strides[1] | strides[5 - along]) % 8 == 0 &&
+           (biases.contains(id) || (sizes[along] <= 256 && sizes[along] % 8 == 0));
   });
 }
 

@@ -27,9 +27,14 @@ namespace kerf::emulator {
 
 /// Each of these ends the kernel with a fault if the rules of a real GPU are broken.
 void checkAccess(const void *address, size_t bytes);
+void checkSharedAccess(const void *address, size_t bytes);
 void synchronizeBlock(int line);
 uint64_t shuffleBits(unsigned mask, uint64_t bits, unsigned sourceLane, int line);
 unsigned laneInWarp();
+
+/// Once the whole warp has come here, `instruction` runs once, with each lane's `operands`.
+using WarpInstruction = void (*)(void *const *operands);
+void runForWarp(WarpInstruction instruction, void *operands, int line);
 
 template <typename T>
 T shuffle(unsigned mask, T value, unsigned sourceLane, int line) {

@@ -61,9 +61,12 @@ Status writeInitial(Device &device, const Binding &binding, int64_t rank, int64_
   constexpr float deviation = 0.02F;
   const uint64_t key = randomKey(seed, binding.name);
   const int64_t width = byteWidth(binding.dtype);
+  const bool isZeros = binding.role == Role::State || binding.initial == Initial::Zeros;
+  if (isZeros && !device.hostArena() && bufferBytes(binding) > 0)
+    return device.clear(binding.offset, bufferBytes(binding));
   return writeBuffer(device, binding, [&](char *buffer) -> Status {
     std::memset(buffer, 0, bufferBytes(binding));
-    if (binding.role == Role::State || binding.initial == Initial::Zeros)
+    if (isZeros)
       return {};
     std::array<float, 1024> block = {};
     block.fill(1);

@@ -6,10 +6,20 @@
 #include "EmulatedTest.h"
 #include "HostArena.h"
 
+#include "kerf/Support/DropoutHash.h"
+
 #include <cmath>
 #include <map>
+#include <ranges>
 
 namespace kerf {
+
+/// It hides every fifth element.
+struct LayerMask {
+  std::string dims; ///< Those that it has, outermost first: of `order`, s for queries, t for keys.
+  bool adds = false;
+  bool isFinite = false; ///< It hides by the lowest number, and hides all keys from query 4.
+};
 
 struct LayerShape {
   rt::DType dtype = rt::DType::F32;
@@ -22,6 +32,9 @@ struct LayerShape {
   bool keepsLogSumExp = true;
   bool sumsGroups = true; ///< Otherwise each query head has key and value gradients of its own.
   int64_t skew = 0;       ///< How many elements into its buffer each operand starts.
+  double dropout = 0;
+  double sharpness = 2; ///< The scale, times the root of the head size.
+  std::optional<LayerMask> mask;
 };
 
 class AttentionLayer {
@@ -34,7 +47,7 @@ public:
           .keys = shape.keys,
           .headSize = shape.headSize,
           .valueSize = shape.valueSize,
-          .scale = 2 / std::sqrt(double(shape.headSize)),
+          .scale = shape.sharpness / std::sqrt(double(shape.headSize)),
           .causal = shape.causal,
           .window = shape.window};
     const int64_t d = shape.headSize, e = shape.valueSize;
@@ -45,13 +58,17 @@ public:
                       {&grad.keyGrad, d, shape.sumsGroups},
                       {&grad.valueGrad, e, shape.sumsGroups}});
     grad.scratch = arena.add(rt::DType::F32, 2 * entries() * shape.queries);
-    if (!shape.keepsLogSumExp)
-      return;
-    std::vector<int64_t> strides(op.batch.size() + 2, 1);
-    int64_t count = shape.queries;
-    for (size_t dim = op.batch.size(); dim-- > 0; count *= op.batch[dim])
-      strides[dim] = count;
-    op.logSumExp = {arena.add(rt::DType::F32, count), strides};
+    if (shape.keepsLogSumExp)
+      op.logSumExp = addDense(rt::DType::F32, shape.order + "s").first;
+    if (shape.dropout > 0) {
+      const auto [states, count] = addDense(rt::DType::I64, shape.order + "s");
+      for (int64_t i = 0; i < count; ++i)
+        arena.set(rt::DType::I64, states.offset, i, double(i * i * 7919 + 1));
+      op.rowState = states;
+      op.dropout = shape.dropout;
+    }
+    if (shape.mask)
+      addMask(*shape.mask);
   }
 
   rt::Program program() const { return {.step = {{grad.forward}, {grad}}}; }
@@ -104,6 +121,34 @@ private:
     return values;
   }
 
+  /// A buffer with just these dimensions, and its number of elements.
+  std::pair<rt::Strided, int64_t> addDense(rt::DType dtype, const std::string &dims) {
+    const std::string all = shape.order + "st";
+    std::vector<int64_t> sizes = grad.forward.batch, strides(all.size());
+    sizes.insert(sizes.end(), {shape.queries, shape.keys});
+    int64_t count = 1;
+    for (char name : std::views::reverse(dims))
+      strides[all.find(name)] = std::exchange(count, count * sizes[all.find(name)]);
+    if (dtype == rt::DType::F32 || dtype == rt::DType::I64)
+      strides.back() = 1;
+    return {{arena.add(dtype, count), strides}, count};
+  }
+
+  void addMask(const LayerMask &mask) {
+    rt::Attention &op = grad.forward;
+    op.maskType = mask.adds ? shape.dtype : rt::DType::Bool;
+    const auto [view, count] = addDense(op.maskType, mask.dims);
+    op.mask = view;
+    const double hidden = mask.isFinite ? rt::fromBF16(0xff7f) : -INFINITY;
+    for (int64_t i = 0; i < count; ++i) {
+      const bool hides = i % 5 == 3 || (mask.isFinite && i / shape.keys % shape.queries == 4);
+      arena.set(op.maskType, view.offset, i,
+                !mask.adds ? !hides
+                : hides    ? hidden
+                           : double(i % 7) / 4);
+    }
+  }
+
   /// A buffer of [sequence, position, column], where the parts' heads lie side by side.
   void addJoined(bool isInput, const std::vector<Columns> &parts) {
     auto widthOf = [&](const Columns &part) {
@@ -135,27 +180,40 @@ private:
     auto at = [&](const rt::Strided &view, int64_t row, int64_t column) {
       return arena.get(op.dtype, view.offset, start(view, row) + column);
     };
-    std::vector<double> weights(op.keys), weightGrads(op.keys);
-    double total = 0, mean = 0;
+    std::vector<double> weights(op.keys, -INFINITY), weightGrads(op.keys), factors(op.keys, 1);
     for (int64_t t = 0; t < op.keys; ++t) {
       if ((op.causal && t > s) || (op.window && s - t >= op.window))
         continue;
+      double product = 0, bias = 0;
       for (int64_t d = 0; d < op.headSize; ++d)
-        weights[t] += at(op.query, s, d) * at(op.key, t, d);
+        product += at(op.query, s, d) * at(op.key, t, d);
+      if (op.mask)
+        bias = arena.get(op.maskType, op.mask->offset,
+                         start(*op.mask, s) + t * op.mask->strides.back());
+      weights[t] =
+          op.scale * product + (op.mask && op.maskType == rt::DType::Bool ? std::log(bias) : bias);
+      if (const DropoutHash hash = DropoutHash::forRate(op.dropout); op.rowState) {
+        const double state = arena.get(rt::DType::I64, op.rowState->offset, start(*op.rowState, s));
+        factors[t] = hash.keeps(uint64_t(state), t) ? hash.scale : 0;
+      }
       for (int64_t e = 0; e < op.valueSize; ++e)
-        weightGrads[t] += at(grad.outGrad, s, e) * at(op.value, t, e);
-      total += weights[t] = std::exp(op.scale * weights[t]);
+        weightGrads[t] += factors[t] * at(grad.outGrad, s, e) * at(op.value, t, e);
+    }
+    const double peak = std::ranges::max(weights);
+    double total = 0, mean = 0;
+    for (int64_t t = 0; t < op.keys; ++t) {
+      total += weights[t] = peak == -INFINITY ? 0 : std::exp(weights[t] - peak);
       mean += weights[t] * weightGrads[t];
     }
     if (op.logSumExp)
-      sums["logSumExp"][start(*op.logSumExp, s)] = std::log(total);
+      sums["logSumExp"][start(*op.logSumExp, s)] = peak + std::log(total);
     Tensor &out = sums["out"], &dQ = sums["dQ"], &dK = sums["dK"], &dV = sums["dV"];
     for (int64_t t = 0; t < op.keys; ++t) {
       const double weight = total == 0 ? 0 : weights[t] / total;
       const double scoreGrad = total == 0 ? 0 : op.scale * weight * (weightGrads[t] - mean / total);
       for (int64_t e = 0; e < op.valueSize; ++e) {
-        out[start(op.out, s) + e] += weight * at(op.value, t, e);
-        dV[start(grad.valueGrad, t) + e] += weight * at(grad.outGrad, s, e);
+        out[start(op.out, s) + e] += factors[t] * weight * at(op.value, t, e);
+        dV[start(grad.valueGrad, t) + e] += factors[t] * weight * at(grad.outGrad, s, e);
       }
       for (int64_t d = 0; d < op.headSize; ++d) {
         dQ[start(grad.queryGrad, s) + d] += scoreGrad * at(op.key, t, d);

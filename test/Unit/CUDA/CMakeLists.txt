@@ -18,6 +18,8 @@ kerf_add_unit_test(CudaRuntimeTests NO_MLIR
     StrictBlasTest.cpp
     StrictKernelTest.cpp
     StrictStreamTest.cpp
+    TensorAttentionTest.cpp
+    TensorCoreTest.cpp
   LINK KerfEmulator)
 set_property(SOURCE ../Runtime/AttentionGradTest.cpp PROPERTY COMPILE_DEFINITIONS KERF_TEST_ON_EMULATOR)
 set_property(SOURCE AlgorithmChoiceTest.cpp PROPERTY COMPILE_DEFINITIONS
@@ -38,7 +40,7 @@ if(KERF_CUDNN_LIBRARY)
   add_library(KerfIdleDriver SHARED IdleDriver.cpp)
   set_target_properties(KerfIdleDriver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
     LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/driver)
-  set(planner CudnnCalls.cpp CudnnGraph.cpp CudnnPlan.cpp)
+  set(planner CudnnGraph.cpp CudnnPlan.cpp)
   list(TRANSFORM planner PREPEND ${PROJECT_SOURCE_DIR}/lib/Runtime/CUDA/)
   kerf_add_unit_test(RealCudnnTests NO_MLIR
     SOURCES RealCudnnTest.cpp ${planner} LINK KerfRuntime ${KERF_CUDNN_LIBRARY} ${CMAKE_DL_LIBS})

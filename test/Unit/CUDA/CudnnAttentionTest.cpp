@@ -1,5 +1,5 @@
 #include "AttentionLayer.h"
-#include "CUDA/CudnnProbe.h"
+#include "CUDA/AttentionProbe.h"
 #include "CUDA/RankProcesses.h"
 #include "Emulator/Cudnn.h"
 
@@ -71,17 +71,40 @@ protected:
 TEST_F(CudnnAttentionTest, RunsEachDirectionAsOneCall) {
   EXPECT_EQ(callsFor({}), 2);
   EXPECT_EQ(callsFor({.causal = false}, DType::F16), 2);
-  EXPECT_EQ(callsFor({.order = "bk", .group = 1, .window = 4}), 2);
+  EXPECT_EQ(callsFor({.order = "bk", .group = 1, .headSize = 136, .window = 4}), 2);
   EXPECT_EQ(callsFor({.queries = 4, .keys = 11, .headSize = 16, .valueSize = 24}), 2);
   EXPECT_EQ(callsFor({.queries = 11, .keys = 4, .window = INT64_MAX}), 2);
   EXPECT_EQ(callsFor({.order = "bg", .keyHeads = 1}), 2);
   EXPECT_EQ(callsFor({.order = "bkhg", .group = 2, .outerGroup = 2}), 2);
-  EXPECT_EQ(callsFor({.order = "", .sequences = 1, .keyHeads = 1, .group = 1}), 2);
+  EXPECT_EQ(callsFor({.order = "", .sequences = 1, .keyHeads = 1, .group = 1, .headSize = 136}), 2);
+}
+
+TEST_F(CudnnAttentionTest, LeavesToKerfsKernelsInSilenceWhatTheyDoBetter) {
+  EXPECT_EQ(callsFor({.dropout = 0.1}), 0);
+  EXPECT_EQ(callsFor({.order = "bk", .group = 1}), 1);
+  setenv("KERF_CUDNN", "nondeterministic", 1);
+  EXPECT_EQ(callsFor({.order = "bk", .group = 1}), 2);
+}
+
+TEST_F(CudnnAttentionTest, TakesMasksAsBiases) {
+  EXPECT_EQ(callsFor({.causal = false, .mask = LayerMask{"bst"}}), 2);
+  EXPECT_EQ(callsFor({.mask = LayerMask{"kgts"}}, DType::F16), 2);
+  // The gradients of these are not cuDNN's.
+  EXPECT_EQ(callsFor({.causal = false, .mask = LayerMask{"bt"}}), 1);
+  EXPECT_EQ(callsFor({.mask = LayerMask{"kgst", true}}), 1);
+  // Heads whose biases are not evenly spaced take a call for each key head.
+  EXPECT_EQ(callsFor({.mask = LayerMask{"gt", true}}), 2);
+}
+
+TEST_F(CudnnAttentionTest, RepairsTheRowsWhoseBiasesOverflowInCudnn) {
+  for (bool keepsLogSumExp : {false, true})
+    EXPECT_EQ(callsFor({.keepsLogSumExp = keepsLogSumExp, .mask = LayerMask{"bst", true, true}}),
+              1);
 }
 
 TEST_F(CudnnAttentionTest, LoopsOverTheDimensionsThatCudnnHasNoPlaceFor) {
   // In both, a call's logSumExp is not packed, so the gradient computes it again.
-  EXPECT_EQ(callsFor({.sumsGroups = false}), 1 + 3 * 2);
+  EXPECT_EQ(callsFor({.headSize = 136, .sumsGroups = false}), 1 + 3 * 2);
   EXPECT_EQ(callsFor({.order = "bgk"}), 2 + 2);
 }
 
@@ -185,8 +208,6 @@ TEST_F(CudnnAttentionTest, NoticesALibraryThatIgnoresTheGapsBetweenRows) {
 TEST_F(CudnnAttentionTest, FallsBackFromAFailingLibrary) {
   cudnn().mostExecutions = 0;
   EXPECT_THAT(run({}), HasSubstr("CUDNN_STATUS_EXECUTION_FAILED: the kernel did not start"));
-  cudnn().mostExecutions = 3;
-  EXPECT_THAT(run({}), StartsWith("warning: from attention's gradient on, all attention runs"));
   cudnn() = {.hasEngine = false};
   EXPECT_THAT(run({}), HasSubstr("cuDNN has no kernel for it on this GPU"));
   cudnn() = {.version = 91002};
@@ -202,7 +223,7 @@ TEST_F(CudnnAttentionTest, RunsOnAllRanksOrOnNone) {
               StartsWith("ok\nwarning: attention runs on the slower portable kernel"));
 }
 
-TEST_F(CudnnAttentionTest, AFailureInTheStepOfOneRankAmongSeveralIsAnError) {
+TEST_F(CudnnAttentionTest, AFailureInTheStepIsAnError) {
   EXPECT_THAT(runOnTwoRanks(2, [] { cudnn().mostExecutions = 3; }),
               testing::AllOf(HasSubstr("CUDNN_STATUS_EXECUTION_FAILED"),
                              testing::Not(HasSubstr("warning"))));
@@ -214,33 +235,43 @@ TEST_F(CudnnAttentionTest, AWorkspaceThatDoesNotFitIsAnError) {
   };
   AttentionLayer layer({.dtype = DType::BF16});
   EXPECT_THAT(layer.arena.run(layer.program()).error().str(),
-              HasSubstr("workspace that cuDNN's attention needs\nnote: set KERF_CUDNN=nondeterm"));
+              HasSubstr("workspace that cuDNN's attention needs\nnote: set KERF_CUDNN=off"));
 }
 
 TEST_F(CudnnAttentionTest, SplitsAGradientWhoseScoresWouldBeHuge) {
   rt::AttentionGrad grad = AttentionLayer({.dtype = DType::BF16, .keyHeads = 8, .group = 4}).grad;
   grad.forward.queries = grad.forward.keys = 8192;
   grad.forward.logSumExp = {0, {8192 * 32, 8192 * 4, 8192, 1, 1}};
-  const auto whole = cuda::cudnn::callsOf(grad, /*usesAtomics=*/true);
+  const auto whole = rt::attention::callsOf({grad.forward, &grad}, /*usesAtomics=*/true);
   ASSERT_TRUE(whole.ok());
   EXPECT_EQ(whole->size(), 1U);
-  const auto parts = cuda::cudnn::callsOf(grad, /*usesAtomics=*/false);
+  const auto parts = rt::attention::callsOf({grad.forward, &grad}, /*usesAtomics=*/false);
   ASSERT_TRUE(parts.ok());
   std::vector<int64_t> firstHeads;
-  for (const cuda::cudnn::Call &call : *parts) {
-    EXPECT_EQ(call.shape.sizes(cuda::cudnn::Query), (cuda::cudnn::Dims{1, 8, 8192, 8}));
-    firstHeads.push_back(call.offsets[cuda::cudnn::LogSumExp] / 4 / 8192);
+  for (const rt::attention::Call &call : *parts) {
+    EXPECT_EQ(call.shape.sizes(rt::attention::Query), (rt::attention::Dims{1, 8, 8192, 8}));
+    firstHeads.push_back(call.offsets[rt::attention::LogSumExp] / 4 / 8192);
   }
   EXPECT_THAT(firstHeads, testing::UnorderedElementsAre(0, 8, 16, 24, 32, 40, 48, 56));
 }
 
+TEST_F(CudnnAttentionTest, NeedsNoWorkspaceForLongSequences) {
+  rt::AttentionGrad grad = AttentionLayer({.dtype = DType::BF16, .headSize = 192}).grad;
+  for (int64_t length = 128; length <= 1 << 20; length *= 2) {
+    grad.forward.queries = grad.forward.keys = length;
+    const int64_t bytes = rt::attention::workspaceBytes({grad.forward, &grad}, INFINITY);
+    EXPECT_LT(bytes, 1.1 * rt::attention::maxScoreBytes);
+    EXPECT_EQ(bytes > 0, length <= 8192) << length;
+  }
+}
+
 TEST_F(CudnnAttentionTest, ComparesOnFewRowsInTheSameLayout) {
-  using namespace cuda::cudnn;
+  using namespace rt::attention;
   Shape shape = {DType::BF16, 4, 8, 4, 4096, 4096, 64, 64, true, 1024};
   for (Operand operand : {Query, Key, Value})
     shape.strides[operand] = {4096 * 3072, 64, 3072, 1};
   shape.strides[Out] = packedStrides(shape.sizes(Out));
-  const Shape small = shrink(shape);
+  const Shape small = cuda::shrink(shape);
   EXPECT_EQ(small.sizes(Query), (Dims{2, 4, 144, 64}));
   EXPECT_EQ(small.window, 48);
   EXPECT_EQ(small.strides[Query], (Dims{144 * 264, 64, 264, 1}));

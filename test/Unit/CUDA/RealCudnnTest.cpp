@@ -43,6 +43,7 @@ protected:
           8 * headSize * (operand == Out || operand == OutGrad ? group : group + 2);
       shape.strides[operand] = {length * width, headSize, width, 1};
     }
+    shape.strides[Bias] = {};
     shape.strides[LogSumExp] = packedStrides(shape.sizes(LogSumExp));
     return shape;
   }
@@ -79,6 +80,14 @@ TEST_F(RealCudnnTest, HasEnginesForEveryMaskAndType) {
         shape.window = window;
         expectEngines(shape, h100());
       }
+}
+
+TEST_F(RealCudnnTest, HasEnginesForBiasesThatRepeat) {
+  for (const Dims &strides : {Dims{1024, 0, 0, 1}, {1 << 20, 0, 1024, 1}, {0, 1 << 20, 1024, 1}}) {
+    Shape shape = layer(4, 1001, 64);
+    shape.strides[Bias] = strides;
+    expectEngines(shape, h100());
+  }
 }
 
 TEST_F(RealCudnnTest, HasEnginesForUnusualSizes) {

@@ -112,7 +112,7 @@ TEST_F(StrictKernelTest, ReportsAShuffleThatSomeLanesSkip) {
       __shfl_xor_sync(0xffffffff, 1, 1);
   };
   EXPECT_THAT(run(kernel, 1, 32),
-              testing::ContainsRegex("waits at the shuffle .* thread 5 has returned"));
+              testing::ContainsRegex("waits at the warp instruction .* thread 5 has returned"));
 }
 
 TEST_F(StrictKernelTest, ReportsAShuffleInHalfAWarp) {

@@ -167,10 +167,17 @@ protected:
   void expectNear(const char *name, const Strided &view, int64_t head, const Rows &expected) const {
     const double rounding = c.dtype == DType::BF16 ? 0x1p-8 : c.dtype == DType::F16 ? 0x1p-11 : 0;
     const Rows actual = read(view, c.dtype, head, std::ssize(expected), std::ssize(expected[0]));
+    double ofTerms = 0;
+#ifdef KERF_TEST_ON_EMULATOR
+    // Tensor cores round each term, and terms may be as large as the largest sum.
+    for (const std::vector<double> &row : expected)
+      for (double value : row)
+        ofTerms = std::max(ofTerms, 2 * rounding * std::abs(value));
+#endif
     for (size_t row = 0; row < expected.size(); ++row)
       for (size_t i = 0; i < expected[row].size(); ++i)
         ASSERT_NEAR(actual[row][i], expected[row][i],
-                    1e-4 * c.scale + (1e-5 + rounding) * std::abs(expected[row][i]))
+                    1e-4 * c.scale + ofTerms + (1e-5 + rounding) * std::abs(expected[row][i]))
             << name << "[" << head << "," << row << "," << i << "] in " << dtypeName(c.dtype)
             << ", " << c.queries << " by " << c.keys << ", head size " << c.headSize;
   }

@@ -1,10 +1,14 @@
-#include "CudnnCalls.h"
+#include "kerf/Runtime/AttentionCalls.h"
 
 #include <algorithm>
 
-namespace kerf::cuda::cudnn {
+namespace kerf::rt::attention {
 
 Dims Shape::sizes(Operand operand) const {
+  if (operand == Bias) {
+    const Dims &steps = strides[Bias];
+    return {steps[0] ? batch : 1, steps[1] ? keyHeads * group : 1, steps[2] ? queries : 1, keys};
+  }
   const bool isNarrow =
       operand == Query || operand == Key || operand == QueryGrad || operand == KeyGrad;
   const int64_t columns = operand == LogSumExp ? 1 : isNarrow ? headSize : valueSize;
@@ -18,7 +22,7 @@ namespace {
 constexpr int64_t maxGridSide = 65535;
 
 /// Null for an operand that the instruction lacks.
-using Views = PerOperand<const rt::Strided *>;
+using Views = PerOperand<const Strided *>;
 
 /// A batch dimension.
 struct Axis {
@@ -71,7 +75,7 @@ Result<Axes> arrange(const std::vector<int64_t> &batch, const Views &views) {
       if (!views[operand])
         continue;
       const bool repeats = (axis.strides[operand] = views[operand]->strides[dim]) == 0;
-      (isPerKey(operand) ? repeatsKeys : repeatsQueries) |= repeats;
+      (isPerKey(operand) ? repeatsKeys : repeatsQueries) |= repeats && operand != Bias;
       movesKeys |= isPerKey(operand) && !repeats;
     }
     // cuDNN is never given a stride of 0.
@@ -122,7 +126,6 @@ void split(Axis &axis, int64_t most, std::vector<Axis> &loops) {
 void limitSize(const Shape &shape, Axes &axes) {
   int64_t mostKeyHeads = INT64_MAX;
   if (shape.isGrad && !shape.usesAtomics) {
-    auto padded = [](int64_t length) { return (length + 127) / 128 * 128; };
     mostKeyHeads = maxScoreBytes / 2 / axes.group.size / padded(shape.queries) / padded(shape.keys);
   }
   split(axes.batch, std::min(maxGridSide, mostKeyHeads / axes.keyHeads.size), axes.loops);
@@ -134,6 +137,8 @@ Dims stridesOf(Operand operand, const Shape &shape, const Axes &axes, int64_t ro
   const Dims sizes = shape.sizes(operand);
   const Axis &heads = isPerKey(operand) || shape.group == 1 ? axes.keyHeads : axes.group;
   Dims strides = {axes.batch.strides[operand], heads.strides[operand], rowStride, 1};
+  if (operand == Bias)
+    return {shape.batch > 1 ? strides[0] : 0, heads.size > 1 ? strides[1] : 0, rowStride, 1};
   int64_t extent = sizes[3];
   for (int dim : {2, 1, 0}) {
     if (sizes[dim] == 1)
@@ -143,13 +148,7 @@ Dims stridesOf(Operand operand, const Shape &shape, const Axes &axes, int64_t ro
   return strides;
 }
 
-Status checkFeatures(const rt::Attention &op) {
-  if (op.mask)
-    return Error{"it has a mask tensor"};
-  if (op.rowState)
-    return Error{"it has dropout"};
-  if (op.firstPosition)
-    return Error{"its first position is known only at run time"};
+Status checkFeatures(const Attention &op) {
   if (!(float(op.scale) > 0))
     return Error{"its scale is not positive"};
   if (op.headSize % 8 != 0 || op.valueSize % 8 != 0)
@@ -164,7 +163,7 @@ Status checkFeatures(const rt::Attention &op) {
 
 Status checkAlignment(const Call &call) {
   for (Operand operand : allOperands) {
-    if (!call.shape.has(operand))
+    if (!call.shape.has(operand) || operand == Bias)
       continue;
     const Dims &strides = call.shape.strides[operand];
     const int64_t steps = operand == LogSumExp ? 0 : 2 * (strides[0] | strides[1] | strides[2]);
@@ -196,28 +195,57 @@ Call recompute(Call &gradient, int64_t scratch) {
   return forward;
 }
 
-Result<std::vector<Call>> fold(const rt::Attention &op, const rt::AttentionGrad *grad,
-                               bool usesAtomics) {
+} // namespace
+
+Shape featuresOf(const Problem &problem) {
+  const auto &[op, grad] = problem;
+  return {.dtype = op.dtype,
+          .queries = op.queries,
+          .keys = op.keys,
+          .headSize = op.headSize,
+          .valueSize = op.valueSize,
+          .causal = op.causal,
+          .window = op.window < op.queries ? op.window : 0,
+          .maskIsBool = op.mask && op.maskType == DType::Bool,
+          .hasLogSumExp = grad || op.logSumExp || isAdditive(op),
+          .isGrad = grad != nullptr};
+}
+
+int64_t workspaceBytes(const Problem &problem, double mostForCudnn) {
+  const auto &[op, grad] = problem;
+  if (byteWidth(op.dtype) != 2)
+    return 0;
+  const int64_t own = ownWorkspaceBytes(op);
+  if (!grad || !suitsCudnn(problem, /*usesAtomics=*/false))
+    return own;
+  const Result<std::vector<Call>> calls = callsOf(problem, /*usesAtomics=*/false);
+  if (!calls.ok())
+    return own;
+  // Beside the scores, each head has its own part of the gradients of the keys that it shares.
+  const Shape &shape = calls->back().shape;
+  const int64_t parts = shape.group > 1 ? 2 * op.keys * (op.headSize + op.valueSize) : 0;
+  return own +
+         std::min<double>(mostForCudnn, shape.batch * shape.keyHeads * shape.group *
+                                            (2 * padded(op.queries) * padded(op.keys) + parts));
+}
+
+Result<std::vector<Call>> callsOf(const Problem &problem, bool usesAtomics) {
+  const auto &[op, grad] = problem;
   KERF_TRY(checkFeatures(op));
-  if (std::ranges::count(op.batch, 0) > 0 ||
-      std::min({op.queries, op.keys, op.headSize, op.valueSize}) == 0)
-    return Error{"it is empty"};
   Views views = {&op.query, &op.key, &op.value, &op.out, op.logSumExp ? &*op.logSumExp : nullptr};
+  const Biases biases = biasesOf(op);
+  views[Bias] = op.mask ? &biases.view : nullptr;
+  const Strided spare = spareFloatsOf(op);
+  if (isAdditive(op) && !op.logSumExp)
+    views[LogSumExp] = &spare;
   if (grad)
     std::ranges::copy(
         std::array{&grad->outGrad, &grad->queryGrad, &grad->keyGrad, &grad->valueGrad},
         views.begin() + OutGrad);
-  Call first = {.shape = {.dtype = op.dtype,
-                          .queries = op.queries,
-                          .keys = op.keys,
-                          .headSize = op.headSize,
-                          .valueSize = op.valueSize,
-                          .causal = op.causal,
-                          .window = op.window < op.queries ? op.window : 0,
-                          .hasLogSumExp = grad || op.logSumExp,
-                          .isGrad = grad != nullptr,
-                          .usesAtomics = usesAtomics},
-                .scale = float(op.scale)};
+  Call first = {.shape = featuresOf(problem),
+                .scale = float(op.scale),
+                .hasSpareLogSumExp = views[LogSumExp] == &spare};
+  first.shape.usesAtomics = grad && usesAtomics;
   Shape &shape = first.shape;
   KERF_LET(axes, arrange(op.batch, views));
   limitSize(shape, axes);
@@ -225,7 +253,7 @@ Result<std::vector<Call>> fold(const rt::Attention &op, const rt::AttentionGrad 
   shape.keyHeads = axes.keyHeads.size;
   shape.group = axes.group.size;
   for (Operand operand : allOperands)
-    if (const rt::Strided *view = views[operand]) {
+    if (const Strided *view = views[operand]) {
       first.offsets[operand] = view->offset;
       shape.strides[operand] = stridesOf(operand, shape, axes, view->strides[op.batch.size()]);
     }
@@ -245,7 +273,7 @@ Result<std::vector<Call>> fold(const rt::Attention &op, const rt::AttentionGrad 
     for (const Axis &loop : axes.loops) {
       for (Operand operand : allOperands)
         call.offsets[operand] +=
-            rest % loop.size * loop.strides[operand] * rt::byteWidth(shape.typeOf(operand));
+            rest % loop.size * loop.strides[operand] * byteWidth(shape.typeOf(operand));
       rest /= loop.size;
     }
     if (recomputes)
@@ -256,12 +284,4 @@ Result<std::vector<Call>> fold(const rt::Attention &op, const rt::AttentionGrad 
   return calls;
 }
 
-} // namespace
-
-Result<std::vector<Call>> callsOf(const rt::Attention &op) { return fold(op, nullptr, false); }
-
-Result<std::vector<Call>> callsOf(const rt::AttentionGrad &grad, bool usesAtomics) {
-  return fold(grad.forward, &grad, usesAtomics);
-}
-
-} // namespace kerf::cuda::cudnn
+} // namespace kerf::rt::attention

@@ -1,0 +1,80 @@
+#include "kerf/Runtime/AttentionChoice.h"
+
+#include <algorithm>
+
+namespace kerf::rt::attention {
+
+std::optional<Problem> problemOf(const Instruction &instruction) {
+  if (const auto *grad = std::get_if<AttentionGrad>(&instruction.operation))
+    return Problem{grad->forward, grad};
+  if (const auto *op = std::get_if<Attention>(&instruction.operation))
+    return Problem{*op};
+  return std::nullopt;
+}
+
+bool isEmpty(const Attention &op) {
+  return std::ranges::count(op.batch, 0) > 0 ||
+         std::min({op.queries, op.keys, op.headSize, op.valueSize}) == 0;
+}
+
+/// docs/performance.md has the times that this rests on.
+static bool isFasterWithoutAtomics(const AttentionGrad &grad) {
+  // kerf's gradient has a block for each 64 keys, which takes the heads that share them in turn.
+  constexpr int64_t keysPerBlock = 64, blocksToFillAGpu = 512, widestFastHead = 128;
+  const Attention &op = grad.forward;
+  double group = 1, blocks = double(op.keys) / keysPerBlock;
+  for (size_t dim = 0; dim < op.batch.size(); ++dim)
+    (grad.keyGrad.strides[dim] == 0 ? group : blocks) *= op.batch[dim];
+  if (2 * group * padded(op.queries) * padded(op.keys) > maxScoreBytes)
+    return false;
+  return std::max(op.headSize, op.valueSize) > widestFastHead ||
+         (group > 1 && blocks < blocksToFillAGpu);
+}
+
+bool suitsCudnn(const Problem &problem, bool usesAtomics) {
+  const auto &[op, grad] = problem;
+  // cuDNN draws its own masks for dropout, which would differ from one mesh to the next.
+  if (op.rowState || op.firstPosition || isEmpty(op))
+    return false;
+  if (op.mask && op.mask->strides.back() == 0)
+    return false;
+  if (!grad)
+    return true;
+  // cuDNN 9.19's gradient is wrong under a bias that all queries share. It also trusts the
+  // logSumExp, which an additive mask may have rounded away.
+  if (op.mask && (isAdditive(op) || op.mask->strides[op.batch.size()] == 0))
+    return false;
+  return usesAtomics || isFasterWithoutAtomics(*grad);
+}
+
+Biases biasesOf(const Attention &op) {
+  if (!op.mask)
+    return {};
+  std::vector<int64_t> strides = op.mask->strides;
+  const size_t dims = op.batch.size();
+  // There is room for the transpose too, which needs a tile's width where the mask repeats.
+  int64_t count = padded(strides[dims] ? op.queries : 1) * padded(strides[dims + 1] ? op.keys : 1);
+  strides[dims] = strides[dims] ? padded(op.keys) : 0;
+  strides[dims + 1] = 1;
+  for (size_t dim = dims; dim-- > 0;)
+    if (strides[dim] != 0)
+      strides[dim] = std::exchange(count, count * op.batch[dim]);
+  return {{0, strides}, 2 * count};
+}
+
+Strided spareFloatsOf(const Attention &op) {
+  Strided view = {biasesOf(op).bytes, std::vector<int64_t>(op.batch.size() + 2, 1)};
+  int64_t count = op.queries;
+  for (size_t dim = op.batch.size(); dim-- > 0; count *= op.batch[dim])
+    view.strides[dim] = count;
+  return view;
+}
+
+int64_t ownWorkspaceBytes(const Attention &op) {
+  int64_t floats = isAdditive(op) ? op.queries : 0;
+  for (int64_t size : op.batch)
+    floats *= size;
+  return biasesOf(op).bytes + 4 * padded(floats);
+}
+
+} // namespace kerf::rt::attention
