@@ -49,7 +49,8 @@ def run_kit(harness: Harness) -> str:
     # It outlives the run, because its logs explain a failure.
     kit = HERE.parent / "build" / "bench-gpu-kit"
     execute(HERE.parent / "test" / "GpuKit" / "make-kit", harness.tools, kit)
-    subprocess.run([kit / "run", "--speed"], stdout=sys.stderr, check=False)
+    # The kit's own deadline suits 16 cores, and this machine may have few.
+    subprocess.run([kit / "run", "--speed", "--deadline", "3600"], stdout=sys.stderr, check=False)
     times = kit / "build" / "logs" / "times.tsv"
     if not times.exists():
         raise Failure("the GPU kit timed nothing", f"see the logs in {times.parent}")

@@ -1,7 +1,7 @@
 """Times a GPT-2's or a Llama's training step under bf16 autocast, with f32 weights and fused AdamW.
 
 It needs PyTorch 2.5 and nothing else, since the GPU kit carries it to machines that lack
-transformers. The report has the lists of kerf's own, so that one reader serves both.
+transformers. Its metrics and its trace have the form of kerf's own, so that one reader serves both.
 """
 
 # mypy: disable-error-code="import-not-found"
@@ -9,24 +9,32 @@ transformers. The report has the lists of kerf's own, so that one reader serves 
 
 import argparse
 import array
+import functools
 import json
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import torch
+import torch._dynamo  # The optimizer would import it later, while the GPU stands idle.
+import torch._functorch.config
 from torch import Tensor, nn
 from torch.nn import functional
 
 Config = dict[str, Any]
 
+# A tuned trainer pads its vocabulary, because an odd size keeps the head off the fastest matmuls.
+VOCABULARY_MULTIPLE = 64
+STOCK_DROPOUT = 0.1
 
-def attend(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+
+def attend(query: Tensor, key: Tensor, value: Tensor, dropout: float = 0.0) -> Tensor:
     """Takes [batch, position, head, element], and joins the heads of the result."""
     query, key, value = (each.transpose(1, 2) for each in (query, key, value))
     mixed = functional.scaled_dot_product_attention(
-        query, key, value, is_causal=True, enable_gqa=key.shape != query.shape
+        query, key, value, dropout_p=dropout, is_causal=True, enable_gqa=key.shape != query.shape
     )
     return mixed.transpose(1, 2).flatten(2)
 
@@ -36,12 +44,15 @@ class Gpt2Layer(nn.Module):
         super().__init__()
         width, self.heads = config["n_embd"], config["n_head"]
         self.project = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 3 * width))
-        self.out = nn.Linear(width, width)
+        self.attention_dropout = float(config.get("attn_pdrop", STOCK_DROPOUT))
+        drop = nn.Dropout(config.get("resid_pdrop", STOCK_DROPOUT))
+        self.out = nn.Sequential(nn.Linear(width, width), drop)
         widen, narrow = nn.Linear(width, 4 * width), nn.Linear(4 * width, width)
-        self.mlp = nn.Sequential(nn.LayerNorm(width), widen, nn.GELU("tanh"), narrow)
+        self.mlp = nn.Sequential(nn.LayerNorm(width), widen, nn.GELU("tanh"), narrow, drop)
 
     def forward(self, x: Tensor) -> Tensor:
-        x = x + self.out(attend(*self.project(x).unflatten(2, (3, self.heads, -1)).unbind(2)))
+        query, key, value = self.project(x).unflatten(2, (3, self.heads, -1)).unbind(2)
+        x = x + self.out(attend(query, key, value, self.attention_dropout))
         return x + self.mlp(x)
 
 
@@ -80,14 +91,16 @@ class LanguageModel(nn.Module):
             width = config["n_embd"]
             self.positions = nn.Embedding(config["n_positions"], width)
             layers = [Gpt2Layer(config) for _ in range(config["n_layer"])]
-            self.layers = nn.Sequential(*layers, nn.LayerNorm(width))
+            drop = nn.Dropout(config.get("embd_pdrop", STOCK_DROPOUT))
+            self.layers = nn.Sequential(drop, *layers, nn.LayerNorm(width))
         elif config["model_type"] == "llama" and config.get("tie_word_embeddings"):
             width, self.positions = config["hidden_size"], None
             others = [LlamaLayer(config, length) for _ in range(config["num_hidden_layers"])]
             self.layers = nn.Sequential(*others, nn.RMSNorm(width, 1e-6))
         else:
             sys.exit("the model is neither a GPT-2 nor a Llama with tied embeddings")
-        self.table = nn.Embedding(config["vocab_size"], width)
+        padding = -config["vocab_size"] % VOCABULARY_MULTIPLE
+        self.table = nn.Embedding(config["vocab_size"] + padding, width)
         # As kerf starts a model, so that the two sides' losses can be compared.
         for name, weight in self.named_parameters():
             if weight.dim() == 2:
@@ -111,10 +124,27 @@ def parse_options() -> argparse.Namespace:
     add("--seq-len", type=int, required=True)
     add("--steps", type=int, required=True)
     add("--lr", type=float, required=True)
-    add("--report", type=Path, required=True)
+    add("--metrics", type=Path, required=True, help="gets a line of JSON for each step")
+    add("--profile", type=Path, help="a folder for trace.json, of further steps")
+    add("--profile-active", type=int, default=3, help="how many")
+    add("--wait", action="store_true", help="print 'ready' and read a line before the first step")
     add("--compile", action="store_true")
     add("--device", choices=["cuda", "cpu"], default="cuda")
     return parser.parse_args()
+
+
+def compile_then(model: nn.Module, pause: Callable[[], None]) -> Any:
+    """Pauses once both passes are compiled, and before Inductor tunes a kernel by running it."""
+    settings = torch._functorch.config
+    if hasattr(settings, "force_non_lazy_backward_lowering"):
+        settings.force_non_lazy_backward_lowering = True
+
+    def backend(graph: Any, inputs: Any) -> Any:
+        compiled = torch._dynamo.lookup_backend("inductor")(graph, inputs)
+        pause()
+        return compiled
+
+    return torch.compile(model, fullgraph=True, backend=backend)
 
 
 def main() -> None:
@@ -122,16 +152,27 @@ def main() -> None:
     is_gpu = options.device == "cuda"
     if is_gpu and not torch.cuda.is_available():
         sys.exit(f"PyTorch {torch.__version__} sees no GPU")
+
+    @functools.cache
+    def wait_for_turn() -> None:
+        if options.wait:
+            print("\nready", flush=True)
+            if not sys.stdin.readline():
+                sys.exit("the input closed before this side's turn came")
+
+    if not options.compile:
+        wait_for_turn()
     torch.manual_seed(0)
     with torch.device(options.device):
         model = LanguageModel(json.loads(options.config.read_text()), options.seq_len)
         stream = torch.tensor(array.array("I", options.data.read_bytes()).tolist())
     tokens, labels = (part.reshape(-1, options.seq_len) for part in (stream[:-1], stream[1:]))
     optimizer = torch.optim.AdamW(model.parameters(), lr=options.lr, fused=True)
-    loss_of = torch.compile(model, fullgraph=True) if options.compile else model
+    loss_of = compile_then(model, wait_for_turn) if options.compile else model
+    where = torch.cuda.get_device_name() if is_gpu else "the CPU"
+    print(f"PyTorch {torch.__version__} on {where}", flush=True)
 
-    seconds, losses = [], []
-    for _ in range(options.steps):
+    def take_step() -> dict[str, float]:
         start = time.perf_counter()
         with torch.autocast(options.device, dtype=torch.bfloat16):
             loss = loss_of(tokens, labels)
@@ -140,10 +181,18 @@ def main() -> None:
         optimizer.zero_grad()
         if is_gpu:
             torch.cuda.synchronize()
-        seconds.append(time.perf_counter() - start)
-        losses.append(loss.item())
-    options.report.write_text(json.dumps({"step_seconds": seconds, "losses": losses}))
-    print(f"PyTorch {torch.__version__} on {torch.cuda.get_device_name() if is_gpu else 'the CPU'}")
+        return {"seconds": time.perf_counter() - start, "loss": loss.item()}
+
+    with options.metrics.open("w") as metrics:
+        for _ in range(options.steps):
+            print(json.dumps(take_step()), file=metrics, flush=True)
+    if options.profile:
+        activity = getattr(torch.profiler.ProfilerActivity, options.device.upper())
+        with torch.profiler.profile(activities=[activity]) as profiler:
+            for _ in range(options.profile_active):
+                take_step()
+        options.profile.mkdir(parents=True, exist_ok=True)
+        profiler.export_chrome_trace(str(options.profile / "trace.json"))
 
 
 if __name__ == "__main__":
