@@ -161,6 +161,7 @@ def main() -> int:
     finally:
         processes.end_all()
         build.finish()
+        checks.finish()
     return book.close()
 
 

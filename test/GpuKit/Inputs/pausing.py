@@ -9,7 +9,7 @@ from runner.processes import Processes
 processes, log = Processes(seconds=600, limit=600), Path(sys.argv[1])
 other, timed = (processes.start(["head", "-n", 1], log) for _ in range(2))
 with processes.pausing_gpu_users(but=timed):
-    assert os.waitid(os.P_PID, other.child.pid, os.WSTOPPED).si_code == os.CLD_STOPPED
+    assert os.WIFSTOPPED(os.waitpid(other.child.pid, os.WUNTRACED)[1])
     other.tell("second")
     timed.tell("first")
     processes.wait(timed)

@@ -30,6 +30,7 @@ class Checks:
     def __init__(self, build: Build, processes: Processes, book: Logbook) -> None:
         self._build, self._processes, self._book = build, processes, book
         self._references: dict[str, Process] = {}
+        self._pool = ThreadPoolExecutor(max(1, count_cores() // 2))
         self._outputs = build.folder / "outputs"
         self._outputs.mkdir(parents=True, exist_ok=True)
         # Matmuls that were tuned on a busy GPU must not reach a timed step's cache.
@@ -68,14 +69,13 @@ class Checks:
             ]
         )
 
+    def finish(self) -> None:
+        self._pool.shutdown(cancel_futures=True)
+
     def _run_all(self, jobs: Sequence[tuple[Program, str, Check]]) -> None:
         """Nothing here is timed, so lone ranks run together. NCCL needs its GPUs to itself."""
-        pool = ThreadPoolExecutor(max(1, count_cores() // 2))
-        try:
-            for done in [pool.submit(self._judge, *job) for job in jobs if job[0].ranks == 1]:
-                done.result()
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
+        for done in [self._pool.submit(self._judge, *job) for job in jobs if job[0].ranks == 1]:
+            done.result()
         for job in jobs:
             if job[0].ranks > 1:
                 self._judge(*job)
