@@ -83,9 +83,10 @@ Result<ncclUniqueId> shareId(rt::Peers &peers) {
   return id;
 }
 
-Result<rt::Measured> runLaunchedRank(const rt::Program &program, const KerfProgram &compiled,
-                                     const rt::RunRequest &request, bool shareGpus) {
-  const rt::LaunchedRank &launched = *request.launched;
+/// For a process that is one rank itself: a launcher has started the others, or there are none.
+Result<rt::Measured> runOwnRank(const rt::Program &program, const KerfProgram &compiled,
+                                const rt::RunRequest &request, bool shareGpus) {
+  const rt::LaunchedRank launched = request.launched.value_or(rt::LaunchedRank());
   KERF_TRY(rt::checkProcessCount(launched, program.numRanks()));
   KERF_LET(gpus, countGpus());
   // A rank that sees one GPU may have been given its own, as by srun's --gpus-per-task.
@@ -103,9 +104,27 @@ Result<rt::Measured> runLaunchedRank(const rt::Program &program, const KerfProgr
   KERF_LET(id, shareId(peers));
   const Gpu::Placement placement = {launched.rank, int(launched.localRank % gpus), id,
                                     &peers.watchdog()};
-  const Result<rt::Measured> own =
-      runRank(program, compiled, run, placement, rt::mostSteps(request));
-  return run.conclude(own.ok() ? peers.finish(run, *own) : own);
+  rt::Measured own;
+  const Status status = attemptRank(
+      [&](int64_t) -> Status {
+        KERF_LET(measured, runRank(program, compiled, run, placement, rt::mostSteps(request)));
+        own = std::move(measured);
+        return {};
+      },
+      launched.rank);
+  return run.conclude(status.ok() ? peers.finish(run, own) : status.error());
+}
+
+/// CUDA does not survive a fork, so a process that will fork its ranks asks in a child.
+Result<int> countGpusInChild() {
+  KERF_LET(memory, mapSharedMemory(sizeof(int)));
+  int *count = static_cast<int *>(memory.get());
+  KERF_TRY(runRankProcesses(1, [&](int64_t) -> Status {
+    KERF_LET(gpus, countGpus());
+    *count = gpus;
+    return {};
+  }));
+  return *count;
 }
 
 } // namespace
@@ -131,29 +150,25 @@ Result<rt::Program> readProgram(const KerfProgram &compiled) {
 }
 
 Result<int> countGpus() {
-  KERF_LET(memory, mapSharedMemory(sizeof(int)));
-  int *count = static_cast<int *>(memory.get());
-  KERF_TRY(runRankProcesses(1, [&](int64_t) -> Status {
-    const cudaError_t status = cudaGetDeviceCount(count);
-    if (status == cudaSuccess && *count > 0)
-      return {};
-    return Error{std::string("there is no usable GPU: ") +
-                     cudaGetErrorString(status == cudaSuccess ? cudaErrorNoDevice : status),
-                 "check the driver with nvidia-smi; without a GPU, use "
-                 "'kerf run --target cuda --emulate'"};
-  }));
-  return *count;
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status == cudaSuccess && count > 0)
+    return count;
+  return Error{std::string("there is no usable GPU: ") +
+                   cudaGetErrorString(status == cudaSuccess ? cudaErrorNoDevice : status),
+               "check the driver with nvidia-smi; without a GPU, use "
+               "'kerf run --target cuda --emulate'"};
 }
 
 Result<rt::Measured> launchProgram(const rt::Program &program, const KerfProgram &compiled,
                                    const rt::RunRequest &request, bool shareGpus) {
   // Kernels of two communicators can deadlock unless every GPU starts them in the same order.
   setenv("NCCL_LAUNCH_ORDER_IMPLICIT", "1", 0);
-  if (request.launched)
-    return runLaunchedRank(program, compiled, request, shareGpus);
-
   const int64_t ranks = program.numRanks();
-  KERF_LET(gpus, countGpus());
+  if (request.launched || ranks == 1)
+    return runOwnRank(program, compiled, request, shareGpus);
+
+  KERF_LET(gpus, countGpusInChild());
   if (gpus < ranks && !shareGpus)
     return Error{"the program has " + std::to_string(ranks) + " ranks, but this machine has " +
                      std::to_string(gpus) + (gpus == 1 ? " GPU" : " GPUs"),
@@ -172,7 +187,7 @@ Result<rt::Measured> launchProgram(const rt::Program &program, const KerfProgram
       poseAsOwnHost(rank);
     rt::Watchdog watchdog(rank, request.timeoutSeconds, reportToParent);
     Gpu::Placement placement = {rank, int(rank % gpus), {}, &watchdog};
-    if (ranks > 1) {
+    {
       const rt::Waiting waiting(&watchdog, "the exchange of NCCL's id");
       KERF_LET(id, rendezvous->meet(rank));
       placement.id = id;

@@ -1,4 +1,5 @@
 // Runs an emitted program with a process for each rank: forked here, or started by a launcher.
+// A lone rank runs in the calling process, where a profiler or a debugger finds it.
 
 #ifndef KERF_RUNTIME_CUDA_LAUNCHER_H
 #define KERF_RUNTIME_CUDA_LAUNCHER_H
@@ -12,7 +13,7 @@ namespace kerf::cuda {
 /// The description of `compiled`, checked against its kernels.
 Result<rt::Program> readProgram(const KerfProgram &compiled);
 
-/// At least 1, or an error that says why there is no GPU. Leaves this process free to fork.
+/// At least 1, or an error that says why there is no GPU. This process can fork no ranks afterwards.
 Result<int> countGpus();
 
 /// Runs the rank that `request.launched` names, or else all of them. With `shareGpus`, ranks that

@@ -26,24 +26,14 @@ Verdict *ownVerdict = nullptr;
 /// How long the survivors of a death get to say where they were.
 constexpr std::chrono::seconds timeForLastWords{2};
 
-Status attempt(const std::function<Status(int64_t)> &body, int64_t rank) {
-  // An exception that left the child's body would carry on in a copy of the parent's code.
-  try {
-    return body(rank);
-  } catch (const std::bad_alloc &) {
-    return Error{"rank " + std::to_string(rank) + " ran out of host memory"};
-  } catch (const std::exception &exception) {
-    return Error{"rank " + std::to_string(rank) + " failed: " + exception.what()};
-  }
-}
-
 [[noreturn]] void runChild(const std::function<Status(int64_t)> &body, int64_t rank, pid_t parent,
                            Verdict &verdict) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != parent)
     _exit(1);
   ownVerdict = &verdict;
-  const Status status = attempt(body, rank);
+  // An exception that left the child's body would carry on in a copy of the parent's code.
+  const Status status = attemptRank(body, rank);
   if (!status.ok())
     reportToParent(status.error());
   std::fflush(nullptr);
@@ -78,6 +68,16 @@ std::string hearSurvivors(std::map<pid_t, int64_t> &running, const Verdict *verd
 }
 
 } // namespace
+
+Status attemptRank(const std::function<Status(int64_t)> &body, int64_t rank) {
+  try {
+    return body(rank);
+  } catch (const std::bad_alloc &) {
+    return Error{"rank " + std::to_string(rank) + " ran out of host memory"};
+  } catch (const std::exception &exception) {
+    return Error{"rank " + std::to_string(rank) + " failed: " + exception.what()};
+  }
+}
 
 void reportToParent(const Error &error) {
   ownVerdict->message[error.message.copy(ownVerdict->message, sizeof ownVerdict->message - 1)] = 0;

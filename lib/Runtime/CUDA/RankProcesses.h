@@ -14,6 +14,9 @@ namespace kerf::cuda {
 /// Zeroed bytes that stay shared with the children that are forked later.
 Result<std::shared_ptr<void>> mapSharedMemory(size_t bytes);
 
+/// Runs `body(rank)` in this process, and turns an exception into an error.
+Status attemptRank(const std::function<Status(int64_t rank)> &body, int64_t rank);
+
 /// Runs `body(rank)` in `count` forked children. When one fails or dies, the others are killed, and
 /// the result is its error. After a death they first get SIGTERM, and the error adds where one of
 /// them stopped. The children also die with this process.

@@ -6,9 +6,11 @@
 #include "CUDA/Launcher.h"
 #include "EmulatedTest.h"
 
+#include "kerf/Runtime/Shard.h"
 #include "kerf/Runtime/TensorFile.h"
 
 #include <filesystem>
+#include <pthread.h>
 
 namespace kerf::cuda {
 namespace {
@@ -76,6 +78,25 @@ TEST_F(CommandLineTest, OneFailedRankLeavesNoOutput) {
   EXPECT_THAT(run({"--outputs", outputs(), "--report", folder + "/report"}),
               testing::MatchesRegex("1 error: .* reaches outside device memory\n"));
   EXPECT_TRUE(std::filesystem::is_empty(folder));
+}
+
+TEST_F(CommandLineTest, ALoneRankRunsInThisProcess) {
+  static int forks = 0, launches = 0;
+  ASSERT_EQ(pthread_atfork([] { ++forks; }, nullptr, nullptr), 0);
+  kernel.launch = [](void **arguments, void *on) {
+    ++launches;
+    return launch<number, 1, 1>(arguments, on);
+  };
+  program.mesh = {};
+  program.bindings = {rt::wholeOutput("y", rt::DType::I64, {1})};
+  program.bindings[0].offset = 256;
+  ASSERT_EQ(run({"--outputs", outputs()}), "0 ");
+  EXPECT_EQ(forks, 0);
+  EXPECT_EQ(launches, 1);
+  EXPECT_TRUE(rt::TensorFile::open(outputs()).ok());
+
+  kernel.launch = [](void **, void *) -> int { throw std::bad_alloc(); };
+  EXPECT_EQ(run({"--outputs", outputs()}), "1 error: rank 0 ran out of host memory\n");
 }
 
 TEST_F(CommandLineTest, CountsItsGpus) {
