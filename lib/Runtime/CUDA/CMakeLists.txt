@@ -42,6 +42,8 @@ add_library(KerfCudaRuntimeSources INTERFACE
   MatmulPlan.h
   Matmuls.cpp
   Matmuls.h
+  RandomKernel.cu
+  RandomKernel.h
   RankProcesses.cpp
   RankProcesses.h
   RowTeam.cuh

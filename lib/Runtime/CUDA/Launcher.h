@@ -13,7 +13,8 @@ namespace kerf::cuda {
 /// The description of `compiled`, checked against its kernels.
 Result<rt::Program> readProgram(const KerfProgram &compiled);
 
-/// At least 1, or an error that says why there is no GPU. This process can fork no ranks afterwards.
+/// At least 1, or an error that says why there is no GPU. This process can fork no ranks
+/// afterwards.
 Result<int> countGpus();
 
 /// Runs the rank that `request.launched` names, or else all of them. With `shareGpus`, ranks that

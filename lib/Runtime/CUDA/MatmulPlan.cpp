@@ -1,5 +1,7 @@
 #include "MatmulPlan.h"
 
+#include "RandomKernel.h"
+
 #include <algorithm>
 #include <cmath>
 
@@ -152,7 +154,27 @@ bool MatmulPlan::adopt(const cublasLtMatmulAlgo_t &algorithm) {
   return true;
 }
 
+Status MatmulPlan::randomize(const Operands &operands, cudaStream_t stream) const {
+  auto spanOf = [&](const MatmulProblem::Matrix &matrix) {
+    return (problem.batch - 1) * matrix.batchStride + (matrix.columns - 1) * matrix.leading +
+           matrix.rows;
+  };
+  uint32_t seed = 0;
+  auto fill = [&](const char *start, rt::DType dtype, int64_t count) -> Status {
+    KERF_CHECK(
+        launchFillRandom(cudaTypeOf(dtype), const_cast<char *>(start), count, seed++, stream));
+    return {};
+  };
+  KERF_TRY(fill(operands.a, problem.dtype, spanOf(problem.a)));
+  KERF_TRY(fill(operands.b, problem.dtype, spanOf(problem.b)));
+  if (problem.addend == Addend::None)
+    return {};
+  const bool isBias = problem.addend == Addend::Bias || spreadsBias;
+  return fill(operands.c, problem.outType, isBias ? problem.d.rows : spanOf(problem.d));
+}
+
 Status MatmulPlan::adoptFastest(const Operands &operands, void *workspace, cudaStream_t stream) {
+  KERF_TRY(randomize(operands, stream));
   Event start, end;
   KERF_CHECK(cudaEventCreateWithFlags(start.out(), cudaEventDefault));
   KERF_CHECK(cudaEventCreateWithFlags(end.out(), cudaEventDefault));

@@ -54,7 +54,8 @@ public:
 
   /// Uses `algorithm` from now on, unless cuBLASLt says that it does not suit the problem.
   bool adopt(const cublasLtMatmulAlgo_t &algorithm);
-  /// Times the candidates, which overwrites D, and uses the fastest from now on.
+  /// Times the candidates on random numbers, which overwrite every operand, and uses the fastest
+  /// from now on.
   Status adoptFastest(const Operands &operands, void *workspace, cudaStream_t stream);
 
   Status run(const Operands &operands, void *workspace, cudaStream_t stream) const;
@@ -67,6 +68,7 @@ private:
   Status describe(const void *bias);
   Status createLayout(rt::DType dtype, const MatmulProblem::Matrix &matrix, Layout &layout) const;
   Status findCandidates();
+  Status randomize(const Operands &operands, cudaStream_t stream) const;
   Status spreadBias(const Operands &operands, cudaStream_t stream) const;
 
   cublasLtHandle_t library;

@@ -20,7 +20,7 @@ public:
 
   Status plan(const rt::Matmul &matmul, char *arena);
   /// Takes this rank's choices from the cache, or times the candidates. That overwrites the
-  /// products' results in the arena.
+  /// products' operands and results in the arena.
   Status choose(int ordinal, cudaStream_t stream);
   /// Every rank calls this.
   Status agree(Collectives &collectives);

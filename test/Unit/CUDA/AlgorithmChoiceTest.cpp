@@ -98,6 +98,36 @@ TEST_F(AlgorithmChoiceTest, LeavesWhatIsLoadedAlone) {
   EXPECT_EQ(found, loaded);
 }
 
+TEST_F(AlgorithmChoiceTest, TimesOnRandomNumbersOfTheOperandsType) {
+  // Each matrix has its own 2,048 bytes, and the bias comes last.
+  constexpr int64_t side = 8, count = 2 * side * side, room = 2048;
+  for (const rt::DType dtype : {rt::DType::F16, rt::DType::BF16, rt::DType::F32, rt::DType::F64}) {
+    auto matrix = [](int64_t place) { return rt::Strided{place * room, {side * side, side, 1}}; };
+    rt::Program program;
+    program.step = {{rt::Matmul{dtype, 2, side, side, side, matrix(0), matrix(1), matrix(2),
+                                rt::Strided{3 * room, {0, 0, 1}}}}};
+    cuda::Gpu gpu(program, nullptr, {}, 1);
+    ASSERT_EQ(messageOf(gpu.allocateArena(4 * room)), "ok");
+    auto read = [&](int64_t place, int64_t elements) {
+      std::vector<char> bytes(room);
+      std::vector<double> values(elements);
+      EXPECT_EQ(messageOf(gpu.download(place * room, bytes.data(), room)), "ok");
+      rt::convert(dtype, bytes.data(), 1, rt::DType::F64, values.data(), elements);
+      return values;
+    };
+    using namespace testing;
+    for (const auto &values : {read(0, count), read(1, count)}) {
+      EXPECT_THAT(values, Each(DoubleNear(0, 1)));
+      EXPECT_THAT(values, AllOf(Contains(Lt(-0.5)), Contains(Gt(0.5))));
+      EXPECT_GT(std::set(values.begin(), values.end()).size(), count / 2);
+    }
+    EXPECT_NE(read(0, count), read(1, count));
+    // Unwritten memory is NaN: none has reached the product, and none past the bias was filled.
+    EXPECT_THAT(read(2, count), Each(DoubleNear(0, side + 1)));
+    EXPECT_THAT(read(3, side + 1).back(), IsNan());
+  }
+}
+
 TEST_F(AlgorithmChoiceTest, CanBeTurnedOff) {
   EXPECT_EQ(run(), "2 timed");
   setenv("KERF_TUNE_MATMULS", "0", 1);
