@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <future>
 #include <sstream>
 #include <unistd.h>
 
@@ -21,8 +22,9 @@ constexpr double longestTickSeconds = 1;
 /// After SIGTERM, a rank that is computing gets this long to reach a collective that it can name.
 constexpr double secondsToReachAWait = 0.25;
 
-/// Aborting a library's work may hang too.
-constexpr unsigned secondsToAbort = 5;
+/// Aborting a library's work may never end: NCCL waits for every graph that uses the communicator,
+/// and the rank's own thread is blocked in one. The exit frees whatever is left.
+constexpr std::chrono::seconds timeToAbort{1};
 
 std::atomic<bool> toldToStop = false;
 
@@ -120,9 +122,11 @@ void Watchdog::fail(const std::string &place, const std::string &cause) const {
           place.empty() ? ""
                         : "look for the rank that failed, died or stalled; if it is only slow, "
                           "raise --timeout"});
-  alarm(secondsToAbort);
-  if (innermost && innermost->subject.abort)
-    innermost->subject.abort();
+  std::future<void> aborted;
+  if (innermost && innermost->subject.abort) {
+    aborted = std::async(std::launch::async, innermost->subject.abort);
+    aborted.wait_for(timeToAbort);
+  }
   _exit(1);
 }
 

@@ -247,9 +247,11 @@ rt::Waiting Collectives::watch(rt::Watchdog::Question describe) const {
     const Status health = checkHealth();
     return health.ok() ? "" : health.error().message;
   };
+  // Side by side: each call stops its own communicator's kernels, and may then wait for a graph.
   auto abortAll = [this] {
+    std::vector<std::jthread> calls;
     for (ncclComm_t communicator : communicators())
-      ncclCommAbort(communicator);
+      calls.emplace_back(ncclCommAbort, communicator);
   };
   return {watchdog, {std::move(describe), findFault, abortAll}};
 }

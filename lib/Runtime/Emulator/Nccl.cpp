@@ -1,19 +1,26 @@
 // NCCL's calls. In a collective, each member sends every other one what that member needs, and
 // reduces for itself.
 
+#include "Nccl.h"
+
 #include "Fabric.h"
 #include "Machine.h"
 #include "Streams.h"
-
-#include <nccl.h>
 
 #include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <map>
 #include <memory>
+#include <thread>
 
 namespace kerf::emulator {
+
+Nccl &nccl() {
+  static Nccl state;
+  return state;
+}
+
 namespace {
 
 using fabric::Transfer;
@@ -23,6 +30,7 @@ struct Communicator {
   int position;
   std::string name; ///< The same on every member.
   int splits = 0;
+  std::shared_ptr<char> inGraphs = std::make_shared<char>(); ///< Captured work shares this.
 };
 /// Queued and captured work holds a reference too.
 using Shared = std::shared_ptr<Communicator>;
@@ -94,8 +102,13 @@ Status exchangeWithAll(const Communicator &communicator, const std::string &labe
   return fabric::exchange(sends, receives);
 }
 
-ncclResult_t queue(cudaStream_t stream, std::function<Status()> work) {
-  const cudaError_t status = enqueue(stream, [work = std::move(work)] {
+ncclResult_t queue(cudaStream_t stream, const std::vector<Shared> &users,
+                   std::function<Status()> work) {
+  std::vector<std::shared_ptr<char>> held;
+  if (isCapturing())
+    for (const Shared &user : users)
+      held.push_back(user->inGraphs);
+  const cudaError_t status = enqueue(stream, [work = std::move(work), held = std::move(held)] {
     if (const Status done = work(); !done.ok())
       raiseFault(cudaErrorLaunchFailure, done.error().message);
   });
@@ -126,7 +139,7 @@ ncclResult_t reduce(bool scatter, const void *input, void *output, size_t count,
   const std::string label = labelOf(std::string(scatter ? "a reduce-scatter" : "an all-reduce") +
                                         (operation == ncclSum ? " (sum)" : " (max)"),
                                     count, element, *communicator);
-  return queue(stream, [=]() -> Status {
+  return queue(stream, {communicator}, [=]() -> Status {
     const size_t bytes = count * element.bytes;
     std::vector<char> terms(members * bytes);
     KERF_TRY(
@@ -173,6 +186,11 @@ const char *ncclGetErrorString(ncclResult_t result) {
 }
 
 const char *ncclGetLastError(ncclComm_t) { return lastRefusal().c_str(); }
+
+ncclResult_t ncclGetVersion(int *version) {
+  *version = nccl().version;
+  return ncclSuccess;
+}
 
 ncclResult_t ncclGetUniqueId(ncclUniqueId *id) {
   const uint64_t channels = fabric::ownId();
@@ -236,8 +254,15 @@ ncclResult_t ncclCommDestroy(ncclComm_t handle) {
 }
 
 // Only a watchdog calls this, from its own thread, just before it ends the process. Emulated work
-// runs in that process, so nothing is left to stop.
-ncclResult_t ncclCommAbort(ncclComm_t) { return ncclSuccess; }
+// runs in that process, so nothing is left to stop. As in NCCL, the call returns only once every
+// graph that uses the communicator has been destroyed.
+ncclResult_t ncclCommAbort(ncclComm_t handle) {
+  if (nccl().onAbort)
+    nccl().onAbort();
+  while (unwrap(handle)->inGraphs.use_count() > 1)
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  return ncclSuccess;
+}
 
 // A collective that is wrong in itself is reported as a fault of its stream.
 ncclResult_t ncclCommGetAsyncError(ncclComm_t, ncclResult_t *state) {
@@ -262,7 +287,7 @@ ncclResult_t ncclAllGather(const void *input, void *output, size_t count, ncclDa
       checkBuffer(output, count * communicator->members.size(), type) != ncclSuccess)
     return ncclInvalidArgument;
   const Element element = elements.at(type);
-  return queue(stream, [=] {
+  return queue(stream, {communicator}, [=] {
     return exchangeWithAll(*communicator, labelOf("an all-gather", count, element, *communicator),
                            input, 0, output, count * element.bytes);
   });
@@ -290,5 +315,6 @@ ncclResult_t ncclGroupEnd() {
   if (--batch.depth > 0 || batch.users.empty())
     return ncclSuccess;
   const Batch ended = std::exchange(batch, {});
-  return queue(ended.stream, [ended] { return fabric::exchange(ended.sends, ended.receives); });
+  return queue(ended.stream, ended.users,
+               [ended] { return fabric::exchange(ended.sends, ended.receives); });
 }

@@ -5,6 +5,7 @@
 #include "kerf/Runtime/Shard.h"
 
 #include <csignal>
+#include <future>
 #include <unistd.h>
 
 namespace kerf {
@@ -157,6 +158,22 @@ TEST_F(CollectiveTest, ReportsACommunicatorThatAGraphOutlives) {
                 cudaStreamEndCapture(stream, &graph);
               }),
               HasSubstr("destroyed while a graph or a stream still uses it"));
+}
+
+TEST_F(CollectiveTest, AnAbortWaitsForAGraph) {
+  ncclComm_t communicator = nullptr;
+  ASSERT_EQ(ncclCommInitRank(&communicator, 1, id, 0), ncclSuccess);
+  float *data = allocate(4);
+  cudaGraph_t graph = nullptr;
+  cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal);
+  ncclAllReduce(data, data, 4, ncclFloat32, ncclSum, communicator, stream);
+  ASSERT_EQ(cudaStreamEndCapture(stream, &graph), cudaSuccess);
+
+  auto aborted = std::async(std::launch::async, ncclCommAbort, communicator);
+  EXPECT_EQ(aborted.wait_for(std::chrono::milliseconds(100)), std::future_status::timeout);
+  cudaGraphDestroy(graph);
+  EXPECT_EQ(aborted.get(), ncclSuccess);
+  EXPECT_EQ(ncclCommDestroy(communicator), ncclSuccess);
 }
 
 TEST_F(CollectiveTest, ReportsTwoRanksOnOneGpu) {

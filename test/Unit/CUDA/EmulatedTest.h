@@ -6,6 +6,7 @@
 #include "CUDA/Check.h"
 #include "Emulator/Blas.h"
 #include "Emulator/Machine.h"
+#include "Emulator/Nccl.h"
 
 #include <gmock/gmock.h>
 
@@ -29,6 +30,7 @@ protected:
     ASSERT_EQ(cudaDeviceReset(), cudaSuccess);
     ASSERT_EQ(messageOf(emulator::installGpus(32)), "ok");
     emulator::blas() = {};
+    emulator::nccl() = {};
     setenv("KERF_CUDNN", "off", 1); // It would hide the portable kernels.
     stream = newStream();
   }

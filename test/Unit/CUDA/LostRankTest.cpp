@@ -65,5 +65,12 @@ TEST_F(LostRankDeathTest, AStallInAGraphIsNamedToo) {
               "no answer came in 2 s");
 }
 
+// The group's communicator is in the graph, so its abort never returns. That of all ranks is next.
+TEST_F(LostRankDeathTest, AGraphHoldsUpNeitherTheOtherAbortsNorTheExit) {
+  emulator::nccl().onAbort = [] { std::fputs("aborted\n", stderr); };
+  EXPECT_EXIT(runAsRankZero(SIGKILL, 3, 1000), testing::ExitedWithCode(1),
+              "a remote process has exited.*aborted\naborted\n");
+}
+
 } // namespace
 } // namespace kerf
