@@ -72,11 +72,12 @@ Status Collectives::connectWorld() {
 
 Status Collectives::allocateMarks() {
   const char set = 1;
-  const Stream &stream = groups.begin()->second.stream;
+  KERF_CHECK(cudaStreamCreateWithFlags(marking.out(), cudaStreamNonBlocking));
+  KERF_CHECK(cudaEventCreateWithFlags(marked.out(), cudaEventDisableTiming));
   KERF_CHECK(cudaMallocHost(marks.out(), instructions.size() + 1));
   KERF_CHECK(cudaMalloc(one.out(), 1));
-  KERF_CHECK(cudaMemcpyAsync(one, &set, 1, cudaMemcpyHostToDevice, stream));
-  KERF_CHECK(cudaStreamSynchronize(stream));
+  KERF_CHECK(cudaMemcpyAsync(one, &set, 1, cudaMemcpyHostToDevice, marking));
+  KERF_CHECK(cudaStreamSynchronize(marking));
   return {};
 }
 
@@ -185,22 +186,25 @@ Status Collectives::start(const rt::Collective &collective, char *arena, cudaStr
   }
   if (bounds)
     KERF_CHECK(cudaEventRecord(bounds->end, group.stream));
+  const Event &end = done.at(collective.id);
+  KERF_CHECK(cudaEventRecord(end, group.stream));
+  KERF_CHECK(cudaStreamWaitEvent(marking, end, cudaEventWaitDefault));
   KERF_CHECK(
-      cudaMemcpyAsync(markOf(marks, collective.id), one, 1, cudaMemcpyDeviceToHost, group.stream));
-  KERF_CHECK(cudaEventRecord(done.at(collective.id), group.stream));
-  running.insert(collective.id);
+      cudaMemcpyAsync(markOf(marks, collective.id), one, 1, cudaMemcpyDeviceToHost, marking));
   return {};
 }
 
 Status Collectives::wait(int64_t collectiveId, cudaStream_t compute) {
-  if (running.erase(collectiveId))
-    KERF_CHECK(cudaStreamWaitEvent(compute, done.at(collectiveId), cudaEventWaitDefault));
+  KERF_CHECK(cudaStreamWaitEvent(compute, done.at(collectiveId), cudaEventWaitDefault));
   return {};
 }
 
 Status Collectives::waitForAll(cudaStream_t compute) {
-  while (!running.empty())
-    KERF_TRY(wait(*running.begin(), compute));
+  if (instructions.empty())
+    return {};
+  // The marks' stream has waited for every collective.
+  KERF_CHECK(cudaEventRecord(marked, marking));
+  KERF_CHECK(cudaStreamWaitEvent(compute, marked, cudaEventWaitDefault));
   return {};
 }
 

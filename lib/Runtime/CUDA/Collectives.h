@@ -32,7 +32,7 @@ public:
                const StepTimer::Bounds *bounds = nullptr);
   /// Holds back what `compute` is given next until that collective is done.
   Status wait(int64_t collectiveId, cudaStream_t compute);
-  /// The same for each that nothing has waited for: a capture must end with every stream joined.
+  /// The same for all of the step's, and their marks: a capture must end with every stream joined.
   Status waitForAll(cudaStream_t compute);
 
   /// Returns once every rank has called it.
@@ -41,6 +41,9 @@ public:
   /// Every rank calls this with as many bytes, and gets the largest that any rank has in each
   /// place.
   Status takeLargest(std::span<std::byte> bytes, const std::string &purpose);
+
+  /// Describes the step's first collective that is not marked as done. Empty if all are.
+  std::string firstUnfinished() const;
 
   /// Reports a failure that NCCL met after a call had returned.
   Status checkHealth() const;
@@ -58,7 +61,6 @@ private:
   Status exchange(const rt::Collective &collective, const Group &group, char *arena) const;
   Status connectWorld();
   Status allocateMarks();
-  std::string firstUnfinished() const;
   std::vector<ncclComm_t> communicators() const;
   rt::Waiting watch(rt::Watchdog::Question describe) const;
 
@@ -67,17 +69,20 @@ private:
   ncclUniqueId id;
   rt::Watchdog *watchdog;
 
-  /// A byte in the host's memory for each collective, to which its stream copies `one` at its end.
+  /// A byte in the host's memory for each collective, to which `one` is copied after its end.
   /// An event would not do: one that a graph records cannot be queried.
   Owned<void *, cudaFreeHost> marks;
   DeviceMemory one;
+  /// The copies have a stream of their own, so that neither a consumer nor the group's next
+  /// collective waits for one. They arrive in order, which hides nothing from `firstUnfinished`.
+  Stream marking;
+  Event marked;
   std::vector<const rt::Instruction *> instructions; ///< By id.
 
   Communicator world;
   /// Sorted, so that all ranks create and destroy their communicators in one order.
   std::map<rt::RankAxes, Group> groups;
   std::map<int64_t, Event> done;
-  std::set<int64_t> running;
 };
 
 } // namespace kerf::cuda

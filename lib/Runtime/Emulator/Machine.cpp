@@ -149,5 +149,6 @@ cudaError_t cudaMemcpyAsync(void *destination, const void *source, size_t bytes,
   if (isDeviceMemory(source, bytes) != fromDevice || isDeviceMemory(destination, bytes) != toDevice)
     return refuse(cudaErrorInvalidValue,
                   "a copy overruns its allocation, or its direction does not fit its pointers");
-  return enqueue(stream, [=] { std::memcpy(destination, source, bytes); });
+  auto copy = [=] { std::memcpy(destination, source, bytes); };
+  return kind == cudaMemcpyDeviceToHost ? enqueueDownload(stream, copy) : enqueue(stream, copy);
 }

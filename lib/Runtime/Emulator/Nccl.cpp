@@ -109,6 +109,7 @@ ncclResult_t queue(cudaStream_t stream, const std::vector<Shared> &users,
     for (const Shared &user : users)
       held.push_back(user->inGraphs);
   const cudaError_t status = enqueue(stream, [work = std::move(work), held = std::move(held)] {
+    finishReadyDownloads();
     if (const Status done = work(); !done.ok())
       raiseFault(cudaErrorLaunchFailure, done.error().message);
   });

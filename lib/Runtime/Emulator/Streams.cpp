@@ -33,6 +33,7 @@ struct Mark {
 struct Task {
   std::function<void()> work;
   Mark awaited;
+  bool isDownload = false;
 };
 
 /// The tasks of one stream, or of one stream within one graph.
@@ -50,6 +51,7 @@ using Graph = std::list<Lane>;
 struct Streams {
   std::list<Lane> lanes;
   std::shared_ptr<Graph> capture;
+  Graph *replaying = nullptr;
   std::map<cudaStream_t, Lane *> capturing;
   uint64_t captures = 0;
   std::chrono::hours clockLead{0};
@@ -120,6 +122,24 @@ cudaError_t enqueue(cudaStream_t stream, std::function<void()> work) {
     return refuseDefaultStream();
   laneOf(stream)->tasks.push_back({std::move(work)});
   return cudaSuccess;
+}
+
+cudaError_t enqueueDownload(cudaStream_t stream, std::function<void()> copy) {
+  const cudaError_t status = enqueue(stream, std::move(copy));
+  if (status == cudaSuccess)
+    laneOf(stream)->tasks.back().isDownload = true;
+  return status;
+}
+
+void finishReadyDownloads() {
+  for (Lane &lane : streams.replaying ? *streams.replaying : streams.lanes)
+    for (size_t i = lane.done; i < lane.tasks.size(); ++i) {
+      const auto &[work, awaited, isDownload] = lane.tasks[i];
+      if (isDownload)
+        runThrough({&lane, i + 1});
+      else if (!awaited.lane || awaited.lane->done < awaited.count)
+        break;
+    }
 }
 
 void passTime(std::chrono::hours time) { streams.clockLead += time; }
@@ -270,7 +290,9 @@ cudaError_t cudaGraphLaunch(cudaGraphExec_t instance, cudaStream_t stream) {
   return enqueue(stream, [graph = instance->graph] {
     for (Lane &lane : *graph)
       lane.done = 0;
+    streams.replaying = graph.get();
     runThrough(graph->front().end());
+    streams.replaying = nullptr;
   });
 }
 

@@ -13,6 +13,12 @@ namespace kerf::emulator {
 /// Adds `work` to the stream, or to the graph that the stream is being captured into.
 cudaError_t enqueue(cudaStream_t stream, std::function<void()> work);
 
+/// The same for a copy to the host.
+cudaError_t enqueueDownload(cudaStream_t stream, std::function<void()> copy);
+/// Runs the copies to the host that have nothing left to wait for. Work that may block calls this
+/// first, since a GPU's other streams would go on meanwhile.
+void finishReadyDownloads();
+
 /// Puts forward the clock that events read.
 void passTime(std::chrono::hours time);
 

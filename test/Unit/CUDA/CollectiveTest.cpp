@@ -125,6 +125,26 @@ TEST_F(CollectiveTest, ManyRanksAndLongBuffers) {
             "ok");
 }
 
+// The emulator runs only the work that the host's wait depends on.
+TEST_F(CollectiveTest, AConsumerDoesNotWaitForTheCopyToTheHost) {
+  const rt::Collective sum = {Kind::AllReduce, {}, DType::F32, {{1, 1}}, {}, 1, 0, 4};
+  const rt::Program program = {.mesh = {{"x", 1}}, .step = {{sum}}};
+  cuda::Collectives collectives(program, 0, id, nullptr);
+  ASSERT_EQ(messageOf(collectives.connect()), "ok");
+  float *arena = allocate(2);
+  arena[0] = 7;
+  const rt::Waiting step = collectives.watchStep();
+  ASSERT_EQ(messageOf(collectives.start(sum, reinterpret_cast<char *>(arena), stream)), "ok");
+  ASSERT_EQ(messageOf(collectives.wait(sum.id, stream)), "ok");
+  ASSERT_EQ(cudaStreamSynchronize(stream), cudaSuccess);
+  EXPECT_EQ(arena[1], 7);
+  EXPECT_THAT(collectives.firstUnfinished(), HasSubstr("collective 0"));
+
+  ASSERT_EQ(messageOf(collectives.waitForAll(stream)), "ok");
+  ASSERT_EQ(cudaStreamSynchronize(stream), cudaSuccess);
+  EXPECT_EQ(collectives.firstUnfinished(), "");
+}
+
 TEST_F(CollectiveTest, ReportsMismatchedCalls) {
   const std::string message = onTwoRanks([&](int rank, ncclComm_t communicator, float *data) {
     ncclAllReduce(data, data, 4 + rank, ncclFloat32, ncclSum, communicator, stream);
