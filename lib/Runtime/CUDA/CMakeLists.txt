@@ -33,6 +33,8 @@ add_library(KerfCudaRuntimeSources INTERFACE
   Gpu.cpp
   Gpu.h
   Kernel.cuh
+  LaunchOrder.cpp
+  LaunchOrder.h
   Launcher.cpp
   Launcher.h
   LibraryKernels.cpp

@@ -22,6 +22,9 @@ public:
   /// Creates what the program's collectives need. Every rank calls this.
   Status connect();
 
+  /// Of the whole program.
+  size_t numGroups() const { return groups.size(); }
+
   /// Covers one step, from before its first call until the host has waited for its end. If it gets
   /// stuck, the watchdog names the first collective that has not finished, and aborts NCCL's work.
   rt::Waiting watchStep();

@@ -1,5 +1,6 @@
 #include "Gpu.h"
 
+#include "LaunchOrder.h"
 #include "LibraryKernels.h"
 
 #include "kerf/Support/Wording.h"
@@ -114,6 +115,8 @@ Status Gpu::issueStep(bool isTimed) {
 }
 
 Status Gpu::captureStep() {
+  if (placement.ordinal == 0)
+    KERF_TRY(warnOfSerialGraph(collectives.numGroups()));
   // The global mode would also forbid the allocations that NCCL's own threads make.
   KERF_CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal));
   KERF_TRY(issueStep(/*isTimed=*/false));

@@ -1,6 +1,7 @@
 #include "Launcher.h"
 
 #include "Gpu.h"
+#include "LaunchOrder.h"
 #include "RankProcesses.h"
 #include "SocketPeers.h"
 
@@ -162,8 +163,7 @@ Result<int> countGpus() {
 
 Result<rt::Measured> launchProgram(const rt::Program &program, const KerfProgram &compiled,
                                    const rt::RunRequest &request, bool shareGpus) {
-  // Kernels of two communicators can deadlock unless every GPU starts them in the same order.
-  setenv("NCCL_LAUNCH_ORDER_IMPLICIT", "1", 0);
+  orderLaunches();
   const int64_t ranks = program.numRanks();
   if (request.launched || ranks == 1)
     return runOwnRank(program, compiled, request, shareGpus);

@@ -36,6 +36,11 @@ Status installGpus(int count) {
   return fabric::install(count);
 }
 
+int &driverVersion() {
+  static int version = 13000;
+  return version;
+}
+
 std::string &lastRefusal() {
   static std::string reason;
   return reason;
@@ -69,6 +74,11 @@ const char *cudaGetErrorString(cudaError_t error) {
   if (error == cudaErrorNoDevice)
     return "no GPU is being emulated";
   return error == cudaSuccess ? "no error" : lastRefusal().c_str();
+}
+
+cudaError_t cudaDriverGetVersion(int *version) {
+  *version = driverVersion();
+  return cudaSuccess;
 }
 
 cudaError_t cudaGetDeviceCount(int *count) {

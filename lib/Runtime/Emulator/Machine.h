@@ -15,6 +15,9 @@ constexpr unsigned char poison = 0xff;
 /// Gives the machine `count` GPUs. Call it before forking the ranks.
 Status installGpus(int count);
 
+/// What cudaDriverGetVersion reports, which a test may change.
+int &driverVersion();
+
 /// What each library's error string reports.
 std::string &lastRefusal();
 

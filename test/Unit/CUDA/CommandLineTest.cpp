@@ -99,6 +99,37 @@ TEST_F(CommandLineTest, ALoneRankRunsInThisProcess) {
   EXPECT_EQ(run({"--outputs", outputs()}), "1 error: rank 0 ran out of host memory\n");
 }
 
+TEST_F(CommandLineTest, SaysOnceThatAnOldDriverRunsOneCollectiveAtATime) {
+  program.mesh = {{"dp", 2}, {"tp", 2}};
+  program.arenaBytes = 1024;
+  auto sumOver = [&](rt::RankAxis axis, int64_t id) {
+    program.step.push_back({rt::Collective{{}, {}, rt::DType::I64, {axis}, {}, 1, 256, 512, id}});
+    program.step.push_back({rt::Wait{id}});
+  };
+  auto said = [&](int driver, const char *steps) {
+    const int usual = std::exchange(emulator::driverVersion(), driver);
+    EXPECT_TRUE(emulator::installGpus(4).ok());
+    const std::string text = run({"--outputs", outputs(), "--repeat", steps});
+    emulator::driverVersion() = usual;
+    return text;
+  };
+  unsetenv("NCCL_LAUNCH_ORDER_IMPLICIT");
+  sumOver({1, 2}, 0);
+  EXPECT_EQ(said(12080, "3"), "0 ");
+  sumOver({2, 2}, 1);
+  EXPECT_THAT(said(12080, "3"),
+              testing::MatchesRegex("0 warning: the driver is for CUDA 12.8, so NCCL runs the "
+                                    "collectives of this program's 2 groups one at a time[^\n]*\n"
+                                    "note: install a driver for CUDA 12.9 or later[^\n]*\n"));
+  EXPECT_EQ(said(12090, "3"), "0 ");
+  EXPECT_EQ(said(12080, "1"), "0 ");
+  setenv("NCCL_LAUNCH_ORDER_IMPLICIT", "0", 1);
+  EXPECT_EQ(said(12080, "3"), "0 ");
+  unsetenv("NCCL_LAUNCH_ORDER_IMPLICIT");
+  emulator::nccl().version = NCCL_VERSION(2, 25, 1);
+  EXPECT_EQ(said(12080, "3"), "0 ");
+}
+
 TEST_F(CommandLineTest, CountsItsGpus) {
   ASSERT_TRUE(emulator::installGpus(1).ok());
   EXPECT_THAT(run({"--outputs", outputs()}),
