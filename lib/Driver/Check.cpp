@@ -11,14 +11,16 @@
 namespace kerf::driver {
 
 constexpr double toleranceInF32 = 1e-4;
-constexpr const char *roundingNote =
-    ". In 16 bits, rounding alone can do this: check first with --precision f32";
+constexpr const char *roundingNote = ". In 16 bits or TF32, rounding alone can do this: check "
+                                     "first with --precision f32, without --tf32";
 
 /// How far two orders of summation may drift apart, in the narrowest float that the model uses.
-static double toleranceOf(func::FuncOp model, const CompileOptions &options) {
+static double toleranceOf(func::FuncOp model, const CompileOptions &options, bool tf32) {
   // A gradient has come through every layer twice.
   const double passes = options.train ? 2 : 1;
-  const double forF32 = toleranceInF32, forF16 = 5e-3 * passes, forBF16 = 4e-2 * passes;
+  const double forF16 = 5e-3 * passes, forBF16 = 4e-2 * passes;
+  // TF32 keeps as many bits as f16.
+  const double forF32 = tf32 ? forF16 : toleranceInF32;
   if (!options.precision.empty())
     return options.precision == "bf16" ? forBF16 : forF32;
   double tolerance = forF32;
@@ -87,7 +89,7 @@ Status checkCommand(const Options &options) {
   // The mesh is compiled first, so that a bad layout map is refused before any data is made.
   KERF_TRY(trial.import());
   KERF_TRY(trial.split.compile());
-  double tolerance = toleranceOf(trial.whole.model(), options.compile);
+  double tolerance = toleranceOf(trial.whole.model(), options.compile, options.run.tf32);
   KERF_TRY(completeFiles(trial.split, trial.whole.model(), folder->path));
   KERF_TRY(trial.whole.compile());
   return compare(trial, tolerance);

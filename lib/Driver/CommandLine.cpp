@@ -78,6 +78,31 @@ static Status setAll(const Flags &flags, Options &options) {
   return {};
 }
 
+static bool hasFlag(const Flags &flags, StringRef name) {
+  return llvm::any_of(flags, [&](const auto &flag) { return flag.first->flag == name; });
+}
+
+static Status completeCudaOptions(const Command &command, const Flags &flags, Options &options) {
+  if (command.execute == compileCommand) {
+    if (hasFlag(flags, "--tf32"))
+      return Error{"--tf32 is chosen for each run, and is not compiled in",
+                   "give it to the project's executable"};
+    options.run.tf32 = false;
+  }
+  if (options.target == "cuda")
+    return {};
+  // A config's keys say how to run CUDA, and so yield to --target cpu.
+  auto insists = [&](StringRef flag) {
+    return hasFlag(flags, flag) || !hasFlag(flags, "--target");
+  };
+  if (options.emulate && insists("--emulate"))
+    return Error{"--emulate runs the CUDA target's code, but the target is cpu",
+                 "add --target cuda"};
+  if (std::exchange(options.run.tf32, false) && insists("--tf32"))
+    return Error{"--tf32 is for a GPU's matmuls, but the target is cpu", "add --target cuda"};
+  return {};
+}
+
 static Status checkSearchOptions(const Command &command, const Flags &flags,
                                  const Options &options) {
   if (options.searches && !options.devices)
@@ -87,7 +112,7 @@ static Status checkSearchOptions(const Command &command, const Flags &flags,
                  "find it with 'kerf plan --auto -o FILE', and give that file as --config"};
   if (options.searches)
     return {};
-  if (llvm::any_of(flags, [](const auto &flag) { return flag.first->flag == "--devices"; }))
+  if (hasFlag(flags, "--devices"))
     return Error{"option '--devices' is for the search", "add --auto, or give --mesh in its place"};
   if (command.execute == planCommand && !options.output.empty())
     return Error{"option '-o' of 'kerf plan' writes the winner of a search as a config",
@@ -101,8 +126,7 @@ static Status completeWatchOptions(const Command &command, const Flags &flags, O
   std::string &modules = options.compile.statsModules;
   if (!options.run.statistics.file.empty())
     modules = modules.empty() ? ".*" : modules;
-  else if (llvm::any_of(flags,
-                        [](const auto &flag) { return flag.first->flag == "--stats-modules"; }))
+  else if (hasFlag(flags, "--stats-modules"))
     return Error{"--stats-modules has no file to write to", "add --stats FILE"};
   else
     modules.clear(); // A config's pattern costs nothing until it is wanted.
@@ -135,13 +159,9 @@ static Status execute(ArrayRef<StringRef> words, bool &isUsage) {
     KERF_TRY(readConfig(options.config, options));
     KERF_TRY(setAll(flags, options));
   }
-  // A config's "emulate" says how to run CUDA, and so yields to --target cpu.
-  if (options.emulate && options.target != "cuda" &&
-      (llvm::is_contained(words, "--emulate") ||
-       llvm::none_of(flags, [](const auto &flag) { return flag.first->flag == "--target"; }))) {
+  if (Status sensible = completeCudaOptions(*command, flags, options); !sensible.ok()) {
     isUsage = true;
-    return Error{"--emulate runs the CUDA target's code, but the target is cpu",
-                 "add --target cuda"};
+    return sensible;
   }
   if (Status sensible = checkSearchOptions(*command, flags, options); !sensible.ok()) {
     isUsage = true;

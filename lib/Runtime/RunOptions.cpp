@@ -126,6 +126,8 @@ std::span<const RunOption> runOptions() {
        AnyRun, [](RunRequest &r) -> Field { return Count{&r.train.seed, 0, INT64_MAX}; }},
       {"--timeout", "SECONDS", "How long a rank waits for ranks in other processes (600)", AnyRun,
        [](RunRequest &r) { return positive(r.timeoutSeconds); }},
+      {"--tf32", "", "On a GPU, run f32 matmuls on tensor cores, with operands rounded to TF32",
+       AnyRun, [](RunRequest &r) -> Field { return &r.tf32; }},
 
       {"--data", "FILE", "One batch with its labels, as safetensors; or a flat file of tokens",
        OneTraining, [](RunRequest &r) -> Field { return Text{&r.train.data}; }},

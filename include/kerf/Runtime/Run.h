@@ -58,6 +58,7 @@ struct RunRequest {
   TrainRequest train;
   ProfileRequest profile = {};
   StatisticsRequest statistics = {};
+  bool tf32 = false; ///< On a GPU, f32 matmuls may round their operands to TF32.
 };
 
 /// Counted by the communicator and the allocator, on the rank where each is largest. A rank in

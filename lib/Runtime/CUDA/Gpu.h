@@ -29,9 +29,9 @@ public:
 
   /// `kernels` has an entry for each of the program's. They and `batchKernels` outlive this object.
   Gpu(const rt::Program &program, const KerfKernel *kernels, Placement placement, int64_t steps,
-      std::span<const KerfBatch> batchKernels = {})
+      std::span<const KerfBatch> batchKernels = {}, bool tf32 = false)
       : program(program.partOf(placement.rank)), kernels(kernels), placement(placement),
-        stepsLeft(steps), batches(batchKernels), matmuls(program, placement.rank),
+        stepsLeft(steps), batches(batchKernels), matmuls(program, placement.rank, tf32),
         attentions(program, placement.rank),
         collectives(program, placement.rank, placement.id, placement.watchdog) {}
 

@@ -65,10 +65,11 @@ rt::Measured readFigures(const double *figures) {
 /// Runs one rank to its end. After a failure its GPU is never released, since that would wait for
 /// the other ranks: the process must end.
 Result<rt::Measured> runRank(const rt::Program &program, const KerfProgram &compiled,
-                             const rt::Run &run, const Gpu::Placement &placement, int64_t steps) {
+                             const rt::Run &run, const Gpu::Placement &placement,
+                             const rt::RunRequest &request) {
   static Gpu *gpu = nullptr; // Static, so that a leak checker does not count it.
-  gpu =
-      new Gpu(program, compiled.kernels, placement, steps, {compiled.batches, compiled.numBatches});
+  gpu = new Gpu(program, compiled.kernels, placement, rt::mostSteps(request),
+                {compiled.batches, compiled.numBatches}, request.tf32);
   KERF_LET(measured, run.execute(placement.rank, *gpu));
   const rt::Waiting waiting(placement.watchdog, "NCCL's shutdown");
   delete gpu;
@@ -108,7 +109,7 @@ Result<rt::Measured> runOwnRank(const rt::Program &program, const KerfProgram &c
   rt::Measured own;
   const Status status = attemptRank(
       [&](int64_t) -> Status {
-        KERF_LET(measured, runRank(program, compiled, run, placement, rt::mostSteps(request)));
+        KERF_LET(measured, runRank(program, compiled, run, placement, request));
         own = std::move(measured);
         return {};
       },
@@ -192,7 +193,7 @@ Result<rt::Measured> launchProgram(const rt::Program &program, const KerfProgram
       KERF_LET(id, rendezvous->meet(rank));
       placement.id = id;
     }
-    KERF_LET(measured, runRank(program, compiled, run, placement, rt::mostSteps(request)));
+    KERF_LET(measured, runRank(program, compiled, run, placement, request));
     writeFigures(measured, figures + rank * figuresPerRank);
     return {};
   });

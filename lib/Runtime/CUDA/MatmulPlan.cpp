@@ -41,7 +41,8 @@ std::string MatmulProblem::str() const {
   if (addend != Addend::None)
     plus = (addend == Addend::Bias ? " + bias@" : " + matrix@") + to_string(addendAlignment);
   return to_string(batch) + " of " + std::string(rt::dtypeName(dtype)) + " " + format(a) + " . " +
-         format(b) + plus + " -> " + std::string(rt::dtypeName(outType)) + " " + format(d);
+         format(b) + plus + " -> " + std::string(rt::dtypeName(outType)) + " " + format(d) +
+         (tf32 ? " in tf32" : "");
 }
 
 template <typename T>
@@ -68,9 +69,11 @@ Status MatmulPlan::createLayout(rt::DType dtype, const MatmulProblem::Matrix &ma
 Status MatmulPlan::describe(const void *bias) {
   // CUBLAS_COMPUTE_32F, unlike its _FAST_TF32 sibling, keeps every bit of f32 operands.
   const bool isDouble = problem.dtype == rt::DType::F64;
-  KERF_CHECK(cublasLtMatmulDescCreate(operation.out(),
-                                      isDouble ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F,
-                                      isDouble ? CUDA_R_64F : CUDA_R_32F));
+  const cublasComputeType_t compute = isDouble       ? CUBLAS_COMPUTE_64F
+                                      : problem.tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32
+                                                     : CUBLAS_COMPUTE_32F;
+  KERF_CHECK(
+      cublasLtMatmulDescCreate(operation.out(), compute, isDouble ? CUDA_R_64F : CUDA_R_32F));
   KERF_TRY(setAttribute<int32_t>(operation, CUBLASLT_MATMUL_DESC_TRANSA, problem.a.operation));
   KERF_TRY(setAttribute<int32_t>(operation, CUBLASLT_MATMUL_DESC_TRANSB, problem.b.operation));
   if (problem.addend == Addend::Bias) {

@@ -31,6 +31,7 @@ struct MatmulProblem {
   Matrix a, b, d;
   Addend addend;
   uint32_t addendAlignment;
+  bool tf32 = false; ///< The operands are F32, and may be rounded to TF32.
 
   auto operator<=>(const MatmulProblem &) const = default;
   std::string str() const;

@@ -63,10 +63,12 @@ Call callFrom(const rt::Matmul &matmul, int64_t first) {
   return call;
 }
 
-std::vector<Call> callsOf(const rt::Matmul &matmul) {
+std::vector<Call> callsOf(const rt::Matmul &matmul, bool tf32) {
   std::vector<Call> calls;
-  for (int64_t first = 0; first < matmul.batch; first += maxBatch)
+  for (int64_t first = 0; first < matmul.batch; first += maxBatch) {
     calls.push_back(callFrom(matmul, first));
+    calls.back().problem.tf32 = tf32 && matmul.dtype == rt::DType::F32;
+  }
   return calls;
 }
 
@@ -81,14 +83,14 @@ Result<bool> isTuningOn() {
 
 } // namespace
 
-Matmuls::Matmuls(const rt::Program &program, int64_t rank) : rank(rank) {
+Matmuls::Matmuls(const rt::Program &program, int64_t rank, bool tf32) : rank(rank), tf32(tf32) {
   std::set<const rt::Program *> parts;
   for (int64_t other = 0; other < program.numRanks(); ++other) {
     if (!parts.insert(&program.partOf(other)).second)
       continue;
     for (const rt::Instruction &instruction : program.partOf(other).step)
       if (const auto *matmul = std::get_if<rt::Matmul>(&instruction.operation))
-        for (const Call &call : callsOf(*matmul))
+        for (const Call &call : callsOf(*matmul, tf32))
           choosers.try_emplace(call.problem, other);
   }
 }
@@ -96,7 +98,7 @@ Matmuls::Matmuls(const rt::Program &program, int64_t rank) : rank(rank) {
 Status Matmuls::plan(const rt::Matmul &matmul, char *arena) {
   if (!library)
     KERF_CHECK(cublasLtCreate(library.out()));
-  for (const Call &call : callsOf(matmul)) {
+  for (const Call &call : callsOf(matmul, tf32)) {
     if (plans.contains(call.problem))
       continue;
     KERF_LET(created, MatmulPlan::create(library, call.problem, call.in(arena)));
@@ -157,7 +159,7 @@ Status Matmuls::agree(Collectives &collectives) {
 }
 
 Status Matmuls::run(const rt::Matmul &matmul, char *arena, cudaStream_t stream) const {
-  for (const Call &call : callsOf(matmul))
+  for (const Call &call : callsOf(matmul, tf32))
     KERF_TRY(plans.at(call.problem).plan.run(call.in(arena), workspace, stream));
   return {};
 }

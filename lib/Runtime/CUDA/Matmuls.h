@@ -15,8 +15,8 @@ namespace kerf::cuda {
 /// problem chooses for all that have it.
 class Matmuls {
 public:
-  /// `program` is the whole, with every part.
-  Matmuls(const rt::Program &program, int64_t rank);
+  /// `program` is the whole, with every part. `tf32` lets F32 products round their operands.
+  Matmuls(const rt::Program &program, int64_t rank, bool tf32);
 
   Status plan(const rt::Matmul &matmul, char *arena);
   /// Takes this rank's choices from the cache, or times the candidates. That overwrites the
@@ -35,6 +35,7 @@ private:
   };
 
   int64_t rank;
+  bool tf32;
   std::map<MatmulProblem, int64_t> choosers; ///< The same on every rank.
   AlgorithmCache cache;
   Owned<cublasLtHandle_t, cublasLtDestroy> library;

@@ -10,6 +10,8 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cmath>
 #include <cstring>
 #include <vector>
 
@@ -48,6 +50,7 @@ struct Operation {
   uint32_t epilogue = CUBLASLT_EPILOGUE_DEFAULT;
   const void *bias = nullptr;
 
+  bool isTf32() const { return compute == CUBLAS_COMPUTE_32F_FAST_TF32; }
   bool hasBias() const { return epilogue == CUBLASLT_EPILOGUE_BIAS; }
 };
 
@@ -102,9 +105,13 @@ struct Product {
 
   cublasStatus_t validate() const {
     const bool isDouble = d.type == CUDA_R_64F;
-    if (operation.compute != (isDouble ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F) ||
+    if (operation.isTf32() && a.type != CUDA_R_32F)
+      return refuse(unsupported, "TF32 is only for f32 operands");
+    if ((operation.compute != (isDouble ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F) &&
+         !operation.isTf32()) ||
         operation.scale != (isDouble ? CUDA_R_64F : CUDA_R_32F))
-      return refuse(unsupported, "the compute and scale types are not the full-precision ones");
+      return refuse(unsupported,
+                    "the compute and scale types are neither TF32 nor the full-precision ones");
     const bool widens = a.width() == 2 && d.type == CUDA_R_32F;
     if (a.type != b.type || c.type != d.type || (a.type != d.type && !widens))
       return refuse(unsupported, "the matrices differ in type");
@@ -130,6 +137,14 @@ struct Product {
   }
 };
 
+/// TF32 has f32's exponent and the first 10 bits of its fraction. This rounds as cvt.rna.tf32.f32
+/// does: to the nearest, and away from zero at a tie.
+float roundToTf32(float value) {
+  constexpr uint32_t lastPlace = 1 << 13;
+  const uint32_t bits = (std::bit_cast<uint32_t>(value) + lastPlace / 2) & ~(lastPlace - 1);
+  return std::isnan(value) ? value : std::bit_cast<float>(bits);
+}
+
 /// D = alpha op(A) op(B) + beta C + bias. A and B are of type `In`, and the rest of `Out`.
 template <typename In, typename Out, typename Wide>
 std::function<void()> multiplication(const Product &product, std::array<const void *, 3> inputs,
@@ -140,8 +155,9 @@ std::function<void()> multiplication(const Product &product, std::array<const vo
                        int64_t row, int64_t column) {
       if (operation != CUBLAS_OP_N)
         std::swap(row, column);
-      return Wide(static_cast<const In *>(
+      const auto value = Wide(static_cast<const In *>(
           inputs[input])[entry * layout.batchStride + column * layout.leading + row]);
+      return product.operation.isTf32() ? Wide(roundToTf32(value)) : value;
     };
     const auto &[operation, a, b, c, d] = product;
     const int64_t m = d.rows, k = a.shape(operation.onA)[1];

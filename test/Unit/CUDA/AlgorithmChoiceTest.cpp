@@ -84,6 +84,16 @@ TEST_F(AlgorithmChoiceTest, TimesTheCandidatesOnceForEachLibrary) {
   EXPECT_EQ(run(), "1 timed");
 }
 
+TEST_F(AlgorithmChoiceTest, KeepsTf32Apart) {
+  EXPECT_EQ(run(), "2 timed");
+  blas().hours = {3, 1, 4, 2};
+  arena.tf32 = true;
+  EXPECT_EQ(run(), "1 timed");
+  EXPECT_EQ(run(), "1");
+  arena.tf32 = false;
+  EXPECT_EQ(run(), "2");
+}
+
 TEST_F(AlgorithmChoiceTest, LeavesWhatIsLoadedAlone) {
   const rt::Program program = product();
   const int64_t out = std::get<rt::Matmul>(program.step[0].operation).out.offset;

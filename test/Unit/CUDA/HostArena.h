@@ -49,7 +49,7 @@ public:
 
   /// Every step starts from this arena's contents, and the last one's result replaces them.
   Status run(const rt::Program &program, int64_t steps = 1, cuda::Gpu::Placement placement = {}) {
-    cuda::Gpu gpu(program, nullptr, placement, steps);
+    cuda::Gpu gpu(program, nullptr, placement, steps, {}, tf32);
     KERF_TRY(gpu.allocateArena(std::ssize(bytes)));
     KERF_TRY(gpu.beginSteps());
     for (int64_t step = 0; step < steps; ++step) {
@@ -65,6 +65,8 @@ public:
     program.step = {{operation}};
     return run(program);
   }
+
+  bool tf32 = false;
 
 private:
   std::vector<char> bytes;

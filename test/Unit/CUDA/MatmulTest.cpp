@@ -121,5 +121,27 @@ TEST_F(MatmulTest, AddsARowThatTheEpilogueCannot) {
   expectRight(DType::F32, {1, 1, 1, 4}, {}, {}, {Ending::Row});
 }
 
+TEST_F(MatmulTest, Tf32RoundsOnlyF32OperandsToTenBits) {
+  auto product = [](DType dtype, bool tf32, double lhs, double rhs) {
+    HostArena arena;
+    arena.tf32 = tf32;
+    auto scalar = [&](double value) {
+      const rt::Strided view = {arena.add(dtype, 1), {1, 1, 1}};
+      arena.set(dtype, view.offset, 0, value);
+      return view;
+    };
+    const rt::Matmul matmul = {dtype, 1, 1, 1, 1, scalar(lhs), scalar(rhs), scalar(0)};
+    EXPECT_EQ(messageOf(arena.runAlone(matmul)), "ok");
+    return arena.get(dtype, matmul.out.offset, 0);
+  };
+  EXPECT_EQ(product(DType::F32, false, 1 + 0x1p-12, 1), 1 + 0x1p-12);
+  EXPECT_EQ(product(DType::F64, true, 1 + 0x1p-12, 1), 1 + 0x1p-12);
+  EXPECT_EQ(product(DType::F32, true, 1 + 0x1p-12, 0x1p100), 0x1p100);
+  EXPECT_EQ(product(DType::F32, true, 1, -1 - 0x1p-11), -1 - 0x1p-10);
+  // The result keeps all of f32's bits.
+  EXPECT_EQ(product(DType::F32, true, 1 + 0x1p-10, 1 + 0x1p-10), 1 + 0x1p-9 + 0x1p-20);
+  EXPECT_TRUE(std::isnan(product(DType::F32, true, NAN, 1)));
+}
+
 } // namespace
 } // namespace kerf

@@ -89,8 +89,8 @@ TEST_F(StrictBlasTest, RefusesToOverwriteAnOperand) {
   EXPECT_THAT(messageOf(multiply()), HasSubstr("overlaps the result"));
 }
 
-TEST_F(StrictBlasTest, RefusesTf32) {
-  compute = CUBLAS_COMPUTE_32F_FAST_TF32;
+TEST_F(StrictBlasTest, RefusesOtherShortcuts) {
+  compute = CUBLAS_COMPUTE_32F_FAST_16BF;
   EXPECT_THAT(messageOf(multiply()), HasSubstr("full-precision"));
 }
 
