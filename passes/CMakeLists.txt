@@ -17,6 +17,7 @@ kerf_add_library(KerfPasses
     Pipeline/Placement.cpp Pipeline/SplitPoints.cpp Pipeline/SplitStages.cpp Pipeline/Timetable.cpp
     Statistics/AddStatistics.cpp Statistics/Figures.cpp Statistics/WatchTensors.cpp
     Schedule/BucketCollectives.cpp Schedule/OrderMicrobatches.cpp Schedule/Overlap.cpp
+    Partition/AlignReplicas.cpp
     Partition/Causes.cpp Partition/Localize.cpp Partition/OpSplit.cpp Partition/Origins.cpp
     Partition/Reshard.cpp Partition/VerifyLayouts.cpp Partition/VerifyPadding.cpp
     Lower/BatchLaunches.cpp Lower/Epilogues.cpp Lower/InPlace.cpp Lower/JoinMatmuls.cpp Lower/Operands.cpp Lower/Order.cpp

@@ -213,6 +213,14 @@ def VerifyLayoutsPass : Kerf_Pass<"kerf-verify-layouts"> {
   }];
 }
 
+def AlignReplicasPass : Kerf_Pass<"kerf-align-replicas"> {
+  let summary = "Give every replica the same gradients, whatever order its collectives add in";
+  let description = [{
+    Two groups may add the same three or more terms in different orders. Where that could reach a
+    result of a training step, its replicas take their maximum before anything reads it.
+  }];
+}
+
 def LocalizePass : Kerf_Pass<"kerf-localize"> {
   let summary = "Turn whole tensors into one rank's shards, with offsets and padding masks";
   let description = "Makes the checks of `kerf-verify-layouts` first.";

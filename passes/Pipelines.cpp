@@ -81,6 +81,8 @@ void buildReshardPipeline(OpPassManager &passes, const CompileOptions &options,
   passes.addPass(createReshardPass());
   if (layers.pieces > 1)
     passes.addPass(createOverlapTpPass({layers.pieces}));
+  if (options.train)
+    passes.addPass(createAlignReplicasPass());
 }
 
 void buildLowerPipeline(OpPassManager &passes) {

@@ -76,6 +76,12 @@ private:
     Value input = op->getOperand(0), result = op->getResult(0);
     Layout before = layouts.get(input), after = layouts.get(result);
     Axes axes = layouts.fromAttr(cast<dist::AxesAttr>(*op->getInherentAttr("axes")));
+    // Replicas are equal, so their maximum is the same value.
+    if (auto reduce = dyn_cast<dist::AllReduceOp>(op);
+        reduce && reduce.getReduction() == Reduction::Max && before.pending.empty() &&
+        llvm::none_of(axes, [&](Axis axis) { return before.uses(axis); }) &&
+        same(shapeOf(input), before, after))
+      return success();
     auto joins = [&](int64_t dim) { llvm::append_range(after.dims[dim], axes); };
     auto splits = [&](int64_t dim) { llvm::append_range(before.dims[dim], axes); };
     bool isRightReduction = true;

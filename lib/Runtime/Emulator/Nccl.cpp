@@ -12,6 +12,7 @@
 #include <cstring>
 #include <map>
 #include <memory>
+#include <set>
 #include <thread>
 
 namespace kerf::emulator {
@@ -29,6 +30,9 @@ struct Communicator {
   std::vector<int> members; ///< Their ranks in the fabric.
   int position;
   std::string name; ///< The same on every member.
+  /// The member whose term a sum starts with. NCCL's order follows the wires, so the communicators
+  /// of one split may differ in it, although all the members of one get the same bits.
+  size_t firstTerm = 0;
   int splits = 0;
   std::shared_ptr<char> inGraphs = std::make_shared<char>(); ///< Captured work shares this.
 };
@@ -145,9 +149,12 @@ ncclResult_t reduce(bool scatter, const void *input, void *output, size_t count,
     std::vector<char> terms(members * bytes);
     KERF_TRY(
         exchangeWithAll(*communicator, label, input, scatter ? bytes : 0, terms.data(), bytes));
-    std::copy_n(terms.data(), bytes, static_cast<char *>(output));
+    auto term = [&](size_t i) {
+      return terms.data() + (communicator->firstTerm + i) % members * bytes;
+    };
+    std::copy_n(term(0), bytes, static_cast<char *>(output));
     for (size_t i = 1; i < members; ++i)
-      element.accumulate(output, terms.data() + i * bytes, count, operation);
+      element.accumulate(output, term(i), count, operation);
     return {};
   });
 }
@@ -231,12 +238,16 @@ ncclResult_t ncclCommSplit(ncclComm_t handle, int color, int key, ncclComm_t *pa
     return ncclInvalidUsage;
   std::ranges::sort(choices);
   Communicator result = {{}, 0, whole.name + "." + std::to_string(++whole.splits)};
+  std::set<int> earlierColors;
   for (const Choice &choice : choices) {
+    if (choice.color < color)
+      earlierColors.insert(choice.color);
     if (choice == own)
       result.position = result.members.size();
     if (choice.color == color)
       result.members.push_back(whole.members[choice.position]);
   }
+  result.firstTerm = earlierColors.size();
   *part = color == NCCL_SPLIT_NOCOLOR ? nullptr : wrap(std::move(result));
   return ncclSuccess;
 }

@@ -179,3 +179,16 @@ module attributes {dist.mesh = #dist.mesh<tp = 2>} {
     return
   }
 }
+
+// -----
+
+// A maximum of replicas changes nothing, but one of different pieces does.
+module attributes {dist.mesh = #dist.mesh<dp = 2, tp = 2>} {
+  func.func @main(%x: tensor<8xf32> {dist.layout = #dist.layout<[tp]>})
+      -> (tensor<8xf32> {dist.layout = #dist.layout<[tp]>}) {
+    %y = dist.all_reduce %x over [dp] by max {dist.layout = #dist.layout<[tp]>} : tensor<8xf32>
+    // expected-error @+1 {{does not turn [tp] into [tp]}}
+    %z = dist.all_reduce %y over [tp] by max {dist.layout = #dist.layout<[tp]>} : tensor<8xf32>
+    return %z : tensor<8xf32>
+  }
+}

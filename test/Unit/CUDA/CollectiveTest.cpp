@@ -125,6 +125,26 @@ TEST_F(CollectiveTest, ManyRanksAndLongBuffers) {
             "ok");
 }
 
+TEST_F(CollectiveTest, EachCommunicatorAddsInItsOwnOrder) {
+  // The 1 survives only if it is added last.
+  const double terms[] = {1, 0x1p30, -0x1p30}, sums[] = {0, 1};
+  EXPECT_EQ(messageOf(cuda::runRankProcesses(
+                6,
+                [&](int64_t rank) -> Status {
+                  HostArena arena;
+                  const int64_t input = arena.add(DType::F32, 1), output = arena.add(DType::F32, 1);
+                  arena.set(DType::F32, input, 0, terms[rank / 2]);
+                  const rt::Collective sum = {Kind::AllReduce, {},    DType::F32, {{2, 3}}, {}, 1,
+                                              input,           output};
+                  KERF_TRY(arena.run({.mesh = {{"dp", 3}, {"tp", 2}}, .step = {{sum}}}, 1,
+                                     {rank, int(rank), id}));
+                  if (arena.get(DType::F32, output, 0) == sums[rank % 2])
+                    return {};
+                  return Error{"rank " + std::to_string(rank) + " has another sum"};
+                })),
+            "ok");
+}
+
 // The emulator runs only the work that the host's wait depends on.
 TEST_F(CollectiveTest, AConsumerDoesNotWaitForTheCopyToTheHost) {
   const rt::Collective sum = {Kind::AllReduce, {}, DType::F32, {{1, 1}}, {}, 1, 0, 4};
