@@ -18,7 +18,7 @@ kerf_add_library(KerfPlan
     FormatTables.cpp FormatTimeline.cpp Limits.cpp ParameterLayouts.cpp Phrases.cpp
     Planning.cpp ReportLayouts.cpp ReportProgram.cpp
     Estimate/Costs.cpp Estimate/Holdings.cpp Estimate/Links.cpp Estimate/Memory.cpp
-    Estimate/Simulate.cpp Estimate/Wires.cpp
+    Estimate/PeerBuffers.cpp Estimate/Simulate.cpp Estimate/Wires.cpp
     Html/Page.cpp Html/Pictures.cpp
     Search/Candidates.cpp Search/Search.cpp Search/Sketch.cpp Search/Survey.cpp Search/Workers.cpp
   LINK KerfBackend KerfDialects KerfPasses KerfPlanOptions KerfTarget)

@@ -12,7 +12,7 @@
 namespace kerf {
 namespace {
 
-constexpr int64_t clusterVersion = 1;
+constexpr int64_t clusterVersion = 2;
 
 constexpr std::pair<std::string_view, std::string_view> shipped[] = {
 #include "Clusters.inc"
@@ -46,9 +46,12 @@ static Status readFigures(const Json &json, const std::string &origin, bool isBa
                           Cluster &cluster) {
   constexpr double gib = 1 << 30, giga = 1e9, tera = 1e12, micro = 1e-6, tiny = 1e-6, most = 1e6;
   double devices = cluster.devicesPerNode;
+  const Json &version = memberOf(json, "version");
+  const bool isFirstVersion = version.is_null() || version == 1;
   const Field fields[] = {{"memory_gib", &cluster.memoryBytes, gib, tiny},
                           {"reserved_gib", &cluster.reservedBytes, gib, 0},
                           {"communicator_gib", &cluster.communicatorBytes, gib, 0},
+                          {"peer_gib", &cluster.peerBytes, gib, 0, isFirstVersion},
                           {"most_cudnn_gib", &cluster.mostCudnnBytes, gib, 0, true},
                           {"memory_gb_per_s", &cluster.memoryBandwidth, giga, tiny},
                           {"tflops_16", &cluster.flops16, tera, tiny},

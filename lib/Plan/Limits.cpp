@@ -25,8 +25,8 @@ Status checkLimits(const Report &report, std::optional<int64_t> maxMemory,
     return Error{"a rank's memory is " + describeExcess(memory.total, *maxMemory, "--max-memory"),
                  memory.workspaces > *most
                      ? "the largest part is " + formatBytes(memory.workspaces) +
-                           " for cuBLASLt, cuDNN and NCCL; a cluster's 'communicator_gib' sets "
-                           "NCCL's, and its 'most_cudnn_gib' limits cuDNN's"
+                           " for cuBLASLt, cuDNN and NCCL; a cluster's 'communicator_gib' and "
+                           "'peer_gib' set NCCL's, and its 'most_cudnn_gib' limits cuDNN's"
                      : "the largest part is " + formatBytes(*most) + " of " +
                            nameOf(holding).str() + "; --auto searches for a plan within the limit"};
   }

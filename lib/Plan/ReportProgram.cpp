@@ -1,6 +1,7 @@
 // The figures of a plan, read off the program that will run.
 
 #include "Estimate/Memory.h"
+#include "Estimate/PeerBuffers.h"
 #include "Estimate/Simulate.h"
 
 #include "kerf/Dialect/LayoutTable.h"
@@ -131,7 +132,7 @@ static int64_t workspacesOf(const rt::Program &program, const Costs &costs) {
     for (const rt::TaskBody &task : part.tasks)
       add(task.instructions);
   }
-  return costs.workspaces(multiplies, std::ssize(groups)) +
+  return costs.workspaces(multiplies, std::ssize(groups)) + peerBuffersOf(program, costs) +
          static_cast<int64_t>(std::min(forAttention, costs.cluster.mostCudnnBytes));
 }
 

@@ -22,6 +22,7 @@ struct Cluster {
   double memoryBytes = 0;
   double reservedBytes = 0;       ///< Of the memory, by the driver and the CUDA context.
   double communicatorBytes = 0;   ///< What NCCL allocates for each group of ranks.
+  double peerBytes = 384 << 20;   ///< And more, for each member in the node that a rank sends to.
   double mostCudnnBytes = 0x1p60; ///< The most that is counted for cuDNN's workspace.
   double memoryBandwidth = 0;
   double flops16 = 0, flops32 = 0, flops64 = 0; ///< Of dense products, by the operands' width.

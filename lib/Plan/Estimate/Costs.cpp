@@ -111,6 +111,19 @@ int64_t Costs::workspaces(bool multiplies, int64_t groups) const {
          static_cast<int64_t>((groups + (groups > 0)) * cluster.communicatorBytes);
 }
 
+int64_t Costs::peerBuffers(const rt::RankAxes &group, int64_t peers) const {
+  // Bounds that hold wherever the group lies.
+  const int64_t perNode = cluster.devicesPerNode;
+  int64_t inOneNode = 1, span = 1;
+  for (auto [stride, size] : group) {
+    inOneNode *= std::min(size, (perNode + stride - 1) / stride);
+    span = std::max(span, stride * size);
+  }
+  const int64_t near = std::min({peers, inOneNode - 1, perNode - 1});
+  // Peers in other nodes share one set of buffers, which is smaller than a near peer's.
+  return static_cast<int64_t>(std::min(peers, near + (perNode % span != 0)) * cluster.peerBytes);
+}
+
 double cudnnWorkspace(double heads, double group, int64_t queries, int64_t keys, int64_t columns) {
   // The runtime splits a call so that its scores take at most this, but never splits a group.
   constexpr double mostScoreBytes = 1 << 30, tile = 128;

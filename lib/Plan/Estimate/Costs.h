@@ -38,6 +38,9 @@ public:
 
   /// What the libraries allocate beside the arena, in bytes.
   int64_t workspaces(bool multiplies, int64_t groups) const;
+  /// What NCCL adds to that for a rank that sends to `peers` members of a group, and receives from
+  /// as many.
+  int64_t peerBuffers(const rt::RankAxes &group, int64_t peers) const;
 
   const Cluster &cluster;
 

@@ -76,8 +76,10 @@ public:
     const int64_t groups = (plan.pp > 1) + (trains && plan.dp > 1) + (plan.fsdp > 1) +
                            (plan.tp > 1) + (trains && plan.fsdp > 1 && plan.tp > 1) +
                            (trains && plan.dp > 1 && (plan.fsdp > 1 || plan.sequenceParallel));
-    const double fixed =
-        costs.workspaces(true, groups) + std::min(scores, costs.cluster.mostCudnnBytes) + gathered;
+    const double forMessages = costs.peerBuffers({{plan.tp * plan.fsdp * plan.dp, plan.pp}},
+                                                 std::min<int64_t>(plan.pp - 1, 2));
+    const double fixed = costs.workspaces(true, groups) + forMessages +
+                         std::min(scores, costs.cluster.mostCudnnBytes) + gathered;
     if (!trains)
       return fixed + load.weightBytes / plan.tp / plan.fsdp + logits * plan.microbatches + working;
 
