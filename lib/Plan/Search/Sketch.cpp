@@ -76,8 +76,11 @@ public:
     const int64_t groups = (plan.pp > 1) + (trains && plan.dp > 1) + (plan.fsdp > 1) +
                            (plan.tp > 1) + (trains && plan.fsdp > 1 && plan.tp > 1) +
                            (trains && plan.dp > 1 && (plan.fsdp > 1 || plan.sequenceParallel));
-    const double forMessages = costs.peerBuffers({{plan.tp * plan.fsdp * plan.dp, plan.pp}},
-                                                 std::min<int64_t>(plan.pp - 1, 2));
+    // A stage has two neighbours. The embedding's columns become tokens by an all-to-all.
+    const double forMessages =
+        costs.peerBuffers({{plan.tp * plan.fsdp * plan.dp, plan.pp}},
+                          std::min<int64_t>(plan.pp - 1, 2)) +
+        costs.peerBuffers({{1, plan.tp}}, plan.sequenceParallel ? plan.tp - 1 : 0);
     const double fixed = costs.workspaces(true, groups) + forMessages +
                          std::min(scores, costs.cluster.mostCudnnBytes) + gathered;
     if (!trains)
