@@ -1,6 +1,7 @@
 // The figures of a plan, read off the program that will run.
 
 #include "Estimate/Memory.h"
+#include "Estimate/PeerBuffers.h"
 #include "Estimate/Simulate.h"
 
 #include "kerf/Dialect/LayoutTable.h"
@@ -119,7 +120,8 @@ static int64_t workspacesOf(const rt::Program &program, const Costs &costs) {
     for (const rt::TaskBody &task : part.tasks)
       add(task.instructions);
   }
-  return costs.workspaces(multiplies, std::ssize(groups)) + forAttention;
+  return costs.workspaces(multiplies, std::ssize(groups)) + peerBuffersOf(program, costs) +
+         forAttention;
 }
 
 Status reportProgram(ModuleOp module, Report &report, const Cluster &cluster) {

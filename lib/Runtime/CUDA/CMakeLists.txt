@@ -31,6 +31,8 @@ add_library(KerfCudaRuntimeSources INTERFACE
   Gpu.cpp
   Gpu.h
   Kernel.cuh
+  LaunchOrder.cpp
+  LaunchOrder.h
   Launcher.cpp
   Launcher.h
   LibraryKernels.cpp
@@ -41,6 +43,8 @@ add_library(KerfCudaRuntimeSources INTERFACE
   MatmulPlan.h
   Matmuls.cpp
   Matmuls.h
+  RandomKernel.cu
+  RandomKernel.h
   RankProcesses.cpp
   RankProcesses.h
   RowTeam.cuh

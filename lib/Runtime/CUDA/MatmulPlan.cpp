@@ -1,5 +1,7 @@
 #include "MatmulPlan.h"
 
+#include "RandomKernel.h"
+
 #include <algorithm>
 #include <cmath>
 
@@ -39,7 +41,8 @@ std::string MatmulProblem::str() const {
   if (addend != Addend::None)
     plus = (addend == Addend::Bias ? " + bias@" : " + matrix@") + to_string(addendAlignment);
   return to_string(batch) + " of " + std::string(rt::dtypeName(dtype)) + " " + format(a) + " . " +
-         format(b) + plus + " -> " + std::string(rt::dtypeName(outType)) + " " + format(d);
+         format(b) + plus + " -> " + std::string(rt::dtypeName(outType)) + " " + format(d) +
+         (tf32 ? " in tf32" : "");
 }
 
 template <typename T>
@@ -66,9 +69,11 @@ Status MatmulPlan::createLayout(rt::DType dtype, const MatmulProblem::Matrix &ma
 Status MatmulPlan::describe(const void *bias) {
   // CUBLAS_COMPUTE_32F, unlike its _FAST_TF32 sibling, keeps every bit of f32 operands.
   const bool isDouble = problem.dtype == rt::DType::F64;
-  KERF_CHECK(cublasLtMatmulDescCreate(operation.out(),
-                                      isDouble ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F,
-                                      isDouble ? CUDA_R_64F : CUDA_R_32F));
+  const cublasComputeType_t compute = isDouble       ? CUBLAS_COMPUTE_64F
+                                      : problem.tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32
+                                                     : CUBLAS_COMPUTE_32F;
+  KERF_CHECK(
+      cublasLtMatmulDescCreate(operation.out(), compute, isDouble ? CUDA_R_64F : CUDA_R_32F));
   KERF_TRY(setAttribute<int32_t>(operation, CUBLASLT_MATMUL_DESC_TRANSA, problem.a.operation));
   KERF_TRY(setAttribute<int32_t>(operation, CUBLASLT_MATMUL_DESC_TRANSB, problem.b.operation));
   if (problem.addend == Addend::Bias) {
@@ -152,7 +157,27 @@ bool MatmulPlan::adopt(const cublasLtMatmulAlgo_t &algorithm) {
   return true;
 }
 
+Status MatmulPlan::randomize(const Operands &operands, cudaStream_t stream) const {
+  auto spanOf = [&](const MatmulProblem::Matrix &matrix) {
+    return (problem.batch - 1) * matrix.batchStride + (matrix.columns - 1) * matrix.leading +
+           matrix.rows;
+  };
+  uint32_t seed = 0;
+  auto fill = [&](const char *start, rt::DType dtype, int64_t count) -> Status {
+    KERF_CHECK(
+        launchFillRandom(cudaTypeOf(dtype), const_cast<char *>(start), count, seed++, stream));
+    return {};
+  };
+  KERF_TRY(fill(operands.a, problem.dtype, spanOf(problem.a)));
+  KERF_TRY(fill(operands.b, problem.dtype, spanOf(problem.b)));
+  if (problem.addend == Addend::None)
+    return {};
+  const bool isBias = problem.addend == Addend::Bias || spreadsBias;
+  return fill(operands.c, problem.outType, isBias ? problem.d.rows : spanOf(problem.d));
+}
+
 Status MatmulPlan::adoptFastest(const Operands &operands, void *workspace, cudaStream_t stream) {
+  KERF_TRY(randomize(operands, stream));
   Event start, end;
   KERF_CHECK(cudaEventCreateWithFlags(start.out(), cudaEventDefault));
   KERF_CHECK(cudaEventCreateWithFlags(end.out(), cudaEventDefault));

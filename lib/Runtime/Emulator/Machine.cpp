@@ -36,6 +36,11 @@ Status installGpus(int count) {
   return fabric::install(count);
 }
 
+int &driverVersion() {
+  static int version = 13000;
+  return version;
+}
+
 std::string &lastRefusal() {
   static std::string reason;
   return reason;
@@ -69,6 +74,11 @@ const char *cudaGetErrorString(cudaError_t error) {
   if (error == cudaErrorNoDevice)
     return "no GPU is being emulated";
   return error == cudaSuccess ? "no error" : lastRefusal().c_str();
+}
+
+cudaError_t cudaDriverGetVersion(int *version) {
+  *version = driverVersion();
+  return cudaSuccess;
 }
 
 cudaError_t cudaGetDeviceCount(int *count) {
@@ -155,5 +165,6 @@ cudaError_t cudaMemcpyAsync(void *destination, const void *source, size_t bytes,
   if (isDeviceMemory(source, bytes) != fromDevice || isDeviceMemory(destination, bytes) != toDevice)
     return refuse(cudaErrorInvalidValue,
                   "a copy overruns its allocation, or its direction does not fit its pointers");
-  return enqueue(stream, [=] { std::memcpy(destination, source, bytes); });
+  auto copy = [=] { std::memcpy(destination, source, bytes); };
+  return kind == cudaMemcpyDeviceToHost ? enqueueDownload(stream, copy) : enqueue(stream, copy);
 }

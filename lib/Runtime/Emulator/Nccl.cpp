@@ -1,19 +1,27 @@
 // NCCL's calls. In a collective, each member sends every other one what that member needs, and
 // reduces for itself.
 
+#include "Nccl.h"
+
 #include "Fabric.h"
 #include "Machine.h"
 #include "Streams.h"
-
-#include <nccl.h>
 
 #include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <map>
 #include <memory>
+#include <set>
+#include <thread>
 
 namespace kerf::emulator {
+
+Nccl &nccl() {
+  static Nccl state;
+  return state;
+}
+
 namespace {
 
 using fabric::Transfer;
@@ -22,7 +30,11 @@ struct Communicator {
   std::vector<int> members; ///< Their ranks in the fabric.
   int position;
   std::string name; ///< The same on every member.
+  /// The member whose term a sum starts with. NCCL's order follows the wires, so the communicators
+  /// of one split may differ in it, although all the members of one get the same bits.
+  size_t firstTerm = 0;
   int splits = 0;
+  std::shared_ptr<char> inGraphs = std::make_shared<char>(); ///< Captured work shares this.
 };
 /// Queued and captured work holds a reference too.
 using Shared = std::shared_ptr<Communicator>;
@@ -94,8 +106,14 @@ Status exchangeWithAll(const Communicator &communicator, const std::string &labe
   return fabric::exchange(sends, receives);
 }
 
-ncclResult_t queue(cudaStream_t stream, std::function<Status()> work) {
-  const cudaError_t status = enqueue(stream, [work = std::move(work)] {
+ncclResult_t queue(cudaStream_t stream, const std::vector<Shared> &users,
+                   std::function<Status()> work) {
+  std::vector<std::shared_ptr<char>> held;
+  if (isCapturing())
+    for (const Shared &user : users)
+      held.push_back(user->inGraphs);
+  const cudaError_t status = enqueue(stream, [work = std::move(work), held = std::move(held)] {
+    finishReadyDownloads();
     if (const Status done = work(); !done.ok())
       raiseFault(cudaErrorLaunchFailure, done.error().message);
   });
@@ -126,14 +144,17 @@ ncclResult_t reduce(bool scatter, const void *input, void *output, size_t count,
   const std::string label = labelOf(std::string(scatter ? "a reduce-scatter" : "an all-reduce") +
                                         (operation == ncclSum ? " (sum)" : " (max)"),
                                     count, element, *communicator);
-  return queue(stream, [=]() -> Status {
+  return queue(stream, {communicator}, [=]() -> Status {
     const size_t bytes = count * element.bytes;
     std::vector<char> terms(members * bytes);
     KERF_TRY(
         exchangeWithAll(*communicator, label, input, scatter ? bytes : 0, terms.data(), bytes));
-    std::copy_n(terms.data(), bytes, static_cast<char *>(output));
+    auto term = [&](size_t i) {
+      return terms.data() + (communicator->firstTerm + i) % members * bytes;
+    };
+    std::copy_n(term(0), bytes, static_cast<char *>(output));
     for (size_t i = 1; i < members; ++i)
-      element.accumulate(output, terms.data() + i * bytes, count, operation);
+      element.accumulate(output, term(i), count, operation);
     return {};
   });
 }
@@ -174,6 +195,11 @@ const char *ncclGetErrorString(ncclResult_t result) {
 
 const char *ncclGetLastError(ncclComm_t) { return lastRefusal().c_str(); }
 
+ncclResult_t ncclGetVersion(int *version) {
+  *version = nccl().version;
+  return ncclSuccess;
+}
+
 ncclResult_t ncclGetUniqueId(ncclUniqueId *id) {
   const uint64_t channels = fabric::ownId();
   *id = {};
@@ -212,12 +238,16 @@ ncclResult_t ncclCommSplit(ncclComm_t handle, int color, int key, ncclComm_t *pa
     return ncclInvalidUsage;
   std::ranges::sort(choices);
   Communicator result = {{}, 0, whole.name + "." + std::to_string(++whole.splits)};
+  std::set<int> earlierColors;
   for (const Choice &choice : choices) {
+    if (choice.color < color)
+      earlierColors.insert(choice.color);
     if (choice == own)
       result.position = result.members.size();
     if (choice.color == color)
       result.members.push_back(whole.members[choice.position]);
   }
+  result.firstTerm = earlierColors.size();
   *part = color == NCCL_SPLIT_NOCOLOR ? nullptr : wrap(std::move(result));
   return ncclSuccess;
 }
@@ -236,8 +266,15 @@ ncclResult_t ncclCommDestroy(ncclComm_t handle) {
 }
 
 // Only a watchdog calls this, from its own thread, just before it ends the process. Emulated work
-// runs in that process, so nothing is left to stop.
-ncclResult_t ncclCommAbort(ncclComm_t) { return ncclSuccess; }
+// runs in that process, so nothing is left to stop. As in NCCL, the call returns only once every
+// graph that uses the communicator has been destroyed.
+ncclResult_t ncclCommAbort(ncclComm_t handle) {
+  if (nccl().onAbort)
+    nccl().onAbort();
+  while (unwrap(handle)->inGraphs.use_count() > 1)
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  return ncclSuccess;
+}
 
 // A collective that is wrong in itself is reported as a fault of its stream.
 ncclResult_t ncclCommGetAsyncError(ncclComm_t, ncclResult_t *state) {
@@ -262,7 +299,7 @@ ncclResult_t ncclAllGather(const void *input, void *output, size_t count, ncclDa
       checkBuffer(output, count * communicator->members.size(), type) != ncclSuccess)
     return ncclInvalidArgument;
   const Element element = elements.at(type);
-  return queue(stream, [=] {
+  return queue(stream, {communicator}, [=] {
     return exchangeWithAll(*communicator, labelOf("an all-gather", count, element, *communicator),
                            input, 0, output, count * element.bytes);
   });
@@ -290,5 +327,6 @@ ncclResult_t ncclGroupEnd() {
   if (--batch.depth > 0 || batch.users.empty())
     return ncclSuccess;
   const Batch ended = std::exchange(batch, {});
-  return queue(ended.stream, [ended] { return fabric::exchange(ended.sends, ended.receives); });
+  return queue(ended.stream, ended.users,
+               [ended] { return fabric::exchange(ended.sends, ended.receives); });
 }

@@ -5,6 +5,7 @@
 #include "kerf/Runtime/Shard.h"
 
 #include <csignal>
+#include <future>
 #include <unistd.h>
 
 namespace kerf {
@@ -124,6 +125,46 @@ TEST_F(CollectiveTest, ManyRanksAndLongBuffers) {
             "ok");
 }
 
+TEST_F(CollectiveTest, EachCommunicatorAddsInItsOwnOrder) {
+  // The 1 survives only if it is added last.
+  const double terms[] = {1, 0x1p30, -0x1p30}, sums[] = {0, 1};
+  EXPECT_EQ(messageOf(cuda::runRankProcesses(
+                6,
+                [&](int64_t rank) -> Status {
+                  HostArena arena;
+                  const int64_t input = arena.add(DType::F32, 1), output = arena.add(DType::F32, 1);
+                  arena.set(DType::F32, input, 0, terms[rank / 2]);
+                  const rt::Collective sum = {Kind::AllReduce, {},    DType::F32, {{2, 3}}, {}, 1,
+                                              input,           output};
+                  KERF_TRY(arena.run({.mesh = {{"dp", 3}, {"tp", 2}}, .step = {{sum}}}, 1,
+                                     {rank, int(rank), id}));
+                  if (arena.get(DType::F32, output, 0) == sums[rank % 2])
+                    return {};
+                  return Error{"rank " + std::to_string(rank) + " has another sum"};
+                })),
+            "ok");
+}
+
+// The emulator runs only the work that the host's wait depends on.
+TEST_F(CollectiveTest, AConsumerDoesNotWaitForTheCopyToTheHost) {
+  const rt::Collective sum = {Kind::AllReduce, {}, DType::F32, {{1, 1}}, {}, 1, 0, 4};
+  const rt::Program program = {.mesh = {{"x", 1}}, .step = {{sum}}};
+  cuda::Collectives collectives(program, 0, id, nullptr);
+  ASSERT_EQ(messageOf(collectives.connect()), "ok");
+  float *arena = allocate(2);
+  arena[0] = 7;
+  const rt::Waiting step = collectives.watchStep();
+  ASSERT_EQ(messageOf(collectives.start(sum, reinterpret_cast<char *>(arena), stream)), "ok");
+  ASSERT_EQ(messageOf(collectives.wait(sum.id, stream)), "ok");
+  ASSERT_EQ(cudaStreamSynchronize(stream), cudaSuccess);
+  EXPECT_EQ(arena[1], 7);
+  EXPECT_THAT(collectives.firstUnfinished(), HasSubstr("collective 0"));
+
+  ASSERT_EQ(messageOf(collectives.waitForAll(stream)), "ok");
+  ASSERT_EQ(cudaStreamSynchronize(stream), cudaSuccess);
+  EXPECT_EQ(collectives.firstUnfinished(), "");
+}
+
 TEST_F(CollectiveTest, ReportsMismatchedCalls) {
   const std::string message = onTwoRanks([&](int rank, ncclComm_t communicator, float *data) {
     ncclAllReduce(data, data, 4 + rank, ncclFloat32, ncclSum, communicator, stream);
@@ -157,6 +198,22 @@ TEST_F(CollectiveTest, ReportsACommunicatorThatAGraphOutlives) {
                 cudaStreamEndCapture(stream, &graph);
               }),
               HasSubstr("destroyed while a graph or a stream still uses it"));
+}
+
+TEST_F(CollectiveTest, AnAbortWaitsForAGraph) {
+  ncclComm_t communicator = nullptr;
+  ASSERT_EQ(ncclCommInitRank(&communicator, 1, id, 0), ncclSuccess);
+  float *data = allocate(4);
+  cudaGraph_t graph = nullptr;
+  cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal);
+  ncclAllReduce(data, data, 4, ncclFloat32, ncclSum, communicator, stream);
+  ASSERT_EQ(cudaStreamEndCapture(stream, &graph), cudaSuccess);
+
+  auto aborted = std::async(std::launch::async, ncclCommAbort, communicator);
+  EXPECT_EQ(aborted.wait_for(std::chrono::milliseconds(100)), std::future_status::timeout);
+  cudaGraphDestroy(graph);
+  EXPECT_EQ(aborted.get(), ncclSuccess);
+  EXPECT_EQ(ncclCommDestroy(communicator), ncclSuccess);
 }
 
 TEST_F(CollectiveTest, ReportsTwoRanksOnOneGpu) {

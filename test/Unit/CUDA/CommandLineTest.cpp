@@ -6,9 +6,11 @@
 #include "CUDA/Launcher.h"
 #include "EmulatedTest.h"
 
+#include "kerf/Runtime/Shard.h"
 #include "kerf/Runtime/TensorFile.h"
 
 #include <filesystem>
+#include <pthread.h>
 
 namespace kerf::cuda {
 namespace {
@@ -76,6 +78,56 @@ TEST_F(CommandLineTest, OneFailedRankLeavesNoOutput) {
   EXPECT_THAT(run({"--outputs", outputs(), "--report", folder + "/report"}),
               testing::MatchesRegex("1 error: .* reaches outside device memory\n"));
   EXPECT_TRUE(std::filesystem::is_empty(folder));
+}
+
+TEST_F(CommandLineTest, ALoneRankRunsInThisProcess) {
+  static int forks = 0, launches = 0;
+  ASSERT_EQ(pthread_atfork([] { ++forks; }, nullptr, nullptr), 0);
+  kernel.launch = [](void **arguments, void *on) {
+    ++launches;
+    return launch<number, 1, 1>(arguments, on);
+  };
+  program.mesh = {};
+  program.bindings = {rt::wholeOutput("y", rt::DType::I64, {1})};
+  program.bindings[0].offset = 256;
+  ASSERT_EQ(run({"--outputs", outputs()}), "0 ");
+  EXPECT_EQ(forks, 0);
+  EXPECT_EQ(launches, 1);
+  EXPECT_TRUE(rt::TensorFile::open(outputs()).ok());
+
+  kernel.launch = [](void **, void *) -> int { throw std::bad_alloc(); };
+  EXPECT_EQ(run({"--outputs", outputs()}), "1 error: rank 0 ran out of host memory\n");
+}
+
+TEST_F(CommandLineTest, SaysOnceThatAnOldDriverRunsOneCollectiveAtATime) {
+  program.mesh = {{"dp", 2}, {"tp", 2}};
+  program.arenaBytes = 1024;
+  auto sumOver = [&](rt::RankAxis axis, int64_t id) {
+    program.step.push_back({rt::Collective{{}, {}, rt::DType::I64, {axis}, {}, 1, 256, 512, id}});
+    program.step.push_back({rt::Wait{id}});
+  };
+  auto said = [&](int driver, const char *steps) {
+    const int usual = std::exchange(emulator::driverVersion(), driver);
+    EXPECT_TRUE(emulator::installGpus(4).ok());
+    const std::string text = run({"--outputs", outputs(), "--repeat", steps});
+    emulator::driverVersion() = usual;
+    return text;
+  };
+  unsetenv("NCCL_LAUNCH_ORDER_IMPLICIT");
+  sumOver({1, 2}, 0);
+  EXPECT_EQ(said(12080, "3"), "0 ");
+  sumOver({2, 2}, 1);
+  EXPECT_THAT(said(12080, "3"),
+              testing::MatchesRegex("0 warning: the driver is for CUDA 12.8, so NCCL runs the "
+                                    "collectives of this program's 2 groups one at a time[^\n]*\n"
+                                    "note: install a driver for CUDA 12.9 or later[^\n]*\n"));
+  EXPECT_EQ(said(12090, "3"), "0 ");
+  EXPECT_EQ(said(12080, "1"), "0 ");
+  setenv("NCCL_LAUNCH_ORDER_IMPLICIT", "0", 1);
+  EXPECT_EQ(said(12080, "3"), "0 ");
+  unsetenv("NCCL_LAUNCH_ORDER_IMPLICIT");
+  emulator::nccl().version = NCCL_VERSION(2, 25, 1);
+  EXPECT_EQ(said(12080, "3"), "0 ");
 }
 
 TEST_F(CommandLineTest, CountsItsGpus) {
