@@ -24,6 +24,7 @@ kerf_add_library(KerfPasses
     Lower/Frames.cpp Lower/Headroom.cpp
     Lower/Fusion.cpp Lower/KernelBuilder.cpp Lower/KernelLibrary.cpp Lower/Legalize.cpp
     Lower/LibraryCalls.cpp Lower/PlanArena.cpp Lower/ProgramBuilder.cpp Lower/ScalarBuilder.cpp
+    Lower/SplitRows.cpp
     Lower/ToExec.cpp Lower/Views.cpp
   LINK KerfDialects)
 target_include_directories(KerfPasses PRIVATE .)

@@ -1,5 +1,6 @@
 #include "kerf/Dialect/KernelAnalysis.h"
 
+#include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 #include <numeric>
@@ -10,6 +11,15 @@ KernelAnalysis::KernelAnalysis(KernelOp kernel) : space(kernel.getSpace()) {
   unsigned last = space.size() - 1;
   for (int64_t dim = space.size() - kernel.getRow(); dim <= last; ++dim)
     rowDims |= uint64_t(1) << dim;
+
+  auto countContiguous = [&](ArrayRef<int64_t> strides, Type element) {
+    if (llvm::count(strides.take_back(kernel.getRow()), 0) == kernel.getRow())
+      return;
+    for (auto [dim, stride] : llvm::enumerate(strides))
+      if (stride == 1 && space[dim] > 1)
+        ((rowDims >> dim & 1) != 0 ? bytesAlong : bytesAcross) +=
+            llvm::divideCeil(element.getIntOrFloatBitWidth(), 8);
+  };
 
   for (Operation &op : *kernel.getBody()) {
     Facts own;
@@ -29,6 +39,7 @@ KernelAnalysis::KernelAnalysis(KernelOp kernel) : space(kernel.getSpace()) {
           for (auto [dim, stride] : llvm::enumerate(access.getStrides()))
             if (stride != 0)
               varyAlong(dim, 1);
+          countContiguous(access.getStrides(), getElementTypeOrSelf(access.getBuffer()));
         })
         .Case([&](IndexOp index) { varyAlong(index.getDim(), 1); })
         .Case([&](WithinOp within) {

@@ -17,7 +17,7 @@ bool isEmpty(const Attention &op) {
          std::min({op.queries, op.keys, op.headSize, op.valueSize}) == 0;
 }
 
-/// docs/performance.md has the times that this rests on.
+/// As measured on an H100, with cuDNN 9.19.
 static bool isFasterWithoutAtomics(const AttentionGrad &grad) {
   // kerf's gradient has a block for each 64 keys, which takes the heads that share them in turn.
   constexpr int64_t keysPerBlock = 64, blocksToFillAGpu = 512, widestFastHead = 128;

@@ -65,12 +65,16 @@ static std::string describe(exec::KernelOp kernel) {
   return telling.empty() ? "copy" : llvm::join(telling.getArrayRef().take_front(3), "_");
 }
 
+void eraseDeadOps(exec::KernelOp kernel) {
+  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(*kernel.getBody())))
+    if (isOpTriviallyDead(&op))
+      op.erase();
+}
+
 FlatSymbolRefAttr KernelLibrary::add(OwningOpRef<exec::KernelOp> owned) {
   exec::KernelOp kernel = *owned;
   Block &body = *kernel.getBody();
-  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(body)))
-    if (isOpTriviallyDead(&op))
-      op.erase();
+  eraseDeadOps(kernel);
   if (llvm::none_of(body, llvm::IsaPred<exec::ReduceOp, exec::ScanOp>))
     kernel.setRow(0);
   joinLoops(kernel);

@@ -9,6 +9,8 @@
 
 namespace kerf {
 
+void eraseDeadOps(exec::KernelOp kernel);
+
 /// Keeps one kernel for each structure, so that 126 layers have no more kernels than 2.
 class KernelLibrary {
 public:

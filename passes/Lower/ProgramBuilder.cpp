@@ -2,6 +2,7 @@
 
 #include "Lower/KernelBuilder.h"
 #include "Lower/LibraryCalls.h"
+#include "Lower/SplitRows.h"
 
 #include "kerf/Dialect/Stages.h"
 #include "kerf/Support/Wording.h"
@@ -264,7 +265,32 @@ private:
       slot.setRange(ArrayRef<int64_t>{check.getLow(), check.getHigh()});
       outputs.push_back(slot);
     }
-    launch(std::move(built.kernel), group.root->getLoc(), inputs, outputs);
+    const Location location = group.root->getLoc();
+    eraseDeadOps(*built.kernel);
+    std::optional<SplitKernel> split = splitRows(*built.kernel);
+    if (!split)
+      return launch(std::move(built.kernel), location, inputs, outputs);
+    SmallVector<Value> all = llvm::to_vector(llvm::concat<Value>(inputs, outputs));
+    for (Type type : llvm::drop_begin(split->pieces->getBody()->getArgumentTypes(), all.size()))
+      all.push_back(
+          BufferOp::create(builder, location, cast<MemRefType>(type), BufferRole::Scratch));
+    launchOnUsed(std::move(split->pieces), location, all);
+    launchOnUsed(std::move(split->totals), location, all);
+  }
+
+  /// Leaves out the arguments that the kernel does not use, and puts those that it writes last.
+  void launchOnUsed(OwningOpRef<exec::KernelOp> kernel, Location location, ArrayRef<Value> all) {
+    Block &body = *kernel->getBody();
+    SmallVector<Value> inputs, outputs;
+    for (bool writes : {false, true})
+      for (auto [index, buffer] : llvm::enumerate(all))
+        if (Value old = body.getArgument(index);
+            !old.use_empty() && kernel->writes(index) == writes) {
+          old.replaceAllUsesWith(body.addArgument(old.getType(), location));
+          (writes ? outputs : inputs).push_back(buffer);
+        }
+    body.eraseArguments(0, all.size());
+    launch(std::move(kernel), location, inputs, outputs);
   }
 
   void emitCollective(Operation *op) {

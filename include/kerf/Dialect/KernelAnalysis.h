@@ -17,6 +17,9 @@ public:
   bool varies(Operation *op, unsigned dim) const;
   bool variesInRow(Operation *op) const;
 
+  /// Whether more of the rows' traffic is contiguous from one row to the next than along a row.
+  bool hasStridedRows() const { return bytesAcross > bytesAlong; }
+
   /// The first phase in which `op` can run.
   unsigned phase(Operation *op) const;
   unsigned numPhases() const { return phases; }
@@ -40,6 +43,7 @@ private:
 
   ArrayRef<int64_t> space;
   uint64_t rowDims = 0;
+  int64_t bytesAcross = 0, bytesAlong = 0;
   unsigned phases = 1;
   DenseMap<Operation *, Facts> facts;
 };

@@ -30,7 +30,7 @@ private:
   void printRowCoordinates();
   bool unrollsSweeps() const;
   bool peelsTail();
-  void openSweep(const llvm::SmallBitVector &used);
+  void openSweep(const llvm::SmallBitVector &used, bool goesBack = false);
   Status printPointwise();
   Status printSweep(const RowSchedule::Phase &phase);
   Status printScan(const RowSchedule::Phase &phase);
@@ -142,10 +142,15 @@ bool KernelPrinter::peelsTail() {
 }
 
 /// Opens the loop over a lane's runs. In a scan, `run` may be past the end of the row.
-void KernelPrinter::openSweep(const llvm::SmallBitVector &used) {
+void KernelPrinter::openSweep(const llvm::SmallBitVector &used, bool goesBack) {
   const bool isUnrolled = unrollsSweeps();
   out.line("#pragma unroll{0}", isUnrolled ? "" : " " + std::to_string(mapping.tripsInFlight));
-  if (!isUnrolled && !schedule.scan) {
+  if (!isUnrolled && goesBack) {
+    const int64_t runs = mapping.runs - peelsTail();
+    out.open("for ({0} back = Team::lane(); back < {1}; back += {2})", indexType, runs,
+             mapping.lanes);
+    out.line("const {0} run = {1} - back;", indexType, runs - 1);
+  } else if (!isUnrolled && !schedule.scan) {
     // With no exit in its body, nvcc issues the loads of several trips together.
     out.open("for ({0} run = Team::lane(); run < {1}; run += {2})", indexType,
              mapping.runs - peelsTail(), mapping.lanes);
@@ -185,7 +190,8 @@ Status KernelPrinter::printSweep(const RowSchedule::Phase &phase) {
   }
 
   const llvm::SmallBitVector used = scope.coordinatesUsedBy(phase.sweep, true);
-  openSweep(used);
+  // A row that is read again starts from the end that the caches still hold.
+  openSweep(used, /*goesBack=*/(&phase - schedule.phases.data()) % 2 == 1);
   if (peelsTail()) {
     KERF_TRY(inner.printPoints(phase.sweep, statements, mapping.width));
     out.close();

@@ -52,22 +52,6 @@ int64_t chooseWidth(exec::KernelOp kernel, const exec::KernelAnalysis &analysis)
   return best;
 }
 
-/// Whether more of the row's traffic is contiguous from one row to the next than along the row.
-bool isStridedRow(exec::KernelOp kernel, unsigned firstRowDim) {
-  ArrayRef<int64_t> space = kernel.getSpace();
-  int64_t across = 0, along = 0;
-  for (Operation &op : *kernel.getBody()) {
-    const std::optional<Access> access = Access::of(&op);
-    if (!access || llvm::none_of(access->strides.drop_front(firstRowDim),
-                                 [](int64_t stride) { return stride != 0; }))
-      continue;
-    for (auto [dim, stride] : llvm::enumerate(access->strides))
-      if (stride == 1 && space[dim] > 1)
-        (dim < firstRowDim ? across : along) += byteWidth(getElementTypeOrSelf(access->buffer));
-  }
-  return across > along;
-}
-
 /// The loads that are repeated on every trip along a row.
 struct RowLoads {
   int64_t count = 0, bytes = 0, leastBytes = sizeof(double);
@@ -114,7 +98,7 @@ ThreadMapping::ThreadMapping(exec::KernelOp kernel, const exec::KernelAnalysis &
   const bool scans = !kernel.getOps<exec::ScanOp>().empty();
   if (scans || !kernel.getOps<exec::ReduceOp>().empty()) {
     firstRowDim = space.size() - kernel.getRow();
-    team = isStridedRow(kernel, firstRowDim) ? Team::Interleaved : Team::Adjacent;
+    team = analysis.hasStridedRows() ? Team::Interleaved : Team::Adjacent;
   }
   if (team != Team::Interleaved && firstRowDim < space.size())
     width = chooseWidth(kernel, analysis);
