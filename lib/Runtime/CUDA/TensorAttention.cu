@@ -49,7 +49,9 @@ __global__ void __launch_bounds__(Tile::threads, Tile::blocks)
   queryTile.startLoad(regionOf<T>(p, p.query, entry, p.queries, p.headSize).below(firstQuery));
   startLoads(0);
   scorer.aim(p, launch.bias, entry);
-  const PairDropout<Tile::drops> dropout(p, entry, firstQuery);
+  PairDropout dropout;
+  if (Tile::drops)
+    dropout.start(p, entry, firstQuery);
 
   PairSoftmax softmax;
   float out[Tile::head / 8][4] = {};
@@ -64,7 +66,8 @@ __global__ void __launch_bounds__(Tile::threads, Tile::blocks)
       Tile::await(scores);
       scorer.score(scores, p, launch.bias, firstKey);
       softmax.absorb(scores, scoreUnit(p) * log2OfE, out);
-      dropout.apply(scores, p, firstKey);
+      if (Tile::drops)
+        dropout.apply(scores, p, firstKey);
       typename Tile::Weights weights;
 #pragma unroll
       for (int i = 0; i < Tile::otherRows / 8; ++i)

@@ -65,7 +65,9 @@ __global__ void __launch_bounds__(Tile::threads, Tile::blocks)
   outGradTile.startLoad(ownRegion(g.outGrad, p.valueSize));
   startLoads(0);
   scorer.aim(p, launch.bias, entry);
-  const PairDropout<Tile::drops> dropout(p, entry, firstQuery);
+  PairDropout dropout;
+  if (Tile::drops)
+    dropout.start(p, entry, firstQuery);
 
   const float rate = scoreUnit(p) * log2OfE;
   PairSoftmax softmax;
@@ -96,7 +98,8 @@ __global__ void __launch_bounds__(Tile::threads, Tile::blocks)
       else
         softmax.absorb(weights, rate, queryGrad);
       Tile::await(grads);
-      dropout.apply(grads, p, firstKey);
+      if (Tile::drops)
+        dropout.apply(grads, p, firstKey);
       typename Tile::Weights scoreGrads;
 #pragma unroll
       for (int i = 0; i < Tile::otherRows / 8; ++i) {

@@ -226,21 +226,17 @@ __device__ inline bool isKept(const AttentionProblem &p, uint64_t state) {
 }
 
 /// The dropout of a thread's two queries.
-template <bool Drops>
 struct PairDropout {
   uint64_t states[2] = {};
 
-  __device__ PairDropout(const AttentionProblem &p, unsigned entry, int firstQuery) {
-    if (Drops)
-      for (int r = 0; r < 2; ++r)
-        states[r] = rowStateOf(p, entry, firstQuery + ownRow(r));
+  __device__ void start(const AttentionProblem &p, unsigned entry, int firstQuery) {
+    for (int r = 0; r < 2; ++r)
+      states[r] = rowStateOf(p, entry, firstQuery + ownRow(r));
   }
 
   /// Clears what is dropped. The rest is not scaled.
   template <int Count>
   __device__ void apply(float (&x)[Count][4], const AttentionProblem &p, int firstKey) const {
-    if (!Drops)
-      return;
 #pragma unroll
     for (int r = 0; r < 2; ++r) {
       uint64_t state = states[r] + (firstKey + laneColumn()) * DropoutHash::increment;
