@@ -127,7 +127,9 @@ TEST_P(Mutation, OfACollectiveIsRejected) {
     return true;
   });
   expectAllRejected<Operation *>("twice", [](Operation *op) {
-    if (!isCollective(op))
+    // The maximum of a maximum is the same.
+    auto reduce = dyn_cast<dist::AllReduceOp>(op);
+    if (!isCollective(op) || (reduce && reduce.getReduction() == Reduction::Max))
       return false;
     Operation *first = OpBuilder(op).clone(*op);
     op->setOperand(0, first->getResult(0));
