@@ -11,7 +11,7 @@ from typing import NamedTuple
 from harness import execute
 from tables import Unmeasured
 
-HOPPER = "--generate-code=arch=compute_90,code=sm_90"
+HOPPER = "--generate-code=arch=compute_90a,code=sm_90a"
 # With HOPPER, this is what an emitted project builds by default.
 PORTABLE = "--generate-code=arch=compute_80,code=compute_80"
 
@@ -87,5 +87,5 @@ def build(nvcc: Path, project: Path, source: Path, is_portable: bool = False) ->
         words += [f"-I{runtime}/include", f"-I{runtime}/lib/Runtime/CUDA"]
         words += ["-Xptxas=-v", "--keep", f"--keep-dir={folder}"]
         done = execute(nvcc, *words, "-c", source, "-o", Path(folder, "object.o"))
-        (ptx,) = Path(folder).glob("*.compute_90.ptx" if is_portable else "*.ptx")
+        (ptx,) = Path(folder).glob("*.compute_90a.ptx" if is_portable else "*.ptx")
         return Built(done.seconds, read_kernels(done.errors, ptx.read_text()))

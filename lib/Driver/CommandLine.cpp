@@ -83,7 +83,7 @@ static bool hasFlag(const Flags &flags, StringRef name) {
 }
 
 static Status completeCudaOptions(const Command &command, const Flags &flags, Options &options) {
-  if (command.execute == compileCommand) {
+  if (command.execute == compileCommand || command.execute == planCommand) {
     if (hasFlag(flags, "--tf32"))
       return Error{"--tf32 is chosen for each run, and is not compiled in",
                    "give it to the project's executable"};

@@ -215,7 +215,7 @@ int64_t workspaceBytes(const Problem &problem, double mostForCudnn) {
   const auto &[op, grad] = problem;
   if (byteWidth(op.dtype) != 2)
     return 0;
-  const int64_t own = ownWorkspaceBytes(op);
+  const int64_t own = ownWorkspaceBytes(problem);
   if (!grad || !suitsCudnn(problem, /*usesAtomics=*/false))
     return own;
   const Result<std::vector<Call>> calls = callsOf(problem, /*usesAtomics=*/false);
@@ -233,9 +233,9 @@ Result<std::vector<Call>> callsOf(const Problem &problem, bool usesAtomics) {
   const auto &[op, grad] = problem;
   KERF_TRY(checkFeatures(op));
   Views views = {&op.query, &op.key, &op.value, &op.out, op.logSumExp ? &*op.logSumExp : nullptr};
-  const Biases biases = biasesOf(op);
+  const Biases biases = biasesOf(problem);
   views[Bias] = op.mask ? &biases.view : nullptr;
-  const Strided spare = spareFloatsOf(op);
+  const Strided spare = spareFloatsOf(problem);
   if (isAdditive(op) && !op.logSumExp)
     views[LogSumExp] = &spare;
   if (grad)

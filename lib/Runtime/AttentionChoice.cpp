@@ -47,34 +47,43 @@ bool suitsCudnn(const Problem &problem, bool usesAtomics) {
   return usesAtomics || isFasterWithoutAtomics(*grad);
 }
 
-Biases biasesOf(const Attention &op) {
+Biases biasesOf(const Problem &problem) {
+  const Attention &op = problem.op;
   if (!op.mask)
     return {};
   std::vector<int64_t> strides = op.mask->strides;
   const size_t dims = op.batch.size();
-  // There is room for the transpose too, which needs a tile's width where the mask repeats.
-  int64_t count = padded(strides[dims] ? op.queries : 1) * padded(strides[dims + 1] ? op.keys : 1);
-  strides[dims] = strides[dims] ? padded(op.keys) : 0;
+  auto widthOf = [](int64_t stride, int64_t length) {
+    return stride ? (length + biasTileColumns - 1) / biasTileColumns * biasTileColumns
+                  : biasRunColumns;
+  };
+  const int64_t width = widthOf(strides[dims + 1], op.keys);
+  int64_t count = (strides[dims] ? op.queries : 1) * width;
+  if (problem.grad)
+    count = std::max(count, (strides[dims + 1] ? op.keys : 1) * widthOf(strides[dims], op.queries));
+  strides[dims] = strides[dims] ? width : 0;
   strides[dims + 1] = 1;
   for (size_t dim = dims; dim-- > 0;)
     if (strides[dim] != 0)
       strides[dim] = std::exchange(count, count * op.batch[dim]);
-  return {{0, strides}, 2 * count};
+  return {{0, strides}, 2 * padded(count)};
 }
 
-Strided spareFloatsOf(const Attention &op) {
-  Strided view = {biasesOf(op).bytes, std::vector<int64_t>(op.batch.size() + 2, 1)};
+Strided spareFloatsOf(const Problem &problem) {
+  const Attention &op = problem.op;
+  Strided view = {biasesOf(problem).bytes, std::vector<int64_t>(op.batch.size() + 2, 1)};
   int64_t count = op.queries;
   for (size_t dim = op.batch.size(); dim-- > 0; count *= op.batch[dim])
     view.strides[dim] = count;
   return view;
 }
 
-int64_t ownWorkspaceBytes(const Attention &op) {
+int64_t ownWorkspaceBytes(const Problem &problem) {
+  const Attention &op = problem.op;
   int64_t floats = isAdditive(op) ? op.queries : 0;
   for (int64_t size : op.batch)
     floats *= size;
-  return biasesOf(op).bytes + 4 * padded(floats);
+  return biasesOf(problem).bytes + 4 * padded(floats);
 }
 
 } // namespace kerf::rt::attention

@@ -47,11 +47,18 @@ def parse_options(programs: Sequence[Program], steps: Sequence[Step]) -> argpars
             parser.error(f"'{name}' is not a program of programs.txt or gpu-steps.txt")
     options.names += [step.name for step in steps if options.speed]
     options.names = options.names or known
-    options.stages = options.stages.split(",") if options.stages else list(STAGES[:-1])
+    options.stages = list(STAGES[:-1]) if options.stages is None else options.stages.split(",")
     options.stages += ["shared"] if options.share_gpus else []
     for stage in options.stages:
         if stage not in STAGES:
             parser.error(f"'{stage}' is not a stage; they are {', '.join(STAGES)}")
+    times = {"kerf", *TARGETS}
+    has_steps = any(step.name in options.names for step in steps)
+    has_programs = any(program.name in options.names for program in programs)
+    if not any(has_steps if stage in times else has_programs for stage in options.stages):
+        parser.error("kerf, eager and compile take the names of gpu-steps.txt, and only they do")
+    if os.environ.get("KERF_CUDNN", "") not in ("", "on", "off", "nondeterministic"):
+        parser.error("KERF_CUDNN is not on, off or nondeterministic")
     try:
         options.limit = seconds(os.environ.get("KIT_SECONDS") or "120")
     except ValueError:

@@ -29,16 +29,18 @@ constexpr int64_t maxScoreBytes = int64_t(1) << 30;
 /// Whether cuDNN is right and is the faster. Otherwise kerf's own kernels run, by design.
 bool suitsCudnn(const Problem &problem, bool usesAtomics);
 
-/// The workspace starts with a copy of the mask as 16-bit numbers to add, in padded matrices.
+/// The workspace starts with a copy of the mask as 16-bit numbers to add. A row is padded to whole
+/// tiles, or is a short run if it repeats one number. A gradient also needs room for the transpose.
+constexpr int64_t biasTileColumns = 64, biasRunColumns = 16;
 struct Biases {
   Strided view;
   int64_t bytes = 0;
 };
-Biases biasesOf(const Attention &op);
+Biases biasesOf(const Problem &problem);
 /// Under an additive mask, a float for each query follows.
-Strided spareFloatsOf(const Attention &op);
+Strided spareFloatsOf(const Problem &problem);
 /// Of the two together.
-int64_t ownWorkspaceBytes(const Attention &op);
+int64_t ownWorkspaceBytes(const Problem &problem);
 
 } // namespace kerf::rt::attention
 

@@ -13,6 +13,7 @@
 namespace kerf::cuda {
 
 constexpr int attentionBatchDims = 4;
+constexpr int biasTileColumns = 64, biasRunColumns = 16;
 /// The kernels on tensor cores count rows in 32 bits.
 constexpr int mostTensorRows = 1 << 29;
 
@@ -88,7 +89,7 @@ cudaError_t launchTensorQueryGrad(AttentionGradProblem problem, cudaStream_t str
 cudaError_t launchTensorKeyGrad(AttentionGradProblem problem, cudaStream_t stream);
 
 /// Writes the mask, or its transpose, to `problem.biases` as numbers to add, and describes them in
-/// `bias`. Rows and columns are padded. Unless `tileColumns` is 0, each such tile of a row is in
+/// `bias`. Rows are padded. Unless `tileColumns` is 0, each such tile of a row is in
 /// the order of the four lanes that read it.
 cudaError_t spreadMask(const AttentionProblem &problem, bool transposes, int tileColumns,
                        AttentionOperand &bias, cudaStream_t stream);

@@ -99,8 +99,9 @@ int64_t AttentionProbe::add(int64_t size, int64_t alignment) {
   return offset;
 }
 
-/// It hides every fifth key, and all keys from the last row. If it adds, the row before has the
-/// lowest number throughout, as exported masks do for padding.
+/// It hides every fifth key, all keys from the first row, and a whole tile on the left from the
+/// last. If it adds, the second row has the lowest number throughout, as exported masks do for
+/// padding.
 void AttentionProbe::addMask() {
   Shape &shape = asCall.shape;
   const Dims sizes = shape.sizes(Bias);
@@ -108,8 +109,10 @@ void AttentionProbe::addMask() {
   const float lowest = shape.dtype == rt::DType::F16 ? rt::fromF16(0xfbff) : rt::fromBF16(0xff7f);
   std::vector<float> values(rows * shape.keys);
   for (int64_t i = 0; i < std::ssize(values); ++i) {
-    const bool hides = i % 5 == 1 || (rows > 1 && i / shape.keys == rows - 1);
-    const float bias = rows > 2 && i / shape.keys == rows - 2 ? lowest : float(i % 7) / 4;
+    const bool hides = i % 5 == 1 ||
+                       (i / shape.keys == rows - 1 && i % shape.keys < shape.keys * 9 / 10) ||
+                       (rows > 1 && i / shape.keys == 0);
+    const float bias = rows > 2 && i / shape.keys == 1 ? lowest : float(i % 7) / 4;
     values[i] = shape.maskIsBool ? !hides : hides ? -INFINITY : bias;
   }
   rt::Attention &op = grad.forward;
@@ -124,7 +127,7 @@ void AttentionProbe::addMask() {
   for (int dim = 0; dim < 3; ++dim)
     strides[dim] = sizes[dim] > 1 ? strides[dim] : 0;
   op.mask = {offset, {strides[0], shape.group * strides[1], strides[1], strides[2], 1}};
-  const std::vector<int64_t> copied = biasesOf(op).view.strides;
+  const std::vector<int64_t> copied = biasesOf(problem()).view.strides;
   shape.strides[Bias] = {copied[0], copied[2], copied[3], 1};
 }
 

@@ -64,12 +64,8 @@ std::optional<Attentions::Refusal> Attentions::takeWhatFits(bool usesAtomics) {
 /// Gives up what another rank has left. Returns whether any two ranks differed.
 Result<bool> Attentions::agree(Collectives &collectives) {
   std::vector<const rt::Instruction *> all;
-  std::set<const rt::Program *> parts;
   size_t firstOwn = 0, endOwn = 0;
-  for (int64_t other = 0; other < program.numRanks(); ++other) {
-    const rt::Program &part = program.partOf(other);
-    if (!parts.insert(&part).second)
-      continue;
+  for (const rt::Program &part : program.allParts()) {
     const std::vector<const rt::Instruction *> candidates = candidatesIn(part);
     if (&part == &program.partOf(rank))
       firstOwn = all.size(), endOwn = all.size() + candidates.size();
@@ -108,11 +104,10 @@ Status Attentions::checkOwnKernels(const Problem &problem) {
     return {};
 
   const AttentionProbe probe(shape, drops);
-  KERF_LET(mismatch, probe.findMismatch(stream, ownWorkspaceBytes(probe.problem().op),
-                                        [&](char *arena, char *room) {
-                                          return runTensorAttention(probe.problem(), arena, room,
-                                                                    stream);
-                                        }));
+  KERF_LET(mismatch, probe.findMismatch(
+                         stream, ownWorkspaceBytes(probe.problem()), [&](char *arena, char *room) {
+                           return runTensorAttention(probe.problem(), arena, room, stream);
+                         }));
   if (mismatch.empty())
     return {};
   return Error{"kerf's attention on tensor cores is wrong on a small problem: " + mismatch,
@@ -125,7 +120,7 @@ Status Attentions::checkOwnKernels(const Problem &problem) {
 Status Attentions::allocateWorkspace() {
   int64_t own = 0, forLibrary = 0;
   for (const rt::Instruction *instruction : candidatesIn(program.partOf(rank))) {
-    own = std::max(own, ownWorkspaceBytes(problemOf(*instruction).value().op));
+    own = std::max(own, ownWorkspaceBytes(problemOf(*instruction).value()));
     if (fused.contains(instruction))
       forLibrary = std::max(forLibrary, library->workspaceBytes(*instruction));
   }
@@ -133,9 +128,9 @@ Status Attentions::allocateWorkspace() {
   const cudaError_t status = bytes > 0 ? cudaMalloc(workspace.out(), bytes) : cudaSuccess;
   if (status == cudaErrorMemoryAllocation)
     return Error{"the GPU has no room for the " + formatBytes(bytes) + " of workspace that " +
-                     (forLibrary > own ? "cuDNN's attention" : "attention's mask") + " needs",
-                 forLibrary > own ? "set KERF_CUDNN=off, which needs none"
-                                  : "use more --microbatches, or a smaller batch"};
+                     (bytes > 2 * own ? "cuDNN's attention" : "attention's mask") + " needs",
+                 bytes > 2 * own ? "set KERF_CUDNN=off, which needs " + formatBytes(own)
+                                 : "use more --microbatches, or a smaller batch"};
   return check(status, "cudaMalloc");
 }
 

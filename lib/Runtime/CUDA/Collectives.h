@@ -8,7 +8,6 @@
 #include "kerf/Runtime/Watchdog.h"
 
 #include <map>
-#include <set>
 
 namespace kerf::cuda {
 

@@ -20,13 +20,13 @@ Status CudnnAttention::start() {
   return {};
 }
 
-Status CudnnAttention::runCalls(const rt::Attention &op, std::span<const Call> calls,
+Status CudnnAttention::runCalls(const Problem &problem, std::span<const Call> calls,
                                 const PlanOf &planOf, char *arena, char *workspace) const {
-  KERF_TRY(copyBiases(op, arena, workspace, stream));
-  char *rest = workspace + ownWorkspaceBytes(op);
+  KERF_TRY(copyBiases(problem, arena, workspace, stream));
+  char *rest = workspace + ownWorkspaceBytes(problem);
   for (const Call &call : calls)
     KERF_TRY(planOf(call.shape).run(call, call.addressesIn(arena, workspace), handle, rest));
-  return repairRows(op, arena, workspace, stream);
+  return repairRows(problem, arena, workspace, stream);
 }
 
 Result<Plan> CudnnAttention::compareAndBuild(const Shape &shape) {
@@ -36,14 +36,14 @@ Result<Plan> CudnnAttention::compareAndBuild(const Shape &shape) {
   }
   const AttentionProbe probe(shape, /*drops=*/false);
   KERF_LET(small, Plan::build(probe.call().shape, {handle}));
-  const rt::Attention &op = probe.problem().op;
+  const Problem problem = probe.problem();
   auto runSmall = [&](char *arena, char *workspace) {
     return runCalls(
-        op, {&probe.call(), 1}, [&](const Shape &) -> const Plan & { return small; }, arena,
+        problem, {&probe.call(), 1}, [&](const Shape &) -> const Plan & { return small; }, arena,
         workspace);
   };
-  KERF_LET(mismatch,
-           probe.findMismatch(stream, ownWorkspaceBytes(op) + small.workspaceBytes(), runSmall));
+  KERF_LET(mismatch, probe.findMismatch(stream, ownWorkspaceBytes(problem) + small.workspaceBytes(),
+                                        runSmall));
   if (!mismatch.empty()) {
     distrusted = true;
     return Error{"cuDNN is wrong on a small problem: " + mismatch, "try another version of cuDNN"};
@@ -71,12 +71,12 @@ int64_t CudnnAttention::workspaceBytes(const rt::Instruction &instruction) const
   int64_t bytes = 0;
   for (const Call &call : taken.at(&instruction))
     bytes = std::max(bytes, plans.at(call.shape)->workspaceBytes());
-  return ownWorkspaceBytes(problemOf(instruction).value().op) + bytes;
+  return ownWorkspaceBytes(problemOf(instruction).value()) + bytes;
 }
 
 Status CudnnAttention::run(const rt::Instruction &instruction, char *arena, char *workspace) {
   return runCalls(
-      problemOf(instruction).value().op, taken.at(&instruction),
+      problemOf(instruction).value(), taken.at(&instruction),
       [&](const Shape &shape) -> const Plan & { return *plans.at(shape); }, arena, workspace);
 }
 

@@ -25,8 +25,8 @@ private:
   using PlanOf = std::function<const cudnn::Plan &(const cudnn::Shape &)>;
 
   Status start();
-  Status runCalls(const rt::Attention &op, std::span<const cudnn::Call> calls, const PlanOf &planOf,
-                  char *arena, char *workspace) const;
+  Status runCalls(const cudnn::Problem &problem, std::span<const cudnn::Call> calls,
+                  const PlanOf &planOf, char *arena, char *workspace) const;
   Status plan(const cudnn::Shape &shape);
   Result<cudnn::Plan> compareAndBuild(const cudnn::Shape &shape);
 

@@ -18,7 +18,8 @@
 #endif
 
 /// The block's dynamic shared memory. Kernels use no other, so the emulator can poison all of it.
-extern __shared__ uint4 kerfSharedMemory[];
+/// Hopper's swizzled tiles need this alignment.
+extern __shared__ __align__(1024) uint4 kerfSharedMemory[];
 
 namespace kerf::cuda {
 

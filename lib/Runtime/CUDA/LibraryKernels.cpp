@@ -9,6 +9,8 @@
 namespace kerf::cuda {
 
 static_assert(attentionBatchDims == rt::maxAttentionBatchDims);
+static_assert(biasTileColumns == rt::attention::biasTileColumns &&
+              biasRunColumns == rt::attention::biasRunColumns);
 
 static AttentionOperand operandOf(const rt::Strided &view, char *arena) {
   const size_t dims = view.strides.size() - 2;
@@ -20,7 +22,8 @@ static AttentionOperand operandOf(const rt::Strided &view, char *arena) {
   return operand;
 }
 
-static AttentionProblem problemOf(const rt::Attention &op, char *arena, char *biases) {
+static AttentionProblem problemOf(const rt::attention::Problem &given, char *arena, char *biases) {
+  const rt::Attention &op = given.op;
   AttentionProblem problem;
   problem.dtype = cudaTypeOf(op.dtype);
   std::ranges::copy(op.batch, problem.batch);
@@ -35,7 +38,7 @@ static AttentionProblem problemOf(const rt::Attention &op, char *arena, char *bi
   if (op.mask) {
     problem.mask = operandOf(*op.mask, arena);
     if (biases)
-      problem.biases = operandOf(rt::attention::biasesOf(op).view, biases);
+      problem.biases = operandOf(rt::attention::biasesOf(given).view, biases);
     problem.maskIsBool = op.maskType == rt::DType::Bool;
   }
   problem.scale = op.scale;
@@ -52,8 +55,8 @@ static AttentionProblem problemOf(const rt::Attention &op, char *arena, char *bi
   return problem;
 }
 
-static AttentionGradProblem problemOf(const rt::AttentionGrad &op, char *arena, char *biases) {
-  return {.forward = problemOf(op.forward, arena, biases),
+static AttentionGradProblem gradProblemOf(const rt::AttentionGrad &op, char *arena, char *biases) {
+  return {.forward = problemOf({op.forward, &op}, arena, biases),
           .outGrad = operandOf(op.outGrad, arena),
           .queryGrad = operandOf(op.queryGrad, arena),
           .keyGrad = operandOf(op.keyGrad, arena),
@@ -63,9 +66,9 @@ static AttentionGradProblem problemOf(const rt::AttentionGrad &op, char *arena, 
 
 Status runPlainAttention(const rt::attention::Problem &problem, char *arena, cudaStream_t stream) {
   if (problem.grad)
-    KERF_CHECK(launchAttentionGrad(problemOf(*problem.grad, arena, nullptr), stream));
+    KERF_CHECK(launchAttentionGrad(gradProblemOf(*problem.grad, arena, nullptr), stream));
   else
-    KERF_CHECK(launchAttention(problemOf(problem.op, arena, nullptr), stream));
+    KERF_CHECK(launchAttention(problemOf(problem, arena, nullptr), stream));
   return {};
 }
 
@@ -77,33 +80,36 @@ Status runTensorAttention(const rt::attention::Problem &problem, char *arena, ch
                      " queries and keys",
                  "use --precision f32"};
   if (!grad) {
-    KERF_CHECK(launchTensorAttention(problemOf(op, arena, workspace), stream));
+    KERF_CHECK(launchTensorAttention(problemOf(problem, arena, workspace), stream));
     return {};
   }
-  AttentionGradProblem halves = problemOf(*grad, arena, workspace);
+  AttentionGradProblem halves = gradProblemOf(*grad, arena, workspace);
   if (rt::attention::isAdditive(op))
     halves.totalPowers =
-        reinterpret_cast<float *>(workspace + rt::attention::spareFloatsOf(op).offset);
+        reinterpret_cast<float *>(workspace + rt::attention::spareFloatsOf(problem).offset);
   KERF_CHECK(launchTensorQueryGrad(halves, stream));
   KERF_CHECK(launchTensorKeyGrad(halves, stream));
   return {};
 }
 
-Status copyBiases(const rt::Attention &op, char *arena, char *workspace, cudaStream_t stream) {
+Status copyBiases(const rt::attention::Problem &problem, char *arena, char *workspace,
+                  cudaStream_t stream) {
   AttentionOperand copy;
-  if (op.mask)
-    KERF_CHECK(spreadMask(problemOf(op, arena, workspace), /*transposes=*/false, 0, copy, stream));
+  if (problem.op.mask)
+    KERF_CHECK(
+        spreadMask(problemOf(problem, arena, workspace), /*transposes=*/false, 0, copy, stream));
   return {};
 }
 
-Status repairRows(const rt::Attention &op, char *arena, char *workspace, cudaStream_t stream) {
-  if (!rt::attention::isAdditive(op))
+Status repairRows(const rt::attention::Problem &problem, char *arena, char *workspace,
+                  cudaStream_t stream) {
+  if (!rt::attention::isAdditive(problem.op))
     return {};
-  AttentionProblem problem = problemOf(op, arena, workspace);
-  if (!op.logSumExp)
-    problem.logSumExp = operandOf(rt::attention::spareFloatsOf(op), workspace);
-  problem.repairs = true;
-  KERF_CHECK(launchTensorAttention(problem, stream));
+  AttentionProblem repair = problemOf(problem, arena, workspace);
+  if (!problem.op.logSumExp)
+    repair.logSumExp = operandOf(rt::attention::spareFloatsOf(problem), workspace);
+  repair.repairs = true;
+  KERF_CHECK(launchTensorAttention(repair, stream));
   return {};
 }
 

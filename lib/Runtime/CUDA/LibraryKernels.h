@@ -16,8 +16,10 @@ Status runTensorAttention(const rt::attention::Problem &problem, char *arena, ch
 /// These two go around cuDNN's attention, and share a workspace of `ownWorkspaceBytes`. The first
 /// copies the mask, if there is one. The second computes again the queries whose biases are all
 /// huge: cuDNN's overflow, where they should hide the products and weigh the keys equally.
-Status copyBiases(const rt::Attention &op, char *arena, char *workspace, cudaStream_t stream);
-Status repairRows(const rt::Attention &op, char *arena, char *workspace, cudaStream_t stream);
+Status copyBiases(const rt::attention::Problem &problem, char *arena, char *workspace,
+                  cudaStream_t stream);
+Status repairRows(const rt::attention::Problem &problem, char *arena, char *workspace,
+                  cudaStream_t stream);
 Status runScatterAdd(const rt::ScatterAdd &op, char *arena, cudaStream_t stream);
 
 } // namespace kerf::cuda

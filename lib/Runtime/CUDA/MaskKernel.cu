@@ -11,7 +11,7 @@ using namespace attention;
 struct Spreading {
   AttentionProblem problem;
   int64_t rowStride, columnStride, rows, columns; ///< Of the mask.
-  unsigned paddedRows, wordsPerRow;
+  unsigned wordsPerRow;
   int64_t words;
   int tileColumns;
 };
@@ -22,11 +22,11 @@ __global__ void __launch_bounds__(threads) spread(const Spreading s) {
   const int64_t index = int64_t(blockIdx.x) * threads + threadIdx.x;
   if (index >= s.words)
     return;
-  const int64_t perEntry = int64_t(s.paddedRows) * s.wordsPerRow, rest = index % perEntry;
+  const int64_t perEntry = s.rows * s.wordsPerRow, rest = index % perEntry;
   const unsigned entry = index / perEntry;
   const bool goesDown = s.rowStride == 1;
-  const int row = goesDown ? rest / 2 % s.paddedRows : rest / s.wordsPerRow;
-  const int word = goesDown ? rest / 2 / s.paddedRows * 2 + rest % 2 : rest % s.wordsPerRow;
+  const int row = goesDown ? rest / 2 % s.rows : rest / s.wordsPerRow;
+  const int word = goesDown ? rest / 2 / s.rows * 2 + rest % 2 : rest % s.wordsPerRow;
   const int64_t start = rowOffset(p, p.mask, entry, 0) + row * s.rowStride;
   const uint16_t hidden = p.dtype == CUDA_R_16F ? 0xfc00 : 0xff80;
 
@@ -39,7 +39,7 @@ __global__ void __launch_bounds__(threads) spread(const Spreading s) {
       column += own / 2 * 8 + place / perLane * 2 + own % 2 - place;
     }
     const int64_t offset = start + column * s.columnStride;
-    if (row >= s.rows || column >= s.columns)
+    if (column >= s.columns && s.columnStride != 0)
       run[e] = 0;
     else if (p.maskIsBool)
       run[e] = load(static_cast<const uint8_t *>(p.mask.data) + offset) ? 0 : hidden;
@@ -61,16 +61,18 @@ cudaError_t spreadMask(const AttentionProblem &problem, bool transposes, int til
     std::swap(s.rowStride, s.columnStride);
     std::swap(s.rows, s.columns);
   }
-  auto padded = [](int64_t length) { return (length + 127) / 128 * 128; };
   s.tileColumns = tileColumns;
-  const bool repeatsTiles = s.columnStride == 0 && tileColumns > 0;
-  s.paddedRows = s.rowStride == 0 ? 1 : padded(s.rows);
-  s.wordsPerRow = (repeatsTiles ? tileColumns : padded(s.columns)) / 8;
+  const bool repeatsTiles = s.columnStride == 0;
+  s.rows = s.rowStride == 0 ? 1 : s.rows;
+  s.wordsPerRow =
+      (repeatsTiles ? biasRunColumns
+                    : (s.columns + biasTileColumns - 1) / biasTileColumns * biasTileColumns) /
+      8;
 
   bias = problem.biases;
   bias.rowStride = s.rowStride == 0 ? 0 : int64_t(8) * s.wordsPerRow;
   bias.columnStride = repeatsTiles ? 0 : tileColumns;
-  s.words = int64_t(s.paddedRows) * s.wordsPerRow;
+  s.words = s.rows * s.wordsPerRow;
   for (int d = 0; d < attentionBatchDims; ++d) {
     if (problem.mask.batchStrides[d] == 0)
       s.problem.batch[d] = 1;

@@ -48,7 +48,7 @@ __global__ void __launch_bounds__(Tile::threads, Tile::blocks)
   };
   queryTile.startLoad(regionOf<T>(p, p.query, entry, p.queries, p.headSize).below(firstQuery));
   startLoads(0);
-  scorer.aim(p, launch.bias, entry);
+  scorer.aim(p, launch.bias, entry, p.queries);
   PairDropout dropout;
   if (Tile::drops)
     dropout.start(p, entry, firstQuery);

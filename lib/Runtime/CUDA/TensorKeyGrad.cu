@@ -76,7 +76,7 @@ __global__ void __launch_bounds__(Tile::threads, Tile::blocks)
                      query < walk.end);
     };
     startLoads(walk.begin, 0);
-    scorer.aim(p, launch.bias, entry);
+    scorer.aim(p, launch.bias, entry, p.keys);
     Tile::awaitLoads();
 
     for (int firstQuery = walk.begin, stage = 0; firstQuery < walk.end;

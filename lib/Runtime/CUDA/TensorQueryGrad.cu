@@ -64,7 +64,7 @@ __global__ void __launch_bounds__(Tile::threads, Tile::blocks)
   queryTile.startLoad(ownRegion(p.query, p.headSize));
   outGradTile.startLoad(ownRegion(g.outGrad, p.valueSize));
   startLoads(0);
-  scorer.aim(p, launch.bias, entry);
+  scorer.aim(p, launch.bias, entry, p.queries);
   PairDropout dropout;
   if (Tile::drops)
     dropout.start(p, entry, firstQuery);

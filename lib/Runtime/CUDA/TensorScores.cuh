@@ -101,6 +101,7 @@ template <typename Tile>
 class Scorer {
   using T = typename Tile::Element;
   static constexpr int perRow = Tile::otherRows / lanesPerRow;
+  static_assert(biasTileColumns % Tile::otherRows == 0 && perRow <= biasRunColumns);
 
 public:
   __device__ Scorer(const Band &band, int firstRow)
@@ -119,10 +120,15 @@ public:
     return Tile::ownRows == groupRows || (first < span.end && first + Tile::otherRows > span.begin);
   }
 
-  __device__ void aim(const AttentionProblem &p, const AttentionOperand &bias, unsigned entry) {
-    if (bias.data)
-      biases = static_cast<const T *>(bias.data) + rowOffset(p, bias, entry, firstRow + ownRow(0)) +
-               threadIdx.x % lanesPerRow * perRow;
+  /// A row past the last of `rows` reads the last one's biases.
+  __device__ void aim(const AttentionProblem &p, const AttentionOperand &bias, unsigned entry,
+                      int rows) {
+    if (!bias.data)
+      return;
+    hasSecondRow = firstRow + ownRow(1) < rows;
+    biases = static_cast<const T *>(bias.data) +
+             rowOffset(p, bias, entry, minimum(firstRow + ownRow(0), rows - 1)) +
+             (bias.columnStride == 0 ? 0 : threadIdx.x % lanesPerRow * perRow);
   }
 
   __device__ void score(typename Tile::Products &x, const AttentionProblem &p,
@@ -130,8 +136,9 @@ public:
     if (bias.data) {
 #pragma unroll
       for (int r = 0; r < 2; ++r) {
-        const Run<T, perRow> run = loadRun<perRow>(biases + 8 * r * bias.rowStride +
-                                                   first / Tile::otherRows * bias.columnStride);
+        const Run<T, perRow> run =
+            loadRun<perRow>(biases + (r == 1 && hasSecondRow ? 8 * bias.rowStride : 0) +
+                            first / Tile::otherRows * bias.columnStride);
 #pragma unroll
         for (int c = 0; c < perRow; ++c)
           x[c / 2][2 * r + c % 2] = x[c / 2][2 * r + c % 2] * p.scale + widen(run[c]);
@@ -160,6 +167,7 @@ private:
   Band band;
   int firstRow, groupRow;
   const T *biases = nullptr;
+  bool hasSecondRow = false;
 };
 
 /// The softmax of a thread's two queries, whose scores arrive a tile at a time.

@@ -25,7 +25,7 @@ constexpr size_t guardBytes = 1024;
 
 uint3 threadIdx, blockIdx;
 dim3 blockDim, gridDim;
-thread_local uint4 kerfSharedMemory[(maxSharedBytes + guardBytes) / sizeof(uint4)];
+thread_local __align__(1024) uint4 kerfSharedMemory[(maxSharedBytes + guardBytes) / sizeof(uint4)];
 
 namespace kerf::emulator {
 namespace {

@@ -39,17 +39,22 @@ class Logbook:
         self._counts: Counter[str] = Counter()
         self._lock = threading.Lock()
         self._start = time.monotonic()
-        if not (folder / "summary.txt").exists() and (folder / "details").exists():
-            raise SystemExit(
-                f"error: '{folder}' has a 'details' that the kit did not write\n"
-                "note: name another folder with --logs"
-            )
+        marker, names = folder / ".kerf-logs", ("times.tsv", "profiles.txt", "details.tar.gz")
+        if folder.exists() and not folder.is_dir():
+            raise SystemExit(f"error: '{folder}' is a file\nnote: name a folder with --logs")
+        for name in () if marker.exists() else ("summary.txt", "details", *names):
+            if (folder / name).exists():
+                raise SystemExit(
+                    f"error: '{folder}' has a '{name}' that the kit did not write\n"
+                    "note: name another folder with --logs"
+                )
         # An earlier run's results must not pass for this one's.
         for details in (self.details, folder / "details"):
             shutil.rmtree(details, ignore_errors=True)
-        for name in ("times.tsv", "profiles.txt", "details.tar.gz"):
+        for name in names:
             (folder / name).unlink(missing_ok=True)
         folder.mkdir(parents=True, exist_ok=True)
+        marker.touch()
         (folder / "summary.txt").write_text("")
         self.details.mkdir(parents=True)
 
