@@ -22,6 +22,7 @@ def Kerf_Dialect : Dialect {
     | `kerf.aliases = ["..."]` | The other names of a tied parameter |
     | `kerf.view = #kerf.view<...>` | The value is a part or a refactoring of the named tensor |
     | `kerf.parameters_apart` | On the module: no product may count on two parameters lying end to end |
+    | `kerf.conventions = {token_types, deviation, exceptions, extra_loss}` | On a module from a Hugging Face config: what it does with token types, how its weights start, and which key adds the output `(extra loss)` to its loss |
 
     A training step has these too:
 

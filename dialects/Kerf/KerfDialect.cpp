@@ -1,5 +1,6 @@
 // The dialect, its attribute, and the attributes that name a model's tensors.
 
+#include "kerf/Dialect/Conventions.h"
 #include "kerf/Dialect/Kerf.h"
 #include "kerf/Dialect/Statistics.h"
 
@@ -85,7 +86,7 @@ static LogicalResult verifyTensorAttribute(Operation *op, Type type, NamedAttrib
       return op->emitError() << "'" << name << "' must be the number of an argument of " << type;
     return success();
   }
-  if (name == attr::watch || name == attr::statistics)
+  if (name == attr::watch || name == attr::statistics || name == attr::conventions)
     return isa<DictionaryAttr>(value) ? success()
                                       : op->emitError() << "'" << name << "' must be a dictionary";
   if (name != attr::buffer && !isa<StringAttr>(value))
@@ -114,7 +115,8 @@ LogicalResult KerfDialect::verifyOperationAttribute(Operation *op, NamedAttribut
       isa<UnitAttr>(attribute.getValue()))
     return success();
   if (attribute.getName() != attr::version)
-    return verifyTensorAttribute(op, Type(), attribute, {attr::weights, attr::statistics});
+    return verifyTensorAttribute(op, Type(), attribute,
+                                 {attr::weights, attr::statistics, attr::conventions});
   auto version = dyn_cast<IntegerAttr>(attribute.getValue());
   if (!version || version.getValue().slt(1))
     return op->emitError() << "'" << attr::version << "' must be a positive integer";

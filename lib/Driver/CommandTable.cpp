@@ -35,7 +35,7 @@ static ArrayRef<Command> commands() {
        "The weights stay in their file. Each op's location is its module path. Of the options that "
        "all commands share, only --batch-size and --seq-len change what is printed.",
        {},
-       {"-o", "--config"},
+       {"-o", "--inputs", "--config"},
        importCommand},
       {"plan",
        "MODEL [options] [--train] [--json] [--html FILE] [--auto --devices N [-o FILE]]",
@@ -43,7 +43,7 @@ static ArrayRef<Command> commands() {
        "Compiles the model and runs nothing, so it needs no weights and the mesh may be of any "
        "size. With --auto it prints the best five plans, and -o writes the winner as a config.",
        {},
-       {"--train", "--json", "--html", "-o", "--config"},
+       {"--train", "--inputs", "--json", "--html", "-o", "--config"},
        planCommand},
       {"layout-map",
        "MODEL --mesh AXES [options] [--roles AXIS=ROLE,...] [-o FILE]",
@@ -52,16 +52,17 @@ static ArrayRef<Command> commands() {
        "options, --layout-map FILE gives the same layouts, collectives and bytes. It needs no "
        "weights.",
        {},
-       {"--roles", "--train", "-o", "--config"},
+       {"--roles", "--train", "--inputs", "-o", "--config"},
        layoutMapCommand},
       {"compile",
        "MODEL [options] [--train] -o DIR",
        "Write a CUDA and NCCL project",
        "DIR builds with CMake, the CUDA toolkit and NCCL, and gives one executable that takes "
        "--weights, --inputs and --outputs, or with --train the files and the optimizer options of "
-       "'kerf train'. Compiling needs no weights and no CUDA.",
+       "'kerf train'. Compiling needs no weights and no CUDA. With --inputs, the program takes "
+       "files like that one: of its sizes, and with its mask, positions and token types.",
        {"-o"},
-       {"--train", "--config"},
+       {"--train", "--inputs", "--config"},
        compileCommand},
       {"run",
        "MODEL [options] --inputs FILE --outputs FILE [--report FILE]",

@@ -1,11 +1,13 @@
 #include "Job.h"
 
+#include "kerf/Dialect/Conventions.h"
 #include "kerf/Dialect/Model.h"
 #include "kerf/Import/AnySize.h"
 #include "kerf/Passes/Passes.h"
 #include "kerf/Plan/Planning.h"
 #include "kerf/Plan/Search.h"
 #include "kerf/Runtime/RunOptions.h"
+#include "kerf/Runtime/SequenceInputs.h"
 #include "kerf/Support/Wording.h"
 #include "kerf/Target/CPU.h"
 #include "kerf/Target/CUDA.h"
@@ -86,11 +88,24 @@ Status Job::checkInputs() {
   for (NamedTensor input : inputs)
     extra.erase(input.name());
   // If an input is missing, the error for that says more.
-  if (!extra.empty() && given - extra.size() == inputs.size())
+  if (extra.empty() || given - extra.size() != inputs.size())
+    return {};
+  // The run checks this too, but an export need not be compiled to be refused.
+  std::set<std::string> taken;
+  for (NamedTensor input : inputs)
+    taken.insert(input.name());
+  const bool isDecoder = module()->hasAttr(attr::conventions);
+  KERF_LET(file, rt::TensorFile::open(inputsFile()));
+  if (!isDecoder)
+    KERF_TRY(rt::checkNothingIsLost(file, taken));
+  std::erase_if(extra, [&](const auto &entry) {
+    return rt::describesTokens(entry.first) || (entry.first == "shift_labels" && isDecoder);
+  });
+  if (!extra.empty())
     warn({"the model does not take " +
               quoteAll(llvm::to_vector_of<std::string>(llvm::make_first_range(extra))) + " of " +
               quote(inputsFile()),
-          "it runs without; if that is a mask, pad on the right, or use an export that takes it"});
+          "it runs without; if the model needs that input, use an export that takes it"});
   return {};
 }
 

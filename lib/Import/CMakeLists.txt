@@ -23,6 +23,7 @@ kerf_add_library(KerfImport
     HuggingFace/Model.cpp
     HuggingFace/Opt.cpp
     HuggingFace/Rotary.cpp
+    HuggingFace/Sequences.cpp
     Import.cpp
     MlirImporter.cpp
     Onnx/ArithmeticOperators.cpp

@@ -25,6 +25,7 @@ kerf_add_library(KerfRuntime NO_MLIR
     Relocate.h
     Run.cpp
     RunOptions.cpp
+    SequenceInputs.cpp
     Shard.cpp
     Sources.cpp
     Sources.h

@@ -10,7 +10,8 @@
 namespace kerf::rt {
 namespace {
 
-constexpr int64_t formatVersion = 1;
+/// Version 2 adds `conventions`. A table without them, such as a checkpoint's, is of version 1.
+constexpr int64_t newestVersion = 2;
 
 using MeshAxis = std::pair<std::string, int64_t>;
 using Operation = decltype(Instruction::operation);
@@ -19,6 +20,7 @@ using Names = std::vector<std::string_view>;
 /// In the order of the enumeration or the variant.
 Names namesOf(Role) { return {"parameter", "input", "output", "state", "gradient", "setting"}; }
 Names namesOf(Initial) { return {"none", "normal", "ones", "zeros"}; }
+Names namesOf(TokenTypes) { return {"unknown", "ignored", "added"}; }
 Names namesOf(Reduction) { return {"sum", "max"}; }
 Names namesOf(CollectiveKind) {
   return {"all_reduce", "all_gather", "reduce_scatter", "all_to_all", "permute", "exchange"};
@@ -120,6 +122,12 @@ void fields(auto &f, Is<TaskBody> auto &x) { f("instructions", x.instructions)("
 void fields(auto &f, Is<TaskRun> auto &x) {
   f("before", x.before)("task", x.task)("microbatch", x.microbatch);
 }
+void fields(auto &f, Is<InitialValue> auto &x) {
+  f("weight", x.weight)("mean", x.mean)("deviation", x.deviation)("zero_row", x.zeroRow);
+}
+void fields(auto &f, Is<Conventions> auto &x) {
+  f("token_types", x.tokenTypes)("deviation", x.deviation)("exceptions", x.exceptions);
+}
 void fields(auto &f, Is<Program> auto &x) {
   f("mesh", x.mesh)("arena_bytes", x.arenaBytes)("rank_offset", x.rankOffset)
    ("bindings", x.bindings)("literals", x.literals)("checks", x.checks)("kernels", x.kernels)
@@ -127,7 +135,7 @@ void fields(auto &f, Is<Program> auto &x) {
    .unlessDefault("checkpoint_layout", x.checkpointLayout, std::string("kerf"))
    .unlessDefault("parts", x.parts)("part_axis", x.partAxis).unlessDefault("tasks", x.tasks)
    .unlessDefault("runs", x.runs).unlessDefault("microbatches", x.microbatches, int64_t(1))
-   ("notes", x.notes)("statistics", x.statistics);
+   ("notes", x.notes)("statistics", x.statistics)("conventions", x.conventions);
 }
 // clang-format on
 
@@ -282,7 +290,8 @@ static void print(const Json &json, const std::string &indent, std::string &text
 
 std::string serialize(const Program &program) {
   Json document = Writer::write(program);
-  std::string text = "{\n\"kerf_program\": " + std::to_string(formatVersion);
+  std::string text =
+      "{\n\"kerf_program\": " + std::to_string(program.conventions ? newestVersion : 1);
   for (const auto &member : document.items()) {
     text += ",\n\"" + member.key() + "\": ";
     print(member.value(), "", text);
@@ -296,9 +305,9 @@ Result<Program> deserialize(std::string_view text) {
   std::optional<int64_t> version = integerOf(memberOf(document, "kerf_program"));
   if (!version)
     return Error{"the compiled program has no 'kerf_program' version", remedy};
-  if (*version != formatVersion)
+  if (*version < 1 || *version > newestVersion)
     return Error{"the compiled program has format version " + std::to_string(*version) +
-                     ", but this runtime reads version " + std::to_string(formatVersion),
+                     ", but this runtime reads up to version " + std::to_string(newestVersion),
                  remedy};
   Program program;
   const char *culprit = nullptr;

@@ -3,6 +3,7 @@
 #include "Transfer.h"
 #include "kerf/Runtime/Device.h"
 #include "kerf/Runtime/RunOptions.h"
+#include "kerf/Runtime/SequenceInputs.h"
 #include "kerf/Runtime/Shard.h"
 #include "kerf/Support/Wording.h"
 
@@ -47,6 +48,8 @@ Status Run::openSources(const RunRequest &request) {
       continue;
     if (!files.contains(binding.role)) {
       KERF_LET(file, openFileOf(binding, request, program->trains));
+      if (binding.role == Role::Input)
+        KERF_TRY(adaptInputs(file, *program));
       mappings.insert(mappings.end(), file.mappings.begin(), file.mappings.end());
       files[binding.role] = std::move(file);
     }

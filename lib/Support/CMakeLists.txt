@@ -3,6 +3,7 @@ kerf_add_library(KerfSupport NO_MLIR
   SOURCES
     File.cpp
     Json.cpp
+    PythonJson.cpp
     Table.cpp
     Wording.cpp
   LINK nlohmann_json::nlohmann_json)

@@ -1,5 +1,6 @@
 #include "Notes.h"
 
+#include "kerf/Dialect/Conventions.h"
 #include "kerf/Dialect/Statistics.h"
 #include "kerf/Target/Program.h"
 
@@ -97,6 +98,24 @@ rt::Statistics readStatistics(ModuleOp module, exec::BufferOp buffer) {
       statistics.nanChecks.push_back(
           {textOf(fields, "subject"), slot, integerOf(fields, "is_result") != 0});
   return statistics;
+}
+
+std::optional<rt::Conventions> readConventions(ModuleOp module) {
+  auto all = module->getAttrOfType<DictionaryAttr>(attr::conventions);
+  if (!all)
+    return std::nullopt;
+  rt::Conventions conventions;
+  const std::string types = textOf(all, "token_types");
+  if (types == "added" || types == "ignored")
+    conventions.tokenTypes = types == "added" ? rt::TokenTypes::Added : rt::TokenTypes::Ignored;
+  if (all.contains("deviation"))
+    conventions.deviation = realOf(all, "deviation");
+  for (auto fields : elementsOf<DictionaryAttr>(all.get("exceptions")))
+    conventions.exceptions.push_back(
+        {textOf(fields, "weight"), realOf(fields, "mean"), realOf(fields, "deviation"),
+         fields.contains("zero_row") ? std::optional(integerOf(fields, "zero_row"))
+                                     : std::nullopt});
+  return conventions;
 }
 
 } // namespace kerf

@@ -1,10 +1,11 @@
-// Reads what a module's attributes say for profilers and for statistics. They may have been written
-// by hand, so whatever is missing or of another type counts as empty.
+// Reads what a module's attributes say for profilers, statistics and the host. They may have been
+// written by hand, so whatever is missing or of another type counts as empty.
 
 #ifndef KERF_TARGET_NOTES_H
 #define KERF_TARGET_NOTES_H
 
 #include "kerf/Dialect/Exec.h"
+#include "kerf/Runtime/Conventions.h"
 #include "kerf/Runtime/Notes.h"
 
 namespace kerf {
@@ -23,6 +24,8 @@ private:
 
 /// `buffer` is the output that holds the figures.
 rt::Statistics readStatistics(ModuleOp module, exec::BufferOp buffer);
+
+std::optional<rt::Conventions> readConventions(ModuleOp module);
 
 } // namespace kerf
 

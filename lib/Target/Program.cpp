@@ -335,7 +335,9 @@ Result<rt::Program> buildProgram(ModuleOp module) {
   std::vector<rt::Program> parts;
   for (exec::ProgramOp program : programs)
     parts.push_back(Describer(module).describe(program));
-  return stages ? Describer(module).join(std::move(parts)) : std::move(parts.front());
+  rt::Program whole = stages ? Describer(module).join(std::move(parts)) : std::move(parts.front());
+  whole.conventions = readConventions(module);
+  return whole;
 }
 
 } // namespace kerf

@@ -9,6 +9,7 @@
 #include "ModelPass.h"
 #include "Train/Signature.h"
 
+#include "kerf/Dialect/Conventions.h"
 #include "kerf/Dialect/TensorBuilder.h"
 #include "kerf/Runtime/Program.h"
 #include "kerf/Support/Wording.h"
@@ -83,6 +84,15 @@ static void decomposeAttentions(func::FuncOp model) {
   }
 }
 
+/// The term that the model's config adds to its loss, or null.
+static Value findExtraLoss(func::FuncOp model) {
+  for (unsigned index : llvm::seq(model.getNumResults()))
+    if (NamedTensor output = NamedTensor::result(model, index);
+        output.name() == extraLossOutput && rankOf(output.value()) == 0)
+      return output.value();
+  return {};
+}
+
 namespace {
 
 class LossBuilder {
@@ -95,7 +105,7 @@ public:
   }
 
   void run() {
-    Value labels = addLabels();
+    Value extra = findExtraLoss(model), labels = addLabels();
     // The barriers keep the count on all of a rank's labels, and out of the loop over microbatches.
     builder.setInsertionPointToStart(&model.front());
     Value all = BarrierOp::create(builder, b.location, labels.getType(), labels, int64_t(0));
@@ -110,6 +120,8 @@ public:
     Value losses = tokenLosses(target);
     Value sum = total(b.apply(Select, {isIgnored, b.splatLike(0, losses), losses}));
     Value loss = b.apply(Div, {sum, b.cast(count, elementTypeOf(sum))});
+    if (extra)
+      loss = b.apply(Add, {loss, b.cast(extra, elementTypeOf(loss))});
     signature.removeResults();
     signature.addResult(b.cast(loss, builder.getF32Type()),
                         {{attr::output, builder.getStringAttr("loss")}});
@@ -186,6 +198,11 @@ Status checkIsTrainable(func::FuncOp model) {
     if (tensor.isInput() && tensor.name() == "labels")
       return Error{"the model has an input 'labels', which is the name of the loss's own",
                    "export the model without labels: kerf computes the loss"};
+  if (StringRef key = extraLossKey(model->getParentOfType<ModuleOp>());
+      !key.empty() && !findExtraLoss(model))
+    return Error{"the config's " + quote(key) +
+                     " adds a term to the loss, but the model was imported without it",
+                 "train from the Hugging Face directory or config itself"};
   return {};
 }
 

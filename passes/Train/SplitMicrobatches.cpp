@@ -5,8 +5,10 @@
 
 #include "ModelPass.h"
 
+#include "kerf/Dialect/Conventions.h"
 #include "kerf/Dialect/LayoutTable.h"
 #include "kerf/Dialect/Stages.h"
+#include "kerf/Support/Wording.h"
 
 namespace kerf {
 #define GEN_PASS_DEF_SPLITMICROBATCHESPASS
@@ -34,6 +36,13 @@ struct SplitMicrobatches : ModelPass<impl::SplitMicrobatchesPassBase<SplitMicrob
                                      : 1;
     if (parts == 1)
       return success();
+    if (StringRef key = extraLossKey(getOperation());
+        !key.empty() && model.getNumResults() > 0 && NamedTensor::result(model, 0).name() == "loss")
+      return emitError(UnknownLoc::get(&getContext()),
+                       Error{"the config's " + quote(key) +
+                                 " adds a loss whose gradient depends on the whole batch, so the "
+                                 "model cannot run one microbatch at a time",
+                             useOneMicrobatch.str() + ", or turn that key off"});
     if (Status status = addAxis(parts); !status.ok())
       return emitError(UnknownLoc::get(&getContext()), status.error());
 

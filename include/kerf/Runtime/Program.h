@@ -8,6 +8,7 @@
 #ifndef KERF_RUNTIME_PROGRAM_H
 #define KERF_RUNTIME_PROGRAM_H
 
+#include "kerf/Runtime/Conventions.h"
 #include "kerf/Runtime/DType.h"
 #include "kerf/Runtime/Notes.h"
 #include "kerf/Support/Result.h"
@@ -271,6 +272,8 @@ struct Program {
   bool trains = false;
   /// How training saves: one of `checkpointLayouts`. Any program resumes from any of them.
   std::string checkpointLayout = "kerf";
+  /// Set if the model is a decoder that was built from a Hugging Face config.
+  std::optional<Conventions> conventions;
 
   /// A pipeline has a part for each coordinate of `partAxis`. The bindings are all in the whole,
   /// whose arena is the largest part's. Its step, literals and checks are in the parts.

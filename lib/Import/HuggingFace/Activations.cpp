@@ -64,8 +64,10 @@ std::string readActivation(const Config &config, StringRef key, StringRef fallba
 
 Tensor activation(Model &model, StringRef name, const Tensor &x, StringRef function) {
   Module module(model, name);
-  if (function == "prelu")
+  if (function == "prelu") {
+    model.startAs({.weight = "weight", .mean = 0.25});
     return leaky(x, model.parameter("weight", {1}));
+  }
   for (auto [known, compute] : functions)
     if (function == known)
       return compute(x);

@@ -8,18 +8,39 @@
 namespace kerf::hf {
 namespace {
 
-/// A config can keep a built-in `model_type` and still describe another model.
-void refuseVariants(const Config &config) {
-  auto givesLogits = [](StringRef name) {
-    return name.ends_with("ForCausalLM") || name.ends_with("Model");
+/// Only a language model's head is built, or that of a base model with tied weights.
+void refuseOtherHeads(const Model &model) {
+  const Config &config = model.config;
+  auto isLanguageModel = [](StringRef name) {
+    return name.ends_with("ForCausalLM") || name.ends_with("LMHeadModel");
   };
-  std::vector<std::string> classes = config.texts("architectures");
-  if (!classes.empty() && llvm::none_of(classes, givesLogits))
+  const std::string base = config.text("model_type", "") + "Model";
+  auto isBase = [&](StringRef name) { return name.equals_insensitive(base); };
+  const std::vector<std::string> classes = config.texts("architectures");
+  const bool saysSo = llvm::any_of(classes, isLanguageModel);
+  if (!classes.empty() && !saysSo && llvm::none_of(classes, isBase))
     config.refuse("architectures", "only the language-modelling head is implemented",
                   "export this model to .pt2");
-  if (Config code = config.child("auto_map"); code.has("AutoModelForCausalLM"))
-    code.refuse("AutoModelForCausalLM", "a model's own Python code is never run",
-                "export the model to .pt2, or remove 'auto_map' if that code changes nothing");
+
+  const Config code = config.child("auto_map");
+  for (StringRef loader : {"AutoModelForCausalLM", "AutoModel",
+                           "AutoModelForSequenceClassification", "AutoModelForTokenClassification"})
+    if (code.has(loader) && (!saysSo || loader == "AutoModelForCausalLM"))
+      code.refuse(loader, "a model's own Python code is never run",
+                  "export the model to .pt2, or remove 'auto_map' if that code changes nothing");
+
+  // A tied model that has lost its language head still finds every weight.
+  for (StringRef head :
+       {"score", "classifier", "qa_outputs", "v_head", "value_head", "reward_head"})
+    if (!saysSo && model.stores(head))
+      model.builder.fail("the checkpoint has the head " + quote(head) +
+                             ", but only the language-modelling head is implemented",
+                         "export this model to .pt2; to run it as a language model, name that "
+                         "class under 'architectures' in the config");
+}
+
+/// A config can keep a built-in `model_type` and still describe another model.
+void refuseVariants(const Config &config) {
   if (config.has("is_causal") && !config.flag("is_causal", true))
     config.refuse("is_causal", "only causal attention is implemented", "export this model to .pt2");
   for (StringRef key : {"per_layer_config", "pruned_heads"})
@@ -30,8 +51,14 @@ void refuseVariants(const Config &config) {
 
 Architecture builtIn(Tensor (*build)(Model &, const Tensor &)) {
   return [build](Model &model, const Tensor &ids) {
+    refuseOtherHeads(model);
     refuseVariants(model.config);
-    return build(model, ids);
+    model.conventions.tokenTypes = rt::TokenTypes::Ignored;
+    Tensor logits = build(model, ids);
+    // As in transformers, a family without token types accepts them, and leaves them unused.
+    if (model.conventions.tokenTypes == rt::TokenTypes::Ignored)
+      model.tokenInput("token_type_ids", ids);
+    return logits;
   };
 }
 
@@ -43,8 +70,9 @@ struct Registry {
 
   std::mutex lock;
   std::map<std::string, Architecture> byModelType = {
-      {"gpt2", builtIn(gpt2)},       {"llama", builtIn(llama)}, {"mistral", builtIn(mistral)},
-      {"mixtral", builtIn(mixtral)}, {"opt", builtIn(opt)},     {"qwen2", builtIn(qwen2)}};
+      {"gpt2", builtIn(gpt2)},       {"llama", builtIn(llama)},     {"ministral", builtIn(mistral)},
+      {"mistral", builtIn(mistral)}, {"mixtral", builtIn(mixtral)}, {"opt", builtIn(opt)},
+      {"qwen2", builtIn(qwen2)}};
 };
 
 } // namespace

@@ -23,13 +23,16 @@ const Json *Config::find(StringRef key) const {
   auto found = object->find(key.str());
   if (found != object->end())
     return &*found;
-  // A config has many keys that kerf has no use for, but one this close to a missing key is a slip.
-  unsigned slips = key.size() / 7 + (key.size() == 6);
-  for (auto other = object->begin(); slips > 0 && other != object->end() && !builder->failed();
-       ++other)
-    if (key.edit_distance(other.key(), true, 2) <= std::min(slips, 2U))
-      builder->fail("the config has " + quote(prefix + other.key()) + ", which means nothing",
-                    "did you mean " + quote(prefix + key.str()) + "?");
+  // transformers ignores a key that it does not know, but one this close to a missing key may be a
+  // slip.
+  unsigned edits = std::min<unsigned>(key.size() / 7 + (key.size() == 6), 2);
+  for (auto other = object->begin(); edits > 0 && other != object->end(); ++other)
+    if (key.edit_distance(other.key(), true, 2) <= edits &&
+        slips->insert(prefix + other.key()).second)
+      emitWarning(UnknownLoc::get(&builder->context()))
+          << "the config has " << quote(prefix + other.key())
+          << ", which transformers and kerf ignore; did you mean " << quote(prefix + key.str())
+          << "?";
   return nullptr;
 }
 
@@ -132,7 +135,9 @@ Config Config::child(StringRef key) const {
   const Json *value = find(key);
   if (value && !value->is_object() && !value->is_null())
     refuse(key, "must be an object");
-  return {value ? *value : nothing, *builder, prefix + key.str() + "."};
+  Config inner(value ? *value : nothing, *builder, prefix + key.str() + ".");
+  inner.slips = slips;
+  return inner;
 }
 
 } // namespace kerf::hf

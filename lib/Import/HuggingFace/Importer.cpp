@@ -4,7 +4,7 @@
 #include "Architectures.h"
 #include "kerf/Dialect/Model.h"
 #include "kerf/Runtime/CheckpointFolder.h"
-#include "kerf/Support/Json.h"
+#include "kerf/Support/PythonJson.h"
 #include "kerf/Support/Wording.h"
 
 #include "llvm/ADT/StringSet.h"
@@ -23,7 +23,7 @@ Result<Json> readConfig(const std::string &path) {
   if (file->bytes().size() > maxBytes)
     return Error{quote(path) + " takes " + formatBytes(file->bytes().size()) +
                  ", and the limit for a config is " + formatBytes(maxBytes)};
-  KERF_LET(config, parseJson(file->bytes(), path));
+  KERF_LET(config, parsePythonJson(file->bytes(), path));
   if (!config.is_object())
     return Error{quote(path) + " is not a model's config: it holds no JSON object"};
   return std::move(config);
@@ -101,12 +101,12 @@ Result<OwningOpRef<ModuleOp>> build(const Json &json, const rt::TensorFile *chec
 
   // A model that cannot be built at any size is reported before the sizes are asked for.
   Result<nn::Shape> shape = inputShape(options);
-  Model model(builder, config, checkpoint);
+  Model model(builder, config, checkpoint, options);
   Tensor ids = builder.input("input_ids", shape.ok() ? *shape : nn::Shape{1, 1}, builder.i64());
-  builder.output("logits", architecture(model, ids));
+  Tensor logits = architecture(model, ids);
   if (!shape.ok() && !builder.failed())
     return shape.error();
-  return builder.finish();
+  return model.finish(logits);
 }
 
 } // namespace

@@ -13,6 +13,10 @@ namespace kerf::hf {
 Tensor embedding(Model &model, StringRef name, const Tensor &ids, int64_t rows, int64_t width,
                  std::optional<int64_t> paddingRow) {
   Module module(model, name);
+  if (paddingRow)
+    model.startAs({.weight = "weight",
+                   .deviation = model.conventions.deviation,
+                   .zeroRow = *paddingRow < 0 ? *paddingRow + rows : *paddingRow});
   return nn::embedding(model.parameter("weight", {rows, width}), ids, paddingRow);
 }
 
@@ -32,14 +36,16 @@ double readRate(const Config &config, StringRef key, double fallback) {
 }
 
 Tensor positionEmbedding(Model &model, StringRef name, const Tensor &ids, int64_t positions,
-                         int64_t width, int64_t firstRow) {
-  if (ids.size(1) > positions)
+                         int64_t width, int64_t firstRow, const std::optional<Tensor> &given) {
+  if (!given && ids.size(1) > positions)
     return model.builder.fail(
         llvm::formatv("the sequence has {0} tokens, but the model has learned only {1} positions",
                       ids.size(1), positions),
         "use shorter inputs, or a smaller --seq-len");
   Module module(model, name);
   Tensor table = model.parameter("weight", {firstRow + positions, width});
+  if (given)
+    return nn::embedding(table, firstRow == 0 ? *given : *given + firstRow);
   return nn::slice(table, 0, firstRow, ids.size(1));
 }
 
@@ -49,8 +55,11 @@ Tensor linear(Model &model, StringRef name, const Tensor &x, int64_t width, bool
   return bias ? nn::linear(x, weight, model.parameter("bias", {width})) : nn::linear(x, weight);
 }
 
-Tensor conv1D(Model &model, StringRef name, const Tensor &x, int64_t width) {
+Tensor conv1D(Model &model, StringRef name, const Tensor &x, int64_t width,
+              std::optional<double> deviation) {
   Module module(model, name);
+  if (deviation)
+    model.startAs({.weight = "weight", .deviation = *deviation});
   Tensor product = nn::matmul(x, model.parameter("weight", {x.size(-1), width}));
   return product + model.parameter("bias", {width});
 }
@@ -75,9 +84,10 @@ Tensor splitHeads(const Tensor &x, int64_t heads) {
 }
 
 Tensor causalAttention(const Tensor &query, const Tensor &key, const Tensor &value, double scale,
-                       std::optional<int64_t> window, double dropout) {
-  Tensor heads =
-      nn::attention(query, key, value, {.scale = scale, .causal = true, .groupedHeads = true});
+                       std::optional<int64_t> window, double dropout,
+                       const std::optional<Tensor> &visible) {
+  Tensor heads = nn::attention(
+      query, key, value, {.mask = visible, .scale = scale, .causal = true, .groupedHeads = true});
   if (!heads.isEmpty() && window && *window < key.size(-2))
     if (auto op = heads.value().getDefiningOp<AttentionOp>())
       op.setWindow(*window);

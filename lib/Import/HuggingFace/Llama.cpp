@@ -19,6 +19,11 @@ struct Defaults {
   double theta = 1e4;
 };
 
+/// How a router treated each token, [batch, positions, experts], summed over the layers so far.
+struct Routing {
+  Tensor odds, choices;
+};
+
 struct Llama {
   Tensor attention(const Tensor &x, const Rotary &rotate, std::optional<int64_t> window) const {
     Module module(model, "self_attn");
@@ -28,8 +33,8 @@ struct Llama {
     Tensor query = rotate(project("q_proj", heads));
     Tensor key = rotate(project("k_proj", keyHeads));
     Tensor value = project("v_proj", keyHeads);
-    Tensor mixed =
-        causalAttention(query, key, value, 1 / std::sqrt(headSize), window, attentionRate);
+    Tensor mixed = causalAttention(query, key, value, 1 / std::sqrt(headSize), window,
+                                   attentionRate, sequences.visible);
     return linear(model, "o_proj", mixed, width, outputBias);
   }
 
@@ -42,18 +47,37 @@ struct Llama {
   }
 
   /// Each expert's share of each token, [batch, positions, experts]: zero unless it is chosen.
-  Tensor route(const Tensor &x) const {
+  Tensor route(const Tensor &x) {
     Module module(model, "gate");
     Tensor scores = nn::linear(x, model.parameter("weight", {experts, width}));
     Tensor odds = nn::softmax(nn::widen(scores), -1);
     Tensor best = nn::unsqueeze(nn::topK(odds, -1, expertsPerToken).indices, -1);
     Tensor isChosen = nn::amax(nn::equal(best, model.builder.arange(experts)), -2);
+    if (balanceWeight > 0) {
+      Tensor choices = nn::convert(isChosen, model.builder.i64());
+      routing = routing ? Routing{routing->odds + odds, routing->choices + choices}
+                        : Routing{odds, choices};
+    }
     Tensor kept = nn::where(isChosen, odds, 0);
     return nn::convert(kept / nn::sum(kept, -1, /*keep=*/true), x.element());
   }
 
+  /// Switch Transformer's loss: for each expert, the share of tokens that chose it times its mean
+  /// odds, both over the real tokens of all layers together.
+  Tensor balanceLoss(const Routing &all) const {
+    Module module(model, "router_loss");
+    auto total = [&](const Tensor &x) {
+      return nn::sum(sequences.isReal ? nn::where(nn::unsqueeze(*sequences.isReal, -1), x, 0) : x,
+                     {0, 1});
+    };
+    Tensor choices = nn::convert(total(all.choices), all.odds.element());
+    Tensor tokens = nn::sum(choices, 0) / expertsPerToken;
+    Tensor slopes = choices / nn::power(tokens, 2) * (balanceWeight * experts);
+    return nn::sum(total(all.odds) * slopes, 0);
+  }
+
   /// Shapes cannot depend on the routing, so every expert computes every token.
-  Tensor mixture(const Tensor &x) const {
+  Tensor mixture(const Tensor &x) {
     Module outer(model, "mlp");
     Tensor shares = nn::unsqueeze(route(x), -1);
     Module inner(model, "experts");
@@ -67,11 +91,12 @@ struct Llama {
                       {hidden, model.parameter("down_proj", {experts, width, innerWidth})});
   }
 
-  Tensor decoder(const Tensor &ids) const {
+  Tensor decoder(const Tensor &ids) {
     Module module(model, "model");
+    sequences = readSequences(model, ids);
     Tensor x = embedding(model, "embed_tokens", ids, vocabulary, width, readPaddingRow(config));
-    Rotary rotate =
-        rotaryEmbedding(model, "rotary_emb", ids.size(1), headSize, positions, defaults.theta);
+    Rotary rotate = rotaryEmbedding(model, "rotary_emb", ids.size(1), headSize, positions,
+                                    defaults.theta, sequences.positions);
     for (int64_t layer = 0; layer < layers; ++layer) {
       Module block(model, "layers." + Twine(layer));
       x = x + attention(rmsNorm(model, "input_layernorm", x, eps), rotate, windows[layer]);
@@ -81,7 +106,7 @@ struct Llama {
     return rmsNorm(model, "norm", x, eps);
   }
 
-  Tensor logits(const Tensor &ids) const {
+  Tensor logits(const Tensor &ids) {
     if (heads % keyHeads != 0)
       config.refuse("num_key_value_heads",
                     Twine(keyHeads) + " does not divide the " + Twine(heads) + " attention heads");
@@ -125,6 +150,10 @@ struct Llama {
   bool inputBias = false, outputBias = false, mlpBias = false;
   std::vector<std::optional<int64_t>> windows = std::vector<std::optional<int64_t>>(layers);
   int64_t experts = 0, expertsPerToken = 0;
+  double balanceWeight = 0;
+
+  Sequences sequences = {};
+  std::optional<Routing> routing = {};
 };
 
 } // namespace
@@ -165,7 +194,12 @@ Tensor mixtral(Model &model, const Tensor &ids) {
   if (network.expertsPerToken > network.experts)
     config.refuse("num_experts_per_tok", "a token cannot have " + Twine(network.expertsPerToken) +
                                              " of " + Twine(network.experts) + " experts");
-  return network.logits(ids);
+  if (config.flag("output_router_logits", false))
+    network.balanceWeight = config.optionalReal("router_aux_loss_coef").value_or(0.001);
+  Tensor logits = network.logits(ids);
+  if (network.routing)
+    model.addToLoss("output_router_logits", [&] { return network.balanceLoss(*network.routing); });
+  return logits;
 }
 
 } // namespace kerf::hf

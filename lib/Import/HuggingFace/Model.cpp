@@ -1,5 +1,6 @@
 #include "kerf/Import/HuggingFace/Model.h"
 
+#include "kerf/Dialect/Conventions.h"
 #include "kerf/Runtime/TensorFile.h"
 #include "kerf/Support/Wording.h"
 
@@ -13,12 +14,13 @@ using rt::DType;
 /// transformers' `dtype="auto"`: what the config says, or else what the checkpoint holds.
 static Type chooseElement(const Config &config, const rt::TensorFile *checkpoint, Builder types) {
   const std::tuple<DType, std::string, Type> floats[] = {
-      {DType::F32, "float32", types.getF32Type()},
-      {DType::BF16, "bfloat16", types.getBF16Type()},
-      {DType::F16, "float16", types.getF16Type()},
+      {DType::F32, "float", types.getF32Type()},      {DType::F16, "half", types.getF16Type()},
+      {DType::F64, "double", types.getF64Type()},     {DType::F32, "float32", types.getF32Type()},
+      {DType::BF16, "bfloat16", types.getBF16Type()}, {DType::F16, "float16", types.getF16Type()},
       {DType::F64, "float64", types.getF64Type()}};
-  std::string named = config.choice(config.spelling("dtype", "torch_dtype"), "auto",
-                                    {"float32", "bfloat16", "float16", "float64", "auto"});
+  std::string named = config.choice(
+      config.spelling("dtype", "torch_dtype"), "auto",
+      {"float32", "bfloat16", "float16", "float64", "float", "half", "double", "auto"});
   for (const auto &[dtype, name, type] : floats)
     if (name == named)
       return type;
@@ -45,10 +47,30 @@ static bool holdSameNumbers(const rt::StoredTensor &a, const rt::StoredTensor &b
   return as == bs;
 }
 
-Model::Model(nn::ModelBuilder &builder, Config config, const rt::TensorFile *checkpoint)
+Model::Model(nn::ModelBuilder &builder, Config config, const rt::TensorFile *checkpoint,
+             ImportOptions options)
     : builder(builder), config(std::move(config)),
       element(chooseElement(this->config, checkpoint, Builder(&builder.context()))),
-      checkpoint(checkpoint) {}
+      checkpoint(checkpoint), options(std::move(options)) {
+  // transformers takes a zero here for a missing value.
+  if (double deviation = this->config.optionalReal("initializer_range").value_or(0); deviation > 0)
+    conventions.deviation = deviation;
+}
+
+std::optional<nn::Tensor> Model::tokenInput(StringRef name, const nn::Tensor &ids,
+                                            bool mayBeOneRow) {
+  auto given = options.inputShapes.find(name.str());
+  if (given == options.inputShapes.end() || !options.inputShapes.contains("input_ids"))
+    return std::nullopt;
+  const std::vector<int64_t> &shape = given->second;
+  if (!llvm::equal(shape, ids.shape()) &&
+      !(mayBeOneRow && shape == std::vector{int64_t{1}, ids.size(1)}))
+    return builder.fail(formatv("input {0} has the shape {1}, but 'input_ids' has {2}", quote(name),
+                                formatShape(shape), formatShape(ids.shape())),
+                        "give one number for each token; to pack documents, let 'position_ids' "
+                        "restart at each");
+  return builder.input(name, shape, builder.i64());
+}
 
 void Model::tie(StringRef first, StringRef second) {
   if (checkpoint) {
@@ -58,6 +80,21 @@ void Model::tie(StringRef first, StringRef second) {
   }
   partners[first] = second;
   partners[second] = first;
+}
+
+std::string Model::fullNameOf(StringRef name) const {
+  return path.empty() ? name.str() : path + "." + name.str();
+}
+
+void Model::startAs(rt::InitialValue value) {
+  value.weight = fullNameOf(value.weight);
+  conventions.exceptions.push_back(std::move(value));
+}
+
+bool Model::stores(StringRef module) const {
+  return checkpoint &&
+         llvm::any_of(llvm::make_first_range(checkpoint->tensors),
+                      [&](StringRef name) { return name.split('.').first == module; });
 }
 
 void Model::checkStored(const std::string &name, ArrayRef<int64_t> shape) {
@@ -90,12 +127,52 @@ void Model::checkStored(const std::string &name, ArrayRef<int64_t> shape) {
 nn::Tensor Model::parameter(StringRef name, ArrayRef<int64_t> shape) {
   if (builder.failed())
     return {};
-  std::string fullName = path.empty() ? name.str() : path + "." + name.str();
+  std::string fullName = fullNameOf(name);
   if (checkpoint)
     checkStored(fullName, shape);
   auto partner = partners.find(fullName);
   return builder.parameter(fullName, shape, element,
                            partner == partners.end() ? "" : std::max(fullName, partner->second));
+}
+
+void Model::addToLoss(StringRef key, function_ref<nn::Tensor()> term) {
+  extraLossKey = key;
+  if (options.train)
+    extraLoss = term();
+}
+
+static NamedAttrList describe(const rt::Conventions &conventions, Builder b) {
+  NamedAttrList fields;
+  if (conventions.tokenTypes != rt::TokenTypes::Unknown)
+    fields.set(
+        "token_types",
+        b.getStringAttr(conventions.tokenTypes == rt::TokenTypes::Added ? "added" : "ignored"));
+  fields.set("deviation", b.getF64FloatAttr(conventions.deviation));
+  SmallVector<Attribute> exceptions;
+  for (const rt::InitialValue &value : conventions.exceptions) {
+    NamedAttrList own;
+    own.set("weight", b.getStringAttr(value.weight));
+    own.set("mean", b.getF64FloatAttr(value.mean));
+    own.set("deviation", b.getF64FloatAttr(value.deviation));
+    if (value.zeroRow)
+      own.set("zero_row", b.getI64IntegerAttr(*value.zeroRow));
+    exceptions.push_back(own.getDictionary(b.getContext()));
+  }
+  fields.set("exceptions", b.getArrayAttr(exceptions));
+  return fields;
+}
+
+Result<OwningOpRef<ModuleOp>> Model::finish(const nn::Tensor &logits) {
+  builder.output("logits", logits);
+  if (extraLoss)
+    builder.output(extraLossOutput, *extraLoss);
+  KERF_LET(module, builder.finish());
+  Builder b(module->getContext());
+  NamedAttrList fields = describe(conventions, b);
+  if (!extraLossKey.empty())
+    fields.set("extra_loss", b.getStringAttr(extraLossKey));
+  module.get()->setAttr(attr::conventions, fields.getDictionary(b.getContext()));
+  return std::move(module);
 }
 
 Module::Module(Model &model, const Twine &name) : model(model), parentLength(model.path.size()) {

@@ -1,6 +1,7 @@
 // OPTForCausalLM.
 
 #include "Architectures.h"
+#include "kerf/Import/Reductions.h"
 
 #include <cmath>
 
@@ -12,13 +13,13 @@ struct Opt {
     return layerNorm(model, name, x, 1e-5, normsAreAffine);
   }
 
-  Tensor attention(const Tensor &x) const {
+  Tensor attention(const Tensor &x, const Sequences &sequences) const {
     Module module(model, "self_attn");
     Tensor query = splitHeads(linear(model, "q_proj", x, width, bias), heads);
     Tensor key = splitHeads(linear(model, "k_proj", x, width, bias), heads);
     Tensor value = splitHeads(linear(model, "v_proj", x, width, bias), heads);
-    Tensor mixed =
-        causalAttention(query, key, value, 1 / std::sqrt(query.size(-1)), {}, attentionRate);
+    Tensor mixed = causalAttention(query, key, value, 1 / std::sqrt(query.size(-1)), {},
+                                   attentionRate, sequences.visible);
     return nn::dropout(linear(model, "out_proj", mixed, width, bias), rate);
   }
 
@@ -28,25 +29,32 @@ struct Opt {
     return nn::dropout(linear(model, "fc2", hidden, width, bias), rate);
   }
 
-  Tensor block(Tensor x) const {
+  Tensor block(Tensor x, const Sequences &sequences) const {
     if (normsComeFirst) {
-      x = x + attention(norm("self_attn_layer_norm", x));
+      x = x + attention(norm("self_attn_layer_norm", x), sequences);
       return x + mlp(norm("final_layer_norm", x));
     }
-    x = norm("self_attn_layer_norm", x + attention(x));
+    x = norm("self_attn_layer_norm", x + attention(x, sequences));
     return norm("final_layer_norm", x + mlp(x));
   }
 
   Tensor decoder(const Tensor &ids) const {
     Module module(model, "model.decoder");
+    Sequences sequences = readSequences(model, ids, Boundary::Restart);
+    // Unlike the other families, OPT counts only real tokens. Padding is at position -1.
+    if (sequences.isReal && !sequences.positions) {
+      Tensor ones = nn::convert(*sequences.isReal, model.builder.i64());
+      sequences.positions = nn::cumsum(ones, 1) * ones - 1;
+    }
     Tensor x =
         embedding(model, "embed_tokens", ids, vocabulary, wordWidth, readPaddingRow(config, 1));
     if (wordWidth != width)
       x = linear(model, "project_in", x, width, /*bias=*/false);
-    x = x + positionEmbedding(model, "embed_positions", ids, positions, width, /*firstRow=*/2);
+    x = x + positionEmbedding(model, "embed_positions", ids, positions, width, /*firstRow=*/2,
+                              sequences.positions);
     for (int64_t layer = 0; layer < layers; ++layer) {
       Module child(model, "layers." + Twine(layer));
-      x = block(x);
+      x = block(x, sequences);
     }
     if (normsComeFirst && !config.flag("_remove_final_layer_norm", false))
       x = norm("final_layer_norm", x);
@@ -73,6 +81,9 @@ struct Opt {
 } // namespace
 
 Tensor opt(Model &model, const Tensor &ids) {
+  if (!model.config.has("initializer_range"))
+    model.conventions.deviation =
+        model.config.optionalReal("init_std").value_or(model.conventions.deviation);
   Opt network{model};
   if (network.width % network.heads != 0)
     model.config.refuse("num_attention_heads",

@@ -3,6 +3,7 @@
 
 #include "kerf/Import/Arithmetic.h"
 #include "kerf/Import/HuggingFace/Layers.h"
+#include "kerf/Import/Reductions.h"
 #include "kerf/Import/Shaping.h"
 
 #include <cmath>
@@ -24,7 +25,7 @@ struct Frequencies {
 /// Each of transformers' rope types is the member of that name.
 struct Rope {
   Tensor pairIndices() const { return nn::convert(builder.arange(headSize / 2), builder.f32()); }
-  Tensor geometric(double base) const {
+  Tensor geometric(const nn::Operand &base) const {
     return 1.0 / nn::power(base, pairIndices() * 2 / headSize);
   }
 
@@ -37,14 +38,22 @@ struct Rope {
     return options.positive("factor", trainedPositions / originalPositions());
   }
 
+  /// One more than the largest given position of the whole batch.
+  Tensor reach() const { return nn::convert(nn::amax(*given, {0, 1}) + 1, builder.f32()); }
+
   Frequencies plain() const { return {geometric(theta)}; }
 
   Frequencies linear() const { return {geometric(theta) / options.positive("factor")}; }
 
   Frequencies dynamic() const {
     double factor = options.positive("factor");
+    double exponent = headSize / std::max(headSize - 2.0, 1.0);
+    if (given) {
+      Tensor excess = nn::maximum(reach() / trainedPositions, 1.0) * factor - (factor - 1);
+      return {geometric(nn::power(excess, exponent) * theta)};
+    }
     double excess = factor * std::max(positions / trainedPositions, 1.0) - (factor - 1);
-    return {geometric(theta * std::pow(excess, headSize / std::max(headSize - 2.0, 1.0)))};
+    return {geometric(theta * std::pow(excess, exponent))};
   }
 
   Frequencies llama3() const {
@@ -88,11 +97,18 @@ struct Rope {
   }
 
   Frequencies longrope() const {
-    SmallVector<Tensor> factors;
-    StringRef key = positions > originalPositions() ? "long_factor" : "short_factor";
-    for (double factor : options.positives(key, headSize / 2))
-      factors.push_back(builder.full({1}, factor, builder.f32()));
-    Tensor divisors = nn::concat(factors, 0);
+    auto read = [&](StringRef key) {
+      SmallVector<Tensor> factors;
+      for (double factor : options.positives(key, headSize / 2))
+        factors.push_back(builder.full({1}, factor, builder.f32()));
+      return nn::concat(factors, 0);
+    };
+    Tensor divisors =
+        read(!given && positions > originalPositions() ? "long_factor" : "short_factor");
+    if (given) {
+      Tensor isLong = reach() > originalPositions();
+      divisors = nn::where(isLong, read("long_factor"), divisors);
+    }
     double gain =
         stretch() <= 1 ? 1 : std::sqrt(1 + std::log(stretch()) / std::log(originalPositions()));
     return {geometric(theta) / divisors, options.positive("attention_factor", gain)};
@@ -115,6 +131,7 @@ struct Rope {
   const Config &options;
   int64_t positions, headSize;
   double trainedPositions, theta, rotatedShare;
+  const std::optional<Tensor> &given;
 };
 
 constexpr std::pair<const char *, Frequencies (Rope::*)() const> ropeTypes[] = {
@@ -127,7 +144,8 @@ constexpr std::pair<const char *, Frequencies (Rope::*)() const> ropeTypes[] = {
     {"proportional", &Rope::proportional}};
 
 Frequencies readFrequencies(Model &model, int64_t positions, int64_t headSize,
-                            double trainedPositions, double defaultTheta) {
+                            double trainedPositions, double defaultTheta,
+                            const std::optional<Tensor> &given) {
   const Config &config = model.config;
   Config options = config.child(config.spelling("rope_scaling", "rope_parameters"));
   for (StringRef layerType : {"full_attention", "sliding_attention"})
@@ -152,7 +170,8 @@ Frequencies readFrequencies(Model &model, int64_t positions, int64_t headSize,
     holderOf(shareKey).refuse(shareKey, "this architecture rotates the whole of each head",
                               "only the rope type 'proportional' takes a factor below 1");
 
-  Rope rope{model.builder, config, options, positions, headSize, trainedPositions, theta, share};
+  Rope rope{model.builder,    config, options, positions, headSize,
+            trainedPositions, theta,  share,   given};
   for (auto [name, compute] : ropeTypes)
     if (type == name)
       return (rope.*compute)();
@@ -162,7 +181,8 @@ Frequencies readFrequencies(Model &model, int64_t positions, int64_t headSize,
 } // namespace
 
 Rotary rotaryEmbedding(Model &model, StringRef name, int64_t positions, int64_t headSize,
-                       int64_t trainedPositions, double defaultTheta) {
+                       int64_t trainedPositions, double defaultTheta,
+                       const std::optional<Tensor> &given) {
   nn::ModelBuilder &builder = model.builder;
   if (headSize < 2 || headSize > maxHeadSize || headSize % 2 != 0)
     return {builder.fail("the config gives heads of size " + Twine(headSize) +
@@ -171,8 +191,10 @@ Rotary rotaryEmbedding(Model &model, StringRef name, int64_t positions, int64_t 
                          "check 'head_dim', 'hidden_size' and 'num_attention_heads'")};
   Module module(model, name);
   auto [frequencies, gain] =
-      readFrequencies(model, positions, headSize, trainedPositions, defaultTheta);
-  Tensor angles = nn::convert(builder.iota({positions, 1}, 0), builder.f32()) * frequencies;
+      readFrequencies(model, positions, headSize, trainedPositions, defaultTheta, given);
+  Tensor places =
+      given ? nn::reshape(*given, {-1, 1, positions, 1}) : builder.iota({positions, 1}, 0);
+  Tensor angles = nn::convert(places, builder.f32()) * frequencies;
   angles = nn::concat({angles, angles}, -1);
   return {nn::convert(nn::apply(Function::Cos, {angles}) * gain, model.element),
           nn::convert(nn::apply(Function::Sin, {angles}) * gain, model.element)};

@@ -3,7 +3,7 @@
 #include "../Transfer.h"
 #include "SavedWeights.h"
 #include "kerf/Runtime/Shard.h"
-#include "kerf/Support/Json.h"
+#include "kerf/Support/PythonJson.h"
 #include "kerf/Support/Wording.h"
 
 #include <filesystem>
@@ -63,8 +63,8 @@ Status exportCheckpoint(const std::string &checkpoint, const std::string &output
     return *saved.file.whyNamesDiffer;
   if (modelConfig.empty())
     KERF_TRY(saved.modelConfig);
-  KERF_LET(config,
-           modelConfig.empty() ? parseJson(*saved.modelConfig, checkpoint) : readJson(modelConfig));
+  KERF_LET(config, modelConfig.empty() ? parseJson(*saved.modelConfig, checkpoint)
+                                       : readPythonJson(modelConfig));
   if (const Result<Json> own =
           parseJson(saved.modelConfig.ok() ? *saved.modelConfig : "{}", checkpoint);
       own.ok()) {

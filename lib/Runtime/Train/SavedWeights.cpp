@@ -7,6 +7,7 @@
 #include "CheckpointReader.h"
 #include "Disk.h"
 #include "StepFolder.h"
+#include "kerf/Support/PythonJson.h"
 #include "kerf/Support/Wording.h"
 
 #include <algorithm>
@@ -79,7 +80,7 @@ Result<SavedWeights> openNanotrons(const std::string &folder) {
   KERF_LET(files, nanotron::listFiles(root / nanotron::modelName));
   KERF_LET(weights, nanotron::openWeights(root / nanotron::modelName, files));
   KERF_TRY(checkIsWhole(step, metadata, weights));
-  KERF_LET(config, isPresent(configPath) ? readJson(configPath) : Json());
+  KERF_LET(config, isPresent(configPath) ? readPythonJson(configPath) : Json());
 
   SavedWeights saved{std::move(weights), noConfig(folder)};
   saved.file.path = step;

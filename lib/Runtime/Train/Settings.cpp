@@ -57,26 +57,48 @@ Status writeSetting(Device &device, const Binding &binding, const TrainRequest &
                "compile the model again"};
 }
 
-Status writeInitial(Device &device, const Binding &binding, int64_t rank, int64_t seed) {
-  constexpr float deviation = 0.02F;
+static InitialValue initialValueOf(const Program &program, const Binding &binding) {
+  if (binding.role == Role::State)
+    return {};
+  if (program.conventions)
+    for (const InitialValue &value : program.conventions->exceptions)
+      if (value.weight == binding.name || std::ranges::count(binding.aliases, value.weight) > 0)
+        return value;
+  if (binding.initial != Initial::Normal)
+    return {.mean = binding.initial == Initial::Ones ? 1.0 : 0.0};
+  return {.deviation =
+              program.conventions ? program.conventions->deviation : Conventions::usualDeviation};
+}
+
+Status writeInitial(Device &device, const Program &program, const Binding &binding, int64_t rank,
+                    int64_t seed) {
+  const InitialValue initial = initialValueOf(program, binding);
+  const auto mean = static_cast<float>(initial.mean);
+  const auto deviation = static_cast<float>(initial.deviation);
   const uint64_t key = randomKey(seed, binding.name);
   const int64_t width = byteWidth(binding.dtype);
-  const bool isZeros = binding.role == Role::State || binding.initial == Initial::Zeros;
+  const bool isZeros = mean == 0 && deviation == 0;
   if (isZeros && !device.hostArena() && bufferBytes(binding) > 0)
     return device.clear(binding.offset, bufferBytes(binding));
   return writeBuffer(device, binding, [&](char *buffer) -> Status {
     std::memset(buffer, 0, bufferBytes(binding));
     if (isZeros)
       return {};
+    const std::vector<int64_t> strides = rowMajorStrides(binding.shape);
     std::array<float, 1024> block = {};
-    block.fill(1);
-    return forEachRun(binding, rank, rowMajorStrides(binding.shape), [&](const ShardRun &run) {
+    block.fill(mean);
+    return forEachRun(binding, rank, strides, [&](const ShardRun &run) {
       for (int64_t i = 0; i < run.count; i += std::ssize(block)) {
         const std::span values(block.data(), std::min(std::ssize(block), run.count - i));
-        if (binding.initial != Initial::Ones) {
-          randomNormals(key, run.inTensor + i * run.stride, run.stride, values);
+        const int64_t first = run.inTensor + i * run.stride;
+        if (deviation != 0) {
+          randomNormals(key, first, run.stride, values);
           for (float &value : values)
-            value *= deviation;
+            value = mean + value * deviation;
+          if (initial.zeroRow && !strides.empty())
+            for (int64_t at = 0; at < std::ssize(values); ++at)
+              if ((first + at * run.stride) / strides.front() == initial.zeroRow)
+                values[at] = 0;
         }
         convert(DType::F32, values.data(), 1, binding.dtype, buffer + (run.inBuffer + i) * width,
                 std::ssize(values));

@@ -16,7 +16,8 @@ Status writeSetting(Device &device, const Binding &binding, const TrainRequest &
 
 /// Fills `rank`'s share of a weight or a State with its starting values, and the padding with
 /// zeros. A value depends on the seed, the name and its place in the whole tensor, and on no mesh.
-Status writeInitial(Device &device, const Binding &binding, int64_t rank, int64_t seed);
+Status writeInitial(Device &device, const Program &program, const Binding &binding, int64_t rank,
+                    int64_t seed);
 
 } // namespace kerf::rt
 

@@ -6,7 +6,7 @@
 #include "Settings.h"
 #include "kerf/Runtime/RunOptions.h"
 #include "kerf/Runtime/Shard.h"
-#include "kerf/Support/Json.h"
+#include "kerf/Support/PythonJson.h"
 #include "kerf/Support/Wording.h"
 
 #include <algorithm>
@@ -193,7 +193,7 @@ Result<std::shared_ptr<const Training>> Training::prepare(const Program &program
     KERF_TRY(training->resume());
   training->start.seed = training->request.seed = std::max<int64_t>(training->request.seed, 0);
   if (!request.train.modelConfig.empty()) {
-    KERF_LET(config, readJson(request.train.modelConfig));
+    KERF_LET(config, readPythonJson(request.train.modelConfig));
     training->modelConfig = config.dump();
   }
   KERF_TRY(training->noteOrigins(request.weights));
@@ -221,7 +221,7 @@ Status Training::load(int64_t rank, Device &device) const {
       continue;
     auto restore = [&](char *buffer) { return checkpoint->read(binding, rank, buffer); };
     KERF_TRY(checkpoint ? writeBuffer(device, binding, restore)
-                        : writeInitial(device, binding, rank, request.seed));
+                        : writeInitial(device, *program, binding, rank, request.seed));
   }
   return {};
 }

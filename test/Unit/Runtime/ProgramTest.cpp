@@ -84,10 +84,22 @@ TEST(ProgramFormatTest, ReadsVersion1) {
   EXPECT_EQ(serialize(*program), serialize(sample()));
 }
 
+TEST(ProgramFormatTest, ReadsAndWritesVersion2) {
+  Program program = sample();
+  program.conventions = {TokenTypes::Added, 0.5, {{"w", 0, 0.25, 3}}};
+  auto file = MappedFile::open(KERF_FORMATS_DIR "/program-v2.json");
+  ASSERT_EQ(errorOf(file), "");
+  EXPECT_EQ(serialize(program), (*file)->bytes());
+  Result<Program> read = deserialize((*file)->bytes());
+  ASSERT_EQ(errorOf(read), "");
+  EXPECT_EQ(serialize(*read), serialize(program));
+}
+
 TEST(ProgramFormatTest, RefusesANewerVersion) {
-  EXPECT_EQ(refusalOf(R"("kerf_program": 1)", R"("kerf_program": 2)"),
-            "error: the compiled program has format version 2, but this runtime reads version 1\n"
-            "note: compile the model again\n");
+  EXPECT_EQ(
+      refusalOf(R"("kerf_program": 1)", R"("kerf_program": 3)"),
+      "error: the compiled program has format version 3, but this runtime reads up to version 2\n"
+      "note: compile the model again\n");
   EXPECT_THAT(errorOf(deserialize("[]")), HasSubstr("no 'kerf_program' version"));
 }
 

@@ -7,6 +7,9 @@
 
 #include <nlohmann/json_fwd.hpp>
 
+#include <memory>
+#include <set>
+
 namespace kerf::hf {
 
 /// The most that `Config::size` accepts, unless told otherwise.
@@ -59,6 +62,8 @@ private:
   const nlohmann::json *object;
   nn::ModelBuilder *builder;
   std::string prefix;
+  /// The keys that have been warned of. All copies and children share them.
+  std::shared_ptr<std::set<std::string>> slips = std::make_shared<std::set<std::string>>();
 };
 
 } // namespace kerf::hf

@@ -4,14 +4,14 @@
 #ifndef KERF_IMPORT_HUGGINGFACE_LAYERS_H
 #define KERF_IMPORT_HUGGINGFACE_LAYERS_H
 
-#include "kerf/Import/HuggingFace/Model.h"
+#include "kerf/Import/HuggingFace/Sequences.h"
 #include "kerf/Import/Training.h"
 
 namespace kerf::hf {
 
 using nn::Tensor;
 
-/// The run fails if an id is not a row. `paddingRow` gets no gradient.
+/// The run fails if an id is not a row. `paddingRow` starts as zeros, and gets no gradient.
 Tensor embedding(Model &model, StringRef name, const Tensor &ids, int64_t rows, int64_t width,
                  std::optional<int64_t> paddingRow = {});
 /// The config's `pad_token_id`.
@@ -19,13 +19,15 @@ std::optional<int64_t> readPaddingRow(const Config &config, std::optional<int64_
 /// The rate of a dropout.
 double readRate(const Config &config, StringRef key, double fallback);
 /// The rows from `firstRow` on, one for each position of `ids`, of a table that has room for
-/// `positions` of them.
+/// `positions` of them. Without `given`, the positions count from 0.
 Tensor positionEmbedding(Model &model, StringRef name, const Tensor &ids, int64_t positions,
-                         int64_t width, int64_t firstRow = 0);
+                         int64_t width, int64_t firstRow = 0,
+                         const std::optional<Tensor> &given = {});
 
 Tensor linear(Model &model, StringRef name, const Tensor &x, int64_t width, bool bias);
-/// GPT-2's linear layer, whose weight is [in, out].
-Tensor conv1D(Model &model, StringRef name, const Tensor &x, int64_t width);
+/// GPT-2's linear layer, whose weight is [in, out]. It may start with a `deviation` of its own.
+Tensor conv1D(Model &model, StringRef name, const Tensor &x, int64_t width,
+              std::optional<double> deviation = {});
 
 Tensor layerNorm(Model &model, StringRef name, const Tensor &x, double eps, bool affine = true);
 Tensor rmsNorm(Model &model, StringRef name, const Tensor &x, double eps);
@@ -37,23 +39,25 @@ Tensor activation(Model &model, StringRef name, const Tensor &x, StringRef funct
 /// [batch, positions, heads * size] to [batch, heads, positions, size].
 Tensor splitHeads(const Tensor &x, int64_t heads);
 /// Takes split heads, and returns them merged. Consecutive query heads may share a key head. With a
-/// `window`, a query sees that many keys, its own included.
+/// `window`, a query sees that many keys, its own included. `visible` is that of `Sequences`.
 Tensor causalAttention(const Tensor &query, const Tensor &key, const Tensor &value, double scale,
-                       std::optional<int64_t> window = {}, double dropout = 0);
+                       std::optional<int64_t> window = {}, double dropout = 0,
+                       const std::optional<Tensor> &visible = {});
 
 /// Rotary position embedding.
 struct Rotary {
   /// Rotates split heads.
   Tensor operator()(const Tensor &x) const;
 
-  /// [positions, head size]
+  /// [positions, head size], or [batch, 1, positions, head size]
   Tensor cos, sin;
 };
 
 /// Follows `rope_parameters`, or the older `rope_scaling` and `rope_theta`. `trainedPositions` is
-/// the model's `max_position_embeddings`.
+/// the model's `max_position_embeddings`. Without `given`, the positions count from 0.
 Rotary rotaryEmbedding(Model &model, StringRef name, int64_t positions, int64_t headSize,
-                       int64_t trainedPositions, double defaultTheta);
+                       int64_t trainedPositions, double defaultTheta,
+                       const std::optional<Tensor> &given = {});
 
 } // namespace kerf::hf
 

@@ -4,6 +4,8 @@
 #define KERF_IMPORT_HUGGINGFACE_MODEL_H
 
 #include "kerf/Import/HuggingFace/Config.h"
+#include "kerf/Import/Import.h"
+#include "kerf/Runtime/Conventions.h"
 
 #include "llvm/ADT/StringMap.h"
 
@@ -16,25 +18,45 @@ namespace kerf::hf {
 class Model {
 public:
   /// `checkpoint` is null for a model without weights.
-  Model(nn::ModelBuilder &builder, Config config, const rt::TensorFile *checkpoint);
+  Model(nn::ModelBuilder &builder, Config config, const rt::TensorFile *checkpoint,
+        ImportOptions options = {});
+
+  /// An input with an integer for each of `ids`, if the inputs file has one of this name.
+  std::optional<nn::Tensor> tokenInput(StringRef name, const nn::Tensor &ids,
+                                       bool mayBeOneRow = false);
 
   /// A parameter of the current module. If there is a checkpoint, it must be there.
   nn::Tensor parameter(StringRef name, ArrayRef<int64_t> shape);
   /// Makes one parameter of two, given by full name before either is declared. A checkpoint needs
   /// only one. If it has both and they differ, they stay apart, as in transformers.
   void tie(StringRef first, StringRef second);
+  /// What a parameter of the current module starts as if there is no checkpoint. Without this, a
+  /// matrix is normal with the deviation in `conventions`, a gain is ones, and a bias is zeros.
+  void startAs(rt::InitialValue value);
+  /// Whether the checkpoint has tensors of this top-level module.
+  bool stores(StringRef module) const;
+
+  /// In training, adds the scalar that `term` builds to the loss. `key` of the config asks for it.
+  /// Call this at most once.
+  void addToLoss(StringRef key, function_ref<nn::Tensor()> term);
+  /// Gives the finished module, whose first output is `logits`.
+  Result<OwningOpRef<ModuleOp>> finish(const nn::Tensor &logits);
 
   nn::ModelBuilder &builder;
   const Config config;
   /// Of every parameter.
   const Type element;
+  rt::Conventions conventions;
 
 private:
   friend class Module;
+  std::string fullNameOf(StringRef name) const;
   void checkStored(const std::string &name, ArrayRef<int64_t> shape);
 
   const rt::TensorFile *checkpoint;
-  std::string path;
+  const ImportOptions options;
+  std::string path, extraLossKey;
+  std::optional<nn::Tensor> extraLoss;
   llvm::StringMap<std::string> partners;
 };
 

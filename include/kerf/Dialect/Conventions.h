@@ -1,0 +1,30 @@
+// What a module that was built from a Hugging Face config says of how transformers would run it.
+
+#ifndef KERF_DIALECT_CONVENTIONS_H
+#define KERF_DIALECT_CONVENTIONS_H
+
+#include "kerf/Support/MLIR.h"
+
+#include "mlir/IR/BuiltinOps.h"
+
+namespace kerf {
+
+namespace attr {
+/// On the module: {token_types, deviation, exceptions}, with the fields of `rt::Conventions`, and
+/// perhaps `extra_loss`.
+constexpr StringLiteral conventions = "kerf.conventions";
+} // namespace attr
+
+/// The name of a scalar output that training adds to the cross-entropy.
+constexpr StringLiteral extraLossOutput = "(extra loss)";
+
+/// The key of the config that asks for such a term, or "". The term is over the whole batch.
+inline StringRef extraLossKey(ModuleOp module) {
+  auto fields = module->getAttrOfType<DictionaryAttr>(attr::conventions);
+  auto key = fields ? fields.getAs<StringAttr>("extra_loss") : nullptr;
+  return key ? key.getValue() : "";
+}
+
+} // namespace kerf
+
+#endif // KERF_DIALECT_CONVENTIONS_H

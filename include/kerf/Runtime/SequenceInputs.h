@@ -1,0 +1,27 @@
+// The tensors that a tokenizer or a collator writes beside the tokens: masks, positions, token
+// types and labels. Unlike other extra tensors, they change what the right answer is.
+
+#ifndef KERF_RUNTIME_SEQUENCEINPUTS_H
+#define KERF_RUNTIME_SEQUENCEINPUTS_H
+
+#include "kerf/Runtime/Program.h"
+#include "kerf/Runtime/TensorFile.h"
+
+#include <set>
+
+namespace kerf::rt {
+
+/// Whether this names a mask, positions or token types, perhaps with a prefix such as "decoder_".
+bool describesTokens(const std::string &name);
+
+/// Refuses such a tensor if it is not among the `taken`, and leaving it out would change the
+/// result.
+Status checkNothingIsLost(const TensorFile &inputs, const std::set<std::string> &taken,
+                          const std::optional<Conventions> &conventions = {});
+
+/// Checks that for a program, and in training aligns a collator's labels with the logits.
+Status adaptInputs(TensorFile &inputs, const Program &program);
+
+} // namespace kerf::rt
+
+#endif // KERF_RUNTIME_SEQUENCEINPUTS_H
