@@ -30,6 +30,7 @@ config.substitutions[:0] = [
     ("%evaluate", f"{config.python} {source / 'test/Inputs/evaluate.py'}"),
     ("%tensors", f"{config.python} {source / 'test/Inputs/tensors.py'}"),
     ("%exits", f"{config.python} {source / 'test/Inputs/exits.py'}"),
+    ("%interrupt", f"{config.python} {source / 'test/Inputs/interrupt.py'}"),
     ("%source", str(source)),
     ("%build", str(build)),
     ("%inputs", str(source / "test" / "Inputs")),

@@ -3,8 +3,10 @@
 #include "CommandTable.h"
 #include "Config.h"
 #include "Job.h"
+#include "Recipe.h"
 #include "kerf/Driver/Driver.h"
 #include "kerf/Runtime/RunOptions.h"
+#include "kerf/Support/ReadFiles.h"
 #include "kerf/Support/Wording.h"
 
 #include "llvm/Support/ErrorHandling.h"
@@ -189,6 +191,8 @@ static Status execute(ArrayRef<StringRef> words, bool &isUsage) {
     isUsage = true;
     return sensible;
   }
+  if (command->execute == trainCommand)
+    KERF_TRY(prepareToTrain(options));
   // `plan` shows the search itself, and no mesh changes what `import` prints.
   if (options.searches && command->execute != planCommand && command->execute != importCommand) {
     options.compile.train |= command->execute == trainCommand;
@@ -210,6 +214,7 @@ int kerf::kerfMain(int argc, char **argv) {
   // Both then show as errors of the write that caused them.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  exitIfAMappedFileShrinks();
   std::set_new_handler(driver::exitOutOfMemory);
   llvm::install_bad_alloc_error_handler(
       [](void *, const char *, bool) { driver::exitOutOfMemory(); });

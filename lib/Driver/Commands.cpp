@@ -2,6 +2,7 @@
 
 #include "Config.h"
 #include "Job.h"
+#include "Recipe.h"
 #include "kerf/Plan/DeriveLayoutMap.h"
 #include "kerf/Plan/Planning.h"
 #include "kerf/Plan/Search.h"
@@ -137,6 +138,8 @@ Status layoutMapCommand(const Options &options) {
 Status compileCommand(const Options &options) {
   Job job(options);
   KERF_TRY(job.import());
+  if (options.compile.train)
+    recordRecipe(job);
   KERF_TRY(job.compile());
   KERF_TRY(annotateProgram(job.module(), job.report.cluster));
   KERF_TRY(writeCudaProject(job.module(), options.output));
@@ -154,6 +157,8 @@ Status runCommand(const Options &options) {
     KERF_LET(file, PendingFile::create(options.report));
     report.emplace(std::move(file));
   }
+  if (!options.run.train.save.empty() || !options.run.train.resume.empty())
+    recordRecipe(job);
   KERF_TRY(job.compile());
   KERF_TRY(job.run());
   if (!report)

@@ -27,7 +27,7 @@ double Job::seconds() const {
 
 std::string Job::inputsFile() const {
   const rt::TrainRequest &train = options.run.train;
-  return !train.data.empty() && train.tokenType.empty() ? train.data : options.run.inputs;
+  return !train.data.empty() && !rt::holdsTokens(train) ? train.data : options.run.inputs;
 }
 
 Status Job::import(bool atAnySize) {

@@ -243,7 +243,11 @@ ArrayRef<Option> trainingOptions() {
       {"--freeze", "PATTERN", "Do not train the parameters whose whole name matches",
        [](Options &o, const Given &g) { return setPattern(o.compile.freeze, g); }},
       {"--no-decay", "PATTERN", "Do not decay the parameters whose whole name matches",
-       [](Options &o, const Given &g) { return setPattern(o.compile.noDecay, g); }},
+       [](Options &o, const Given &g) {
+         // An empty pattern undoes that of a config or a checkpoint.
+         o.compile.noDecay.clear();
+         return g.value == "" ? Status() : setPattern(o.compile.noDecay, g);
+       }},
       {"--dropout", "on|off",
        "Whether to drop at the model's rates (as it was exported or configured)", setDropout},
   };

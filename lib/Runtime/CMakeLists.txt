@@ -28,6 +28,7 @@ kerf_add_library(KerfRuntime NO_MLIR
     Shard.cpp
     Sources.cpp
     Sources.h
+    StopSignals.cpp
     TensorFile.cpp
     Train/CheckpointReader.cpp
     Train/CheckpointReader.h
@@ -42,6 +43,8 @@ kerf_add_library(KerfRuntime NO_MLIR
     Train/Progress.h
     Train/Random.cpp
     Train/Random.h
+    Train/Resume.cpp
+    Train/Resume.h
     Train/SavedWeights.cpp
     Train/SavedWeights.h
     Train/Settings.cpp
@@ -50,6 +53,8 @@ kerf_add_library(KerfRuntime NO_MLIR
     Train/StepFolder.h
     Train/TokenFile.cpp
     Train/TokenFile.h
+    Train/TokenFormats.cpp
+    Train/TokenFormats.h
     Train/Training.cpp
     Train/Training.h
     Train/WeightFiles.cpp

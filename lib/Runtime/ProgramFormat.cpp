@@ -13,6 +13,7 @@ namespace {
 constexpr int64_t formatVersion = 1;
 
 using MeshAxis = std::pair<std::string, int64_t>;
+using NamedText = std::pair<std::string, std::string>;
 using Operation = decltype(Instruction::operation);
 using Names = std::vector<std::string_view>;
 
@@ -39,6 +40,7 @@ concept Is = std::is_same_v<std::remove_const_t<Given>, T>;
 
 // clang-format off
 void fields(auto &f, Is<MeshAxis> auto &x) { f("name", x.first)("size", x.second); }
+void fields(auto &f, Is<NamedText> auto &x) { f("name", x.first)("value", x.second); }
 void fields(auto &f, Is<RankAxis> auto &x) { f("stride", x.stride)("size", x.size); }
 void fields(auto &f, Is<BoundDim> auto &x) {
   f("size", x.size)("source_dim", x.sourceDim)("step", x.step)("axes", x.axes);
@@ -125,6 +127,7 @@ void fields(auto &f, Is<Program> auto &x) {
    ("bindings", x.bindings)("literals", x.literals)("checks", x.checks)("kernels", x.kernels)
    ("step", x.step)("loop", x.loop).unlessDefault("trains", x.trains)
    .unlessDefault("checkpoint_layout", x.checkpointLayout, std::string("kerf"))
+   .unlessDefault("options", x.options).unlessDefault("identity", x.identity)
    .unlessDefault("parts", x.parts)("part_axis", x.partAxis).unlessDefault("tasks", x.tasks)
    .unlessDefault("runs", x.runs).unlessDefault("microbatches", x.microbatches, int64_t(1))
    ("notes", x.notes)("statistics", x.statistics);

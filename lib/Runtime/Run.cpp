@@ -4,6 +4,7 @@
 #include "kerf/Runtime/Device.h"
 #include "kerf/Runtime/RunOptions.h"
 #include "kerf/Runtime/Shard.h"
+#include "kerf/Support/ReadFiles.h"
 #include "kerf/Support/Wording.h"
 
 #include <algorithm>
@@ -78,7 +79,8 @@ Result<Run> Run::prepare(const Program &program, const RunRequest &request) {
   }
   run.isRemote = request.isRemote();
   run.monitor = {createProfiler(request.profile), request.statistics};
-  KERF_TRY(run.monitor.begin(program, !run.isRemote, /*appends=*/!request.train.resume.empty()));
+  KERF_TRY(run.monitor.begin(program, !run.isRemote,
+                             /*appends=*/run.training && run.training->resumes()));
   return run;
 }
 
@@ -121,6 +123,8 @@ Result<Measured> Run::runForward(int64_t rank, Device &device) const {
 Result<Measured> Run::execute(int64_t rank, Device &device) const {
   KERF_TRY(device.allocateArena(program->partOf(rank).arenaBytes));
   KERF_TRY(load(rank, device));
+  // A rank that has passed this has read all that it will of the mappings.
+  KERF_TRY(checkMappedFilesAreWhole());
   KERF_TRY(device.beginSteps());
   KERF_LET(measured, training
                          ? training->run(rank, device, monitor, [&] { return save(rank, device); })

@@ -1,6 +1,7 @@
 #include "kerf/Runtime/RunOptions.h"
 
 #include "Train/Manifest.h"
+#include "Train/Settings.h"
 #include "kerf/Support/Wording.h"
 
 #include <algorithm>
@@ -97,21 +98,20 @@ Wanted parse(std::vector<int64_t> *ranks, std::string_view text) {
   return std::nullopt;
 }
 
-/// These give what follows the flag.
-std::string format(const Count &count) { return "=" + std::to_string(*count.field); }
-std::string format(const Text &text) { return "=" + *text.field; }
-std::string format(const bool *field) { return *field ? "" : "=false"; }
+std::string format(const Count &count) { return std::to_string(*count.field); }
+std::string format(const Text &text) { return *text.field; }
+std::string format(const bool *field) { return *field ? "true" : "false"; }
 std::string format(const std::vector<int64_t> *ranks) {
   std::string text;
   for (int64_t rank : *ranks)
-    text += (text.empty() ? "=" : ",") + std::to_string(rank);
+    text += (text.empty() ? "" : ",") + std::to_string(rank);
   return text;
 }
 std::string format(const Real &real) {
   std::string text;
   for (const double *field : real.fields) {
     char digits[32];
-    text += text.empty() ? '=' : ',';
+    text += text.empty() ? "" : ",";
     text.append(digits, std::to_chars(digits, std::end(digits), *field).ptr);
   }
   return text;
@@ -129,9 +129,9 @@ std::span<const RunOption> runOptions() {
       {"--tf32", "", "On a GPU, run f32 matmuls on tensor cores, with operands rounded to TF32",
        AnyRun, [](RunRequest &r) -> Field { return &r.tf32; }},
 
-      {"--data", "FILE", "One batch with its labels, as safetensors; or a flat file of tokens",
+      {"--data", "FILE", "One batch with its labels, as safetensors; or a file of tokens",
        OneTraining, [](RunRequest &r) -> Field { return Text{&r.train.data}; }},
-      {"--token-type", "TYPE", "Read --data as tokens: uint16, uint32, or uint8 for any text",
+      {"--token-type", "TYPE", "For --data with no header: uint16, uint32, or uint8 for any text",
        OneTraining,
        [](RunRequest &r) -> Field {
          return Text{&r.train.tokenType, {"uint8", "uint16", "uint32"}};
@@ -144,6 +144,12 @@ std::span<const RunOption> runOptions() {
        [](RunRequest &r) { return steps(r.train.saveEvery, 1); }},
       {"--resume", "DIR", "Go on from this checkpoint, which any mesh may have written",
        OneTraining, [](RunRequest &r) -> Field { return Text{&r.train.resume}; }},
+      {"--resume-if-present", "", "Go on from the checkpoint in the --save folder, if it has one",
+       OneTraining, [](RunRequest &r) -> Field { return &r.train.resumeIfPresent; }},
+      {"--overwrite", "", "Replace a checkpoint in the --save folder that is not being resumed",
+       OneTraining, [](RunRequest &r) -> Field { return &r.train.overwrite; }},
+      {"--allow-model-change", "", "Resume although the model is not the checkpoint's", OneTraining,
+       [](RunRequest &r) -> Field { return &r.train.allowModelChange; }},
       {"--save-grads", "FILE", "Where to write the first step's gradients, before clipping",
        OneTraining, [](RunRequest &r) -> Field { return Text{&r.train.saveGrads}; }},
       {"--metrics", "FILE", "Where to write a line of JSON for each step", OneTraining,
@@ -184,8 +190,8 @@ std::span<const RunOption> runOptions() {
        [](RunRequest &r) { return positive(r.train.optimizer.eps); }},
       {"--weight-decay", "X", "Its decoupled weight decay (0.01)", Training,
        [](RunRequest &r) { return notNegative(r.train.optimizer.weightDecay); }},
-      {"--clip-norm", "X", "Scale the gradients down to this global norm (no clipping)", Training,
-       [](RunRequest &r) { return positive(r.train.optimizer.clipNorm); }},
+      {"--clip-norm", "X", "Scale the gradients down to this global norm (0, for no clipping)",
+       Training, [](RunRequest &r) { return notNegative(r.train.optimizer.clipNorm); }},
       {"--warmup-steps", "N", "Raise the learning rate linearly over the first N steps (0)",
        Training, [](RunRequest &r) { return steps(r.train.optimizer.warmupSteps, 0); }},
       {"--lr-schedule", "NAME", "After the warm-up: constant or cosine (constant)", Training,
@@ -212,40 +218,48 @@ Status RunOption::set(RunRequest &request, const std::string &text,
   if (Wanted wanted =
           std::visit([&](const auto &field) { return parse(field, text); }, fieldOf(request)))
     return Error{subject + " takes " + *wanted + ", not " + quote(text)};
+  if (scope == Scope::Training && std::ranges::count(request.train.given, flag) == 0)
+    request.train.given.emplace_back(flag);
   return {};
 }
 
+std::string RunOption::valueIn(RunRequest request) const {
+  return std::visit([](const auto &field) { return format(field); }, fieldOf(request));
+}
+
+bool RunOption::isSet(const RunRequest &request) const {
+  return std::ranges::count(request.train.given, flag) > 0 || valueIn(request) != valueIn({});
+}
+
 std::vector<std::string> formatRunOptions(RunRequest request) {
-  RunRequest defaults;
   std::vector<std::string> words;
-  for (const RunOption &option : runOptions()) {
-    auto valueIn = [&](RunRequest &source) {
-      return std::visit([](const auto &field) { return format(field); }, option.fieldOf(source));
-    };
-    if (valueIn(request) != valueIn(defaults))
-      words.push_back(option.flag + valueIn(request));
-  }
+  for (const RunOption &option : runOptions())
+    if (option.isSet(request))
+      words.push_back(option.flag + (*option.placeholder ? "=" + option.valueIn(request) : ""));
   return words;
 }
 
 Status checkTrainOptions(const TrainRequest &request) {
-  const Optimizer &optimizer = request.optimizer;
   if (request.data.empty() || request.steps < 1)
     return Error{std::string("option ") + (request.data.empty() ? "'--data'" : "'--steps'") +
                      " is required",
                  "see --help"};
   if (request.saveEvery > 0 && request.save.empty())
     return Error{"--save-every has no folder to save in", "add --save DIR"};
+  if ((request.overwrite || request.resumeIfPresent) && request.save.empty())
+    return Error{std::string(request.overwrite ? "--overwrite" : "--resume-if-present") +
+                     " is about the folder of --save, and there is none",
+                 "add --save DIR"};
+  if (request.overwrite && request.resumeIfPresent)
+    return Error{"--overwrite discards the checkpoint that --resume-if-present would go on from",
+                 "give one of the two"};
   if (!request.tokenType.empty() && request.data.ends_with(".safetensors"))
     return Error{"--token-type is for a flat file of tokens, but " + quote(request.data) +
                      " is safetensors",
                  "leave --token-type out"};
-  if (optimizer.schedule != "cosine" && (optimizer.decaySteps || optimizer.minLearningRate > 0))
-    return Error{"--decay-steps and --min-lr shape a cosine, but the learning rate is constant",
-                 "add --lr-schedule cosine"};
-  if (optimizer.minLearningRate > optimizer.learningRate)
-    return Error{"--min-lr is above --lr", "the cosine falls from --lr to --min-lr"};
-  return {};
+  // A checkpoint may give the rest of the schedule.
+  return request.resume.empty() && !request.resumeIfPresent ? checkSchedule(request.optimizer)
+                                                            : Status();
 }
 
 Status checkWatchOptions(const RunRequest &request, const std::string &report) {

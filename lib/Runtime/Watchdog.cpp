@@ -1,5 +1,6 @@
 #include "kerf/Runtime/Watchdog.h"
 
+#include "kerf/Runtime/StopSignals.h"
 #include "kerf/Support/Wording.h"
 
 #include <algorithm>
@@ -61,7 +62,7 @@ Watchdog::Watchdog(int64_t rank, double timeoutSeconds, std::function<void(const
   struct sigaction action = {};
   action.sa_handler = [](int) { toldToStop = true; };
   action.sa_flags = SA_RESTART;
-  sigaction(SIGTERM, &action, &formerAction);
+  sigaction(SIGTERM, DeferredStop::isActive() ? nullptr : &action, &formerAction);
   thread = std::thread([this] { patrol(); });
 }
 

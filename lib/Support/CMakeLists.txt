@@ -3,6 +3,8 @@ kerf_add_library(KerfSupport NO_MLIR
   SOURCES
     File.cpp
     Json.cpp
+    Mappings.cpp
+    Mappings.h
     Table.cpp
     Wording.cpp
   LINK nlohmann_json::nlohmann_json)

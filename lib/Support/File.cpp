@@ -1,5 +1,6 @@
 #include "kerf/Support/File.h"
 
+#include "Mappings.h"
 #include "kerf/Support/ReadFiles.h"
 #include "kerf/Support/Wording.h"
 
@@ -98,13 +99,17 @@ Result<std::shared_ptr<MappedFile>> MappedFile::open(const std::string &path) {
     return Error{refusal + cause};
   std::scoped_lock guard(readFilesLock);
   readFiles.emplace(status.st_dev, status.st_ino);
-  return std::shared_ptr<MappedFile>(
-      new MappedFile({static_cast<const char *>(address), static_cast<size_t>(status.st_size)}));
+  const std::string_view contents(static_cast<const char *>(address), status.st_size);
+  if (!contents.empty())
+    noteMapping(contents, path, status);
+  return std::shared_ptr<MappedFile>(new MappedFile(contents));
 }
 
 MappedFile::~MappedFile() {
-  if (!contents.empty())
-    munmap(const_cast<char *>(contents.data()), contents.size());
+  if (contents.empty())
+    return;
+  forgetMapping(contents);
+  munmap(const_cast<char *>(contents.data()), contents.size());
 }
 
 Result<PendingFile> PendingFile::create(const std::string &path) {

@@ -54,6 +54,30 @@ static std::vector<uint8_t> bytesOf(DenseElementsAttr contents) {
   return bytes;
 }
 
+/// They are no part of the IR: no pass reads them, and no command prints them.
+constexpr StringLiteral optionsAttribute = "recipe.options", identityAttribute = "recipe.identity";
+
+void attachRecipe(ModuleOp module, const std::map<std::string, std::string> &options,
+                  const std::map<std::string, std::string> &identity) {
+  for (auto [name, texts] :
+       {std::pair(optionsAttribute, &options), {identityAttribute, &identity}}) {
+    NamedAttrList entries;
+    for (const auto &[key, text] : *texts)
+      entries.append(key, StringAttr::get(module.getContext(), text));
+    module->setAttr(name, entries.getDictionary(module.getContext()));
+  }
+}
+
+static rt::Program withRecipe(ModuleOp module, rt::Program program) {
+  for (auto [name, texts] :
+       {std::pair(optionsAttribute, &program.options), {identityAttribute, &program.identity}})
+    if (auto entries = module->getAttrOfType<DictionaryAttr>(name))
+      for (NamedAttribute entry : entries)
+        if (auto text = dyn_cast<StringAttr>(entry.getValue()))
+          texts->emplace_back(entry.getName().str(), text.str());
+  return program;
+}
+
 namespace {
 
 class Describer {
@@ -335,7 +359,8 @@ Result<rt::Program> buildProgram(ModuleOp module) {
   std::vector<rt::Program> parts;
   for (exec::ProgramOp program : programs)
     parts.push_back(Describer(module).describe(program));
-  return stages ? Describer(module).join(std::move(parts)) : std::move(parts.front());
+  return withRecipe(module,
+                    stages ? Describer(module).join(std::move(parts)) : std::move(parts.front()));
 }
 
 } // namespace kerf

@@ -68,6 +68,6 @@ class Model:
         return json.loads((self.folder / "report").read_text()), self.read("grads")
 
     def weights_after_step(self, *options):
-        self.step("--save", "checkpoint", *options)
+        self.step("--save", "checkpoint", "--overwrite", *options)
         subprocess.run(["kerf", "export", "checkpoint", "-o", "new"], cwd=self.folder, check=True)
         return self.read("new")

@@ -44,6 +44,8 @@ public:
   /// Returns once every rank has called it, or with an error if one has failed. It orders the
   /// hosts' work between steps, such as writing a checkpoint, and is not counted in `bytesSent`.
   virtual Status barrier() = 0;
+  /// A barrier that gives every rank the largest `value` that any has brought.
+  virtual Result<uint8_t> largestOverRanks(uint8_t value) = 0;
 
   /// Over all steps so far.
   virtual double bytesSent() const = 0;

@@ -271,6 +271,9 @@ struct Program {
   bool trains = false;
   /// How training saves: one of `checkpointLayouts`. Any program resumes from any of them.
   std::string checkpointLayout = "kerf";
+  /// For a checkpoint to record: the training options that are compiled in, by flag, and the traits
+  /// that tell this model from another with the same weights (see Recipe.h).
+  std::vector<std::pair<std::string, std::string>> options = {}, identity = {};
 
   /// A pipeline has a part for each coordinate of `partAxis`. The bindings are all in the whole,
   /// whose arena is the largest part's. Its step, literals and checks are in the parts.

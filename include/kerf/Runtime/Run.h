@@ -25,7 +25,7 @@ struct Optimizer {
 /// What only a training program reads. None of it is compiled in.
 struct TrainRequest {
   std::string data;
-  std::string tokenType; ///< "uint8", "uint16" or "uint32". If empty, `data` is one batch.
+  std::string tokenType; ///< "uint8", "uint16" or "uint32". If empty, `data` must say what it is.
   int64_t steps = 0;     ///< From the start of training, also after a resume.
   int64_t seed = -1;     ///< If negative, the resumed checkpoint's, or else 0.
   Optimizer optimizer;
@@ -34,6 +34,12 @@ struct TrainRequest {
   int64_t saveEvery = 0;   ///< 0 saves only after the last step.
   std::string modelConfig; ///< A Hugging Face config, which checkpoints then carry.
   bool quiet = false;
+  bool overwrite = false;        ///< `save` may hold a checkpoint that is not being resumed.
+  bool resumeIfPresent = false;  ///< A checkpoint in `save` takes the place of `resume`.
+  bool allowModelChange = false; ///< The resumed checkpoint may be another model's.
+  /// The flags of the hyper-parameters that were set, if only to their defaults. A resumed run
+  /// takes the others from its checkpoint, unless they differ from their defaults.
+  std::vector<std::string> given = {};
 };
 
 struct ProfileRequest {

@@ -36,6 +36,10 @@ struct RunOption {
 
   /// An error starts with `subject`, such as "option '--lr'". A switch takes "true" or "false".
   Status set(RunRequest &request, const std::string &text, const std::string &subject) const;
+  /// The text that `set` would take, without rounding.
+  std::string valueIn(RunRequest request) const;
+  /// Whether it differs from its default, or is a hyper-parameter that was given.
+  bool isSet(const RunRequest &request) const;
 
   const char *flag;
   const char *placeholder; ///< Empty for a switch.
@@ -46,7 +50,7 @@ struct RunOption {
 
 std::span<const RunOption> runOptions();
 
-/// The words that set, without rounding, every option of the table that differs from its default.
+/// The words that set, without rounding, every option of the table that `isSet`.
 std::vector<std::string> formatRunOptions(RunRequest request);
 
 /// These refuse options that make no sense together. That is wrong usage.
@@ -58,7 +62,9 @@ Status checkWatchOptions(const RunRequest &request, const std::string &report = 
 Status checkIsOutsideCheckpoints(const TrainRequest &request, const std::string &flag,
                                  const std::string &path);
 
-/// Opens what --data names when there is no --token-type.
+/// Whether --data is a file of tokens, by --token-type or by its own account, and not a batch.
+bool holdsTokens(const TrainRequest &request);
+/// Opens what --data names when it does not hold tokens.
 Result<TensorFile> openBatch(const std::string &path);
 
 } // namespace kerf::rt

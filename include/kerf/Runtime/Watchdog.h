@@ -24,7 +24,8 @@ std::string describeCollective(const Program &program, const Instruction &instru
 
 class Waiting;
 
-/// One for each process. It also takes SIGTERM, which is how a launcher says that a rank has died.
+/// One for each process. It also takes SIGTERM, which is how a launcher says that a rank has died,
+/// unless a run that saves has taken it first (see StopSignals.h).
 class Watchdog {
 public:
   /// Runs on the watchdog's thread. An empty answer means "nothing".

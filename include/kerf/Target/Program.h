@@ -8,6 +8,8 @@
 
 #include "mlir/IR/BuiltinOps.h"
 
+#include <map>
+
 namespace kerf {
 
 /// Describes the exec.program of `module` to the runtime. The kernels' bodies are left to a target.
@@ -15,6 +17,10 @@ Result<rt::Program> buildProgram(ModuleOp module);
 
 /// `element` is one of the kerf dialect's element types.
 rt::DType toDType(Type element);
+
+/// Leaves on the module what `buildProgram` gives as the program's `options` and `identity`.
+void attachRecipe(mlir::ModuleOp module, const std::map<std::string, std::string> &options,
+                  const std::map<std::string, std::string> &identity);
 
 } // namespace kerf
 

@@ -23,6 +23,15 @@ Status Communicator::barrier(int64_t rank, const RankAxes &group) {
   return status();
 }
 
+Result<uint8_t> Communicator::largestOverRanks(int64_t rank, uint8_t value) {
+  peers[rank].offered = value;
+  KERF_TRY(barrier(rank));
+  for (const Peer &peer : peers)
+    value = std::max(value, peer.offered);
+  KERF_TRY(barrier(rank));
+  return value;
+}
+
 void Communicator::abort(const Error &cause) {
   std::call_once(firstAbort, [&] {
     abortCause = cause;

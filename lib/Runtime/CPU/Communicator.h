@@ -20,6 +20,7 @@ public:
   Status barrier(int64_t rank) override { return barrier(rank, {{1, std::ssize(peers)}}); }
   /// Blocks until all of the rank's group have come this far.
   Status barrier(int64_t rank, const RankAxes &group);
+  Result<uint8_t> largestOverRanks(int64_t rank, uint8_t value) override;
 
   /// The cores that compute also copy, so there is nothing to overlap: a collective ends at once.
   /// An exchange does not wait for its peers. Whichever end of a message comes second copies it.
@@ -42,6 +43,7 @@ private:
     char *arena = nullptr;
     char *input = nullptr, *output = nullptr; ///< Of the collective that it is in.
     double bytesSent = 0;
+    uint8_t offered = 0; ///< To `largestOverRanks`.
     std::mutex mutex;
     std::condition_variable advanced;
     std::map<RankAxes, int64_t> barriersReached;

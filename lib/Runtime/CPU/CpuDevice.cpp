@@ -65,6 +65,9 @@ public:
     return barrier();
   }
   Status barrier() override { return communicator.barrier(rank); }
+  Result<uint8_t> largestOverRanks(uint8_t value) override {
+    return communicator.largestOverRanks(rank, value);
+  }
 
   Status runStep() override {
     for (const Instruction &instruction : program.step) {

@@ -5,6 +5,7 @@
 #include "kerf/Runtime/Shard.h"
 #include "kerf/Support/Wording.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <new>
 
@@ -82,6 +83,15 @@ Status MpiTransport::disconnect() {
 Status MpiTransport::barrier(int64_t) {
   const Waiting waiting(&watchdog(), "the barrier of all ranks");
   return mpi.barrier();
+}
+
+Result<uint8_t> MpiTransport::largestOverRanks(int64_t, uint8_t value) {
+  const Waiting waiting(&watchdog(), "the barrier of all ranks");
+  std::vector<uint8_t> all(ranks(), value);
+  KERF_TRY(mpi.startAllGather(messageTicket, Mpi::world, reinterpret_cast<const char *>(&value),
+                              reinterpret_cast<char *>(all.data()), 1));
+  KERF_TRY(mpi.wait(messageTicket));
+  return std::ranges::max(all);
 }
 
 Status MpiTransport::sendBytes(int64_t to, const char *data, int64_t bytes) {

@@ -31,6 +31,7 @@ public:
 
   void attach(int64_t, char *ownArena) override { arena = ownArena; }
   Status barrier(int64_t) override;
+  Result<uint8_t> largestOverRanks(int64_t, uint8_t value) override;
   Status run(int64_t, const Collective &op, Workers &workers) override;
   Status wait(int64_t, int64_t id, Workers &workers) override;
   Status waitForAll(int64_t, Workers &workers) override;

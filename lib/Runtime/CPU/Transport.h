@@ -17,6 +17,8 @@ public:
   virtual void attach(int64_t rank, char *arena) = 0;
   /// Blocks until every rank has come this far.
   virtual Status barrier(int64_t rank) = 0;
+  /// The same, and gives the largest of the ranks' values.
+  virtual Result<uint8_t> largestOverRanks(int64_t rank, uint8_t value) = 0;
 
   /// Starts `op`, and may finish it. Members that get the same elements get the same bits, and the
   /// bits are the same in every transport.

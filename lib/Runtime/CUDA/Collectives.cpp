@@ -218,10 +218,12 @@ Status Collectives::takeLargest(std::span<std::byte> bytes, const std::string &p
     return {};
   KERF_TRY(connectWorld());
   const rt::Waiting waiting = watch([purpose] { return purpose; });
-  Stream stream;
-  DeviceMemory copy;
-  KERF_CHECK(cudaStreamCreateWithFlags(stream.out(), cudaStreamNonBlocking));
-  KERF_CHECK(cudaMalloc(copy.out(), bytes.size()));
+  const Stream &stream = agreeing;
+  DeviceMemory &copy = agreed[bytes.size()];
+  if (!stream)
+    KERF_CHECK(cudaStreamCreateWithFlags(agreeing.out(), cudaStreamNonBlocking));
+  if (!copy)
+    KERF_CHECK(cudaMalloc(copy.out(), bytes.size()));
   KERF_CHECK(cudaMemcpyAsync(copy, bytes.data(), bytes.size(), cudaMemcpyHostToDevice, stream));
   KERF_CHECK(ncclAllReduce(copy, copy, bytes.size(), ncclUint8, ncclMax, world, stream));
   KERF_CHECK(cudaMemcpyAsync(bytes.data(), copy, bytes.size(), cudaMemcpyDeviceToHost, stream));

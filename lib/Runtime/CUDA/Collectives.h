@@ -82,6 +82,10 @@ private:
   Event marked;
   std::vector<const rt::Instruction *> instructions; ///< By id.
 
+  /// For `takeLargest`. They are kept, since a run that saves calls it between any two steps.
+  Stream agreeing;
+  std::map<size_t, DeviceMemory> agreed; ///< By size.
+
   Communicator world;
   /// Sorted, so that all ranks create and destroy their communicators in one order.
   std::map<rt::RankAxes, Group> groups;

@@ -3,8 +3,10 @@
 #include "Launcher.h"
 
 #include "kerf/Runtime/RunOptions.h"
+#include "kerf/Runtime/StopSignals.h"
 #include "kerf/Support/File.h"
 #include "kerf/Support/Json.h"
+#include "kerf/Support/ReadFiles.h"
 #include "kerf/Support/Wording.h"
 
 #include <charconv>
@@ -55,7 +57,7 @@ std::string help(bool trains) {
   std::string text = trains ? trainingHelp : forwardHelp;
   for (const rt::RunOption &option : rt::runOptions()) {
     std::string term = std::string("  ") + option.flag + " " + option.placeholder;
-    term.resize(indent, ' ');
+    term.resize(std::max(indent, term.size() + 1), ' ');
     text += applies(option, trains) ? term + option.help + "\n" : "";
   }
   return text + commonHelp;
@@ -195,6 +197,7 @@ int fail(const Error &error, int exitStatus) {
 int runCommandLine(const KerfProgram &compiled, int argc, char **argv) {
   // Training must outlast whatever reads its progress.
   std::signal(SIGPIPE, SIG_IGN);
+  exitIfAMappedFileShrinks();
   const Result<rt::Program> program = readProgram(compiled);
   if (!program.ok())
     return fail(program.error(), 1);
@@ -218,6 +221,8 @@ int runCommandLine(const KerfProgram &compiled, int argc, char **argv) {
   options->request.launched = *launched;
   if (const Status given = checkFilesGiven(*program, options->request); !given.ok())
     return fail(given.error(), 2);
+  if (!options->request.train.save.empty())
+    rt::exitOnStopSignals();
   const Status status = run(*program, compiled, *options);
   return status.ok() ? 0 : fail(status.error(), 1);
 }

@@ -66,6 +66,12 @@ Status Gpu::beginSteps() {
   return collectives.connect();
 }
 
+Result<uint8_t> Gpu::largestOverRanks(uint8_t value) {
+  auto byte = std::byte{value};
+  KERF_TRY(collectives.takeLargest({&byte, 1}, "the barrier of all ranks"));
+  return std::to_integer<uint8_t>(byte);
+}
+
 Status Gpu::issue(const rt::Launch &launch) {
   std::vector<void *> pointers(launch.offsets.size()), arguments(launch.offsets.size());
   for (size_t i = 0; i < pointers.size(); ++i) {

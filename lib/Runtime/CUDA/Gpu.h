@@ -44,6 +44,7 @@ public:
   Status runStep() override { return run(nullptr); }
   Status runTimedStep(std::vector<rt::Span> &spans) override { return run(&spans); }
   Status barrier() override { return collectives.barrier(); }
+  Result<uint8_t> largestOverRanks(uint8_t value) override;
   double bytesSent() const override { return sentInAll; }
   /// The arena. What CUDA and its libraries need for themselves is not counted.
   int64_t peakBytes() const override { return arenaBytes; }

@@ -15,7 +15,6 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 namespace kerf::rt {
@@ -95,14 +94,18 @@ CheckpointWriter::~CheckpointWriter() {
   if (lock < 0)
     return;
   removeUnlistedShards();
-  if (createdFolder)
-    rmdir(folder.c_str());
+  for (const fs::path &created : createdFolders)
+    rmdir(created.c_str());
   close(lock);
 }
 
 Status CheckpointWriter::claim() {
-  createdFolder = mkdir(folder.c_str(), 0777) == 0;
-  if ((!createdFolder && errno != EEXIST) || access(folder.c_str(), W_OK) != 0)
+  createdFolders = missingFolders(folder);
+  for (auto path = createdFolders.rbegin(); path != createdFolders.rend(); ++path) {
+    KERF_TRY(makeFolder(*path));
+    KERF_TRY(syncToDisk(*path / ".."));
+  }
+  if (access(folder.c_str(), W_OK) != 0)
     return cannotWrite(folder);
   const int descriptor = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (descriptor < 0)
@@ -114,12 +117,13 @@ Status CheckpointWriter::claim() {
                  "stop that run, or save to another folder"};
   }
   lock = descriptor;
-  return createdFolder ? syncToDisk(folder + "/..") : Status();
+  return {};
 }
 
 Status CheckpointWriter::begin(const std::string &modelConfig) {
   KERF_LET(layout, checkpointLayout(program));
   manifest.layout = std::move(layout);
+  manifest.identity = {program.identity.begin(), program.identity.end()};
   manifest.modelConfig = modelConfig;
   for (const Binding &binding : program.bindings)
     if (isCheckpointed(binding) && !binding.isCopy)

@@ -7,6 +7,7 @@
 #include "WeightFiles.h"
 #include "kerf/Runtime/Device.h"
 
+#include <filesystem>
 #include <set>
 
 namespace kerf::rt {
@@ -27,7 +28,11 @@ public:
   /// Rank 0 removes what an unfinished save wrote.
   ~CheckpointWriter();
 
-  /// Every rank calls these, together. `begin` creates the folder and keeps other runs out of it.
+  /// What each manifest records of the run, besides the program's identity.
+  void setOptions(NamedTexts options) { manifest.options = std::move(options); }
+
+  /// Every rank calls these, together. `begin` creates the folder with its parents, and keeps other
+  /// runs out of it.
   Status begin(const std::string &modelConfig);
   /// Writes the shards beside the old checkpoint, which stays the folder's until `commit`.
   Status write(const Position &position);
@@ -35,6 +40,8 @@ public:
 
   /// Whether the folder had a checkpoint at `begin`, or has been given one since.
   bool holdsCheckpoint() const { return isHeld; }
+  /// The step of the checkpoint that `begin` found.
+  int64_t heldStep() const { return committed ? committed->position.step : 0; }
   /// On rank 0, whether the last `write` has become the checkpoint, even if `commit` then failed.
   bool isReplaced() const { return isRenamed; }
 
@@ -58,7 +65,8 @@ private:
   /// What manifest.json is known to say, once that is published. Its generation is 0 for none.
   std::optional<Manifest> committed;
   int lock = -1;
-  bool createdFolder = false, isHeld = false, isRenamed = false;
+  std::vector<std::filesystem::path> createdFolders; ///< Innermost first.
+  bool isHeld = false, isRenamed = false;
 };
 
 bool areFinite(DType type, const char *data, int64_t count);

@@ -31,6 +31,22 @@ Status makeFolder(const std::string &path) {
   return mkdir(path.c_str(), 0777) == 0 || errno == EEXIST ? Status() : cannotWrite(path);
 }
 
+std::vector<fs::path> missingFolders(const fs::path &folder) {
+  std::vector<fs::path> missing;
+  for (fs::path path = folder; path.has_relative_path() && !isPresent(path);
+       path = path.parent_path())
+    if (path.has_filename())
+      missing.push_back(path);
+  return missing;
+}
+
+Status checkFolderCanBeMade(const std::string &folder) {
+  const std::vector<fs::path> missing = missingFolders(folder);
+  if (missing.empty() || access((missing.back().parent_path() / ".").c_str(), W_OK) == 0)
+    return {};
+  return Error{cannotWrite(folder).message, "save to another folder"};
+}
+
 bool isPresent(const fs::path &path) {
   std::error_code ignored;
   return fs::exists(fs::symlink_status(path, ignored));

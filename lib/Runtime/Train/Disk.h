@@ -20,6 +20,11 @@ Status syncToDisk(const std::string &path);
 /// A folder that is already there will do.
 Status makeFolder(const std::string &path);
 
+/// What does not exist of `folder` and its parents, innermost first.
+std::vector<std::filesystem::path> missingFolders(const std::filesystem::path &folder);
+/// Whether those could be made. Makes nothing.
+Status checkFolderCanBeMade(const std::string &folder);
+
 /// These two follow no link.
 bool isPresent(const std::filesystem::path &path);
 bool isRealFolder(const std::filesystem::path &path);

@@ -12,8 +12,9 @@
 namespace kerf::rt {
 namespace {
 
-/// Version 2 adds Nanotron's layout. kerf's own is still written as 1, which older builds read.
-constexpr int64_t formatVersion = 2;
+/// Version 2 adds Nanotron's layout, which the table under "layout" names. Version 3, of either
+/// layout, adds the options, the model's identity and the data's checksum.
+constexpr int64_t formatVersion = 3;
 /// Leaves room to count on without overflow.
 constexpr int64_t maxCount = int64_t{1} << 60;
 
@@ -68,6 +69,12 @@ std::string checksumOfFields(Json root) {
   return checksumText(root.dump());
 }
 
+/// A pattern or a name may hold bytes that are not UTF-8, which JSON cannot.
+OrderedJson asValidText(const NamedTexts &texts) {
+  return OrderedJson::parse(Json(texts).dump(-1, ' ', false, Json::error_handler_t::replace),
+                            nullptr, /*allow_exceptions=*/false);
+}
+
 /// Returns the part that is wrong, if there is one.
 std::optional<std::string> readFields(const Json &root, Manifest &manifest) {
   std::optional<std::string> wrong;
@@ -82,6 +89,15 @@ std::optional<std::string> readFields(const Json &root, Manifest &manifest) {
   manifest.position = {count(root, "step"), count(root, "seed", INT64_MAX),
                        count(data, "sequences"), count(data, "sequence_length"),
                        count(data, "tokens")};
+  if (const Json &sum = memberOf(data, "checksum"); sum.is_string())
+    manifest.position.dataChecksum = sum.get<std::string>();
+  for (auto [key, texts] :
+       {std::pair("options", &manifest.options), {"identity", &manifest.identity}})
+    for (const auto &entry : memberOf(root, key).items())
+      if (entry.value().is_string())
+        (*texts)[entry.key()] = entry.value().get<std::string>();
+      else
+        wrong = key;
   if (const Json &config = memberOf(root, "model_config"); config.is_object())
     manifest.modelConfig = config.dump();
 
@@ -129,14 +145,17 @@ Result<Manifest> Manifest::read(const std::string &folder) {
 }
 
 std::string Manifest::text() const {
-  OrderedJson root = {{"kerf_checkpoint", hasWeightFiles() ? formatVersion : 1},
+  OrderedJson root = {{"kerf_checkpoint", formatVersion},
                       {"generation", generation},
                       {"step", position.step},
                       {"seed", position.seed},
                       {"data",
                        {{"sequences", position.sequences},
                         {"sequence_length", position.sequenceLength},
-                        {"tokens", position.tokens}}},
+                        {"tokens", position.tokens},
+                        {"checksum", position.dataChecksum}}},
+                      {"options", asValidText(options)},
+                      {"identity", asValidText(identity)},
                       {"shards", OrderedJson::array()}};
   for (const Shard &shard : shards)
     root["shards"].push_back(

@@ -15,6 +15,7 @@
 #define KERF_RUNTIME_TRAIN_MANIFEST_H
 
 #include "kerf/Runtime/Program.h"
+#include "kerf/Runtime/Recipe.h"
 
 namespace kerf::rt {
 
@@ -23,6 +24,8 @@ struct Position {
   int64_t step = 0, seed = 0;
   /// The sequences taken from a file of `tokens` tokens, at that length. All 0 for a fixed batch.
   int64_t sequences = 0, sequenceLength = 0, tokens = 0;
+  /// Of the tokens' values, or of a fixed batch's file. Empty before version 3.
+  std::string dataChecksum = {};
 };
 
 struct Manifest {
@@ -48,6 +51,7 @@ struct Manifest {
   int64_t generation = 0;
   Position position;
   Program layout; ///< Only the mesh, the layout's name, and the weights and the state.
+  NamedTexts options = {}, identity = {}; ///< Both are empty before version 3.
   std::vector<Shard> shards;
   std::string modelConfig; ///< JSON, or empty.
 };

@@ -7,6 +7,7 @@
 
 #include <cmath>
 #include <cstring>
+#include <filesystem>
 #include <unistd.h>
 
 namespace kerf::rt {
@@ -32,8 +33,15 @@ Status Progress::start() {
   lastShown = Clock::now();
   if (!speaks || request.metrics.empty())
     return {};
-  metrics.open(request.metrics, request.resume.empty() ? std::ios::trunc : std::ios::app);
-  return metrics ? Status() : cannotWriteMetrics();
+  metrics.open(request.metrics, std::ios::app);
+  if (!metrics)
+    return cannotWriteMetrics();
+  // A full disk may have cut the last line short, and the next must not be joined to it.
+  if (std::error_code ignored;
+      !request.resume.empty() && std::filesystem::is_regular_file(request.metrics, ignored))
+    if (std::ifstream old(request.metrics); old.seekg(-1, std::ios::end) && old.get() != '\n')
+      metrics << '\n';
+  return {};
 }
 
 void Progress::endLine() {
@@ -75,6 +83,9 @@ Status Progress::record(const StepFigures &figures) {
     show(figures);
   if (!metrics.is_open())
     return {};
+  // A pipe or a terminal cannot be emptied, and need not be.
+  if (std::error_code ignored; !std::exchange(hasRecorded, true) && request.resume.empty())
+    std::filesystem::resize_file(request.metrics, 0, ignored);
   const OrderedJson line = {
       {"step", figures.step},          {"loss", figures.loss},
       {"grad_norm", figures.gradNorm}, {"lr", figures.learningRate},

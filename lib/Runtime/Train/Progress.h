@@ -24,7 +24,8 @@ public:
   Progress &operator=(const Progress &) = delete;
   ~Progress() { endLine(); }
 
-  /// Opens the metrics file, to add to it if the run resumes, and starts the clock.
+  /// Opens the metrics file and starts the clock. A run that resumes adds to the file. Any other
+  /// empties it, but only once it has a step to show.
   Status start();
   void say(const std::string &sentence);
   Status record(const StepFigures &figures);
@@ -41,7 +42,7 @@ private:
   std::ofstream metrics;
   Clock::time_point lastShown;
   int64_t stepsSinceShown = 0;
-  bool hasShown = false, isLineOpen = false;
+  bool hasShown = false, isLineOpen = false, hasRecorded = false;
 };
 
 /// 42s, 3m05s, 2h07m.

@@ -7,6 +7,8 @@
 
 namespace kerf::rt {
 
+Status checkSchedule(const Optimizer &optimizer);
+
 /// Steps count from 1.
 double learningRateAt(const TrainRequest &request, int64_t step);
 

@@ -1,13 +1,39 @@
 #include "TokenFile.h"
 
 #include "../Transfer.h"
+#include "Manifest.h"
 #include "Random.h"
 #include "kerf/Runtime/Shard.h"
 #include "kerf/Support/Wording.h"
 
-#include <cstring>
+#include <algorithm>
+#include <atomic>
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 namespace kerf::rt {
+
+struct TokenFile::Source {
+  explicit Source(const std::string &path)
+      : descriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC)) {}
+  Source(const Source &) = delete;
+  Source &operator=(const Source &) = delete;
+  ~Source() { close(descriptor); }
+
+  int descriptor;
+  /// The time of the last write, in nanoseconds, at which the checksum was seen to hold.
+  std::atomic<int64_t> verifiedAt = -1;
+};
+
+static Error cannotRead(const std::string &path) {
+  return {"cannot read " + quote(path) + ": " + std::generic_category().message(errno)};
+}
+
+static Error changed(const std::string &path, const std::string &how) {
+  return {quote(path) + " " + how + " while it was being read", "put the data back as it was"};
+}
 
 /// The shape of the tokens.
 static Result<std::vector<int64_t>> checkInputs(const Program &program) {
@@ -35,39 +61,96 @@ static Result<std::vector<int64_t>> checkInputs(const Program &program) {
 
 Result<TokenFile> TokenFile::open(const TrainRequest &request, const Program &program) {
   KERF_LET(shape, checkInputs(program));
-  KERF_LET(mapping, MappedFile::open(request.data));
+  KERF_LET(layout, findTokens(request));
   TokenFile tokens;
-  tokens.file = mapping;
-  tokens.width = request.tokenType == "uint8" ? 1 : request.tokenType == "uint16" ? 2 : 4;
+  tokens.layout = layout;
   tokens.batchSize = shape[0];
   tokens.sequenceLength = shape[1];
-  const int64_t bytes = mapping->bytes().size();
-  tokens.numTokens = bytes / tokens.width;
-  if (bytes % tokens.width != 0)
-    return Error{quote(request.data) + " has " + std::to_string(bytes) +
-                     " bytes, which is not a whole number of " + request.tokenType + " tokens",
-                 "check --token-type"};
+  tokens.numTokens = layout.count;
   if (tokens.numTokens <= tokens.sequenceLength)
     return Error{quote(request.data) + " has " + std::to_string(tokens.numTokens) +
                      " tokens, but one sequence and its labels take " +
                      std::to_string(tokens.sequenceLength + 1),
                  "use more data, or a smaller --seq-len"};
+  tokens.source = std::make_shared<Source>(layout.path);
+  if (tokens.source->descriptor < 0)
+    return cannotRead(layout.path);
+  KERF_LET(checksum, tokens.sample());
+  tokens.checksum = std::move(checksum);
+  KERF_TRY(tokens.checkUnchanged());
   return tokens;
 }
 
-Status TokenFile::writeBatch(Device &device, const Program &program, int64_t rank, int64_t seed,
-                             int64_t position) const {
+Status TokenFile::read(int64_t first, std::span<int64_t> tokens) const {
+  const auto [width, isSigned, isBigEndian] = layout.type;
+  std::vector<unsigned char> bytes(tokens.size() * width);
+  for (size_t done = 0; done < bytes.size();) {
+    const ssize_t got = pread(source->descriptor, &bytes[done], bytes.size() - done,
+                              layout.offset + first * width + int64_t(done));
+    if (got == 0)
+      return changed(layout.path, "shrank");
+    if (got < 0 && errno != EINTR)
+      return cannotRead(layout.path);
+    done += std::max<ssize_t>(got, 0);
+  }
+  const int64_t spareBits = isSigned ? 64 - 8 * width : 0;
+  for (size_t i = 0; i < tokens.size(); ++i) {
+    uint64_t bits = 0;
+    for (int64_t byte = 0; byte < width; ++byte)
+      bits = bits << 8 | bytes[i * width + (isBigEndian ? byte : width - 1 - byte)];
+    tokens[i] = static_cast<int64_t>(bits << spareBits) >> spareBits;
+  }
+  return {};
+}
+
+Result<std::string> TokenFile::sample() const {
+  // Stored checkpoints depend on these numbers.
+  constexpr int64_t blockTokens = 16384, mostBlocks = 256;
+  const int64_t blocks = std::min((numTokens - 1) / blockTokens + 1, mostBlocks);
+  std::vector<int64_t> block(std::min(numTokens, blockTokens));
+  std::string sums = std::to_string(numTokens);
+  for (int64_t i = 0; i < blocks; ++i) {
+    // The blocks are spread from the start to the end, and overlap if the file is small.
+    const int64_t first = blocks == 1 ? 0 : (numTokens - blockTokens) * i / (blocks - 1);
+    KERF_TRY(read(first, block));
+    sums += checksumText(
+        {reinterpret_cast<const char *>(block.data()), block.size() * sizeof(int64_t)});
+  }
+  return checksumText(sums);
+}
+
+Status TokenFile::checkUnchanged() const {
+  struct stat status = {};
+  if (fstat(source->descriptor, &status) != 0)
+    return cannotRead(layout.path);
+  if (status.st_size < layout.offset + numTokens * layout.type.width)
+    return changed(layout.path, "shrank");
+  const int64_t written = status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec;
+  if (written == source->verifiedAt)
+    return {};
+  KERF_LET(now, sample());
+  if (now != checksum)
+    return changed(layout.path, "was given other tokens");
+  source->verifiedAt = written;
+  return {};
+}
+
+Result<std::vector<int64_t>> TokenFile::readBatch(int64_t seed, int64_t position) const {
   const int64_t sequences = (numTokens - 1) / sequenceLength, rowLength = sequenceLength + 1;
   std::vector<int64_t> rows(batchSize * rowLength);
   for (int64_t row = 0; row < batchSize; ++row) {
     const int64_t pass = (position + row) / sequences;
     const int64_t sequence = shuffled(randomBits(randomKey(seed, "/data"), pass),
                                       (position + row) % sequences, sequences);
-    const char *first = file->bytes().data() + sequence * sequenceLength * width;
-    for (int64_t i = 0; i < rowLength; ++i)
-      std::memcpy(&rows[row * rowLength + i], first + i * width, width);
+    KERF_TRY(read(sequence * sequenceLength, std::span(rows).subspan(row * rowLength, rowLength)));
   }
+  KERF_TRY(checkUnchanged());
+  return rows;
+}
 
+Status TokenFile::writeBatch(Device &device, const Program &program, int64_t rank,
+                             const std::vector<int64_t> &rows) const {
+  const int64_t rowLength = sequenceLength + 1;
   const int64_t one = 1;
   const float realOne = 1;
   for (const Binding &input : program.bindings) {

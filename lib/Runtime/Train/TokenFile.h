@@ -1,12 +1,15 @@
-// A flat file of tokens as an endless stream of batches for next-token prediction.
+// A file of tokens as an endless stream of batches for next-token prediction.
 //
 // The file is cut into sequences of the model's length, each with the token after it for its last
 // label. Every pass over them has a shuffle of its own. A position counts the sequences so far, so
 // neither the mesh nor the batch size changes what comes next.
+//
+// The file is read and not mapped: a run outlasts much, and must be able to save if its data goes.
 
 #ifndef KERF_RUNTIME_TRAIN_TOKENFILE_H
 #define KERF_RUNTIME_TRAIN_TOKENFILE_H
 
+#include "TokenFormats.h"
 #include "kerf/Runtime/Device.h"
 
 namespace kerf::rt {
@@ -16,15 +19,25 @@ public:
   /// `program` must take one matrix of tokens and its labels, and may take an `attention_mask`.
   static Result<TokenFile> open(const TrainRequest &request, const Program &program);
 
-  /// Writes `rank`'s share of the batch that starts at `position` to the program's inputs.
-  Status writeBatch(Device &device, const Program &program, int64_t rank, int64_t seed,
-                    int64_t position) const;
+  /// The batch that starts at `position`: each row is a sequence and the token after it. Fails if
+  /// the file has shrunk or has been given other tokens.
+  Result<std::vector<int64_t>> readBatch(int64_t seed, int64_t position) const;
+  /// Writes `rank`'s share of those rows to the program's inputs.
+  Status writeBatch(Device &device, const Program &program, int64_t rank,
+                    const std::vector<int64_t> &rows) const;
 
   int64_t numTokens = 0, batchSize = 0, sequenceLength = 0;
+  /// Of the tokens' values, whatever their width and format. A large file is sampled.
+  std::string checksum;
 
 private:
-  std::shared_ptr<MappedFile> file;
-  int64_t width = 0;
+  struct Source;
+  Status read(int64_t first, std::span<int64_t> tokens) const;
+  Result<std::string> sample() const;
+  Status checkUnchanged() const;
+
+  TokenLayout layout;
+  std::shared_ptr<Source> source;
 };
 
 } // namespace kerf::rt

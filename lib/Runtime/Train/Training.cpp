@@ -3,6 +3,7 @@
 #include "../Transfer.h"
 #include "CheckpointWriter.h"
 #include "Progress.h"
+#include "Resume.h"
 #include "Settings.h"
 #include "kerf/Runtime/RunOptions.h"
 #include "kerf/Runtime/Shard.h"
@@ -25,6 +26,8 @@ bool isSameFile(const std::string &a, const std::string &b) {
 Status checkNothingIsOverwritten(const RunRequest &request) {
   const TrainRequest &train = request.train;
   std::vector<std::string> kept = {train.data, request.weights, train.modelConfig};
+  if (const Result<TokenLayout> tokens = findTokens(train); tokens.ok())
+    kept.insert(kept.end(), {tokens->path, tokens->index});
   for (const std::string &folder : {train.resume, train.save})
     if (!folder.empty())
       kept.push_back(Manifest::pathIn(folder));
@@ -121,23 +124,40 @@ Status checkFinite(const StepFigures &figures, const Program &program, Device &d
 
 } // namespace
 
+Status Training::openData() {
+  if (!holdsTokens(request)) {
+    if (const auto batch = MappedFile::open(request.data); batch.ok())
+      start.dataChecksum = checksumText((*batch)->bytes());
+    return {};
+  }
+  KERF_LET(file, TokenFile::open(request, *program));
+  start.sequenceLength = file.sequenceLength;
+  start.tokens = file.numTokens;
+  start.dataChecksum = file.checksum;
+  tokens = std::move(file);
+  return {};
+}
+
 Status Training::resume() {
   KERF_LET(reader, CheckpointReader::open(request.resume));
-  KERF_TRY(reader.match(*program));
   const Position &saved = reader.manifest.position;
   const std::string subject = "the checkpoint " + quote(request.resume);
+  notes.push_back("Resuming after step " + std::to_string(saved.step) + ", from " + subject + ".");
+  KERF_TRY(checkSameModel(reader.manifest, *program, request, notes));
+  KERF_TRY(reader.match(*program));
   if (saved.step > request.steps || (saved.step == request.steps && !request.saveGrads.empty()))
     return Error{subject + " is at step " + std::to_string(saved.step) + ", so --steps " +
                      std::to_string(request.steps) + " leaves none to run",
                  "--steps counts from the start of training"};
-  notes.push_back("Resuming after step " + std::to_string(saved.step) + ", from " + subject + ".");
   start.step = saved.step;
-  if (request.seed < 0)
-    request.seed = saved.seed;
-  if (saved.tokens == start.tokens && saved.sequenceLength == start.sequenceLength)
+  KERF_TRY(restoreOptions(reader.manifest, *program, request, notes));
+  if (saved.tokens == start.tokens && saved.sequenceLength == start.sequenceLength &&
+      (saved.dataChecksum.empty() || saved.dataChecksum == start.dataChecksum))
     start.sequences = saved.sequences;
-  else if (tokens)
-    notes.emplace_back("The data or the sequence length is new, so a new pass over it begins.");
+  else
+    notes.emplace_back(tokens
+                           ? "The data or the sequence length is new, so a new pass over it begins."
+                           : "The data is new.");
   if (const std::vector<std::string> &frozen = reader.newlyFrozen;
       !frozen.empty() && isSameFile(request.save, request.resume))
     notes.push_back(
@@ -169,8 +189,7 @@ Status Training::noteOrigins(const std::string &weights) {
            }));
   if (old && !isSameFile(request.save, request.resume))
     notes.push_back(quote(request.save) + " holds a checkpoint of step " +
-                    std::to_string(old->position.step) +
-                    ", which the first save replaces. To go on from it, stop and add --resume.");
+                    std::to_string(old->position.step) + ", which the first save replaces.");
   return {};
 }
 
@@ -183,20 +202,19 @@ Result<std::shared_ptr<const Training>> Training::prepare(const Program &program
   training->request = request.train;
   training->hasWeights = !request.weights.empty();
   training->isLaunched = request.launched.has_value();
-  if (!request.train.tokenType.empty()) {
-    KERF_LET(tokens, TokenFile::open(request.train, program));
-    training->start.sequenceLength = tokens.sequenceLength;
-    training->start.tokens = tokens.numTokens;
-    training->tokens = std::move(tokens);
-  }
-  if (!request.train.resume.empty())
+  KERF_TRY(settleCheckpointFolders(training->request));
+  KERF_TRY(training->openData());
+  if (!training->request.resume.empty())
     KERF_TRY(training->resume());
+  KERF_TRY(checkSchedule(training->request.optimizer));
   training->start.seed = training->request.seed = std::max<int64_t>(training->request.seed, 0);
   if (!request.train.modelConfig.empty()) {
     KERF_LET(config, readJson(request.train.modelConfig));
     training->modelConfig = config.dump();
   }
   KERF_TRY(training->noteOrigins(request.weights));
+  if (!request.train.save.empty())
+    training->stop.emplace();
   return training;
 }
 
@@ -229,8 +247,10 @@ Status Training::load(int64_t rank, Device &device) const {
 Status Training::tryFinalWeights(int64_t rank, Device &device, const Position &position) const {
   // The last batch is used again if there is one, so that a bad token in data that the run was
   // never to read cannot cost it its result.
-  if (tokens && position.step == start.step)
-    KERF_TRY(tokens->writeBatch(device, *program, rank, request.seed, position.sequences));
+  if (tokens && position.step == start.step) {
+    KERF_LET(rows, tokens->readBatch(request.seed, position.sequences));
+    KERF_TRY(tokens->writeBatch(device, *program, rank, rows));
+  }
   KERF_LET(figures, takeStep(*program, device, rank, request, position.step,
                              [&] { return runCheckedStep(program->partOf(rank), device); }));
   if (std::isfinite(figures.loss))
@@ -240,14 +260,36 @@ Status Training::tryFinalWeights(int64_t rank, Device &device, const Position &p
                calmDown};
 }
 
+Result<std::optional<Error>> Training::agreeToStop(Device &device, const Status &read,
+                                                   int64_t step) const {
+  // Ranks get a signal at different times, or only one does, and each host has its own view of a
+  // file. A rank that went by what it saw would wait in a save for ranks that are in a step.
+  constexpr uint8_t dataIsLost = UINT8_MAX;
+  KERF_LET(cause, device.largestOverRanks(read.ok() ? stop->signal() : dataIsLost));
+  if (cause == 0)
+    return std::nullopt;
+  if (cause == dataIsLost)
+    return std::optional(read.ok() ? Error{"another rank can no longer read " + quote(request.data)}
+                                   : read.error());
+  return std::optional(Error{std::string("the run was stopped by ") + nameOfStopSignal(cause) +
+                                 " after step " + std::to_string(step),
+                             step > 0 ? "go on with --resume or --resume-if-present" : ""});
+}
+
 Result<Measured> Training::run(int64_t rank, Device &device, const Monitor &monitor,
                                const std::function<Status()> &afterFirstStep) const {
   KERF_LET(labels, findBinding(*program, Role::Input, "labels"));
   Progress progress(request, *denseBytes(DType::U8, labels->shape), /*speaks=*/rank == 0,
                     isLaunched);
   std::optional<CheckpointWriter> writer;
-  if (!request.save.empty())
+  if (!request.save.empty()) {
     KERF_TRY(writer.emplace(request.save, *program, device, rank).begin(modelConfig));
+    writer->setOptions(optionsOf(request, *program));
+    // Another run may have saved there since the folder was looked at.
+    if (writer->holdsCheckpoint() && !request.overwrite &&
+        (!isSameFile(request.save, request.resume) || writer->heldStep() != start.step))
+      return wouldReplaceCheckpoint(request, writer->heldStep());
+  }
   KERF_TRY(progress.start());
   for (const std::string &note : notes)
     progress.say(note);
@@ -274,12 +316,22 @@ Result<Measured> Training::run(int64_t rank, Device &device, const Monitor &moni
   };
 
   Measured measured;
+  std::optional<Error> interruption;
   while (position.step < request.steps) {
+    const Result<std::vector<int64_t>> rows =
+        tokens ? tokens->readBatch(request.seed, position.sequences) : std::vector<int64_t>();
+    if (writer) {
+      KERF_LET(cause, agreeToStop(device, rows.ok() ? Status() : rows.error(), position.step));
+      interruption = std::move(cause);
+      if (interruption)
+        break;
+    }
+    KERF_TRY(rows);
     const bool isSaving = isSaveDue(position.step);
     if (isSaving)
       KERF_TRY(withLastSave(writer->write(position)));
     if (tokens) {
-      KERF_TRY(tokens->writeBatch(device, *program, rank, request.seed, position.sequences));
+      KERF_TRY(tokens->writeBatch(device, *program, rank, *rows));
       position.sequences += tokens->batchSize;
     }
     const Result<StepFigures> taken =
@@ -301,11 +353,16 @@ Result<Measured> Training::run(int64_t rank, Device &device, const Monitor &moni
   }
   measured.bytesSentPerRank = device.bytesSent() / std::max<size_t>(measured.losses.size(), 1);
 
-  if (writer && savedStep != position.step) {
+  if (writer && savedStep != position.step && !(interruption && position.step == start.step)) {
     KERF_TRY(withLastSave(writer->write(position)));
     if (writer->holdsCheckpoint())
       KERF_TRY(withLastSave(tryFinalWeights(rank, device, position)));
     KERF_TRY(commit(position.step));
+  }
+  if (interruption) {
+    // A launcher ends all ranks when one exits, and rank 0 may still be writing the manifest.
+    KERF_TRY(device.barrier());
+    return withLastSave(*interruption).error();
   }
   if (writer)
     progress.say(quote(request.save) + " holds step " + std::to_string(position.step) + ".");

@@ -5,6 +5,7 @@
 
 #include "CheckpointReader.h"
 #include "TokenFile.h"
+#include "kerf/Runtime/StopSignals.h"
 
 #include <functional>
 
@@ -16,6 +17,8 @@ public:
   static Result<std::shared_ptr<const Training>> prepare(const Program &program,
                                                          const RunRequest &request);
 
+  bool resumes() const { return checkpoint.has_value(); }
+
   /// False for what the caller must load: a Parameter from the weights, or an Input from the data.
   bool supplies(const Binding &binding) const;
 
@@ -26,11 +29,15 @@ public:
   Status load(int64_t rank, Device &device) const;
 
   /// Runs the steps, and returns their times, losses, norms and traffic. Every rank calls it.
+  /// A run with --save that is told to stop, or loses its data, saves and then returns an error.
   Result<Measured> run(int64_t rank, Device &device, const Monitor &monitor,
                        const std::function<Status()> &afterFirstStep) const;
 
 private:
+  Status openData();
   Status resume();
+  /// Why all ranks stop before the next step, if they do. `read` is how this one's batch fared.
+  Result<std::optional<Error>> agreeToStop(Device &device, const Status &read, int64_t step) const;
   /// Whether --save-every asks for a checkpoint after `step`.
   bool isSaveDue(int64_t step) const;
   Status noteOrigins(const std::string &weights);
@@ -38,11 +45,12 @@ private:
   Status tryFinalWeights(int64_t rank, Device &device, const Position &position) const;
 
   const Program *program = nullptr;
-  TrainRequest request; ///< With the seed decided.
+  TrainRequest request; ///< With the seed, the hyper-parameters and the checkpoint decided.
   bool hasWeights = false, isLaunched = false;
   Position start;
   std::optional<TokenFile> tokens;
   std::optional<CheckpointReader> checkpoint;
+  std::optional<DeferredStop> stop; ///< With --save.
   std::string modelConfig;
   std::vector<std::string> notes; ///< For rank 0 to print.
 };

@@ -3,6 +3,7 @@
 #include "../BuildCache.h"
 
 #include "kerf/Runtime/RunOptions.h"
+#include "kerf/Runtime/StopSignals.h"
 #include "kerf/Support/Json.h"
 #include "kerf/Support/Wording.h"
 
@@ -32,8 +33,8 @@ struct Outcome {
 };
 
 /// Collects stderr, and stdout too if `quiet`. The child dies with this process, and its ranks with
-/// it.
-Result<Outcome> run(const std::vector<std::string> &command, bool quiet) {
+/// it. So one that `saves` is passed the signals to stop, and is waited for.
+Result<Outcome> run(const std::vector<std::string> &command, bool quiet, bool saves = false) {
   std::vector<char *> words;
   words.reserve(command.size() + 1);
   for (const std::string &word : command)
@@ -54,6 +55,12 @@ Result<Outcome> run(const std::vector<std::string> &command, bool quiet) {
     _exit(127);
   }
   const Error notStarted = cannotStart(command.front());
+  static std::atomic<pid_t> saver;
+  std::optional<rt::StopHandler> forwarding;
+  if (saves && child > 0) {
+    saver = child;
+    forwarding.emplace([](int signal) { kill(saver, signal); });
+  }
   close(ends[1]);
   llvm::SmallString<0> log;
   llvm::consumeError(llvm::sys::fs::readNativeFileToEOF(ends[0], log));
@@ -61,6 +68,8 @@ Result<Outcome> run(const std::vector<std::string> &command, bool quiet) {
   if (child < 0)
     return notStarted;
 
+  // Once the child has been waited for, its number may be another process's.
+  forwarding.reset();
   int status = 0;
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
   }
@@ -121,7 +130,7 @@ Result<rt::Measured> runEmitted(std::vector<std::string> command, const rt::RunR
 
   // The program reads the launcher's variables too, and holds back its own duplicate errors.
   rt::expectOwnFailures();
-  KERF_LET(outcome, run(command, /*quiet=*/false));
+  KERF_LET(outcome, run(command, /*quiet=*/false, /*saves=*/!request.train.save.empty()));
   if (outcome.failure.empty()) {
     llvm::errs() << outcome.log;
     return request.isRemote() ? rt::Measured() : readReport(report);

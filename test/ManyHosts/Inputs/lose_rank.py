@@ -12,13 +12,9 @@ import sys
 import time
 from pathlib import Path
 
+from processes import descendants, running
+
 PATIENCE = 60
-
-
-def descendants(pid):
-    lists = Path(f"/proc/{pid}/task").glob("*/children")
-    children = [int(word) for path in lists for word in path.read_text().split()]
-    return children + [later for child in children for later in descendants(child)]
 
 
 def is_alive(pid):
@@ -33,8 +29,7 @@ job = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=sys.stdout, text=
 assert any(line.startswith("step ") for line in job.stdout), "the job took no step"
 processes = descendants(job.pid)
 try:
-    ranks = [pid for pid in processes if Path(f"/proc/{pid}/comm").read_text().strip() == program]
-    os.kill(ranks[-1], signal.Signals["SIG" + name])
+    os.kill(running(program, processes)[-1], signal.Signals["SIG" + name])
     assert job.wait(PATIENCE) != 0, "the job succeeded"
     deadline = time.monotonic() + PATIENCE
     while any(map(is_alive, processes)):

@@ -40,6 +40,7 @@ kerf_add_unit_test(TrainingTests NO_MLIR
     FakeTraining.cpp
     NanotronLoadTest.cpp
     NanotronSaveTest.cpp
+    StoppingTest.cpp
     TrainingLoopTest.cpp
   LINK KerfRuntime)
 target_include_directories(TrainingTests PRIVATE ${PROJECT_SOURCE_DIR}/lib/Runtime)

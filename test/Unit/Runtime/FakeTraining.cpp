@@ -52,6 +52,14 @@ Status FakeDevice::download(int64_t offset, void *destination, int64_t bytes) {
   return {};
 }
 
+Result<uint8_t> FakeDevice::largestOverRanks(uint8_t value) {
+  offers[rank] = value;
+  KERF_TRY(meet());
+  value = std::ranges::max(offers);
+  KERF_TRY(meet());
+  return value;
+}
+
 char *FakeDevice::bufferOf(const std::string &name) {
   return &arena[std::ranges::find(program->bindings, name, &Binding::name)->offset];
 }
@@ -87,7 +95,7 @@ void FakeTraining::SetUp() {
   request.train.data = put("tokens", "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQ");
   request.train.tokenType = "uint8";
   request.train.save = pathOf("saved");
-  request.train.quiet = true;
+  request.train.quiet = request.train.overwrite = true;
 }
 
 void FakeTraining::useMesh(int64_t rows, int64_t columns) {
@@ -132,6 +140,7 @@ Result<Measured> FakeTraining::train(int64_t steps) {
   KERF_LET(run, Run::prepare(program, request));
   Meeting meeting{program.numRanks()};
   std::vector<Measured> measured(program.numRanks());
+  std::vector<uint8_t> offers(program.numRanks());
   std::vector<std::thread> threads;
   threads.reserve(measured.size());
   for (int64_t rank = 0; rank < program.numRanks(); ++rank)
@@ -140,6 +149,7 @@ Result<Measured> FakeTraining::train(int64_t steps) {
       device.program = &program;
       device.rank = rank;
       device.meet = [&] { return meeting.meet(); };
+      device.offers = offers;
       device.afterStep = afterStep;
       device.beforeDownload = beforeDownload;
       if (Result<Measured> own = run.execute(rank, device); own.ok())

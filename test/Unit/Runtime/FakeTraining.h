@@ -20,6 +20,7 @@ public:
   /// gradient is its weight before that. The loss is the number of steps so far.
   Status runStep() override;
   Status barrier() override { return meet(); }
+  Result<uint8_t> largestOverRanks(uint8_t value) override;
   double bytesSent() const override { return 8.0 * steps; }
   int64_t peakBytes() const override { return std::ssize(arena); }
 
@@ -32,6 +33,7 @@ public:
   const Program *program = nullptr;
   int64_t rank = 0, steps = 0;
   std::function<Status()> meet;
+  std::span<uint8_t> offers; ///< One for each rank.
   std::function<void(FakeDevice &)> afterStep, beforeDownload;
 
 private:

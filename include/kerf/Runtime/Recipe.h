@@ -1,0 +1,41 @@
+// What a checkpoint records of how it was trained, so that a resumed run goes on as the same run.
+//
+// The *options* are the hyper-parameters, by flag. The runtime restores those that the host writes
+// before each step, and `kerf train` restores those that are compiled in.
+//
+// The *identity* tells a model from another whose weights have the same names and shapes. It is a
+// set of traits, each of which counts only if both models have it.
+
+#ifndef KERF_RUNTIME_RECIPE_H
+#define KERF_RUNTIME_RECIPE_H
+
+#include "kerf/Runtime/Run.h"
+
+#include <map>
+
+namespace kerf::rt {
+
+using NamedTexts = std::map<std::string, std::string>;
+
+/// Any trait but these is a phrase such as "the size of an attention head".
+namespace trait {
+/// A Hugging Face config, as JSON. Two of them decide alone.
+constexpr const char *config = "config";
+/// A hash of the imported operations, and all else that the hash depends on: the model's format,
+/// the sizes of its inputs and kerf's version.
+constexpr const char *graph = "graph", *graphContext = "graph_context";
+/// Followed by a buffer's name: a hash of its values. It too counts only in the same context.
+constexpr std::string_view buffer = "buffer ";
+} // namespace trait
+
+/// Turns --resume-if-present into --resume or nothing. Refuses a --save folder that cannot be made,
+/// or whose checkpoint would be lost. Writes nothing, and does not need the model.
+Status settleCheckpointFolders(TrainRequest &request);
+
+/// The options of the checkpoint in `folder`. There are none before version 3, and none if the
+/// folder cannot be read, which the run reports.
+NamedTexts readStoredOptions(const std::string &folder);
+
+} // namespace kerf::rt
+
+#endif // KERF_RUNTIME_RECIPE_H

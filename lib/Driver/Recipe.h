@@ -1,0 +1,19 @@
+// The compiler's part in what a checkpoint records. kerf/Runtime/Recipe.h has the terms.
+
+#ifndef KERF_DRIVER_RECIPE_H
+#define KERF_DRIVER_RECIPE_H
+
+#include "Job.h"
+
+namespace kerf::driver {
+
+/// Decides which checkpoint `kerf train` resumes, if any, and takes from it the options that are
+/// compiled in and were not given. A run that would lose a checkpoint is refused here, at once.
+Status prepareToTrain(Options &options);
+
+/// Has a training program carry those options and the model's identity. Follows `Job::import`.
+void recordRecipe(Job &job);
+
+} // namespace kerf::driver
+
+#endif // KERF_DRIVER_RECIPE_H

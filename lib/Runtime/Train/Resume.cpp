@@ -1,0 +1,229 @@
+#include "Resume.h"
+
+#include "Disk.h"
+#include "kerf/Runtime/RunOptions.h"
+#include "kerf/Support/Json.h"
+#include "kerf/Support/Wording.h"
+
+#include <algorithm>
+#include <set>
+
+namespace kerf::rt {
+namespace {
+
+/// Stored for its effect on a cosine, and never restored.
+constexpr const char *stepsFlag = "--steps";
+
+std::string valueOr(const NamedTexts &texts, const std::string &name, const char *absent = "") {
+  auto found = texts.find(name);
+  return found == texts.end() ? absent : found->second;
+}
+
+template <typename Map>
+std::set<std::string> namesInEither(const Map &a, const Map &b) {
+  std::set<std::string> names;
+  for (const Map *map : {&a, &b})
+    for (const auto &entry : *map)
+      names.insert(entry.first);
+  return names;
+}
+
+std::string describeChange(const std::string &subject, const std::string &was,
+                           const std::string &now) {
+  return subject + " was " + was + " and is now " + now;
+}
+
+void noteOptions(const NamedTexts &saved, const NamedTexts &current, const TrainRequest &request,
+                 std::vector<std::string> &notes) {
+  const NamedTexts defaults = optionsOf({}, {});
+  std::string kept;
+  for (const std::string &flag : namesInEither(saved, current)) {
+    const std::string was = valueOr(saved, flag, "not given");
+    const std::string now = valueOr(current, flag, "not given");
+    if (flag == stepsFlag) {
+      if (was != now && request.optimizer.schedule == "cosine" && !request.optimizer.decaySteps)
+        notes.push_back(describeChange(flag, was, now) +
+                        ", which moves the end of the cosine. --decay-steps would hold it.");
+    } else if (was != now) {
+      notes.push_back(describeChange(flag, was, now) + ".");
+    } else if (now != valueOr(defaults, flag)) {
+      kept.append(" ").append(flag).append(" ").append(now);
+    }
+  }
+  if (!kept.empty())
+    notes.push_back("As in the checkpoint:" + kept);
+}
+
+/// Whether a config's key leaves the weights their meaning. One that is not known here may not.
+bool isHarmless(std::string_view key) {
+  constexpr std::string_view keys[] = {"_name_or_path",
+                                       "bos_token_id",
+                                       "dtype",
+                                       "eos_token_id",
+                                       "init_std",
+                                       "initializer_range",
+                                       "output_router_logits",
+                                       "pad_token_id",
+                                       "router_aux_loss_coef",
+                                       "router_jitter_noise",
+                                       "torch_dtype",
+                                       "transformers_version",
+                                       "use_cache"};
+  return std::ranges::count(keys, key) > 0 || key.ends_with("drop") || key.ends_with("dropout") ||
+         key.ends_with("dropout_prob");
+}
+
+struct Differences {
+  std::vector<std::string> harmful, harmless;
+};
+
+Differences compareConfigs(const Json &saved, const Json &current) {
+  auto spell = [](const Json &value) {
+    return value.is_null() ? "not set" : value.dump(-1, ' ', false, Json::error_handler_t::replace);
+  };
+  std::set<std::string> keys = namesInEither(saved.get_ref<const Json::object_t &>(),
+                                             current.get_ref<const Json::object_t &>());
+  // The other keys of another architecture would say nothing more.
+  if (memberOf(saved, "model_type") != memberOf(current, "model_type"))
+    keys = {"model_type"};
+  Differences found;
+  for (const std::string &key : keys)
+    if (const Json &was = memberOf(saved, key.c_str()), &now = memberOf(current, key.c_str());
+        was != now)
+      (isHarmless(key) ? found.harmless : found.harmful)
+          .push_back(describeChange(quote(key) + " in the config", spell(was), spell(now)));
+  return found;
+}
+
+Differences compareTraits(const NamedTexts &saved, const NamedTexts &current) {
+  auto differs = [&](const std::string &name) {
+    return saved.contains(name) && current.contains(name) && saved.at(name) != current.at(name);
+  };
+  const bool isSameContext = !differs(trait::graphContext);
+  Differences found;
+  for (const auto &[name, was] : saved) {
+    if (!differs(name) || name == trait::graph || name == trait::graphContext)
+      continue;
+    if (!name.starts_with(trait::buffer))
+      found.harmful.push_back(describeChange(name, was, current.at(name)));
+    else if (isSameContext)
+      found.harmful.push_back("the buffer " + quote(name.substr(trait::buffer.size())) +
+                              " has other values");
+  }
+  if (!isSameContext)
+    found.harmless.emplace_back("its format, its inputs, --dropout or kerf's version differs, so "
+                                "its operations cannot be compared one by one");
+  else if (found.harmful.empty() && differs(trait::graph))
+    found.harmful.emplace_back("its weights may have the same shapes, but its operations differ");
+  return found;
+}
+
+Differences compareModels(const Manifest &saved, const NamedTexts &current) {
+  auto parse = [](const std::string &text) {
+    return Json::parse(text, nullptr, /*allow_exceptions=*/false);
+  };
+  const Json was =
+      parse(saved.identity.empty() ? saved.modelConfig : valueOr(saved.identity, trait::config));
+  const Json now = parse(valueOr(current, trait::config));
+  if (!was.is_object() || !now.is_object())
+    return compareTraits(saved.identity, current);
+  // A config that transformers has saved again spells out defaults, and is still the same model.
+  if (const std::string graph = valueOr(current, trait::graph);
+      !graph.empty() && graph == valueOr(saved.identity, trait::graph))
+    return {};
+  return compareConfigs(was, now);
+}
+
+} // namespace
+
+Error wouldReplaceCheckpoint(const TrainRequest &request, int64_t step) {
+  return {quote(request.save) + " holds a checkpoint of step " + std::to_string(step) +
+              ", which this run would replace",
+          "go on from it with --resume or --resume-if-present, discard it with --overwrite, or "
+          "save to another folder"};
+}
+
+Status settleCheckpointFolders(TrainRequest &request) {
+  const bool resumesIfPresent = std::exchange(request.resumeIfPresent, false);
+  if (request.save.empty())
+    return {};
+  KERF_TRY(checkFolderCanBeMade(request.save));
+  if (!isPresent(Manifest::pathIn(request.save)))
+    return {};
+  if (resumesIfPresent)
+    request.resume = request.save;
+  if (std::error_code ignored;
+      request.overwrite || std::filesystem::equivalent(request.save, request.resume, ignored))
+    return {};
+  // A manifest that cannot be read is refused by CheckpointWriter, with or without --overwrite.
+  const Result<Manifest> held = Manifest::read(request.save);
+  return held.ok() ? wouldReplaceCheckpoint(request, held->position.step) : Status();
+}
+
+NamedTexts readStoredOptions(const std::string &folder) {
+  Result<Manifest> manifest = Manifest::read(folder);
+  return manifest.ok() ? std::move(manifest->options) : NamedTexts();
+}
+
+NamedTexts optionsOf(const TrainRequest &request, const Program &program) {
+  NamedTexts options(program.options.begin(), program.options.end());
+  options[stepsFlag] = std::to_string(request.steps);
+  for (const RunOption &option : runOptions())
+    if (option.scope == RunOption::Scope::Training)
+      options[option.flag] = option.valueIn({.train = request});
+  return options;
+}
+
+Status restoreOptions(const Manifest &saved, const Program &program, TrainRequest &request,
+                      std::vector<std::string> &notes) {
+  if (request.seed < 0)
+    request.seed = saved.position.seed;
+  if (request.seed != saved.position.seed)
+    notes.push_back(describeChange("--seed", std::to_string(saved.position.seed),
+                                   std::to_string(request.seed)) +
+                    ", which also changes the order of the data.");
+  if (saved.options.empty()) {
+    notes.push_back("This older checkpoint holds no hyper-parameters, so they are those given or "
+                    "the defaults: --lr is " +
+                    optionsOf(request, program).at("--lr") + ".");
+    return {};
+  }
+
+  const RunRequest asked = {.train = request};
+  RunRequest restored = asked;
+  for (const RunOption &option : runOptions())
+    if (auto stored = saved.options.find(option.flag);
+        option.scope == RunOption::Scope::Training && stored != saved.options.end() &&
+        !option.isSet(asked) && stored->second != option.valueIn(asked))
+      KERF_TRY(option.set(restored, stored->second,
+                          quote(option.flag) + " in the checkpoint " + quote(request.resume)));
+  // A run that leaves the cosine leaves its stored shape behind too.
+  if (Optimizer &optimizer = restored.train.optimizer; optimizer.schedule != "cosine") {
+    optimizer.decaySteps = request.optimizer.decaySteps;
+    optimizer.minLearningRate = request.optimizer.minLearningRate;
+  }
+  request = std::move(restored.train);
+  noteOptions(saved.options, optionsOf(request, program), request, notes);
+  return {};
+}
+
+Status checkSameModel(const Manifest &saved, const Program &program, const TrainRequest &request,
+                      std::vector<std::string> &notes) {
+  constexpr size_t mostNamed = 8;
+  const Differences found =
+      compareModels(saved, {program.identity.begin(), program.identity.end()});
+  if (!found.harmful.empty() && !request.allowModelChange) {
+    std::string list;
+    for (size_t i = 0; i < std::min(found.harmful.size(), mostNamed); ++i)
+      list.append(i == 0 ? "" : "; ").append(found.harmful[i]);
+    return Error{"the checkpoint " + quote(request.resume) + " is of another model: " + list,
+                 "resume with the model that was trained; if the change is meant, add "
+                 "--allow-model-change"};
+  }
+  for (const auto *changes : {&found.harmful, &found.harmless})
+    for (const std::string &change : *changes)
+      notes.push_back("Of the model, " + change + ".");
+  return {};
+}
+
+} // namespace kerf::rt
