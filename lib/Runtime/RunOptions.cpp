@@ -246,9 +246,8 @@ Status checkTrainOptions(const TrainRequest &request) {
                  "see --help"};
   if (request.saveEvery > 0 && request.save.empty())
     return Error{"--save-every has no folder to save in", "add --save DIR"};
-  if ((request.overwrite || request.resumeIfPresent) && request.save.empty())
-    return Error{std::string(request.overwrite ? "--overwrite" : "--resume-if-present") +
-                     " is about the folder of --save, and there is none",
+  if (request.resumeIfPresent && request.save.empty())
+    return Error{"--resume-if-present is about the folder of --save, and there is none",
                  "add --save DIR"};
   if (request.overwrite && request.resumeIfPresent)
     return Error{"--overwrite discards the checkpoint that --resume-if-present would go on from",

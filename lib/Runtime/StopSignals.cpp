@@ -18,7 +18,7 @@ std::atomic<DeferredStop *> innermost = nullptr;
 void install(void (*handler)(int), struct sigaction *former) {
   struct sigaction action = {};
   action.sa_handler = handler;
-  action.sa_flags = SA_RESTART;
+  action.sa_flags = SA_RESTART | SA_ONSTACK; // See CPU/Blas.cpp.
   for (size_t i = 0; i < stopSignals.size(); ++i)
     sigaction(stopSignals[i], &action, former ? former + i : nullptr);
 }

@@ -61,7 +61,7 @@ Watchdog::Watchdog(int64_t rank, double timeoutSeconds, std::function<void(const
     : rank(rank), timeoutSeconds(timeoutSeconds), report(std::move(report)) {
   struct sigaction action = {};
   action.sa_handler = [](int) { toldToStop = true; };
-  action.sa_flags = SA_RESTART;
+  action.sa_flags = SA_RESTART | SA_ONSTACK; // See CPU/Blas.cpp.
   sigaction(SIGTERM, DeferredStop::isActive() ? nullptr : &action, &formerAction);
   thread = std::thread([this] { patrol(); });
 }

@@ -5,6 +5,7 @@ The job must write METRICS, and must then exit with status 1. Its errors are pri
 
   TERM, INT, USR1   signal the job's own process
   TERM@NAME         signal only the newest of its descendants that runs the program NAME
+  flood             send it SIGUSR1 over and over, until it has ended
   empty=FILE        truncate the file
 """
 
@@ -31,6 +32,10 @@ try:
         time.sleep(0.02)
     if act.startswith("empty="):
         Path(act.removeprefix("empty=")).write_bytes(b"")
+    elif act == "flood":
+        while job.poll() is None and time.monotonic() < deadline:
+            job.send_signal(signal.SIGUSR1)
+            time.sleep(0.001)
     else:
         name, _, program = act.partition("@")
         target = running(program, descendants(job.pid))[-1] if program else job.pid

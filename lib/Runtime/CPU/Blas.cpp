@@ -1,6 +1,8 @@
 #include "Blas.h"
 
 #include <algorithm>
+#include <csignal>
+#include <vector>
 
 #include <dlfcn.h>
 #include <oneapi/dnnl/dnnl.h>
@@ -26,6 +28,29 @@ Result<Library> openLibrary() {
   return Library{reinterpret_cast<decltype(&dnnl_sgemm)>(sgemm),
                  reinterpret_cast<void (*)(int)>(dlsym(handle, "omp_set_num_threads"))};
 }
+
+/// For a long sum, oneDNN's kernel points the stack pointer into a buffer on the heap. A signal's
+/// frame would be pushed below that, over other memory. So a thread that multiplies has a stack for
+/// handlers, and kerf's all ask for it with SA_ONSTACK.
+class SignalStack {
+public:
+  SignalStack() {
+    if (stack_t former = {}; sigaltstack(nullptr, &former) != 0 || !(former.ss_flags & SS_DISABLE))
+      return;
+    memory.resize(size_t{64} << 10);
+    const stack_t own = {.ss_sp = memory.data(), .ss_size = memory.size()};
+    sigaltstack(&own, nullptr);
+  }
+  SignalStack(const SignalStack &) = delete;
+  SignalStack &operator=(const SignalStack &) = delete;
+  ~SignalStack() {
+    if (const stack_t none = {.ss_flags = SS_DISABLE}; !memory.empty())
+      sigaltstack(&none, nullptr);
+  }
+
+private:
+  std::vector<char> memory;
+};
 
 bool isRowMajor(const Matrix &matrix) {
   return (matrix.columns == 1 || matrix.columnStride == 1) &&
@@ -71,6 +96,7 @@ Status loadBlas() {
 Status gemm(float alpha, const Matrix &lhs, const Matrix &rhs, float beta, const Matrix &out) {
   static const Result<Library> library = openLibrary();
   KERF_TRY(library);
+  thread_local const SignalStack signalStack;
   // OpenMP keeps this setting per thread. The workers are the only parallelism.
   if (library->setThreads)
     library->setThreads(1);
