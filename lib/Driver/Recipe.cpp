@@ -60,8 +60,10 @@ void addBufferTraits(Job &job, rt::NamedTexts &identity) {
     if (const rt::StoredTensor *stored =
             tensor.isParameter() && !tensor.isWeight() ? file->find(tensor.name()) : nullptr;
         stored && stored->data && stored->pieces.empty())
-      identity[std::string(rt::trait::buffer) + tensor.name()] = hashOf(
-          StringRef(stored->data, *rt::viewBytes(stored->dtype, stored->shape, stored->strides)));
+      identity[std::string(rt::trait::buffer) + quote(tensor.name()) + " (" +
+               formatShape(stored->shape) + " " + std::string(rt::dtypeName(stored->dtype)) + ")"] =
+          hashOf(StringRef(stored->data,
+                           *rt::viewBytes(stored->dtype, stored->shape, stored->strides)));
 }
 
 rt::NamedTexts identityOf(Job &job) {

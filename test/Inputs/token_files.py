@@ -23,7 +23,8 @@ def llmc(magic, version, data):
 
 def index(code, width):
     """Two documents of one sequence each."""
-    return b"MMIDIDX\0\0" + struct.pack("<QBQQ2i2q3q", 1, code, 2, 3, 40, 56, 0, 40 * width, 0, 1, 2)
+    header = b"MMIDIDX\0\0" + struct.pack("<QBQQ", 1, code, 2, 3)
+    return header + struct.pack("<2i2q3q", 40, 56, 0, 40 * width, 0, 1, 2)
 
 
 FILES = {

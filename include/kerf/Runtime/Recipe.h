@@ -24,7 +24,7 @@ constexpr const char *config = "config";
 /// A hash of the imported operations, and all else that the hash depends on: the model's format,
 /// the sizes of its inputs and kerf's version.
 constexpr const char *graph = "graph", *graphContext = "graph_context";
-/// Followed by a buffer's name: a hash of its values. It too counts only in the same context.
+/// Followed by a buffer's name, shape and type: a hash of its values.
 constexpr std::string_view buffer = "buffer ";
 } // namespace trait
 

@@ -99,18 +99,15 @@ Differences compareTraits(const NamedTexts &saved, const NamedTexts &current) {
   auto differs = [&](const std::string &name) {
     return saved.contains(name) && current.contains(name) && saved.at(name) != current.at(name);
   };
-  const bool isSameContext = !differs(trait::graphContext);
   Differences found;
   for (const auto &[name, was] : saved) {
     if (!differs(name) || name == trait::graph || name == trait::graphContext)
       continue;
-    if (!name.starts_with(trait::buffer))
-      found.harmful.push_back(describeChange(name, was, current.at(name)));
-    else if (isSameContext)
-      found.harmful.push_back("the buffer " + quote(name.substr(trait::buffer.size())) +
-                              " has other values");
+    found.harmful.push_back(name.starts_with(trait::buffer)
+                                ? "the " + name + " has other values"
+                                : describeChange(name, was, current.at(name)));
   }
-  if (!isSameContext)
+  if (differs(trait::graphContext))
     found.harmless.emplace_back("its format, its inputs, --dropout or kerf's version differs, so "
                                 "its operations cannot be compared one by one");
   else if (found.harmful.empty() && differs(trait::graph))
@@ -222,7 +219,7 @@ Status checkSameModel(const Manifest &saved, const Program &program, const Train
   }
   for (const auto *changes : {&found.harmful, &found.harmless})
     for (const std::string &change : *changes)
-      notes.push_back("Of the model, " + change + ".");
+      notes.push_back("Compared with the checkpoint's model: " + change + ".");
   return {};
 }
 
