@@ -1,5 +1,6 @@
 #include "kerf/Runtime/Watchdog.h"
 
+#include "kerf/Runtime/StopSignals.h"
 #include "kerf/Support/Wording.h"
 
 #include <algorithm>
@@ -60,8 +61,8 @@ Watchdog::Watchdog(int64_t rank, double timeoutSeconds, std::function<void(const
     : rank(rank), timeoutSeconds(timeoutSeconds), report(std::move(report)) {
   struct sigaction action = {};
   action.sa_handler = [](int) { toldToStop = true; };
-  action.sa_flags = SA_RESTART;
-  sigaction(SIGTERM, &action, &formerAction);
+  action.sa_flags = SA_RESTART | SA_ONSTACK; // See CPU/Blas.cpp.
+  sigaction(SIGTERM, DeferredStop::isActive() ? nullptr : &action, &formerAction);
   thread = std::thread([this] { patrol(); });
 }
 

@@ -3,6 +3,8 @@ kerf_add_library(KerfSupport NO_MLIR
   SOURCES
     File.cpp
     Json.cpp
+    Mappings.cpp
+    Mappings.h
     PythonJson.cpp
     Table.cpp
     Wording.cpp

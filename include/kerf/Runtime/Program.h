@@ -274,6 +274,9 @@ struct Program {
   std::string checkpointLayout = "kerf";
   /// Set if the model is a decoder that was built from a Hugging Face config.
   std::optional<Conventions> conventions;
+  /// For a checkpoint to record: the training options that are compiled in, by flag, and the traits
+  /// that tell this model from another with the same weights (see Recipe.h).
+  std::vector<std::pair<std::string, std::string>> options = {}, identity = {};
 
   /// A pipeline has a part for each coordinate of `partAxis`. The bindings are all in the whole,
   /// whose arena is the largest part's. Its step, literals and checks are in the parts.
