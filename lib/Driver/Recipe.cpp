@@ -4,6 +4,7 @@
 #include "kerf/Runtime/Recipe.h"
 #include "kerf/Runtime/RunOptions.h"
 #include "kerf/Runtime/StopSignals.h"
+#include "kerf/Support/PythonJson.h"
 #include "kerf/Support/Wording.h"
 #include "kerf/Target/Program.h"
 
@@ -70,8 +71,8 @@ rt::NamedTexts identityOf(Job &job) {
   const std::string &path = job.options.model;
   const bool isFolder = llvm::sys::fs::is_directory(path);
   rt::NamedTexts identity;
-  if (const Result<Json> config = isFolder                  ? readJson(path + "/config.json")
-                                  : path.ends_with(".json") ? readJson(path)
+  if (const Result<Json> config = isFolder                  ? readPythonJson(path + "/config.json")
+                                  : path.ends_with(".json") ? readPythonJson(path)
                                                             : Json();
       config.ok() && config->is_object())
     identity[rt::trait::config] = config->dump(-1, ' ', false, Json::error_handler_t::replace);

@@ -10,7 +10,8 @@
 namespace kerf::rt {
 namespace {
 
-/// Version 2 adds `conventions`. A table without them, such as a checkpoint's, is of version 1.
+/// Version 2 adds `conventions`, `options` and `identity`. A table without them, such as a
+/// checkpoint's, is of version 1.
 constexpr int64_t newestVersion = 2;
 
 using MeshAxis = std::pair<std::string, int64_t>;
@@ -293,8 +294,8 @@ static void print(const Json &json, const std::string &indent, std::string &text
 
 std::string serialize(const Program &program) {
   Json document = Writer::write(program);
-  std::string text =
-      "{\n\"kerf_program\": " + std::to_string(program.conventions ? newestVersion : 1);
+  const bool isPlain = !program.conventions && program.options.empty() && program.identity.empty();
+  std::string text = "{\n\"kerf_program\": " + std::to_string(isPlain ? 1 : newestVersion);
   for (const auto &member : document.items()) {
     text += ",\n\"" + member.key() + "\": ";
     print(member.value(), "", text);
