@@ -29,8 +29,40 @@ std::optional<std::vector<int64_t>> integersOf(const Json &list) {
   return integers;
 }
 
+/// The bytes after the header that one tensor claims.
+struct Claim {
+  int64_t begin, end;
+  std::string name;
+};
+
+/// The format gives every byte to one tensor. Offsets that do not would read another's elements.
+Status checkClaims(const std::string &path, std::vector<Claim> claims, int64_t dataBytes) {
+  const char *remedy =
+      "the file or its data_offsets are damaged; write it again with safetensors.torch.save_file";
+  std::erase_if(claims, [](const Claim &claim) { return claim.begin == claim.end; });
+  std::ranges::sort(claims, {},
+                    [](const Claim &claim) { return std::tie(claim.begin, claim.name); });
+  auto clash = std::ranges::adjacent_find(
+      claims, [](const Claim &first, const Claim &next) { return next.begin < first.end; });
+  if (clash != claims.end())
+    return Error{"tensors " + quote(clash[0].name) + " and " + quote(clash[1].name) + " in " +
+                     quote(path) + " overlap, from byte " + std::to_string(clash[1].begin) +
+                     " of the data",
+                 remedy};
+  claims.push_back({dataBytes, dataBytes, ""});
+  int64_t end = 0;
+  for (const Claim &claim : claims) {
+    if (claim.begin != end)
+      return Error{"bytes " + std::to_string(end) + " to " + std::to_string(claim.begin) +
+                       " of the data in " + quote(path) + " belong to no tensor",
+                   remedy};
+    end = claim.end;
+  }
+  return {};
+}
+
 Status addTensor(TensorFile &file, const std::string &name, const Json &entry,
-                 std::string_view data) {
+                 std::string_view data, std::vector<Claim> &claims) {
   std::string subject = "tensor " + quote(name) + " in " + quote(file.path);
   const Json &typeName = memberOf(entry, "dtype");
   auto shape = integersOf(memberOf(entry, "shape"));
@@ -42,6 +74,7 @@ Status addTensor(TensorFile &file, const std::string &name, const Json &entry,
     return Error{subject + " ends " + std::to_string(offsets->back() - data.size()) +
                      " bytes past the end of the file",
                  "the file is truncated; copy or write it again"};
+  claims.push_back({offsets->front(), offsets->back(), name});
 
   std::optional<DType> dtype = parseDType(typeName.get<std::string>());
   if (!dtype) {
@@ -78,9 +111,12 @@ Status readSafetensors(TensorFile &file, std::string_view bytes) {
   KERF_LET(header, parseJson(bytes.substr(0, headerBytes), file.path));
   if (!header.is_object())
     return Error{refusal + "its header is not a JSON object", remedy};
+  bytes.remove_prefix(headerBytes);
+  std::vector<Claim> claims;
   for (const auto &entry : header.items())
     if (entry.key() != "__metadata__")
-      KERF_TRY(addTensor(file, entry.key(), entry.value(), bytes.substr(headerBytes)));
+      KERF_TRY(addTensor(file, entry.key(), entry.value(), bytes, claims));
+  KERF_TRY(checkClaims(file.path, std::move(claims), std::ssize(bytes)));
   if (const Json &metadata = memberOf(header, "__metadata__"); metadata.is_object())
     for (const auto &entry : metadata.items())
       if (entry.value().is_string())

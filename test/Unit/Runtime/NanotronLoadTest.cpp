@@ -112,7 +112,8 @@ TEST_F(NanotronLoadTest, RefusesBadHeaders) {
         {R"({"data": {"dtype": "F32"}})", "are I32 and F32"},
         {R"({"data": {"dtype": "F8_E4M3"}})", "which kerf does not support"},
         {R"({"data": {"shape": [3]}})", "is damaged"},
-        {R"({"data": null})", "has no tensor 'data'"}}) {
+        {R"({"data": null, "other": {"dtype": "I32", "shape": [2], "data_offsets": [0, 8]}})",
+         "has no tensor 'data'"}}) {
     shard(rank(1), {2}, {2, 3}, "(4,)", "None,None,None#2,4,None", Json::parse(changes));
     EXPECT_THAT(error(), HasSubstr(message)) << changes;
   }

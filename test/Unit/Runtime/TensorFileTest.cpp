@@ -59,6 +59,20 @@ TEST_F(SafetensorsTest, RefusesAHeaderThatLies) {
     EXPECT_THAT(refusalOf(entry), HasSubstr("lacks a valid")) << entry;
 }
 
+TEST_F(SafetensorsTest, GivesEachByteToOneTensor) {
+  auto refusalOfPair = [&](const std::string &a, const std::string &b, size_t bytes) {
+    std::string entry = R"({"dtype": "F32", "shape": [1], "data_offsets": [)";
+    return errorOf(open(safetensors(R"({"a": )" + entry + a + R"(]}, "b": )" + entry + b + "]}}",
+                                    std::string(bytes, '\0'))));
+  };
+  EXPECT_EQ(refusalOfPair("4, 8", "0, 4", 8), "");
+  EXPECT_THAT(refusalOfPair("0, 4", "0, 4", 4), HasSubstr("tensors 'a' and 'b' in"));
+  EXPECT_THAT(refusalOfPair("4, 8", "2, 6", 8), HasSubstr("overlap, from byte 4"));
+  EXPECT_THAT(refusalOfPair("2, 6", "6, 10", 10), HasSubstr("bytes 0 to 2 of the data"));
+  EXPECT_THAT(refusalOfPair("0, 4", "8, 12", 12), HasSubstr("bytes 4 to 8 of the data"));
+  EXPECT_THAT(refusalOfPair("0, 4", "4, 8", 9), HasSubstr("belong to no tensor"));
+}
+
 using CompareTest = SafetensorsTest;
 
 TEST_F(CompareTest, DividesByTheExpectedNormUnlessItIsZero) {
