@@ -26,10 +26,12 @@ kerf_add_library(KerfImport
     Import.cpp
     MlirImporter.cpp
     Onnx/ArithmeticOperators.cpp
+    Onnx/AttentionOperators.cpp
     Onnx/ControlOperators.cpp
     Onnx/Evaluator.cpp
     Onnx/Graph.cpp
     Onnx/IndexingOperators.cpp
+    Onnx/Initializers.cpp
     Onnx/LayerOperators.cpp
     Onnx/Node.cpp
     Onnx/OnnxImporter.cpp
@@ -38,6 +40,7 @@ kerf_add_library(KerfImport
     Onnx/ReductionOperators.cpp
     Onnx/ResizeOperator.cpp
     Onnx/ShapeOperators.cpp
+    Onnx/TrainingCheck.cpp
     Pt2/ActivationOperators.cpp
     Pt2/ArithmeticOperators.cpp
     Pt2/FactoryOperators.cpp
@@ -63,5 +66,6 @@ kerf_add_library(KerfImport
 find_package(Protobuf REQUIRED)
 find_library(KERF_ONNX_PROTO onnx_proto REQUIRED)
 target_link_libraries(KerfImport PRIVATE ${KERF_ONNX_PROTO} protobuf::libprotobuf)
-set_property(SOURCE Onnx/Graph.cpp Onnx/Node.cpp Onnx/OnnxImporter.cpp Onnx/Outline.cpp
+set_property(SOURCE Onnx/Graph.cpp Onnx/Initializers.cpp Onnx/Node.cpp Onnx/OnnxImporter.cpp
+  Onnx/Outline.cpp Onnx/TrainingCheck.cpp
   PROPERTY COMPILE_DEFINITIONS ONNX_ML=1 ONNX_NAMESPACE=onnx)

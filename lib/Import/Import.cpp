@@ -35,10 +35,6 @@ static Result<OwningOpRef<ModuleOp>> importByKind(const std::string &path, MLIRC
         "write a .pt2 archive: torch.export.save(torch.export.export(model, inputs), path)"};
   if (extension == ".pt2" || isZip)
     return importPt2(path, context, options);
-  if (extension == ".onnx" && options.train)
-    emitWarning(UnknownLoc::get(&context),
-                "an ONNX export may have merged weights that were equal, and copied ones that were "
-                "tied; they are trained as the file has them");
   if (extension == ".onnx")
     return importOnnx(path, context, options);
   if (extension == ".mlir")

@@ -10,12 +10,24 @@ namespace kerf::onnx {
 using namespace nn;
 using enum Function;
 
+Tensor forComputing(const Tensor &x) {
+  return !x || x.isFloat() ? widen(x) : convert(x, x.builder().f64());
+}
+
 static Tensor fold(Node &n, Function function) {
   SmallVector<Tensor> operands = n.tensors();
   Tensor result = operands.front();
   for (const Tensor &operand : llvm::drop_begin(operands))
     result = apply(function, {result, operand});
   return result;
+}
+
+static Tensor addUp(Node &n, int64_t divisor) {
+  SmallVector<Tensor> operands = n.tensors();
+  Tensor total = widenFloat(operands.front());
+  for (const Tensor &operand : llvm::drop_begin(operands))
+    total = total + widenFloat(operand);
+  return convert(divisor == 1 ? total : total / divisor, operands.front().element());
 }
 
 /// The first operand of the op that made `x`, which has the same type.
@@ -44,7 +56,10 @@ static Tensor exponentiate(Node &n) {
   const Elements *known = exponent.rank() == 0 ? n.program.evaluator.literal(exponent) : nullptr;
   if (known && (base.isFloat() || (!exponent.isFloat() && known->front().integer() >= 0)))
     return power(base, known->front());
-  return convert(power(base, exponent), base.element());
+  if (base.element() == exponent.element() || (!base.isFloat() && !exponent.isFloat()))
+    return convert(power(base, exponent), base.element());
+  Type wide = promoteTypes(forComputing(base).element(), exponent.element());
+  return convert(power(convert(base, wide), convert(exponent, wide)), base.element());
 }
 
 /// PyTorch's exporter gives zeros to a query that sees no key as `Where(IsNaN(p), 0, p)`, where p
@@ -73,12 +88,25 @@ static Tensor isInfinite(Node &n) {
          (equal(x, -HUGE_VAL) & n.flag("detect_negative", true));
 }
 
+/// With `Abs` in place of the choice, the gradient at zero would be lost.
 static Tensor softplus(const Tensor &x) {
-  return relu(x) + apply(Log1p, {apply(Exp, {-apply(Abs, {x})})});
+  return relu(x) + apply(Log1p, {apply(Exp, {where(x > 0, -x, x)})});
 }
 
-static Tensor elu(const Tensor &x, double alpha) {
-  return where(x > 0, x, apply(Expm1, {x}) * alpha);
+/// The branch that is not taken must stay finite, or its gradient is a NaN.
+static Tensor elu(const Tensor &x, double alpha, double width = 1) {
+  return where(x > 0, x, apply(Expm1, {where(x > 0, 0, x) / width}) * alpha);
+}
+
+/// These two go through half of `x`, because exp(x) overflows before they do.
+static Tensor hyperbolicCosine(const Tensor &x) {
+  Tensor up = apply(Exp, {x * 0.5}), down = apply(Exp, {x * -0.5});
+  return up * 0.5 * up + down * 0.5 * down;
+}
+
+static Tensor hyperbolicSine(const Tensor &x) {
+  Tensor up = apply(Expm1, {x * 0.5}), down = apply(Expm1, {x * -0.5});
+  return (up - down) * 0.5 * (up + down + 2);
 }
 
 static Results dropout(Node &n) {
@@ -90,34 +118,32 @@ static Results dropout(Node &n) {
   return {n.tensor(), n.model.full(n.tensor().shape(), true, n.model.boolean())};
 }
 
-static void addActivations(OperatorTable &table) {
-  table["Celu"] = [](Node &n) {
-    return elu(n.tensor() / n.real("alpha", 1), 1) * n.real("alpha", 1);
+/// The functions of one float that take several steps.
+static void addComposites(OperatorTable &table) {
+  using X = const Tensor &;
+  auto add = [&](StringRef name, Tensor (*function)(Node &, X)) {
+    table[name] = [function](Node &n) {
+      return convert(function(n, forComputing(n.tensor())), n.tensor().element());
+    };
   };
-  table["Dropout"] = dropout;
-  table["Elu"] = [](Node &n) { return elu(n.tensor(), n.real("alpha", 1)); };
-  table["Gelu"] = [](Node &n) {
-    bool isExact = n.choice("approximate", {"none", "tanh"}) == "none";
-    return isExact ? gelu(n.tensor()) : geluTanh(n.tensor());
-  };
-  table["HardSigmoid"] = [](Node &n) {
-    return clamp(n.tensor() * n.real("alpha", 0.2) + n.real("beta", 0.5), 0, 1);
-  };
-  table["HardSwish"] = [](Node &n) { return n.tensor() * clamp(n.tensor() / 6 + 0.5, 0, 1); };
-  table["LeakyRelu"] = [](Node &n) {
-    return where(n.tensor() > 0, n.tensor(), n.tensor() * n.real("alpha", 0.01));
-  };
-  table["Mish"] = [](Node &n) { return n.tensor() * apply(Tanh, {softplus(n.tensor())}); };
-  table["PRelu"] = [](Node &n) {
-    return where(n.tensor() > 0, n.tensor(), n.tensor() * n.factor(1));
-  };
-  table["Relu"] = [](Node &n) { return relu(n.tensor()); };
-  table["Selu"] = [](Node &n) {
-    return elu(n.tensor(), n.real("alpha", 1.6732631921768188)) *
-           n.real("gamma", 1.0507010221481323);
-  };
-  table["Softplus"] = [](Node &n) { return softplus(n.tensor()); };
-  table["Softsign"] = [](Node &n) { return n.tensor() / (apply(Abs, {n.tensor()}) + 1); };
+  add("Celu", [](Node &n, X x) { return elu(x, n.real("alpha", 1), n.real("alpha", 1)); });
+  add("Cosh", [](Node &, X x) { return hyperbolicCosine(x); });
+  add("Elu", [](Node &n, X x) { return elu(x, n.real("alpha", 1)); });
+  add("Gelu", [](Node &n, X x) {
+    return n.choice("approximate", {"none", "tanh"}) == "none" ? gelu(x) : geluTanh(x);
+  });
+  add("HardSigmoid",
+      [](Node &n, X x) { return clamp(x * n.real("alpha", 0.2) + n.real("beta", 0.5), 0, 1); });
+  add("HardSwish", [](Node &, X x) { return x * clamp(x / 6 + 0.5, 0, 1); });
+  add("LeakyRelu", [](Node &n, X x) { return where(x > 0, x, x * n.real("alpha", 0.01)); });
+  add("Mish", [](Node &, X x) { return x * apply(Tanh, {softplus(x)}); });
+  add("Selu", [](Node &n, X x) {
+    return elu(x, n.real("alpha", 1.6732631921768188)) * n.real("gamma", 1.0507010221481323);
+  });
+  add("Sinh", [](Node &, X x) { return hyperbolicSine(x); });
+  add("Softplus", [](Node &, X x) { return softplus(x); });
+  add("Softsign", [](Node &, X x) { return x / (apply(Abs, {x}) + 1); });
+  add("Tan", [](Node &, X x) { return apply(Sin, {x}) / apply(Cos, {x}); });
 }
 
 void addArithmeticOperators(OperatorTable &table) {
@@ -136,7 +162,7 @@ void addArithmeticOperators(OperatorTable &table) {
     table[name] = [function](Node &n) { return apply(function, {n.tensor()}); };
   for (auto [name, function] : binary)
     table[name] = [function](Node &n) { return apply(function, {n.tensor(0), n.tensor(1)}); };
-  for (auto [name, function] : Direct{{"Max", Max}, {"Min", Min}, {"Sum", Add}})
+  for (auto [name, function] : Direct{{"Max", Max}, {"Min", Min}})
     table[name] = [function](Node &n) { return fold(n, function); };
 
   // `saturate` applies only to 8-bit floats.
@@ -149,28 +175,27 @@ void addArithmeticOperators(OperatorTable &table) {
     return convert(n.tensor(0), n.tensor(1).element());
   };
   table["Clip"] = clip;
-  table["Cosh"] = [](Node &n) {
-    return (apply(Exp, {n.tensor()}) + apply(Exp, {-n.tensor()})) / 2;
-  };
   table["Div"] = divide;
+  table["Dropout"] = dropout;
   table["IsInf"] = isInfinite;
   table["IsNaN"] = [](Node &n) { return notEqual(n.tensor(), n.tensor()); };
-  table["Mean"] = [](Node &n) { return fold(n, Add) / std::ssize(n.tensors()); };
+  table["Mean"] = [](Node &n) { return addUp(n, std::ssize(n.tensors())); };
   table["Mod"] = [](Node &n) {
     Tensor a = n.tensor(0), b = n.tensor(1);
     return n.flag("fmod") ? apply(Rem, {a, b}) : modulo(a, b);
   };
   table["Pow"] = exponentiate;
+  table["PRelu"] = [](Node &n) {
+    return where(n.tensor() > 0, n.tensor(), n.tensor() * n.factor(1));
+  };
   table["Reciprocal"] = [](Node &n) { return reciprocal(n.tensor()); };
+  table["Relu"] = [](Node &n) { return relu(n.tensor()); };
   table["Sign"] = [](Node &n) {
     return where(n.tensor() < 0, -1, where(n.tensor() > 0, 1, n.tensor()));
   };
-  table["Sinh"] = [](Node &n) {
-    return (apply(Expm1, {n.tensor()}) - apply(Expm1, {-n.tensor()})) / 2;
-  };
-  table["Tan"] = [](Node &n) { return apply(Sin, {n.tensor()}) / apply(Cos, {n.tensor()}); };
+  table["Sum"] = [](Node &n) { return addUp(n, 1); };
   table["Where"] = choose;
-  addActivations(table);
+  addComposites(table);
 }
 
 } // namespace kerf::onnx

@@ -215,8 +215,8 @@ const OperatorTable &operatorTable() {
   static const OperatorTable table = [] {
     OperatorTable entries;
     for (auto *add :
-         {addArithmeticOperators, addControlOperators, addIndexingOperators, addLayerOperators,
-          addReductionOperators, addResizeOperator, addShapeOperators})
+         {addArithmeticOperators, addAttentionOperators, addControlOperators, addIndexingOperators,
+          addLayerOperators, addReductionOperators, addResizeOperator, addShapeOperators})
       add(entries);
     return entries;
   }();

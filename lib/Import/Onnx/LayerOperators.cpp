@@ -12,17 +12,31 @@ namespace kerf::onnx {
 using namespace nn;
 using llvm::formatv;
 
+/// Integers stay exact if the factor is whole.
+static Tensor scaled(const Tensor &x, Number factor) {
+  if (factor.real() == 1)
+    return x;
+  bool isWhole = static_cast<double>(factor.integer()) == factor.real();
+  return !x.isFloat() && isWhole ? x * factor.integer() : forComputing(x) * factor;
+}
+
 static Tensor gemm(Node &n) {
   Tensor a = n.factor(0), b = n.factor(1);
   if (a.rank() != 2 || b.rank() != 2)
     return n.fail(a.str() + " and " + b.str() + " are not both matrices");
   a = n.flag("transA") ? transpose(a, 0, 1) : a;
-  Tensor y = (n.flag("transB") ? linear(a, b) : matmul(a, b)) * n.real("alpha", 1);
-  double beta = n.real("beta", 1);
+  Type type = a.element();
+  double alpha = n.real("alpha", 1), beta = n.real("beta", 1);
+  // A 16-bit product may overflow before it is scaled.
+  if (a.isFloat() && alpha != 1) {
+    a = widen(a);
+    b = widen(b);
+  }
+  Tensor y = scaled(n.flag("transB") ? linear(a, b) : matmul(a, b), alpha);
   if (!n.has(2))
-    return convert(y, a.element());
-  Tensor addend = broadcastTo(n.tensor(2) * beta, y.shape());
-  return convert(beta == 0 ? y : y + addend, a.element());
+    return convert(y, type);
+  Tensor addend = broadcastTo(scaled(n.tensor(2), beta), y.shape());
+  return convert(beta == 0 ? y : y + addend, type);
 }
 
 static Tensor einsumOfInputs(Node &n) {
@@ -69,6 +83,17 @@ static Results layerNormalization(Node &n) {
   return results;
 }
 
+/// The result has the type of the scale.
+static Tensor rmsNormalization(Node &n) {
+  n.requireOpset(23);
+  checkStashType(n);
+  Tensor x = n.tensor(), scale = n.tensor(1);
+  int64_t first = x.axis(n.integer("axis", -1)).value_or(0);
+  Tensor y = rmsNorm(convert(x, promoteTypes(x.element(), scale.element())), x.rank() - first,
+                     n.real("epsilon", 1e-5));
+  return convert(y, scale.element()) * broadcastTo(scale, x.shape());
+}
+
 static Tensor groupNormalization(Node &n) {
   checkStashType(n);
   Tensor x = n.tensor();
@@ -87,7 +112,7 @@ static Tensor batchNormalization(Node &n) {
                   "call model.eval() before torch.onnx.export");
   Tensor x = n.tensor();
   Tensor scale = apply(Function::Rsqrt, {widen(n.tensor(4)) + n.real("epsilon", 1e-5)});
-  return scaleAndShift(n, (x - perChannel(n.tensor(3), x)) * perChannel(scale, x));
+  return scaleAndShift(n, (widen(x) - perChannel(n.tensor(3), x)) * perChannel(scale, x));
 }
 
 /// Always `count` integers, each small enough to add to a size.
@@ -178,6 +203,7 @@ void addLayerOperators(OperatorTable &table) {
     return scaleAndShift(n, layerNorm(n.tensor(), n.tensor().rank() - 2, n.real("epsilon", 1e-5)));
   };
   table["LayerNormalization"] = layerNormalization;
+  table["RMSNormalization"] = rmsNormalization;
 
   table["AveragePool"] = [](Node &n) {
     return averagePool(n.tensor(), poolWindows(n), n.flag("count_include_pad"));

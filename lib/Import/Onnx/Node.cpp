@@ -150,6 +150,13 @@ Results Node::inlineGraph(StringRef attribute, ArrayRef<Datum> arguments) {
   return found && !failed() ? inliner(found->g(), arguments) : Results();
 }
 
+void Node::requireOpset(int64_t first) {
+  if (program.outline.opset() < first)
+    fail(formatv("it is an operator of opset {0}, but the model uses opset {1}", first,
+                 program.outline.opset()),
+         formatv("export the model with opset_version={0}", first));
+}
+
 void Node::rejectUnread() {
   for (StringRef attribute : attributes.keys())
     if (!readAttributes.contains(attribute))

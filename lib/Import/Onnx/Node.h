@@ -62,6 +62,8 @@ public:
     return model.fail(message, remedy);
   }
   bool failed() const { return model.failed(); }
+  /// Fails in a model whose opset is older.
+  void requireOpset(int64_t first);
   void rejectUnread();
 
   Program &program;

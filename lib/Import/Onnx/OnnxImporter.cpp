@@ -2,6 +2,7 @@
 
 #include "../Formats.h"
 #include "Graph.h"
+#include "TrainingCheck.h"
 #include "kerf/Support/Wording.h"
 
 #include "llvm/Support/FileSystem.h"
@@ -164,6 +165,8 @@ Result<OwningOpRef<ModuleOp>> importFile(const rt::OnnxFile &file, StringRef pat
   model.setModulePath("");
   for (auto [output, result] : llvm::zip_equal(outline.graph().output(), results))
     model.output(output.name(), program.tensorOf(result));
+  if (options.train && !model.failed())
+    KERF_TRY(checkTrainable(program, options));
   return model.finish();
 }
 

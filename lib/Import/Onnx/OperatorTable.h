@@ -10,6 +10,7 @@ namespace kerf::onnx {
 using OperatorTable = llvm::StringMap<std::function<Results(Node &)>>;
 
 void addArithmeticOperators(OperatorTable &table);
+void addAttentionOperators(OperatorTable &table);
 void addControlOperators(OperatorTable &table);
 void addIndexingOperators(OperatorTable &table);
 void addLayerOperators(OperatorTable &table);
@@ -18,6 +19,12 @@ void addResizeOperator(OperatorTable &table);
 void addShapeOperators(OperatorTable &table);
 
 const OperatorTable &operatorTable();
+
+/// `x` in a float type that holds its elements with room to spare: f32 for a 16-bit float, and f64
+/// for an integer. An operator of several steps computes in that, and rounds once.
+Tensor forComputing(const Tensor &x);
+/// The same, but an integer stays as it is.
+inline Tensor widenFloat(const Tensor &x) { return x.isFloat() ? nn::widen(x) : x; }
 
 /// `x` cut into consecutive parts, whose sizes must add up to that of `dim`.
 Sequence split(const Tensor &x, int64_t dim, ArrayRef<int64_t> sizes);

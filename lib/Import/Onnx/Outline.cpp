@@ -15,14 +15,20 @@ namespace {
 
 using llvm::formatv;
 
-constexpr int64_t firstOpset = 17, lastOpset = 21;
+constexpr int64_t firstOpset = 13, lastOpset = 23;
 /// Parsed, a field of two bytes can take three hundred.
 constexpr int64_t maxFields = 5'000'000;
+/// The newest that both of PyTorch's exporters write.
+constexpr int64_t remedyOpset = 20;
 constexpr size_t maxPathBytes = 1024;
 constexpr StringLiteral scopesKey = "pkg.torch.onnx.name_scopes";
+constexpr StringLiteral callKey = "pkg.torch.onnx.fx_node";
+constexpr StringLiteral signatureKey = "pkg.torch.export.ExportedProgram.graph_signature";
+constexpr StringLiteral foldedKey = "pkg.onnxscript.optimizer.folded_from";
 
 // Fields that are newer than ONNX 1.12, which libprotobuf may therefore keep as unknown ones.
 constexpr int nodeOverload = 8, nodeMetadata = 9, functionDefaults = 11, functionOverload = 13;
+constexpr int graphMetadata = 16, valueMetadata = 4;
 
 enum class Kind {
   Plain,
@@ -36,6 +42,7 @@ enum class Kind {
   Attribute,
   Tensor,
   Value,
+  ValueNotes,
   Type,
   TensorType,
   Shape,
@@ -47,17 +54,19 @@ std::optional<Kind> kindOf(Kind message, uint64_t number) {
   using enum Kind;
   // clang-format off
   static const std::map<Kind, std::map<uint64_t, Kind>> schema = {
-      {Model, {{7, Graph}, {8, Opset}, {25, Function}}},
+      {Model, {{2, Plain}, {7, Graph}, {8, Opset}, {25, Function}}},
       {Opset, {{1, Plain}, {2, Plain}}},
       {Function, {{1, Plain}, {4, Plain}, {5, Plain}, {7, Node}, {9, Opset}, {10, Plain},
                   {functionDefaults, Attribute}, {functionOverload, Plain}}},
-      {Graph, {{1, Node}, {5, Tensor}, {11, Value}, {12, Value}}},
+      {Graph, {{1, Node}, {5, Tensor}, {11, Value}, {12, Value}, {13, ValueNotes},
+               {graphMetadata, Metadata}}},
       {Node, {{1, Plain}, {2, Plain}, {3, Plain}, {4, Plain}, {5, Attribute}, {7, Plain},
               {nodeOverload, Plain}, {nodeMetadata, Metadata}}},
       {Metadata, {{1, Plain}, {2, Plain}}},
       {Attribute, {{1, Plain}, {2, Plain}, {3, Plain}, {4, Plain}, {5, Tensor}, {6, Graph},
                    {7, Numbers}, {8, Numbers}, {20, Plain}, {21, Plain}}},
       {Value, {{1, Plain}, {2, Type}}},
+      {ValueNotes, {{1, Plain}, {valueMetadata, Metadata}}},
       {Type, {{1, TensorType}}},
       {TensorType, {{1, Plain}, {2, Shape}}},
       {Shape, {{1, Dim}}},
@@ -66,6 +75,14 @@ std::optional<Kind> kindOf(Kind message, uint64_t number) {
   const std::map<uint64_t, Kind> &fields = schema.at(message);
   auto found = fields.find(number);
   return found == fields.end() ? std::nullopt : std::optional(found->second);
+}
+
+/// Most of an export's notes, such as stack traces, are of no use, and would count against limits.
+bool isWanted(Kind kind, StringRef payload) {
+  auto holds = [&](StringRef key) { return payload.contains(key); };
+  if (kind == Kind::Metadata)
+    return llvm::any_of(std::array{scopesKey, callKey, signatureKey, foldedKey}, holds);
+  return kind != Kind::ValueNotes || holds(foldedKey);
 }
 
 void appendField(std::string &message, uint64_t number, StringRef payload) {
@@ -86,7 +103,7 @@ struct Stripper {
     }
     KERF_TRY(rt::forEachField(bytes, fieldsLeft, [&](const rt::ProtoField &field) -> Status {
       std::optional<Kind> kind = kindOf(message, field.number);
-      if (!kind || (kind == Kind::Metadata && !StringRef(field.payload).contains(scopesKey)))
+      if (!kind || !isWanted(*kind, field.payload))
         return {};
       if (kind != Kind::Plain && kind != Kind::Numbers) {
         KERF_LET(inner, strip(*kind, field.payload));
@@ -125,6 +142,14 @@ std::vector<std::string> valuesOf(const google::protobuf::Message &message, int 
   return values;
 }
 
+/// The value of `key` in a field of metadata, or "".
+std::string noteOf(const google::protobuf::Message &message, int number, StringRef key) {
+  for (const std::string &bytes : valuesOf(message, number))
+    if (::onnx::StringStringEntryProto entry; entry.ParseFromString(bytes) && entry.key() == key)
+      return entry.value();
+  return "";
+}
+
 bool isDefaultDomain(StringRef domain) { return domain.empty() || domain == "ai.onnx"; }
 
 std::string qualified(const std::string &domain, const std::string &name) {
@@ -135,7 +160,7 @@ template <typename Opsets>
 Status checkOpsets(const Opsets &opsets, bool isRequired) {
   std::string remedy = formatv("export it with opset_version={0}, or convert it with "
                                "onnx.version_converter.convert_version(model, {0})",
-                               lastOpset - 1);
+                               remedyOpset);
   for (const auto &opset : opsets) {
     if (!isDefaultDomain(opset.domain()))
       continue;
@@ -174,6 +199,9 @@ Result<Outline> Outline::parse(const rt::OnnxFile &file) {
     return Error{"the file is truncated, or is not an ONNX model",
                  "copy it again, or write it with torch.onnx.export"};
   KERF_TRY(checkOpsets(outline.model->opset_import(), /*isRequired=*/true));
+  for (const auto &opset : outline.model->opset_import())
+    if (isDefaultDomain(opset.domain()))
+      outline.version = opset.version();
   for (const FunctionProto &function : outline.model->functions()) {
     KERF_TRY(checkOpsets(function.opset_import(), /*isRequired=*/false));
     std::string name = qualified(function.domain(), function.name());
@@ -184,6 +212,26 @@ Result<Outline> Outline::parse(const rt::OnnxFile &file) {
 }
 
 const GraphProto &Outline::graph() const { return model->graph(); }
+
+bool Outline::isFromPyTorch() const { return model->producer_name() == "pytorch"; }
+
+std::string Outline::exportSignature() const {
+  return noteOf(graph(), graphMetadata, signatureKey);
+}
+
+llvm::StringMap<std::vector<std::string>> Outline::foldedValues() const {
+  llvm::StringMap<std::vector<std::string>> folded;
+  for (const auto &value : graph().value_info()) {
+    // "['fc.weight', 'val_3']"
+    std::string list = noteOf(value, valueMetadata, foldedKey);
+    std::vector<std::string> &sources = folded[value.name()];
+    bool isQuoted = false;
+    for (StringRef part : llvm::split(list, '\''))
+      if (std::exchange(isQuoted, !isQuoted) && !part.empty())
+        sources.push_back(part.str());
+  }
+  return folded;
+}
 
 const rt::OnnxTensor *Outline::tensor(const TensorProto &proto) const {
   auto found = proto.dims_size() == 1 ? file->tensors.find(proto.dims(0)) : file->tensors.end();
@@ -199,18 +247,15 @@ const FunctionProto *Outline::callee(const NodeProto &node) const {
 std::string operatorOf(const NodeProto &node) { return qualified(node.domain(), node.op_type()); }
 
 std::string modulePathOf(const NodeProto &node, StringRef fallback) {
-  for (const std::string &bytes : valuesOf(node, nodeMetadata)) {
-    ::onnx::StringStringEntryProto entry;
-    if (!entry.ParseFromString(bytes) || entry.key() != scopesKey)
-      continue;
-    // "['', 'model', 'model.norm', 'mul_3']" ends with the node's own name.
-    StringRef path = StringRef(entry.value()).rsplit("', '").first.rsplit('\'').second;
-    if (!path.empty())
-      return path.take_front(maxPathBytes).str();
-  }
+  // "['', 'model', 'model.norm', 'mul_3']" ends with the node's own name.
+  std::string scopes = noteOf(node, nodeMetadata, scopesKey);
+  if (StringRef path = StringRef(scopes).rsplit("', '").first.rsplit('\'').second; !path.empty())
+    return path.take_front(maxPathBytes).str();
   StringRef name = StringRef(node.name()).take_front(maxPathBytes);
   return name.starts_with("/") && name.count('/') > 1 ? pathInName(name) : fallback.str();
 }
+
+std::string exportedCallOf(const NodeProto &node) { return noteOf(node, nodeMetadata, callKey); }
 
 std::vector<AttributeProto> defaultsOf(const FunctionProto &function) {
   std::vector<AttributeProto> defaults;

@@ -19,6 +19,13 @@ public:
   static Result<Outline> parse(const rt::OnnxFile &file);
 
   const GraphProto &graph() const;
+  /// The version of the default domain.
+  int64_t opset() const { return version; }
+  bool isFromPyTorch() const;
+  /// The inputs of the torch.export program that the model came from, one to a line, or "".
+  std::string exportSignature() const;
+  /// For each value that PyTorch's exporter worked out, the names of all that went into it.
+  llvm::StringMap<std::vector<std::string>> foldedValues() const;
   /// Null if the tensor is not one that the file has.
   const rt::OnnxTensor *tensor(const TensorProto &proto) const;
   /// The model-local function that `node` calls, or null.
@@ -27,6 +34,7 @@ public:
 private:
   const rt::OnnxFile *file = nullptr;
   std::shared_ptr<ModelProto> model;
+  int64_t version = 0;
   llvm::StringMap<const FunctionProto *> functions;
 };
 
@@ -34,6 +42,8 @@ private:
 std::string operatorOf(const NodeProto &node);
 /// The path of the innermost module, as either of PyTorch's exporters records it, or `fallback`.
 std::string modulePathOf(const NodeProto &node, StringRef fallback);
+/// The call in the torch.export program that `node` is a part of, or "". Its operands are `%name`.
+std::string exportedCallOf(const NodeProto &node);
 /// The attributes that a function has unless its caller gives them.
 std::vector<AttributeProto> defaultsOf(const FunctionProto &function);
 

@@ -1,4 +1,4 @@
-// ONNX stores weights, shapes and scalars alike. This file decides which is which.
+// Turns a stored tensor into an argument of the model, or into a part of its IR.
 
 #include "Program.h"
 
@@ -48,9 +48,10 @@ Tensor Program::tensorOf(const Datum &datum, bool isFactor) {
   const auto *stored = std::get_if<const rt::OnnxTensor *>(&datum);
   if (!stored)
     return model.fail(datum.index() == 0 ? "a tensor is missing" : "a sequence is not a tensor");
-  if (!built.contains(*stored))
-    built[*stored] = build(**stored, isFactor);
-  return built[*stored];
+  if (auto found = built.find(*stored); found != built.end())
+    return found->second;
+  Tensor tensor = build(**stored, isFactor);
+  return built[*stored] = tensor;
 }
 
 /// `first + sum(steps[d] * index[d])`, if that is what every `stride`th element from `start` holds.
@@ -109,14 +110,11 @@ Tensor Program::build(const rt::OnnxTensor &stored, bool isFactor) {
   if (count == 0)
     return model.full(stored.shape, 0, element);
 
-  // An exporter's own names have no dot. A root module's have none either, so their endings tell.
-  auto endsWith = [&](const char *word) { return name.ends_with(word); };
-  bool isFloat = isa<FloatType>(element);
-  bool isNamed =
-      stored.isInitializer &&
-      (name.contains('.') || llvm::any_of(std::array{"weight", "bias", "_scale"}, endsWith));
-  bool isWeight = isFloat && (isNamed || (stored.isInitializer && count > 1));
-  if (!isWeight && stored.data.ok()) {
+  if (const rt::OnnxTensor *original = initializers.transposedIn(stored))
+    return transpose(tensorOf(original), 0, 1);
+
+  Role role = initializers.roleOf(stored, isFactor);
+  if (role == Role::Constant && stored.data.ok()) {
     if (std::optional<Tensor> pattern = asPattern(stored, element))
       return *pattern;
     if (count <= longestLiteral) {
@@ -127,11 +125,8 @@ Tensor Program::build(const rt::OnnxTensor &stored, bool isFactor) {
     }
   }
 
-  // Folded masks and rotary tables have a batch dimension, and no name.
-  bool isTrained = isWeight && (isNamed || isFactor || stored.shape.size() < 3) &&
-                   !name.ends_with(".running_mean") && !name.ends_with(".running_var");
-  Tensor argument = isTrained ? model.parameter(name, stored.shape, element)
-                              : model.buffer(name, stored.shape, element);
+  Tensor argument = role == Role::Parameter ? model.parameter(name, stored.shape, element)
+                                            : model.buffer(name, stored.shape, element);
   if (argument && stored.data.ok())
     evaluator.bind(argument.value(), stored);
   return argument;

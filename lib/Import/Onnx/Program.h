@@ -4,7 +4,7 @@
 #define KERF_LIB_IMPORT_ONNX_PROGRAM_H
 
 #include "Evaluator.h"
-#include "Outline.h"
+#include "Initializers.h"
 
 namespace kerf::onnx {
 
@@ -19,10 +19,13 @@ using Datum =
 
 class Program {
 public:
-  Program(nn::ModelBuilder &model, const Outline &outline) : model(model), outline(outline) {}
+  Program(nn::ModelBuilder &model, const Outline &outline)
+      : model(model), outline(outline), initializers(outline) {}
 
   /// `isFactor` says that it is an operand of a product, and so probably a weight.
   Tensor tensorOf(const Datum &datum, bool isFactor = false);
+  /// False for a stored tensor that nothing reads, or that only gives an operator its options.
+  bool computesWith(const rt::OnnxTensor &stored) const { return built.contains(&stored); }
   /// A tensor with these elements, written into the IR.
   Tensor constant(ArrayRef<int64_t> shape, ArrayRef<nn::Number> elements, Type element);
   /// The type with this number in TensorProto.DataType. A uint8 is held in an i16.
@@ -33,6 +36,7 @@ public:
 
   nn::ModelBuilder &model;
   const Outline &outline;
+  const Initializers initializers;
   Evaluator evaluator;
   int64_t nodesLeft = limits::nodes;
 

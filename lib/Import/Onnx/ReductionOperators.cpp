@@ -12,7 +12,7 @@ using enum Function;
 /// Keeps the dimensions that it reduces.
 using Reducer = Tensor (*)(const Tensor &, ArrayRef<int64_t>);
 
-/// The axes are an attribute in opset 17, and an input from 18 on.
+/// The axes are an attribute until opset 17, and an input from 18 on.
 static Tensor reduceInput(Node &n, Reducer reducer) {
   Tensor x = n.tensor();
   Shape given = n.has(1) ? n.integers(1) : n.integers("axes", {});
@@ -30,7 +30,7 @@ static Tensor reduceInput(Node &n, Reducer reducer) {
 }
 
 static Tensor product(const Tensor &x, ArrayRef<int64_t> dims) {
-  Tensor result = x;
+  Tensor result = widenFloat(x);
   for (int64_t dim : dims)
     result = slice(cumprod(pad(result, dim, 1, 0, 1), dim), dim, x.size(dim), 1);
   return result;
@@ -62,7 +62,8 @@ static Results topElements(Node &n) {
 }
 
 static Tensor length(const Tensor &x, ArrayRef<int64_t> dims) {
-  return apply(Sqrt, {sum(widen(x) * widen(x), dims, /*keep=*/true)});
+  Tensor wide = forComputing(x);
+  return apply(Sqrt, {sum(wide * wide, dims, /*keep=*/true)});
 }
 
 static Tensor normalizeLength(Node &n) {
@@ -70,7 +71,7 @@ static Tensor normalizeLength(Node &n) {
   int64_t axis = n.integer("axis", -1), p = n.integer("p", 2);
   if (p != 1 && p != 2)
     return n.fail("p must be 1 or 2");
-  Tensor norm = p == 1 ? sum(apply(Abs, {x}), axis, /*keep=*/true) : length(x, axis);
+  Tensor norm = p == 1 ? sum(apply(Abs, {widen(x)}), axis, /*keep=*/true) : length(x, axis);
   return convert(where(equal(norm, 0), 0, x / norm), x.element());
 }
 
@@ -81,14 +82,19 @@ void addReductionOperators(OperatorTable &table) {
   };
   add("ReduceL1", [](const Tensor &x, Dims dims) { return sum(apply(Abs, {x}), dims, true); });
   add("ReduceL2", length);
-  add("ReduceLogSum", [](const Tensor &x, Dims dims) { return apply(Log, {sum(x, dims, true)}); });
-  add("ReduceLogSumExp", [](const Tensor &x, Dims dims) { return logSumExp(x, dims, true); });
+  add("ReduceLogSum",
+      [](const Tensor &x, Dims dims) { return apply(Log, {sum(forComputing(x), dims, true)}); });
+  add("ReduceLogSumExp",
+      [](const Tensor &x, Dims dims) { return logSumExp(forComputing(x), dims, true); });
   add("ReduceMax", [](const Tensor &x, Dims dims) { return amax(x, dims, true); });
   add("ReduceMean", [](const Tensor &x, Dims dims) { return mean(x, dims, true); });
   add("ReduceMin", [](const Tensor &x, Dims dims) { return amin(x, dims, true); });
   add("ReduceProd", product);
   add("ReduceSum", [](const Tensor &x, Dims dims) { return sum(x, dims, true); });
-  add("ReduceSumSquare", [](const Tensor &x, Dims dims) { return sum(x * x, dims, true); });
+  add("ReduceSumSquare", [](const Tensor &x, Dims dims) {
+    Tensor wide = widenFloat(x);
+    return sum(wide * wide, dims, true);
+  });
 
   table["ArgMax"] = [](Node &n) { return indexOfExtremum(n, /*largest=*/true); };
   table["ArgMin"] = [](Node &n) { return indexOfExtremum(n, /*largest=*/false); };

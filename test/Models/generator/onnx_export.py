@@ -4,6 +4,7 @@ import warnings
 from pathlib import Path
 from typing import Any
 
+import onnx
 import torch
 from safetensors.torch import save_file
 from torch import Tensor, nn
@@ -24,6 +25,20 @@ class Positional(nn.Module):
     def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
         result = self.model(**dict(zip(self.names, inputs, strict=True)))
         return tuple(leaf for leaf in tree_leaves(result) if isinstance(leaf, Tensor))
+
+
+def drop_sources(path: Path) -> None:
+    """Removes file paths and source lines, which are most of a small export."""
+    model = onnx.load(path, load_external_data=False)
+    for noted in (*model.graph.node, *model.graph.value_info):
+        wanted = ("name_scopes", "fx_node", "folded_from")
+        kept = [entry for entry in noted.metadata_props if entry.key.endswith(wanted)]
+        del noted.metadata_props[:]
+        noted.metadata_props.extend(kept)
+    folded = [value for value in model.graph.value_info if value.metadata_props]
+    del model.graph.value_info[:]
+    model.graph.value_info.extend(folded)
+    onnx.save(model, path)
 
 
 def export(case: Case, out: Path, exporter: str, **options: Any) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import onnx
+import onnx.reference
 import onnxruntime
 from onnx import helper, numpy_helper
 from safetensors.numpy import save_file
@@ -17,8 +18,9 @@ class Graph:
     An operand is a name, None for one that is left out, or a value that becomes an initializer.
     """
 
-    def __init__(self, opset: int = 21, prefix: str = "v") -> None:
-        self.opset, self.prefix = opset, prefix
+    def __init__(self, opset: int = 21, prefix: str = "v", by_reference: bool = False) -> None:
+        """`by_reference` takes the answers from ONNX's own evaluator, which covers more."""
+        self.opset, self.prefix, self.by_reference = opset, prefix, by_reference
         self.random = np.random.default_rng(opset)
         self.nodes: list[onnx.NodeProto] = []
         self.initializers: list[onnx.TensorProto] = []
@@ -71,10 +73,13 @@ class Graph:
             functions=self.functions,
             ir_version=10,
         )
-        options = onnxruntime.SessionOptions()
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-        session = onnxruntime.InferenceSession(model.SerializeToString(), options)
-        answers = session.run(self.outputs, self.inputs)
+        if self.by_reference:
+            session = onnx.reference.ReferenceEvaluator(model)
+        else:
+            options = onnxruntime.SessionOptions()
+            options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+            session = onnxruntime.InferenceSession(model.SerializeToString(), options)
+        answers = [np.array(x, order="C") for x in session.run(self.outputs, self.inputs)]
         out.mkdir(parents=True, exist_ok=True)
         onnx.save(model, out / "model.onnx")
         save_file(self.inputs, out / "inputs.safetensors")

@@ -4,15 +4,16 @@ import argparse
 from functools import partial
 from pathlib import Path
 
-import onnx
 import torch
 import transformers as tf
 from torch.export import Dim
 
 from .architectures import ARCHITECTURES
 from .case import Case, hf, padded_tokens
-from .onnx_export import EXPORTERS, export
+from .onnx_edges import EDGES
+from .onnx_export import EXPORTERS, drop_sources, export
 from .onnx_operators import GRAPHS
+from .onnx_training import write_training
 
 OPEN = {0: Dim("batch"), 1: Dim("sequence")}
 LLAMA = Case(
@@ -33,20 +34,10 @@ LLAMA = Case(
 )
 
 
-def drop_sources(path: Path) -> None:
-    """Removes file paths and source lines, which are most of a small export."""
-    model = onnx.load(path, load_external_data=False)
-    for node in model.graph.node:
-        kept = [entry for entry in node.metadata_props if entry.key.endswith("name_scopes")]
-        del node.metadata_props[:]
-        node.metadata_props.extend(kept)
-    del model.graph.value_info[:]
-    onnx.save(model, path)
-
-
 def write_committed(root: Path) -> None:
-    for name, graph in GRAPHS.items():
+    for name, graph in (GRAPHS | EDGES).items():
         graph().write(root / name)
+    write_training(root / "training")
     export(LLAMA, root / "llama", "dynamo", opset_version=21, external_data=True)
     drop_sources(root / "llama/dynamo.onnx")
     export(LLAMA, root / "llama", "script", opset_version=17)
