@@ -12,7 +12,7 @@ kerf_add_library(KerfPasses
     Sharding/SeedLayouts.cpp Sharding/SolveTp.cpp Sharding/SplitSequence.cpp
     Sharding/StoreSharded.cpp Sharding/Weights.cpp
     Train/AddOptimizer.cpp Train/AttachLoss.cpp Train/Differentiate.cpp Train/ExpandDropout.cpp
-    Train/SavedValues.cpp Train/Signature.cpp Train/SplitMicrobatches.cpp
+    Train/SavedValues.cpp Train/Signature.cpp Train/SplitMicrobatches.cpp Train/Trainable.cpp
     Pipeline/BalanceStages.cpp Pipeline/ChooseSchedule.cpp Pipeline/CutStages.cpp
     Pipeline/Placement.cpp Pipeline/SplitPoints.cpp Pipeline/SplitStages.cpp Pipeline/Timetable.cpp
     Statistics/AddStatistics.cpp Statistics/Figures.cpp Statistics/WatchTensors.cpp

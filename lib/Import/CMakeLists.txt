@@ -40,8 +40,10 @@ kerf_add_library(KerfImport
     Onnx/ShapeOperators.cpp
     Pt2/ActivationOperators.cpp
     Pt2/ArithmeticOperators.cpp
+    Pt2/DiagonalViews.cpp
     Pt2/FactoryOperators.cpp
     Pt2/Graph.cpp
+    Pt2/Guards.cpp
     Pt2/IndexingOperators.cpp
     Pt2/Node.cpp
     Pt2/NodeList.cpp
@@ -49,6 +51,7 @@ kerf_add_library(KerfImport
     Pt2/OperatorTable.cpp
     Pt2/ProductOperators.cpp
     Pt2/Pt2Importer.cpp
+    Pt2/PythonExpression.cpp
     Pt2/RearrangingOperators.cpp
     Pt2/ReductionOperators.cpp
     Pt2/Scope.cpp

@@ -61,12 +61,14 @@ Result<Pt2Tensor> readTensor(const Pt2Archive &archive, const std::string &folde
   if (integerOf(memberOf(meta, "layout")).value_or(stridedLayout) != stridedLayout)
     return Error{subject + " is not a dense tensor", "call to_dense() on it before exporting"};
   std::optional<DType> dtype = pt2DType(*typeNumber);
-  if (!dtype)
-    return Error{subject + " has the type " + pt2DTypeName(*typeNumber) +
-                     ", which kerf does not support",
-                 "convert it to float32, bfloat16 or a signed integer before exporting"};
-
   tensor.name = name;
+  if (!dtype) {
+    tensor.problem = Error{subject + " has the type " + pt2DTypeName(*typeNumber) +
+                               ", which kerf does not support",
+                           "convert it to float32, bfloat16 or a signed integer before exporting"};
+    return tensor;
+  }
+
   tensor.isParam = memberOf(config, "is_param") == true;
   tensor.pathName = pathName.get<std::string>();
   tensor.dtype = *dtype;

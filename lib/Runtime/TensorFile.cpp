@@ -93,7 +93,9 @@ Status readPt2(TensorFile &file) {
   KERF_LET(tensors, archive.tensors());
   file.mappings = {archive.mapping()};
   for (const Pt2Tensor &tensor : tensors) {
-    if (tensor.hasData)
+    if (tensor.problem)
+      file.unusable[tensor.name] = *tensor.problem;
+    else if (tensor.hasData)
       file.tensors[tensor.name] = {tensor.dtype, tensor.sizes, tensor.strides, tensor.data};
     else
       file.unusable[tensor.name] = {

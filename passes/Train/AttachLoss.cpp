@@ -8,10 +8,10 @@
 #include "Lower/Views.h"
 #include "ModelPass.h"
 #include "Train/Signature.h"
+#include "Train/Trainable.h"
 
 #include "kerf/Dialect/TensorBuilder.h"
 #include "kerf/Runtime/Program.h"
-#include "kerf/Support/Wording.h"
 
 namespace kerf {
 #define GEN_PASS_DEF_ATTACHLOSSPASS
@@ -174,24 +174,9 @@ private:
   SmallVector<int64_t> tokenDims, classDims;
 };
 
-Status checkIsTrainable(func::FuncOp model) {
-  if (model.getNumResults() == 0)
-    return Error{"the model has no output to take a loss of"};
-  NamedTensor output = NamedTensor::result(model, 0);
-  if (!isa<FloatType>(elementTypeOf(output.value())) || output.view().getShape().empty())
-    return Error{"the loss is the cross-entropy of the first output, but " + quote(output.name()) +
-                     " is not floats with a last dimension of classes",
-                 "make the model return its logits first, and no loss of its own"};
-  for (NamedTensor tensor : NamedTensor::all(model))
-    if (tensor.isInput() && tensor.name() == "labels")
-      return Error{"the model has an input 'labels', which is the name of the loss's own",
-                   "export the model without labels: kerf computes the loss"};
-  return {};
-}
-
 struct AttachLoss : ModelPass<impl::AttachLossPassBase<AttachLoss>> {
   LogicalResult runOnModel(func::FuncOp model) override {
-    if (Status status = checkIsTrainable(model); !status.ok())
+    if (Status status = checkReturnsLogits(model); !status.ok())
       return emitError(UnknownLoc::get(&getContext()), status.error());
     makeMasterWeights(model);
     decomposeAttentions(model);

@@ -7,6 +7,7 @@
 #include "ModelPass.h"
 #include "Train/SavedValues.h"
 #include "Train/Signature.h"
+#include "Train/Trainable.h"
 
 #include "kerf/Dialect/Backward.h"
 #include "kerf/Dialect/LayoutTable.h"
@@ -30,6 +31,8 @@ public:
         recomputes(recompute != Recompute::None) {}
 
   LogicalResult run(const DenseSet<Value> &frozen) {
+    if (Status status = checkGradientsArrive(model, frozen); !status.ok())
+      return emitError(builder.getUnknownLoc(), status.error());
     auto forward = llvm::to_vector(llvm::make_pointer_range(model.front().without_terminator()));
     markTrained(frozen);
     fixLayouts();

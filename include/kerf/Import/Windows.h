@@ -39,6 +39,9 @@ enum class Interpolation { Nearest, NearestExact, Linear, Cubic };
 /// PyTorch's `interpolate` along one dimension. `scale` replaces the ratio of the sizes.
 Tensor resample(const Tensor &x, int64_t dim, int64_t size, Interpolation mode, bool alignCorners,
                 std::optional<double> scale = {});
+/// The same for integers from 0 to 255, in the fixed-point arithmetic that PyTorch has for uint8.
+Tensor resampleBytes(const Tensor &x, int64_t dim, int64_t size, Interpolation mode,
+                     bool alignCorners, std::optional<double> scale = {});
 
 } // namespace kerf::nn
 

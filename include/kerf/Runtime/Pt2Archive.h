@@ -24,6 +24,9 @@ struct Pt2Tensor {
   bool hasData = false;
   /// The first element, if `hasData`. Every element lies within the file. May be unaligned.
   const char *data = nullptr;
+  /// Set if kerf lacks the tensor's type, which matters only to a program that reads it. Only the
+  /// name is valid then.
+  std::optional<Error> problem;
 };
 
 class Pt2Archive {

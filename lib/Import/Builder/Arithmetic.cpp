@@ -1,6 +1,7 @@
 #include "kerf/Import/Arithmetic.h"
 
 #include "kerf/Import/Shaping.h"
+#include "kerf/Import/Training.h"
 #include "kerf/Support/Wording.h"
 
 #include <cmath>
@@ -240,7 +241,11 @@ Tensor floorDivide(const Operand &a, const Operand &b) {
   // floor(a / b) would be one too large where the division rounds up to a whole number.
   Tensor quotient = remainder.isFloat() ? apply(Function::Round, {(a - remainder) / b})
                                         : apply(Function::Div, {a, b});
-  return where(hasWrongSign(remainder, b), quotient - 1, quotient);
+  quotient = where(hasWrongSign(remainder, b), quotient - 1, quotient);
+  if (!quotient.isFloat() || (b.number && b.number->real() != 0))
+    return quotient;
+  // By zero the remainder is NaN, but the quotient is infinite.
+  return b.number ? detach(a / b) : where(equal(b, 0), detach(a / b), quotient);
 }
 
 Tensor modulo(const Operand &a, const Operand &b) {

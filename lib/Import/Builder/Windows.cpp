@@ -164,7 +164,7 @@ Tensor sumPool(const Tensor &x, ArrayRef<Window> windows) {
 }
 
 Tensor averagePool(const Tensor &x, ArrayRef<Window> windows, bool countPadding) {
-  Tensor total = sumPool(widen(x), windows);
+  Tensor total = sumPool(x.isFloat() ? widen(x) : x, windows);
   if (!total)
     return {};
   Tensor counts = x.builder().full({}, 1, x.builder().i64());
@@ -176,7 +176,7 @@ Tensor averagePool(const Tensor &x, ArrayRef<Window> windows, bool countPadding)
     counts = unsqueeze(counts, -1) * sum(counted, 1);
     ++dim;
   }
-  return convert(total / counts, x.element());
+  return convert(apply(Function::Div, {total, counts}), x.element());
 }
 
 Tensor adaptiveAveragePool(const Tensor &x, int64_t dim, int64_t size) {

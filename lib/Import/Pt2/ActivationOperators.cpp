@@ -29,9 +29,11 @@ static Tensor softmaxOperand(Node &n) {
 }
 
 /// In evaluation mode the result is the operand itself, so a write to one changes the other.
-static Variable *dropped(Node &n) {
+static Results dropped(Node &n) {
   double rate = n.real("p");
   Drops when = n.flag("train", true) ? Drops::Always : Drops::Never;
+  if (when == Drops::Always && rate != 0)
+    return dropout(n.tensor(n.firstArgument()), rate, when);
   return n.view({[=](const Tensor &x) { return dropout(x, rate, when); },
                  [](const Tensor &, const Tensor &part) { return part; }},
                 n.firstArgument());
@@ -47,12 +49,12 @@ static Variable *inactiveDropout(Node &n) {
 
 void addActivationOperators(OperatorTable &table) {
   auto add = [&](StringRef names, Tensor (*function)(const Tensor &)) {
-    table.add(names, [=](Node &n) { return function(n.self()); });
+    table.addWide(names, [=](Node &n) { return function(n.self()); });
   };
-  add("relu", relu);
-  add("silu", silu);
+  table.add("relu", [](Node &n) { return relu(n.self()); });
+  table.add("relu6", [](Node &n) { return clamp(n.self(), 0, 6); });
+  table.add("silu", [](Node &n) { return silu(n.self()); });
   add("hardsigmoid", hardSigmoid);
-  add("relu6", [](const Tensor &x) { return clamp(x, 0, 6); });
   add("hardswish", [](const Tensor &x) { return x * hardSigmoid(x); });
   add("mish", [](const Tensor &x) { return x * apply(Tanh, {softplus(x)}); });
   add("log_sigmoid", [](const Tensor &x) { return -softplus(-x); });
@@ -69,22 +71,22 @@ void addActivationOperators(OperatorTable &table) {
   table.add("leaky_relu", [](Node &n) {
     return where(n.self() > 0, n.self(), n.self() * n.real("negative_slope", 0.01));
   });
-  table.add("prelu", [](Node &n) {
+  table.addAutocast("prelu", [](Node &n) {
     Tensor x = n.self();
     Shape perChannel(std::max<int64_t>(x.rank() - 1, 1), 1);
     perChannel[0] = -1;
     return where(x > 0, x, x * reshape(n.tensor("weight"), x.rank() > 0 ? perChannel : Shape()));
   });
-  table.add("elu", [](Node &n) {
+  table.addWide("elu", [](Node &n) {
     return elu(n.self(), n.real("alpha", 1), n.real("scale", 1), n.real("input_scale", 1));
   });
-  table.add("softplus", [](Node &n) {
+  table.addWide("softplus", [](Node &n) {
     double beta = n.real("beta", 1);
     Tensor scaled = n.self() * beta;
     return where(scaled > n.real("threshold", 20), n.self(), softplus(scaled) / beta);
   });
   table.add("threshold", [](Node &n) {
-    return where(n.self() <= n.number("threshold"), n.number("value"), n.self());
+    return where(n.self() <= n.operandBeside("threshold", "self"), n.number("value"), n.self());
   });
   table.add("glu", [](Node &n) {
     Tensor x = n.self();

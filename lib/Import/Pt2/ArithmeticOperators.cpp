@@ -5,6 +5,7 @@
 
 #include "llvm/Support/FormatVariadic.h"
 
+#include <array>
 #include <cmath>
 #include <numbers>
 
@@ -28,20 +29,88 @@ static Operand scaledOperand(Node &n, StringRef name) {
   return static_cast<int64_t>(static_cast<uint64_t>(alpha.integer()) * other.number->integer());
 }
 
-static Tensor divide(Node &n) {
+using Combine = Tensor (*)(const Operand &, const Operand &);
+
+/// PyTorch multiplies and divides a 16-bit tensor by a scalar in f32, without rounding the scalar.
+static Tensor withExactScalar(const Operand &self, const Operand &other, Combine combine) {
+  Type type = resultType({self, other});
+  if (!type || !(type.isF16() || type.isBF16()) || other.tensor.rank() > 0)
+    return combine(self, other);
+  Operand scalar = other.number ? other : convert(other.tensor, self.tensor.builder().f32());
+  return convert(combine(widen(convert(self.tensor, type)), scalar), type);
+}
+
+/// Kernels hold numbers in f32, so only a tensor of another type would be rounded.
+static Tensor scale(Node &n, Combine combine) {
   Tensor self = n.self();
   Operand other = n.operand("other");
+  return other.number || other.tensor.element() == self.element()
+             ? combine(self, other)
+             : withExactScalar(self, other, combine);
+}
+
+/// `self` and `other` in their common type, for operators whose result does not simply wrap.
+static std::array<Operand, 2> promoted(Node &n) {
+  return {n.operandBeside("self", "other"), n.operandBeside("other", "self")};
+}
+
+static std::array<Operand, 2> dividendAndDivisor(Node &n) {
+  std::array<Operand, 2> operands = promoted(n);
+  if (isa_and_present<IntegerType>(resultType(operands)) && operands[1].number &&
+      operands[1].number->real() == 0)
+    n.fail("it divides integers by zero");
+  return operands;
+}
+
+static Tensor wholeQuotient(Node &n, bool floors) {
+  auto [self, other] = dividendAndDivisor(n);
+  if (self.number)
+    return n.fail("its first operand is not a tensor");
+  Combine truncating = [](const Operand &a, const Operand &b) {
+    return truncate(apply(Div, {a, b}));
+  };
+  return withExactScalar(self, other, floors ? floorDivide : truncating);
+}
+
+static Tensor divide(Node &n) {
   StringRef mode = n.choice("rounding_mode", {"", "floor", "trunc"});
   if (mode.empty())
-    return self / other;
-  return mode == "floor" ? floorDivide(self, other) : truncate(apply(Div, {self, other}));
+    return scale(n, [](const Operand &a, const Operand &b) { return a / b; });
+  return wholeQuotient(n, mode == "floor");
 }
 
 static Tensor clampToGiven(Node &n) {
   Tensor x = n.self();
   if (n.has("min"))
-    x = maximum(x, n.operand("min"));
-  return n.has("max") ? minimum(x, n.operand("max")) : x;
+    x = maximum(x, n.operandBeside("min", "self"));
+  return n.has("max") ? minimum(x, n.operandBeside("max", "self")) : x;
+}
+
+/// Each half counts from its own end, so that both ends are exact.
+static Tensor interpolate(Node &n) {
+  Tensor start = n.self(), end = n.tensor("end"), span = end - start;
+  Operand given = n.operand("weight");
+  Tensor weight = given.number ? n.model.full({}, *given.number, span.element()) : given.tensor;
+  return where(apply(Abs, {weight}) < 0.5, start + span * weight, end - span * (1 - weight));
+}
+
+/// In f64, so that the logarithm of a power of the base is a whole number.
+static Tensor logarithm(const Tensor &x, double logOfBase) {
+  if (!x)
+    return x;
+  return convert(apply(Log, {convert(x, x.builder().f64())}) / logOfBase, toFloat(x).element());
+}
+
+/// exp(x) overflows before sinh and cosh do, so both are built of exp(x / 2).
+static Tensor hyperbolicSine(const Tensor &x) {
+  Tensor half = x * 0.5;
+  return (apply(Expm1, {half}) - apply(Expm1, {-half})) *
+         ((apply(Exp, {half}) + apply(Exp, {-half})) * 0.5);
+}
+
+static Tensor hyperbolicCosine(const Tensor &x) {
+  Tensor rising = apply(Exp, {x * 0.5}), falling = apply(Exp, {x * -0.5});
+  return rising * 0.5 * rising + falling * 0.5 * falling;
 }
 
 static Tensor replaceNonFinite(Node &n) {
@@ -70,12 +139,11 @@ static void addUnaryOperators(OperatorTable &table) {
   add("sign",
       [](const Tensor &x) { return convert(where(x > 0, 1, where(x < 0, -1, 0)), x.element()); });
   add("exp2", [](const Tensor &x) { return power(2.0, x); });
-  add("log2", [](const Tensor &x) { return apply(Log, {x}) * std::numbers::log2e; });
-  add("log10", [](const Tensor &x) { return apply(Log, {x}) * std::numbers::log10e; });
-  add("tan", [](const Tensor &x) { return apply(Sin, {x}) / apply(Cos, {x}); });
-  add("sinh",
-      [](const Tensor &x) { return (apply(Expm1, {x}) - apply(Expm1, {-toFloat(x)})) * 0.5; });
-  add("cosh", [](const Tensor &x) { return (apply(Exp, {x}) + apply(Exp, {-toFloat(x)})) * 0.5; });
+  add("log2", [](const Tensor &x) { return logarithm(x, std::numbers::ln2); });
+  add("log10", [](const Tensor &x) { return logarithm(x, std::numbers::ln10); });
+  table.addWide("tan", [](Node &n) { return apply(Sin, {n.self()}) / apply(Cos, {n.self()}); });
+  table.addWide("sinh", [](Node &n) { return hyperbolicSine(n.self()); });
+  table.addWide("cosh", [](Node &n) { return hyperbolicCosine(n.self()); });
   add("bitwise_not", [](const Tensor &x) { return ~x; });
   add("logical_not", [](const Tensor &x) { return ~truth(x); });
   add("isnan", [](const Tensor &x) { return notEqual(x, x); });
@@ -86,12 +154,12 @@ static void addUnaryOperators(OperatorTable &table) {
 
 static void addBinaryOperators(OperatorTable &table) {
   auto add = [&](StringRef names, Function function) {
-    table.add(names, [=](Node &n) { return apply(function, {n.self(), n.operand("other")}); });
+    table.add(names, [=](Node &n) { return nn::apply(function, promoted(n)); });
   };
   auto withScalar = [](StringRef name) {
     return llvm::formatv("{0}.Tensor {0}.Scalar", name).str();
   };
-  for (Function function : {Mul, Eq, Ne, Lt, Le, Gt, Ge})
+  for (Function function : {Eq, Ne, Lt, Le, Gt, Ge})
     add(withScalar(stringifyFunction(function)), function);
   for (Function function : {And, Or, Xor}) {
     std::string name = stringifyFunction(function).str();
@@ -100,8 +168,11 @@ static void addBinaryOperators(OperatorTable &table) {
       return apply(function, {truth(n.self()), truth(n.tensor("other"))});
     });
   }
-  add("multiply.Tensor", Mul);
-  add("fmod.Tensor fmod.Scalar", Rem);
+  table.add("mul.Tensor mul.Scalar multiply.Tensor", [](Node &n) {
+    return scale(n, [](const Operand &a, const Operand &b) { return a * b; });
+  });
+  table.add("fmod.Tensor fmod.Scalar",
+            [](Node &n) { return nn::apply(Rem, dividendAndDivisor(n)); });
   add("maximum max.other", Max);
   add("minimum min.other", Min);
 
@@ -114,11 +185,11 @@ static void addBinaryOperators(OperatorTable &table) {
       "div.Tensor div.Scalar div.Tensor_mode div.Scalar_mode divide.Tensor true_divide.Tensor",
       divide);
   table.add("floor_divide floor_divide_.Tensor",
-            [](Node &n) { return floorDivide(n.self(), n.operand("other")); });
+            [](Node &n) { return wholeQuotient(n, /*floors=*/true); });
   table.add("remainder.Tensor remainder.Scalar",
-            [](Node &n) { return modulo(n.self(), n.operand("other")); });
+            [](Node &n) { return std::apply(modulo, dividendAndDivisor(n)); });
   table.add("pow.Tensor_Scalar pow.Tensor_Tensor pow.Scalar pow_.Tensor",
-            [](Node &n) { return power(n.operand("self"), n.operand("exponent")); });
+            [](Node &n) { return power(n.operand("self"), n.operandBeside("exponent", "self")); });
 }
 
 void addArithmeticOperators(OperatorTable &table) {
@@ -135,12 +206,11 @@ void addArithmeticOperators(OperatorTable &table) {
                                : convert(value.tensor, self.element());
     return where(n.tensor("mask"), fill, self);
   });
-  table.add("lerp.Scalar lerp.Tensor",
-            [](Node &n) { return n.self() + (n.tensor("end") - n.self()) * n.operand("weight"); });
-  table.add("addcmul", [](Node &n) {
+  table.addWide("lerp.Scalar lerp.Tensor", interpolate);
+  table.addWide("addcmul", [](Node &n) {
     return n.self() + n.tensor("tensor1") * n.tensor("tensor2") * n.number("value", 1);
   });
-  table.add("addcdiv", [](Node &n) {
+  table.addWide("addcdiv", [](Node &n) {
     return n.self() + n.tensor("tensor1") / n.tensor("tensor2") * n.number("value", 1);
   });
 }

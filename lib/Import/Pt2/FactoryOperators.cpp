@@ -73,8 +73,8 @@ static bool keepsStrides(Node &n) {
 static Results convertOrAlias(Node &n) {
   Tensor x = n.self();
   Tensor converted = n.has("other") ? convert(x, n.tensor("other").element()) : n.withDType(x);
-  bool copies = n.flag("copy") || x.element() != converted.element() || !keepsStrides(n) ||
-                n.recorded().type.isByte() != n.recordedOperand("self").type.isByte();
+  bool copies = n.flag("copy") || !keepsStrides(n) ||
+                n.recorded().type.dtype != n.recordedOperand("self").type.dtype;
   return copies ? Results(converted) : Results(n.variable());
 }
 

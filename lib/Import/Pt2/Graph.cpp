@@ -46,7 +46,8 @@ static Variable *writeBack(Node &node, const Tensor &result) {
   return target;
 }
 
-static Status importOperator(const Json &json, Scope &scope, bool underAutocast) {
+static Status importOperator(const Json &json, Scope &scope, bool underAutocast,
+                             const llvm::DenseSet<StringRef> &detached) {
   OperatorTable::Match match = *OperatorTable::get().find(targetOf(json));
   Node node(json, scope, underAutocast);
   Results results = (*match.importer)(node);
@@ -67,6 +68,9 @@ static Status importOperator(const Json &json, Scope &scope, bool underAutocast)
   node.rejectUnread();
   if (node.failed())
     return node.model.error();
+  for (auto [name, result] : llvm::zip(node.resultNames(), results.views))
+    if (detached.contains(name))
+      result = node.viewOf(result, View::detached());
   return defineResults(scope, node.resultNames(), results.views);
 }
 
@@ -86,10 +90,17 @@ static Status importRegion(const Json &json, Scope &scope, bool underAutocast) {
   if (operands.size() != parameters.size())
     return Error{formatv("a subgraph takes {0} operands, but is given {1}", parameters.size(),
                          operands.size())};
+  const bool stopsGradients = !setsAutocast && field(field(inputs[0], "arg"), "as_bool") == false;
+  // An operand that no_grad changes in place is also a result, and keeps its gradient.
+  DenseMap<Variable *, Variable *> outside;
   for (auto [operand, parameter] : llvm::zip(operands, parameters))
     if (StringRef name = tensorName(parameter); !name.empty()) {
       KERF_LET(variable, scope.find(tensorName(field(operand, "arg"))));
-      KERF_TRY(inner.define(name, variable));
+      Variable *inside = stopsGradients
+                             ? &scope.program.variables.emplace_back(*variable, View::untracked())
+                             : variable;
+      outside[inside] = variable;
+      KERF_TRY(inner.define(name, inside));
     }
   KERF_TRY(importNodes(inner, underAutocast));
 
@@ -97,10 +108,11 @@ static Status importRegion(const Json &json, Scope &scope, bool underAutocast) {
   for (const Json &output : elementsOf(field(inner.graph, "outputs")))
     if (StringRef name = tensorName(output); !name.empty()) {
       KERF_LET(variable, inner.find(name));
-      bool stopsGradients = !setsAutocast && field(field(inputs[0], "arg"), "as_bool") == false;
-      results.push_back(stopsGradients
-                            ? &scope.program.variables.emplace_back(*variable, View::detached())
-                            : variable);
+      if (Variable *operand = outside.lookup(variable))
+        variable = operand;
+      else if (stopsGradients)
+        variable = &scope.program.variables.emplace_back(*variable, View::detached());
+      results.push_back(variable);
     }
   SmallVector<StringRef, 2> names = resultNamesOf(json);
   llvm::erase(names, "");
@@ -109,12 +121,13 @@ static Status importRegion(const Json &json, Scope &scope, bool underAutocast) {
 
 Status importNodes(Scope &scope, bool underAutocast) {
   std::vector<const Json *> nodes = neededNodes(scope.graph);
+  const llvm::DenseSet<StringRef> detached = findDetachedValues(scope.graph);
   for (const Json &node : llvm::make_pointee_range(nodes)) {
     StringRef target = targetOf(node), path = modulePathOf(node);
     scope.program.model.setModulePath(path);
     if (isRegion(target)) {
       KERF_TRY(importRegion(node, scope, underAutocast));
-    } else if (Status status = importOperator(node, scope, underAutocast); !status.ok()) {
+    } else if (Status status = importOperator(node, scope, underAutocast, detached); !status.ok()) {
       std::string module = path.empty() ? "the root module" : quote(path);
       return Error{formatv("{0} in {1}: {2}", target, module, status.error().message),
                    status.error().remedy};

@@ -62,7 +62,12 @@ void Node::rejectUnread() {
 Tensor Node::read(StringRef valueName) {
   Variable *found = valueOr<Variable *>(scope.find(valueName), nullptr);
   Tensor value = found ? found->read() : Tensor();
-  return autocastType && value.isFloat() ? convert(value, autocastType) : value;
+  if (!value.isFloat())
+    return value;
+  if (autocastType &&
+      (narrows || autocastType.getIntOrFloatBitWidth() > value.element().getIntOrFloatBitWidth()))
+    value = convert(value, autocastType);
+  return widens ? widen(value) : value;
 }
 
 Operand Node::operand(StringRef name) {
@@ -70,6 +75,20 @@ Operand Node::operand(StringRef name) {
   if (Union(argument).tag == "as_tensor")
     return read(tensorName(argument));
   return number(name);
+}
+
+Operand Node::operandBeside(StringRef name, StringRef peer) {
+  Operand value = operand(name);
+  if (Union(require(peer)).tag != "as_tensor")
+    return value;
+  const TensorRecord other = recordedOperand(peer);
+  if (!other.type.isByte())
+    return value;
+  if (value.number)
+    return value.number->kind() == Number::Kind::Real ? value : value.number->integer() & UINT8_MAX;
+  if (value.tensor.isFloat() || value.tensor.rank() > 0 || other.shape.empty())
+    return value;
+  return other.type.wrap(convert(value.tensor, other.type.element));
 }
 
 Tensor Node::tensor(StringRef name) {
@@ -207,8 +226,18 @@ Variable *Node::variable(StringRef name) {
   return valueOr<Variable *>(scope.find(tensorName(argument)), nullptr);
 }
 
-Variable *Node::view(View view, StringRef name) {
-  Variable *base = variable(name);
+SmallVector<Variable *> Node::variables(StringRef name) {
+  SmallVector<Variable *> found;
+  for (const Json &element : elementsOf(field(require(name), "as_tensors")))
+    found.push_back(valueOr<Variable *>(scope.find(textOf(field(element, "name"))), nullptr));
+  if (found.empty())
+    mistyped(name, "a list of tensors");
+  return found;
+}
+
+Variable *Node::view(View view, StringRef name) { return viewOf(variable(name), std::move(view)); }
+
+Variable *Node::viewOf(Variable *base, View view) {
   return failed() ? nullptr : &scope.program.variables.emplace_back(*base, std::move(view));
 }
 

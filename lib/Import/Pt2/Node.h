@@ -36,11 +36,19 @@ public:
   void ignore(StringRef name) { find(name); }
   void rejectUnread();
 
+  /// From now on, 16-bit float operands read as f32.
+  void widenOperands() { widens = true; }
+  /// Declares that autocast runs this operator in 16 bits. It only widens the operands of others.
+  void narrowUnderAutocast() { narrows = true; }
+
   /// A number becomes a tensor with no dimensions.
   Tensor tensor(StringRef name);
   Tensor self() { return tensor("self"); }
   std::optional<Tensor> optionalTensor(StringRef name);
   Operand operand(StringRef name);
+  /// The operand as it is combined with `peer`. Beside a uint8, an integer without dimensions
+  /// wraps.
+  Operand operandBeside(StringRef name, StringRef peer);
   SmallVector<Tensor> tensors(StringRef name);
   SmallVector<std::optional<Tensor>> optionalTensors(StringRef name);
 
@@ -72,7 +80,9 @@ public:
 
   /// The tensor itself, for an operator that returns its operand. Null after a failure.
   Variable *variable(StringRef name = "self");
+  SmallVector<Variable *> variables(StringRef name);
   Variable *view(View view, StringRef name = "self");
+  Variable *viewOf(Variable *base, View view);
   /// The operand that an in-place operator changes.
   StringRef firstArgument() const { return arguments.empty() ? "self" : arguments.front().name; }
 
@@ -101,8 +111,9 @@ private:
   Scope &scope;
   SmallVector<Argument, 8> arguments;
   SmallVector<StringRef, 2> results;
-  /// Under autocast, the type to which float operands are converted.
+  /// Under autocast, the type of a float result.
   Type autocastType;
+  bool widens = false, narrows = false;
 };
 
 } // namespace kerf::pt2

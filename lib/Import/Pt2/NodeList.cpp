@@ -97,6 +97,44 @@ std::vector<const Json *> neededNodes(const Json &graph) {
   return nodes;
 }
 
+/// The Python function that the node came from: "detach", of "detach_1;method_descriptor.detach".
+static StringRef torchFunctionOf(const Json &node) {
+  return textOf(field(field(node, "metadata"), "torch_fn")).rsplit('.').second;
+}
+
+static bool wasDetach(const Json &node) {
+  if (torchFunctionOf(node) == "detach")
+    return true;
+  // A node that was inlined from autocast's region has the region's function. Its trace is the line
+  // of the region's generated code.
+  return targetOf(node) == "aten.alias.default" &&
+         textOf(field(field(node, "metadata"), "stack_trace"))
+             .contains("= torch.ops.aten.detach.default(");
+}
+
+llvm::DenseSet<StringRef> findDetachedValues(const Json &graph) {
+  // Of no_grad's values only those that leave it are detached, so that passes still recognise the
+  // norms and the attention within.
+  llvm::DenseSet<StringRef> detached, withinNoGrad;
+  auto leave = [&](StringRef name) {
+    if (withinNoGrad.contains(name))
+      detached.insert(name);
+  };
+  for (const Json &node : elementsOf(field(graph, "nodes"))) {
+    if (torchFunctionOf(node) == "wrap_with_set_grad_enabled" && !isRegion(targetOf(node))) {
+      withinNoGrad.insert_range(resultNamesOf(node));
+      continue;
+    }
+    if (wasDetach(node))
+      detached.insert_range(resultNamesOf(node));
+    for (const Json &input : elementsOf(field(node, "inputs")))
+      forEachTensor(field(input, "arg"), leave);
+  }
+  for (const Json &output : elementsOf(field(graph, "outputs")))
+    forEachTensor(output, leave);
+  return detached;
+}
+
 namespace {
 
 /// The module paths of each unsupported operator, in order of appearance.

@@ -5,6 +5,8 @@
 
 #include "JsonFields.h"
 
+#include "llvm/ADT/DenseSet.h"
+
 namespace kerf::pt2 {
 
 /// "aten.add.Tensor"
@@ -19,6 +21,11 @@ bool isRegion(StringRef target);
 /// The nodes to build, in order. Exports keep unused code, such as the random number that layer
 /// drop draws even in evaluation, and that need not be supported.
 std::vector<const Json *> neededNodes(const Json &graph);
+
+/// The values through which no gradient passes, though their operators do not say so.
+/// run_decompositions() turns `detach` into `alias` and inlines `no_grad`, and only the nodes'
+/// metadata shows what they were.
+llvm::DenseSet<StringRef> findDetachedValues(const Json &graph);
 
 /// Refuses a graph that is too large, or lists every needed operator that cannot be imported.
 Status checkOperators(const Json &graph);

@@ -132,7 +132,7 @@ void addNormOperators(OperatorTable &table) {
   table.add("native_batch_norm _native_batch_norm_legit_no_training "
             "_native_batch_norm_legit.no_stats _native_batch_norm_legit_functional",
             nativeBatchNorm);
-  table.add("_weight_norm", weightNormOf);
+  table.addWide("_weight_norm", weightNormOf);
 }
 
 } // namespace kerf::pt2

@@ -22,6 +22,26 @@ void OperatorTable::add(StringRef names, const Importer &importer) {
     addTarget(("aten." + name + (name.contains('.') ? "" : ".default")).str(), importer);
 }
 
+void OperatorTable::addWide(StringRef names, const Importer &importer) {
+  add(names, [=](Node &n) {
+    n.widenOperands();
+    Results results = importer(n);
+    for (auto [index, name, tensor] :
+         llvm::enumerate(n.resultNames().take_front(results.tensors.size()),
+                         MutableArrayRef(results.tensors).take_front(n.resultNames().size())))
+      if (!name.empty() && tensor.isFloat())
+        tensor = convert(tensor, n.recorded(index).type.element);
+    return results;
+  });
+}
+
+void OperatorTable::addAutocast(StringRef names, const Importer &importer) {
+  add(names, [=](Node &n) {
+    n.narrowUnderAutocast();
+    return importer(n);
+  });
+}
+
 void OperatorTable::addTarget(StringRef target, const Importer &importer) {
   importers[target] = importer;
 }

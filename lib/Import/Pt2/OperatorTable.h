@@ -21,6 +21,11 @@ public:
 
   /// `names` are separated by spaces, and leave out "aten." and ".default": "relu add.Tensor".
   void add(StringRef names, const Importer &importer);
+  /// For an operator that is built of several steps. PyTorch computes it in f32 where the operands
+  /// have 16 bits, and rounds once, so no step may round or overflow.
+  void addWide(StringRef names, const Importer &importer);
+  /// For an operator that autocast runs in 16 bits.
+  void addAutocast(StringRef names, const Importer &importer);
   /// For an operator outside ATen, by its whole name.
   void addTarget(StringRef target, const Importer &importer);
   SmallVector<StringRef> targets() const { return llvm::to_vector(importers.keys()); }

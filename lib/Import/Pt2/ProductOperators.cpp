@@ -1,5 +1,6 @@
 // Matrix products and attention.
 
+#include "DiagonalViews.h"
 #include "OperatorTable.h"
 #include "kerf/Import/Products.h"
 #include "kerf/Import/Shaping.h"
@@ -12,13 +13,34 @@ using namespace nn;
 /// beta * self + alpha * (a @ b)
 static Tensor addProduct(Node &n, StringRef a, StringRef b) {
   Number alpha = n.number("alpha", 1), beta = n.number("beta", 1);
-  Tensor self = n.self(), product = matmul(n.tensor(a), n.tensor(b));
+  Tensor self = n.self(), left = n.tensor(a), right = n.tensor(b);
+  const Type type = left.element();
+  // PyTorch scales the sum before it is rounded. Only f16 may lack the range for the bare sum.
+  const bool widens = type && type.isF16() && alpha.real() != 1;
+  Tensor product = widens ? matmul(widen(left), widen(right)) : matmul(left, right);
   if (alpha.real() != 1)
     product = product * alpha;
   // With a beta of 0, even a NaN in `self` is ignored.
-  if (beta.real() == 0)
-    return product;
-  return product + (beta.real() == 1 ? self : self * beta);
+  if (beta.real() != 0)
+    product = product + (beta.real() == 1 ? self : self * beta);
+  return widens ? convert(product, type) : product;
+}
+
+static Results einsumOf(Node &n) {
+  n.ignore("path");
+  StringRef equation = n.text("equation");
+  SmallVector<Tensor> operands = n.tensors("tensors");
+  Tensor result = einsum(equation, operands);
+  if (n.failed() || operands.size() > 1)
+    return result;
+  SmallVector<View> views = einsumViews(equation, operands[0].rank(), result.rank());
+  SmallVector<Variable *> bases = n.variables("tensors");
+  if (n.failed() || views.empty())
+    return result;
+  Variable *view = bases.front();
+  for (View &step : views)
+    view = n.viewOf(view, std::move(step));
+  return view;
 }
 
 static Tensor tensordot(Node &n) {
@@ -56,31 +78,32 @@ static Tensor scaledDotProductAttention(Node &n) {
                            .groupedHeads = n.flag("enable_gqa")};
   if (n.has("scale"))
     options.scale = n.real("scale");
-  return withAttentionDropout(
-      attention(n.tensor("query"), n.tensor("key"), n.tensor("value"), options),
-      n.real("dropout_p", 0), Drops::Always);
+  // The scores are f32, and get all the bits of an f32 mask. The op has one type for its operands.
+  Tensor query = n.tensor("query");
+  if (options.mask && options.mask->isFloat() && options.mask->element() != query.element())
+    n.widenOperands();
+  Tensor mixed = attention(n.tensor("query"), n.tensor("key"), n.tensor("value"), options);
+  return convert(withAttentionDropout(mixed, n.real("dropout_p", 0), Drops::Always),
+                 query.element());
 }
 
 void addProductOperators(OperatorTable &table) {
-  table.add("linear", [](Node &n) {
+  table.addAutocast("linear", [](Node &n) {
     return linear(n.tensor("input"), n.tensor("weight"), n.optionalTensor("bias"));
   });
-  table.add("matmul", [](Node &n) { return matmul(n.self(), n.tensor("other")); });
-  table.add("mm bmm", [](Node &n) { return matmul(n.self(), n.tensor("mat2")); });
-  table.add("mv", [](Node &n) { return matmul(n.self(), n.tensor("vec")); });
-  table.add("dot", [](Node &n) { return matmul(n.self(), n.tensor("tensor")); });
+  table.addAutocast("matmul", [](Node &n) { return matmul(n.self(), n.tensor("other")); });
+  table.addAutocast("mm bmm", [](Node &n) { return matmul(n.self(), n.tensor("mat2")); });
+  table.addAutocast("mv", [](Node &n) { return matmul(n.self(), n.tensor("vec")); });
+  table.addAutocast("dot", [](Node &n) { return matmul(n.self(), n.tensor("tensor")); });
   table.add("outer", [](Node &n) { return einsum("i,j->ij", {n.self(), n.tensor("vec2")}); });
-  table.add("addmm", [](Node &n) { return addProduct(n, "mat1", "mat2"); });
-  table.add("baddbmm", [](Node &n) { return addProduct(n, "batch1", "batch2"); });
-  table.add("tensordot", tensordot);
-  table.add("_grouped_mm", [](Node &n) { return groupedProduct(n, "self", "mat2"); });
+  table.addAutocast("addmm", [](Node &n) { return addProduct(n, "mat1", "mat2"); });
+  table.addAutocast("baddbmm", [](Node &n) { return addProduct(n, "batch1", "batch2"); });
+  table.addAutocast("tensordot", tensordot);
+  table.addAutocast("_grouped_mm", [](Node &n) { return groupedProduct(n, "self", "mat2"); });
   table.addTarget("transformers.grouped_mm_fallback.default",
                   [](Node &n) { return groupedProduct(n, "input", "weight"); });
-  table.add("einsum", [](Node &n) {
-    n.ignore("path");
-    return einsum(n.text("equation"), n.tensors("tensors"));
-  });
-  table.add("scaled_dot_product_attention", scaledDotProductAttention);
+  table.addAutocast("einsum", einsumOf);
+  table.addAutocast("scaled_dot_product_attention", scaledDotProductAttention);
 }
 
 } // namespace kerf::pt2

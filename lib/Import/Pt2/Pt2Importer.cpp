@@ -2,6 +2,7 @@
 
 #include "../Formats.h"
 #include "Graph.h"
+#include "Guards.h"
 #include "NodeList.h"
 #include "kerf/Import/Training.h"
 #include "kerf/Runtime/Pt2Archive.h"
@@ -31,6 +32,8 @@ public:
       : scope(scope), model(scope.program.model) {
     for (const rt::Pt2Tensor &tensor : tensors) {
       stored[tensor.name] = &tensor;
+      if (tensor.problem)
+        continue;
       if (tensor.hasData)
         ++storageUses[tensor.pathName];
       (tensor.hasData ? anyData : anyMissing) |= !llvm::is_contained(tensor.sizes, 0);
@@ -57,9 +60,12 @@ public:
 
   Status addOutput(const Json &spec) {
     auto [kind, details] = Union(spec);
-    // A run starts from the stored buffers, so changes to them matter only within it.
-    if (kind.ends_with("_mutation"))
+    if (kind.ends_with("_mutation")) {
+      for (StringRef key : {"buffer_name", "parameter_name"})
+        if (StringRef name = textOf(field(details, key)); !name.empty())
+          declaredUpdates.push_back(name.str());
       return {};
+    }
     if (kind != "user_output")
       return Error{"outputs of kind " + quote(kind) + " are not supported"};
     StringRef name = tensorName(field(details, "arg"));
@@ -70,11 +76,30 @@ public:
     return {};
   }
 
+  /// One forward pass starts from the stored tensors, so it is right whatever it does to them. In
+  /// training, each step would have to start from the last one's. Call this after `addOutput`.
+  Status checkNothingIsUpdated() const {
+    std::vector<std::string> updated = declaredUpdates;
+    for (auto [name, variable] : storedVariables)
+      if (variable->wasWritten())
+        updated.push_back(name.str());
+    if (updated.empty())
+      return {};
+    return Error{"the model updates " + quoteAll(updated) +
+                     " in its forward pass, but training cannot carry a change to a buffer or a "
+                     "parameter from one step to the next",
+                 "export the model without the update; eval() turns it off in most modules"};
+  }
+
 private:
   Status addStored(StringRef valueName, StringRef name, bool isParameter) {
     const rt::Pt2Tensor *tensor = stored.lookup(name);
     if (!tensor)
       return Error{"the graph needs " + quote(name) + ", which is not among the stored tensors"};
+    if (tensor->problem) {
+      scope.defineAsUnusable(valueName, *tensor->problem);
+      return {};
+    }
     KERF_LET(record, scope.record(valueName));
     if (!llvm::equal(record.shape, tensor->sizes))
       return Error{formatv("{0} is stored with shape {1}, but the graph needs {2}", quote(name),
@@ -89,7 +114,9 @@ private:
     const Json &metadata = field(field(scope.graph, "tensor_values"), valueName);
     if (isParameter && field(metadata, "requires_grad") == false)
       value = nn::detach(value);
-    return define(valueName, value, tensor->hasData && storageUses[tensor->pathName] > 1);
+    KERF_TRY(define(valueName, value, tensor->hasData && storageUses[tensor->pathName] > 1));
+    storedVariables.emplace_back(name, &scope.program.variables.back());
+    return {};
   }
 
   Status define(StringRef name, const nn::Tensor &value, bool sharesBytes) {
@@ -105,6 +132,9 @@ private:
   nn::ModelBuilder &model;
   llvm::StringMap<const rt::Pt2Tensor *> stored;
   llvm::StringMap<int64_t> storageUses;
+  SmallVector<std::pair<StringRef, const Variable *>> storedVariables;
+  /// A decomposed export writes to no tensor, and returns the new values of those that change.
+  std::vector<std::string> declaredUpdates;
   bool anyData = false, anyMissing = false;
   int64_t outputCount = 0;
 };
@@ -141,6 +171,7 @@ Result<OwningOpRef<ModuleOp>> importProgram(const Json &exported, ArrayRef<rt::P
   ArrayRef<Json> inputSpecs = elementsOf(field(signature, "input_specs"));
   KERF_TRY(checkOperators(graph));
   KERF_LET(symbols, bindSizes(exported, graph, inputSpecs, options));
+  KERF_TRY(checkGuards(exported, symbols));
 
   nn::ModelBuilder model(context);
   Program program{model, symbols};
@@ -154,6 +185,8 @@ Result<OwningOpRef<ModuleOp>> importProgram(const Json &exported, ArrayRef<rt::P
   model.setModulePath("");
   for (const Json &spec : elementsOf(field(signature, "output_specs")))
     KERF_TRY(importer.addOutput(spec));
+  if (options.train)
+    KERF_TRY(importer.checkNothingIsUpdated());
   return model.finish();
 }
 

@@ -112,11 +112,13 @@ static Results meshgrid(Node &n) {
   bool swaps = n.choice("indexing", {"ij", "xy"}) == "xy" && axes.size() > 1;
   Shape shape(llvm::map_range(axes, [](const Tensor &axis) { return axis.numElements(); }));
   Results grids;
-  for (auto [dim, axis] : llvm::enumerate(axes)) {
+  for (auto [dim, axis] : llvm::enumerate(n.variables("tensors"))) {
     Shape aligned(axes.size(), 1);
     aligned[dim] = shape[dim];
-    Tensor grid = broadcastTo(reshape(axis, aligned), shape);
-    grids.tensors.push_back(swaps ? transpose(grid, 0, 1) : grid);
+    grids.views.push_back(n.viewOf(axis, {[=](const Tensor &base) {
+                                     Tensor grid = broadcastTo(reshape(base, aligned), shape);
+                                     return swaps ? transpose(grid, 0, 1) : grid;
+                                   }}));
   }
   return grids;
 }

@@ -27,6 +27,12 @@ static Tensor accumulated(Node &n) {
   return n.has("dtype") || x.isFloat() ? n.withDType(x) : convert(x, n.model.i64());
 }
 
+/// A product is taken in many steps, which a `dtype` of 16 bits must not round.
+static Tensor factorsOf(Node &n) {
+  Tensor x = accumulated(n);
+  return x.isFloat() ? widen(x) : x;
+}
+
 static Tensor dropUnlessKept(Node &n, const Tensor &x, int64_t dim) {
   return n.flag("keepdim") || x.rank() == 0 ? x : unflatten(x, dim, {});
 }
@@ -129,12 +135,12 @@ void addReductionOperators(OperatorTable &table) {
   table.add("logsumexp", [](Node &n) { return reduceWith(n, logSumExp, n.self()); });
   table.add("any any.dim any.dims", [](Node &n) { return anyOrAll(n, amax); });
   table.add("all all.dim all.dims", [](Node &n) { return anyOrAll(n, amin); });
-  table.add("prod prod.dim_int",
-            [](Node &n) { return reduceAlongOne(n, accumulated(n), product); });
+  table.addWide("prod prod.dim_int",
+                [](Node &n) { return reduceAlongOne(n, factorsOf(n), product); });
   table.add("var var.dim var.correction", varianceOf);
-  table.add("std std.dim std.correction",
-            [](Node &n) { return apply(Function::Sqrt, {varianceOf(n)}); });
-  table.add("std_mean std_mean.correction std_mean.dim", [](Node &n) -> Results {
+  table.addWide("std std.dim std.correction",
+                [](Node &n) { return apply(Function::Sqrt, {varianceOf(n)}); });
+  table.addWide("std_mean std_mean.correction std_mean.dim", [](Node &n) -> Results {
     return {apply(Function::Sqrt, {varianceOf(n)}), reduceWith(n, mean, n.self())};
   });
   table.add("var_mean var_mean.correction var_mean.dim",
@@ -147,7 +153,7 @@ void addReductionOperators(OperatorTable &table) {
     return vectorNorm(n, n.real("ord", 2));
   });
   table.add("cumsum", [](Node &n) { return cumsum(accumulated(n), n.integer("dim")); });
-  table.add("cumprod", [](Node &n) { return cumprod(accumulated(n), n.integer("dim")); });
+  table.addWide("cumprod", [](Node &n) { return cumprod(factorsOf(n), n.integer("dim")); });
   table.add("histc", histogram);
   addOrderings(table);
 }

@@ -31,6 +31,8 @@ Status Scope::define(StringRef name, Variable *variable) {
 Result<Variable *> Scope::find(StringRef name) const {
   if (Variable *variable = names.lookup(name))
     return variable;
+  if (auto problem = problems.find(name); problem != problems.end())
+    return problem->second;
   return Error{"the value " + quote(name) + " is used before it is defined"};
 }
 

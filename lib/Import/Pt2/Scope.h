@@ -39,6 +39,8 @@ public:
   Scope(Program &program, const Json &graph) : program(program), graph(graph) {}
 
   Status define(StringRef name, Variable *variable);
+  /// Makes it an error to use the value.
+  void defineAsUnusable(StringRef name, Error problem) { problems[name] = std::move(problem); }
   Result<Variable *> find(StringRef name) const;
 
   Result<TensorRecord> record(StringRef name) const;
@@ -51,6 +53,7 @@ public:
 
 private:
   llvm::StringMap<Variable *> names;
+  llvm::StringMap<Error> problems;
 };
 
 } // namespace kerf::pt2

@@ -8,18 +8,11 @@
 #include <cmath>
 
 namespace kerf::pt2 {
-namespace {
 
-/// Wide enough for every int64_t, and unable to overflow. Python's floats are doubles, so the
-/// functions on those round to one.
-using Real = long double;
-using Unary = Real (*)(Real);
-using Binary = Real (*)(Real, Real);
-
-Real floorDivide(Real a, Real b) { return std::floor(a / b); }
-Real modulo(Real a, Real b) { return a - b * floorDivide(a, b); }
-Real trueDivide(Real a, Real b) { return static_cast<double>(a) / static_cast<double>(b); }
-Real power(Real a, Real b) { return std::pow(a, b); }
+static Real floorDivide(Real a, Real b) { return std::floor(a / b); }
+static Real modulo(Real a, Real b) { return a - b * floorDivide(a, b); }
+static Real trueDivide(Real a, Real b) { return static_cast<double>(a) / static_cast<double>(b); }
+static Real power(Real a, Real b) { return std::pow(a, b); }
 
 Unary findUnary(StringRef name) {
   static const llvm::StringMap<Unary> functions = {
@@ -41,7 +34,6 @@ Unary findUnary(StringRef name) {
   return functions.lookup(name);
 }
 
-/// These are folded over any number of arguments.
 Binary findBinary(StringRef name) {
   static const llvm::StringMap<Binary> functions = {
       {"Add", [](Real a, Real b) { return a + b; }},
@@ -71,6 +63,26 @@ Binary findBinary(StringRef name) {
   return functions.lookup(name);
 }
 
+Result<Real> parseLiteral(StringRef word) {
+  if (word.equals_insensitive("true") || word.equals_insensitive("false"))
+    return word.equals_insensitive("true");
+  if (int64_t integer = 0; !word.getAsInteger(10, integer))
+    return integer;
+  if (double real = 0; !word.getAsDouble(real))
+    return real;
+  return Error{quote(word) + " is not a number"};
+}
+
+Error malformedAt(StringRef rest) {
+  return {rest.empty() ? "it ends early" : "it is malformed at " + quote(rest.take_front(20))};
+}
+
+Error nestedTooDeeply() {
+  return {"it is nested more than " + std::to_string(limits::nesting) + " deep"};
+}
+
+namespace {
+
 class Parser {
 public:
   Parser(StringRef text, SymbolValues symbols) : rest(text), symbols(symbols) {}
@@ -78,7 +90,7 @@ public:
   Result<Real> parseAll() {
     KERF_LET(value, parseValue(0));
     if (!rest.trim().empty())
-      return unexpected();
+      return malformedAt(rest);
     return value;
   }
 
@@ -97,31 +109,21 @@ private:
     return word;
   }
 
-  Error unexpected() const {
-    return {rest.empty() ? "it ends early" : "it is malformed at " + quote(rest.take_front(20))};
-  }
-
   /// Skips SymPy's assumptions, such as `positive=True`, and the closing parenthesis.
   Status finishCall() {
     while (accept(","))
       if (takeWord().empty() || !accept("=") || takeWord().empty())
-        return unexpected();
-    return accept(")") ? Status() : unexpected();
+        return malformedAt(rest);
+    return accept(")") ? Status() : malformedAt(rest);
   }
 
   Result<Real> parseValue(int64_t depth) {
     if (depth > limits::nesting)
-      return Error{"it is nested more than " + std::to_string(limits::nesting) + " deep"};
+      return nestedTooDeeply();
     StringRef word = takeWord();
     if (accept("("))
       return parseCall(word, depth);
-    if (word.equals_insensitive("true") || word.equals_insensitive("false"))
-      return word.equals_insensitive("true");
-    if (int64_t integer = 0; !word.getAsInteger(10, integer))
-      return integer;
-    if (double real = 0; !word.getAsDouble(real))
-      return real;
-    return word.empty() ? unexpected() : Error{quote(word) + " is not a number"};
+    return word.empty() ? malformedAt(rest) : parseLiteral(word);
   }
 
   Result<Real> parseCall(StringRef name, int64_t depth) {

@@ -74,7 +74,7 @@ Status Symbols::bindOption(ArrayRef<Input> inputs, size_t dim, int64_t size, Str
 Status Symbols::bindHints(ArrayRef<Input> inputs) {
   for (const Input &input : inputs)
     for (auto [dim, size] : llvm::enumerate(input.sizes))
-      if (auto hint = integerOf(field(field(field(size, "as_expr"), "hint"), "as_int")))
+      if (std::optional<int64_t> hint = exampleOf(size))
         KERF_TRY(solve(input, dim, *hint));
   return {};
 }

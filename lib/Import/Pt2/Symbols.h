@@ -11,6 +11,11 @@
 
 namespace kerf::pt2 {
 
+/// What an open size was in the example that the model was exported with.
+inline std::optional<int64_t> exampleOf(const Json &size) {
+  return integerOf(field(field(field(size, "as_expr"), "hint"), "as_int"));
+}
+
 class Symbols {
 public:
   struct Input {

@@ -1,14 +1,28 @@
 #include "Variable.h"
 
+#include "kerf/Import/Arithmetic.h"
 #include "kerf/Import/Shaping.h"
 #include "kerf/Import/Training.h"
+
+#include <cmath>
 
 namespace kerf::pt2 {
 
 using nn::Tensor;
 
-View View::detached() {
-  return {nn::detach, [](const nn::Tensor &, const nn::Tensor &part) { return part; }};
+/// The values of `part`, whose gradient goes to `base` as if nothing had been written.
+static Tensor writeUnseen(const Tensor &base, const Tensor &part) {
+  Tensor constant = detach(base);
+  if (constant.value() == base.value())
+    return detach(part);
+  Tensor isFinite = nn::apply(Function::Abs, {constant}) < HUGE_VAL;
+  return detach(part) + where(isFinite, base - constant, 0);
+}
+
+View View::detached() { return {nn::detach, writeUnseen}; }
+
+View View::untracked() {
+  return {[](const Tensor &base) { return base; }, writeUnseen};
 }
 
 View View::reshaped(nn::Shape shape) {

@@ -19,7 +19,10 @@ struct View {
   /// The base with new contents in the view. Null if the view may repeat an element.
   std::function<nn::Tensor(const nn::Tensor &base, const nn::Tensor &part)> write = nullptr;
 
+  /// Autograd sees neither what is read nor what is written.
   static View detached();
+  /// The base itself, but autograd does not see what is written.
+  static View untracked();
   static View reshaped(nn::Shape shape);
   static View permuted(nn::Shape order);
   static View sliced(int64_t dim, int64_t start, int64_t count, int64_t step = 1);
@@ -37,6 +40,7 @@ public:
   nn::Tensor read();
   /// `contents` has this variable's shape and type. Failures are left in the builder.
   void write(const nn::Tensor &contents);
+  bool wasWritten() const { return owner->version > 0; }
   /// Makes writing an error, for an owner whose bytes are also those of another owner.
   void freeze() { isFrozen = true; }
 

@@ -1,7 +1,7 @@
 // Operators whose results share their operand's elements.
 
+#include "DiagonalViews.h"
 #include "OperatorTable.h"
-#include "kerf/Import/Indexing.h"
 #include "kerf/Import/Shaping.h"
 #include "kerf/Import/Windows.h"
 
@@ -218,9 +218,7 @@ void addViewOperators(OperatorTable &table) {
   table.add("movedim.int movedim.intlist", moveDims);
 
   table.add("diagonal", [](Node &n) {
-    int64_t offset = n.integer("offset", 0), row = n.integer("dim1", 0);
-    int64_t column = n.integer("dim2", 1);
-    return n.view({[=](const Tensor &base) { return diagonal(base, row, column, offset); }});
+    return n.view(diagonalView(n.integer("dim1", 0), n.integer("dim2", 1), n.integer("offset", 0)));
   });
   table.add("unfold", [](Node &n) {
     int64_t dim = n.self().axis(n.integer("dimension")).value_or(0);

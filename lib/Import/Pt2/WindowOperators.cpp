@@ -42,6 +42,7 @@ static SmallVector<Window, 3> windowsOf(Node &n, const Shape &sizes, const Shape
 }
 
 static Tensor convolve(Node &n, bool transposed, bool namedPadding) {
+  n.narrowUnderAutocast();
   Tensor x = n.tensor("input"), weight = n.tensor("weight");
   if (weight.rank() < 3)
     return n.fail("weight " + weight.str() + " has no spatial dimension");
@@ -72,7 +73,7 @@ static Tensor averagePoolOf(Node &n, int64_t count) {
   SmallVector<Window, 3> windows = poolWindows(n, count);
   bool countPadding = n.flag("count_include_pad", true);
   if (n.has("divisor_override"))
-    return convert(sumPool(n.self(), windows) / n.integer("divisor_override"), n.self().element());
+    return apply(Function::Div, {sumPool(n.self(), windows), n.integer("divisor_override")});
   return averagePool(n.self(), windows, countPadding);
 }
 
@@ -97,6 +98,14 @@ static Tensor imageToColumns(Node &n) {
   return flatten(flatten(patches, -5, -3), -2, -1);
 }
 
+/// PyTorch's nearest-neighbour kernel for small or channels-last images ignores the scale factor
+/// of a dimension that keeps or doubles its size. Its general kernel does not.
+static bool takesNearestShortcuts(Node &n, const Tensor &x, const Shape &sizes) {
+  Shape strides = n.strides(n.firstArgument());
+  bool hasChannelsLast = strides.size() > 1 && strides[1] == 1 && x.size(1) > 3;
+  return sizes.size() > 1 && (hasChannelsLast || (sizes.size() == 2 && sizes[0] <= 128 - sizes[1]));
+}
+
 static Tensor upsample(Node &n, int64_t count, Interpolation mode) {
   Tensor x = n.tensor(n.firstArgument());
   SmallVector<std::optional<double>> scales(count);
@@ -113,8 +122,14 @@ static Tensor upsample(Node &n, int64_t count, Interpolation mode) {
     sizes = perDim(n, "output_size", count, {});
   }
   bool alignCorners = n.flag("align_corners");
-  for (int64_t dim : llvm::seq(count))
-    x = resample(x, dim - count, sizes[dim], mode, alignCorners, scales[dim]);
+  if (mode == Interpolation::Nearest && takesNearestShortcuts(n, x, sizes))
+    for (int64_t dim : llvm::seq(count))
+      if (int64_t from = x.size(dim - count); sizes[dim] == from || sizes[dim] == 2 * from)
+        scales[dim].reset();
+  auto *function = n.recorded().type.isByte() ? resampleBytes : resample;
+  // Bytes are rounded after each dimension, so the order is PyTorch's.
+  for (int64_t dim : llvm::reverse(llvm::seq(count)))
+    x = function(x, dim - count, sizes[dim], mode, alignCorners, scales[dim]);
   return x;
 }
 
@@ -122,6 +137,9 @@ static Tensor upsample(Node &n, int64_t count, Interpolation mode) {
 static void addOperatorsOfRank(OperatorTable &table, int64_t count) {
   auto add = [&](const char *pattern, const OperatorTable::Importer &importer) {
     table.add(formatv(pattern, count).str(), importer);
+  };
+  auto addWide = [&](const char *pattern, const OperatorTable::Importer &importer) {
+    table.addWide(formatv(pattern, count).str(), importer);
   };
   add("conv{0}d", [](Node &n) { return convolve(n, false, false); });
   add("conv{0}d.padding", [](Node &n) { return convolve(n, false, true); });
@@ -137,15 +155,15 @@ static void addOperatorsOfRank(OperatorTable &table, int64_t count) {
     Selection pooled = adaptiveMaxPoolOf(n, count);
     return {pooled.values, pooled.indices};
   });
-  add("avg_pool{0}d", [=](Node &n) { return averagePoolOf(n, count); });
-  add(count == 1 ? "adaptive_avg_pool{0}d" : "adaptive_avg_pool{0}d _adaptive_avg_pool{0}d",
-      [=](Node &n) {
-        Tensor x = n.self();
-        int64_t dim = -count;
-        for (int64_t size : perDim(n, "output_size", count, {}))
-          x = adaptiveAveragePool(x, dim++, size);
-        return x;
-      });
+  addWide("avg_pool{0}d", [=](Node &n) { return averagePoolOf(n, count); });
+  addWide(count == 1 ? "adaptive_avg_pool{0}d" : "adaptive_avg_pool{0}d _adaptive_avg_pool{0}d",
+          [=](Node &n) {
+            Tensor x = n.self();
+            int64_t dim = -count;
+            for (int64_t size : perDim(n, "output_size", count, {}))
+              x = adaptiveAveragePool(x, dim++, size);
+            return x;
+          });
 
   using enum Interpolation;
   add("upsample_nearest{0}d.vec", [=](Node &n) { return upsample(n, count, Nearest); });
@@ -159,10 +177,10 @@ void addWindowOperators(OperatorTable &table) {
   table.add("im2col", imageToColumns);
 
   using enum Interpolation;
-  table.add("upsample_linear1d.vec", [](Node &n) { return upsample(n, 1, Linear); });
-  table.add("upsample_bilinear2d.vec", [](Node &n) { return upsample(n, 2, Linear); });
-  table.add("upsample_trilinear3d.vec", [](Node &n) { return upsample(n, 3, Linear); });
-  table.add("upsample_bicubic2d.vec", [](Node &n) { return upsample(n, 2, Cubic); });
+  table.addWide("upsample_linear1d.vec", [](Node &n) { return upsample(n, 1, Linear); });
+  table.addWide("upsample_bilinear2d.vec", [](Node &n) { return upsample(n, 2, Linear); });
+  table.addWide("upsample_trilinear3d.vec", [](Node &n) { return upsample(n, 3, Linear); });
+  table.addWide("upsample_bicubic2d.vec", [](Node &n) { return upsample(n, 2, Cubic); });
 }
 
 } // namespace kerf::pt2

@@ -57,11 +57,18 @@ def write_tensors(path: Path, tensors: dict[str, Tensor]) -> None:
     save_file({name: x.contiguous().clone() for name, x in stored.items()}, path)
 
 
-def write_pt2(path: Path, program: ExportedProgram) -> dict[str, Any]:
-    """torch.export.save, less file paths and source lines. Returns the operator counts."""
+def write_pt2(path: Path, program: ExportedProgram, keeps_origins: bool = False) -> dict[str, Any]:
+    """torch.export.save, less file paths and source lines. Returns the operator counts.
+
+    `keeps_origins` keeps each node's function, and its trace if that is of generated code.
+    """
     for module in program.graph_module.modules():
         for node in module.graph.nodes:
-            for key in ("stack_trace", "from_node", "torch_fn", "source_fn_stack"):
+            dropped = ["from_node", "source_fn_stack"] + ["torch_fn"] * (not keeps_origins)
+            trace = node.meta.get("stack_trace") or ""
+            if not (keeps_origins and trace.lstrip().startswith('File "<eval_with_key>')):
+                dropped.append("stack_trace")
+            for key in dropped:
                 node.meta.pop(key, None)
     torch.export.save(program, path)
     with zipfile.ZipFile(path) as archive:

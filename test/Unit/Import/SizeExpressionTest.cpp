@@ -1,4 +1,5 @@
 #include "Pt2/SizeExpression.h"
+#include "Pt2/PythonExpression.h"
 
 #include <gmock/gmock.h>
 
@@ -51,6 +52,37 @@ TEST(SizeExpression, RefusesDeepNesting) {
   for (int depth = 0; depth < 100'000; ++depth)
     text += "Add(";
   EXPECT_THAT(errorOf(text), HasSubstr("nested more than 128 deep"));
+}
+
+/// "true", "false" or the error. Dimension 1 of `L['x']['a b'][2].field` is 7.
+std::string verdictOf(StringRef text) {
+  Result<bool> holds = computeCondition(text, [](const InputProperty &property) {
+    bool isKnown = llvm::equal(property.path, ArrayRef<StringRef>{"x", "a b", "2", "field"}) &&
+                   property.method == "size" && property.dim == 1;
+    return isKnown ? std::optional<int64_t>(7) : std::nullopt;
+  });
+  if (!holds.ok())
+    return holds.error().message;
+  return *holds ? "true" : "false";
+}
+
+TEST(PythonExpression, HasPythonsPrecedence) {
+  for (StringRef text :
+       {"1 + 2*3 == 7", "10 - 3 - 2 == 5", "-7 // 2 == -4", "-7 % 3 == 2", "2**3**2 == 512",
+        "-2**2 == -4", "2**-1 == 0.5", "1e-02 < 1 / 64", "1 == 1 or 1 == 2 and 1 == 3",
+        "not 1 >= 2", "(1 + 2)*3 != 7", "max(1, 3, 2) <= math.ceil(torch.sym_float(5) / 2)"})
+    EXPECT_EQ(verdictOf(text), "true") << text.str();
+  EXPECT_EQ(verdictOf("(L['x']['a b'][2].field.size()[1] % 2) == 0"), "false");
+  EXPECT_EQ(verdictOf("(L['x']['a b'][2].field.size()[1] % 2) == 1"), "true");
+}
+
+TEST(PythonExpression, NamesWhatItCannotCompute) {
+  EXPECT_THAT(verdictOf("L['y'].size()[0] > 1"), HasSubstr("L['y'].size()[0] is not a size"));
+  EXPECT_THAT(verdictOf("__import__('os')"), HasSubstr("function '__import__' is not supported"));
+  EXPECT_THAT(verdictOf("1 % 0 == 0"), HasSubstr("no finite value"));
+  for (StringRef text : {"3 > 2 > 1", "1 << 2", "1 if 2 else 3", "L['x'", "L['n'] > 2"})
+    EXPECT_THAT(verdictOf(text), HasSubstr("malformed")) << text.str();
+  EXPECT_THAT(verdictOf(std::string(100'000, '(')), HasSubstr("nested more than 128 deep"));
 }
 
 } // namespace

@@ -145,6 +145,12 @@ TEST_F(Pt2Test, SetsAsideATensorWithoutData) {
   EXPECT_THAT(file->unusable.at("w").message, HasSubstr("exported without weights"));
 }
 
+TEST_F(Pt2Test, SetsAsideATensorOfAnotherType) {
+  Result<TensorFile> file = open(zip(model(R"("dtype": 7)", R"("dtype": 10)")));
+  ASSERT_EQ(errorOf(file), "");
+  EXPECT_THAT(file->unusable.at("w").message, HasSubstr("complex64"));
+}
+
 TEST_F(Pt2Test, RefusesADescriptionThatLies) {
   for (auto [from, to, error] :
        {std::tuple{":1}", ":2}", "needs 24 bytes, but its storage 'w0' has 20"},
@@ -155,7 +161,6 @@ TEST_F(Pt2Test, RefusesADescriptionThatLies) {
         {"as_int", "as_expr", "lacks a valid"},
         {"w0", "../w0", "has no entry"},
         {"false", "true", "never loads a pickle"},
-        {R"("dtype": 7)", R"("dtype": 10)", "complex64"},
         {R"("layout": 7)", R"("layout": 1)", "not a dense tensor"},
         {"config", "other", "no 'config' object"}})
     EXPECT_THAT(errorOf(open(zip(model(from, to)))), HasSubstr(error));
