@@ -89,7 +89,11 @@ void takeOverSums(EinsumOp product, Order &order) {
       return;
     sums.push_back(*sum);
   }
-  if (llvm::none_of(sums, standsAlone))
+  // PyTorch adds a bias before it rounds to 16 bits, where the bare product may even overflow.
+  const bool roundsOnce = byteWidth(elementTypeOf(product)) == 2 &&
+                          isa<FloatType>(elementTypeOf(product)) &&
+                          llvm::all_of(sums, [](const Sum &sum) { return bool(sum.bias()); });
+  if (!roundsOnce && llvm::none_of(sums, standsAlone))
     return;
   OpBuilder builder(product);
   TensorBuilder b(builder, product.getLoc());

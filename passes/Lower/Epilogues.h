@@ -8,7 +8,7 @@
 namespace kerf {
 
 /// Gives each legal product the bias, the stored addend or the sum over microbatches that follows
-/// it, where no kernel could take that over for free.
+/// it, where no kernel could take that over for free. A 16-bit product always gets its bias.
 void addEpilogues(func::FuncOp model);
 
 } // namespace kerf

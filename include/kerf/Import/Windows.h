@@ -34,7 +34,7 @@ Tensor sumPool(const Tensor &x, ArrayRef<Window> windows);
 Tensor averagePool(const Tensor &x, ArrayRef<Window> windows, bool countPadding);
 Tensor adaptiveAveragePool(const Tensor &x, int64_t dim, int64_t size);
 
-enum class Interpolation { Nearest, NearestExact, Linear, Cubic };
+enum class Interpolation { Linear, Cubic };
 
 /// PyTorch's `interpolate` along one dimension. `scale` replaces the ratio of the sizes.
 Tensor resample(const Tensor &x, int64_t dim, int64_t size, Interpolation mode, bool alignCorners,
@@ -42,6 +42,16 @@ Tensor resample(const Tensor &x, int64_t dim, int64_t size, Interpolation mode, 
 /// The same for integers from 0 to 255, in the fixed-point arithmetic that PyTorch has for uint8.
 Tensor resampleBytes(const Tensor &x, int64_t dim, int64_t size, Interpolation mode,
                      bool alignCorners, std::optional<double> scale = {});
+
+struct NearestOptions {
+  bool exact = false; ///< The mode "nearest-exact".
+  /// PyTorch has a kernel for small or channels-last images, and a general one. They round
+  /// coordinates differently, and so may choose different neighbours.
+  bool channelsLastKernel = false;
+  std::optional<double> scale;
+};
+
+Tensor resampleNearest(const Tensor &x, int64_t dim, int64_t size, const NearestOptions &options);
 
 } // namespace kerf::nn
 

@@ -39,9 +39,16 @@ public:
     return false;
   }
 
-  Tensor nearest(bool exact) const {
-    Tensor target = convert(x.builder().arange(size), widen(x).element());
-    return take(x, dim, placeAt(exact ? (target + 0.5) * ratio : target * ratio));
+  /// An f64 holds the products exactly, so each `convert` is one of PyTorch's roundings.
+  Tensor nearest(bool exact, bool channelsLastKernel) const {
+    const Type f32 = x.builder().f32(), f64 = x.builder().f64();
+    const Type real = x.element().isF64() && !channelsLastKernel ? f64 : f32;
+    Tensor target = convert(x.builder().arange(size), f64);
+    Tensor source =
+        (exact ? target + 0.5 : target) * (real == f64 ? ratio : static_cast<float>(ratio));
+    if (exact && !channelsLastKernel)
+      source = convert(convert(source - 0.5, real), f64) + 0.5;
+    return take(x, dim, placeAt(convert(source, f32)));
   }
 
   /// The coordinates and the weights are of type `real`.
@@ -83,8 +90,11 @@ private:
 
 } // namespace
 
-static bool isNearest(Interpolation mode) {
-  return mode == Interpolation::Nearest || mode == Interpolation::NearestExact;
+Tensor resampleNearest(const Tensor &x, int64_t dim, int64_t size, const NearestOptions &options) {
+  const bool ignoresScale = options.channelsLastKernel && !options.exact &&
+                            (size == x.size(dim) || size == 2 * x.size(dim));
+  const Sampler sampler(x, dim, size, ignoresScale ? std::nullopt : options.scale);
+  return sampler.check() ? sampler.nearest(options.exact, options.channelsLastKernel) : Tensor();
 }
 
 Tensor resample(const Tensor &x, int64_t dim, int64_t size, Interpolation mode, bool alignCorners,
@@ -92,8 +102,6 @@ Tensor resample(const Tensor &x, int64_t dim, int64_t size, Interpolation mode, 
   const Sampler sampler(x, dim, size, scale);
   if (!sampler.check())
     return {};
-  if (isNearest(mode))
-    return sampler.nearest(mode == Interpolation::NearestExact);
   // Only in this mode does PyTorch copy a dimension that keeps its size, whatever the scale.
   if (mode == Interpolation::Linear && size == x.size(dim))
     return x;
@@ -105,8 +113,6 @@ Tensor resample(const Tensor &x, int64_t dim, int64_t size, Interpolation mode, 
 
 Tensor resampleBytes(const Tensor &x, int64_t dim, int64_t size, Interpolation mode,
                      bool alignCorners, std::optional<double> scale) {
-  if (isNearest(mode))
-    return resample(x, dim, size, mode, alignCorners, scale);
   const Sampler sampler(x, dim, size, scale);
   if (!sampler.check())
     return {};

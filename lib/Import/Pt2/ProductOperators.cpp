@@ -34,8 +34,11 @@ static Results einsumOf(Node &n) {
   if (n.failed() || operands.size() > 1)
     return result;
   SmallVector<View> views = einsumViews(equation, operands[0].rank(), result.rank());
+  // Like `sum`, it accumulates integers in i64.
+  if (views.empty())
+    return result.isFloat() ? result : einsum(equation, convert(operands[0], n.model.i64()));
   SmallVector<Variable *> bases = n.variables("tensors");
-  if (n.failed() || views.empty())
+  if (n.failed())
     return result;
   Variable *view = bases.front();
   for (View &step : views)

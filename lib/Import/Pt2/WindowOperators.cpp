@@ -98,34 +98,50 @@ static Tensor imageToColumns(Node &n) {
   return flatten(flatten(patches, -5, -3), -2, -1);
 }
 
-/// PyTorch's nearest-neighbour kernel for small or channels-last images ignores the scale factor
-/// of a dimension that keeps or doubles its size. Its general kernel does not.
-static bool takesNearestShortcuts(Node &n, const Tensor &x, const Shape &sizes) {
+namespace {
+
+/// What `interpolate` makes of each spatial dimension.
+struct Resizing {
+  Shape sizes;
+  SmallVector<std::optional<double>> scales;
+};
+
+} // namespace
+
+static Resizing resizingOf(Node &n, int64_t count) {
+  Tensor x = n.tensor(n.firstArgument());
+  if (!n.has("scale_factors"))
+    return {perDim(n, "output_size", count, {}), SmallVector<std::optional<double>>(count)};
+  SmallVector<double> factors = n.reals("scale_factors");
+  if (std::ssize(factors) != count)
+    n.fail("there must be one scale factor for each dimension");
+  factors.resize(count, 1);
+  Resizing resizing;
+  for (int64_t dim : llvm::seq(count)) {
+    resizing.sizes.push_back(
+        Number(static_cast<double>(x.size(dim - count)) * factors[dim]).integer());
+    resizing.scales.push_back(factors[dim]);
+  }
+  return resizing;
+}
+
+static Tensor upsampleNearest(Node &n, int64_t count, bool exact) {
+  constexpr int64_t smallImage = 128, fewChannels = 3;
+  Tensor x = n.tensor(n.firstArgument());
+  auto [sizes, scales] = resizingOf(n, count);
   Shape strides = n.strides(n.firstArgument());
-  bool hasChannelsLast = strides.size() > 1 && strides[1] == 1 && x.size(1) > 3;
-  return sizes.size() > 1 && (hasChannelsLast || (sizes.size() == 2 && sizes[0] <= 128 - sizes[1]));
+  bool hasChannelsLast = strides.size() > 1 && strides[1] == 1 && x.size(1) > fewChannels;
+  bool isSmall = count == 2 && sizes[1] > 0 && sizes[0] <= smallImage - sizes[1];
+  for (int64_t dim : llvm::seq(count))
+    x = resampleNearest(x, dim - count, sizes[dim],
+                        {exact, count > 1 && (hasChannelsLast || isSmall), scales[dim]});
+  return x;
 }
 
 static Tensor upsample(Node &n, int64_t count, Interpolation mode) {
   Tensor x = n.tensor(n.firstArgument());
-  SmallVector<std::optional<double>> scales(count);
-  Shape sizes;
-  if (n.has("scale_factors")) {
-    SmallVector<double> factors = n.reals("scale_factors");
-    if (std::ssize(factors) != count)
-      return n.fail("there must be one scale factor for each dimension");
-    for (int64_t dim : llvm::seq(count)) {
-      scales[dim] = factors[dim];
-      sizes.push_back(Number(static_cast<double>(x.size(dim - count)) * factors[dim]).integer());
-    }
-  } else {
-    sizes = perDim(n, "output_size", count, {});
-  }
+  auto [sizes, scales] = resizingOf(n, count);
   bool alignCorners = n.flag("align_corners");
-  if (mode == Interpolation::Nearest && takesNearestShortcuts(n, x, sizes))
-    for (int64_t dim : llvm::seq(count))
-      if (int64_t from = x.size(dim - count); sizes[dim] == from || sizes[dim] == 2 * from)
-        scales[dim].reset();
   auto *function = n.recorded().type.isByte() ? resampleBytes : resample;
   // Bytes are rounded after each dimension, so the order is PyTorch's.
   for (int64_t dim : llvm::reverse(llvm::seq(count)))
@@ -165,9 +181,8 @@ static void addOperatorsOfRank(OperatorTable &table, int64_t count) {
             return x;
           });
 
-  using enum Interpolation;
-  add("upsample_nearest{0}d.vec", [=](Node &n) { return upsample(n, count, Nearest); });
-  add("_upsample_nearest_exact{0}d.vec", [=](Node &n) { return upsample(n, count, NearestExact); });
+  add("upsample_nearest{0}d.vec", [=](Node &n) { return upsampleNearest(n, count, false); });
+  add("_upsample_nearest_exact{0}d.vec", [=](Node &n) { return upsampleNearest(n, count, true); });
 }
 
 void addWindowOperators(OperatorTable &table) {

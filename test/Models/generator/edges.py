@@ -22,12 +22,17 @@ def halves(x: Tensor, n: Tensor) -> Iterator[Any]:
     rows = (n.repeat(1, 8) * 32).half()[None]
     yield torch.baddbmm(half[:, :1], rows, rows.mT, beta=0, alpha=1 / 64)
     yield torch.addmm(half[:, :1], rows[0], rows[0].T, beta=2, alpha=1 / 64)
+    ones = torch.ones(2, 64).half() + half[0, 0] * 0
+    yield F.linear(ones * 32, ones * 40, ones[0, :2] * -60_000) + 16
     factors = x.new_tensor([512, 1 / 512, 512, 1 / 512]).half()
     yield factors.prod(), factors.flip(0).roll(1).repeat(2).cumprod(0)
     yield F.avg_pool2d(wide.abs()[None] * 4, 4, divisor_override=64)
     query = n.view(1, 1, 4, 6).bfloat16() * 0
     values = torch.eye(4, 6).bfloat16()[None, None]
-    yield F.scaled_dot_product_attention(query, query, values, 1000 + torch.arange(4)[None] * 0.6) > 0.2
+    yield (
+        F.scaled_dot_product_attention(query, query, values, 1000 + torch.arange(4)[None] * 0.6)
+        > 0.2
+    )
 
 
 def extremes(x: Tensor, n: Tensor) -> Iterator[Any]:
@@ -44,6 +49,7 @@ def unsigned(x: Tensor, n: Tensor) -> Iterator[Any]:
     yield byte // -100, byte // 300, byte % 300, byte.fmod(-100), byte / 300, byte / scalar
     yield byte.clamp(min=-100), byte.clamp(max=scalar), byte.maximum(scalar)
     yield F.threshold(byte, -100, 3), byte.div(-100, rounding_mode="trunc")
+    yield torch.einsum("ij->i", byte)
     image = byte.view(1, 1, 4, 6)
     for mode in ("bilinear", "bicubic"):
         yield [F.interpolate(image, size, mode=mode) for size in ((9, 11), (3, 4), (4, 13))]
@@ -57,8 +63,15 @@ def resampling(x: Tensor, n: Tensor) -> Iterator[Any]:
     for factor in (1.15, 2.15):
         for mode in ("nearest", "nearest-exact"):
             yield [F.interpolate(y, scale_factor=factor, mode=mode) for y in (line, image, cube)]
-        for y, mode in (line, "linear"), (image, "bilinear"), (image, "bicubic"), (cube, "trilinear"):
+        for y, mode in (
+            (line, "linear"),
+            (image, "bilinear"),
+            (image, "bicubic"),
+            (cube, "trilinear"),
+        ):
             yield F.interpolate(y, scale_factor=factor, mode=mode)
+    for size in (6, 82):  # Output 20 of 82 lies exactly between two of 4 inputs.
+        yield F.interpolate(image, (82, size), mode="nearest-exact")[..., 0]
     long = image[..., :1].repeat(1, 4, 1, 1)
     for y in (long, long.repeat(1, 1, 1, 2).contiguous(memory_format=torch.channels_last)):
         yield F.interpolate(y, scale_factor=(1.2, 130))[..., 0]
@@ -172,4 +185,6 @@ if __name__ == "__main__":
         "last": {0: Dim.AUTO},
     }
     more = {"last": torch.ones(4)}
-    write_pt2(out / "branches.pt2", torch.export.export(Branches(), example, more, dynamic_shapes=sizes))
+    write_pt2(
+        out / "branches.pt2", torch.export.export(Branches(), example, more, dynamic_shapes=sizes)
+    )
