@@ -62,6 +62,8 @@ Tensor operator>=(const Operand &a, const Operand &b);
 Tensor operator-(const Tensor &x);
 Tensor operator~(const Tensor &x);
 
+Tensor hyperbolicSine(const Tensor &x);
+Tensor hyperbolicCosine(const Tensor &x);
 Tensor relu(const Tensor &x);
 Tensor silu(const Tensor &x);
 Tensor gelu(const Tensor &x);

@@ -1,6 +1,7 @@
 #include "kerf/Import/Arithmetic.h"
 
 #include "kerf/Import/Shaping.h"
+#include "kerf/Import/Training.h"
 #include "kerf/Support/Wording.h"
 
 #include <cmath>
@@ -240,7 +241,11 @@ Tensor floorDivide(const Operand &a, const Operand &b) {
   // floor(a / b) would be one too large where the division rounds up to a whole number.
   Tensor quotient = remainder.isFloat() ? apply(Function::Round, {(a - remainder) / b})
                                         : apply(Function::Div, {a, b});
-  return where(hasWrongSign(remainder, b), quotient - 1, quotient);
+  quotient = where(hasWrongSign(remainder, b), quotient - 1, quotient);
+  if (!quotient.isFloat() || (b.number && b.number->real() != 0))
+    return quotient;
+  // By zero the remainder is NaN, but the quotient is infinite.
+  return b.number ? detach(a / b) : where(equal(b, 0), detach(a / b), quotient);
 }
 
 Tensor modulo(const Operand &a, const Operand &b) {
@@ -271,6 +276,18 @@ Tensor operator>(const Operand &a, const Operand &b) { return apply(Function::Gt
 Tensor operator>=(const Operand &a, const Operand &b) { return apply(Function::Ge, {a, b}); }
 Tensor operator-(const Tensor &x) { return apply(Function::Neg, {x}); }
 Tensor operator~(const Tensor &x) { return apply(Function::Not, {x}); }
+
+/// exp(x) overflows before sinh and cosh do, so both are built of exp(x / 2).
+Tensor hyperbolicSine(const Tensor &x) {
+  Tensor half = x * 0.5;
+  return (apply(Function::Expm1, {half}) - apply(Function::Expm1, {-half})) *
+         ((apply(Function::Exp, {half}) + apply(Function::Exp, {-half})) * 0.5);
+}
+
+Tensor hyperbolicCosine(const Tensor &x) {
+  Tensor rising = apply(Function::Exp, {x * 0.5}), falling = apply(Function::Exp, {x * -0.5});
+  return rising * 0.5 * rising + falling * 0.5 * falling;
+}
 
 Tensor relu(const Tensor &x) { return maximum(x, 0); }
 Tensor silu(const Tensor &x) { return x * apply(Function::Sigmoid, {x}); }

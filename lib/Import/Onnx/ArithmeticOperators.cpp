@@ -98,17 +98,6 @@ static Tensor elu(const Tensor &x, double alpha, double width = 1) {
   return where(x > 0, x, apply(Expm1, {where(x > 0, 0, x) / width}) * alpha);
 }
 
-/// These two go through half of `x`, because exp(x) overflows before they do.
-static Tensor hyperbolicCosine(const Tensor &x) {
-  Tensor up = apply(Exp, {x * 0.5}), down = apply(Exp, {x * -0.5});
-  return up * 0.5 * up + down * 0.5 * down;
-}
-
-static Tensor hyperbolicSine(const Tensor &x) {
-  Tensor up = apply(Expm1, {x * 0.5}), down = apply(Expm1, {x * -0.5});
-  return (up - down) * 0.5 * (up + down + 2);
-}
-
 static Results dropout(Node &n) {
   n.ignore("seed");
   bool drops = !n.has(1) || n.scalar(1).real() != 0;

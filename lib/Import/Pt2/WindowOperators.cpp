@@ -42,6 +42,7 @@ static SmallVector<Window, 3> windowsOf(Node &n, const Shape &sizes, const Shape
 }
 
 static Tensor convolve(Node &n, bool transposed, bool namedPadding) {
+  n.narrowUnderAutocast();
   Tensor x = n.tensor("input"), weight = n.tensor("weight");
   if (weight.rank() < 3)
     return n.fail("weight " + weight.str() + " has no spatial dimension");
@@ -72,7 +73,7 @@ static Tensor averagePoolOf(Node &n, int64_t count) {
   SmallVector<Window, 3> windows = poolWindows(n, count);
   bool countPadding = n.flag("count_include_pad", true);
   if (n.has("divisor_override"))
-    return convert(sumPool(n.self(), windows) / n.integer("divisor_override"), n.self().element());
+    return apply(Function::Div, {sumPool(n.self(), windows), n.integer("divisor_override")});
   return averagePool(n.self(), windows, countPadding);
 }
 
@@ -97,24 +98,54 @@ static Tensor imageToColumns(Node &n) {
   return flatten(flatten(patches, -5, -3), -2, -1);
 }
 
+namespace {
+
+/// What `interpolate` makes of each spatial dimension.
+struct Resizing {
+  Shape sizes;
+  SmallVector<std::optional<double>> scales;
+};
+
+} // namespace
+
+static Resizing resizingOf(Node &n, int64_t count) {
+  Tensor x = n.tensor(n.firstArgument());
+  if (!n.has("scale_factors"))
+    return {perDim(n, "output_size", count, {}), SmallVector<std::optional<double>>(count)};
+  SmallVector<double> factors = n.reals("scale_factors");
+  if (std::ssize(factors) != count)
+    n.fail("there must be one scale factor for each dimension");
+  factors.resize(count, 1);
+  Resizing resizing;
+  for (int64_t dim : llvm::seq(count)) {
+    resizing.sizes.push_back(
+        Number(static_cast<double>(x.size(dim - count)) * factors[dim]).integer());
+    resizing.scales.push_back(factors[dim]);
+  }
+  return resizing;
+}
+
+static Tensor upsampleNearest(Node &n, int64_t count, bool exact) {
+  constexpr int64_t smallImage = 128, fewChannels = 3;
+  Tensor x = n.tensor(n.firstArgument());
+  auto [sizes, scales] = resizingOf(n, count);
+  Shape strides = n.strides(n.firstArgument());
+  bool hasChannelsLast = strides.size() > 1 && strides[1] == 1 && x.size(1) > fewChannels;
+  bool isSmall = count == 2 && sizes[1] > 0 && sizes[0] <= smallImage - sizes[1];
+  for (int64_t dim : llvm::seq(count))
+    x = resampleNearest(x, dim - count, sizes[dim],
+                        {exact, count > 1 && (hasChannelsLast || isSmall), scales[dim]});
+  return x;
+}
+
 static Tensor upsample(Node &n, int64_t count, Interpolation mode) {
   Tensor x = n.tensor(n.firstArgument());
-  SmallVector<std::optional<double>> scales(count);
-  Shape sizes;
-  if (n.has("scale_factors")) {
-    SmallVector<double> factors = n.reals("scale_factors");
-    if (std::ssize(factors) != count)
-      return n.fail("there must be one scale factor for each dimension");
-    for (int64_t dim : llvm::seq(count)) {
-      scales[dim] = factors[dim];
-      sizes.push_back(Number(static_cast<double>(x.size(dim - count)) * factors[dim]).integer());
-    }
-  } else {
-    sizes = perDim(n, "output_size", count, {});
-  }
+  auto [sizes, scales] = resizingOf(n, count);
   bool alignCorners = n.flag("align_corners");
-  for (int64_t dim : llvm::seq(count))
-    x = resample(x, dim - count, sizes[dim], mode, alignCorners, scales[dim]);
+  auto *function = n.recorded().type.isByte() ? resampleBytes : resample;
+  // Bytes are rounded after each dimension, so the order is PyTorch's.
+  for (int64_t dim : llvm::reverse(llvm::seq(count)))
+    x = function(x, dim - count, sizes[dim], mode, alignCorners, scales[dim]);
   return x;
 }
 
@@ -122,6 +153,9 @@ static Tensor upsample(Node &n, int64_t count, Interpolation mode) {
 static void addOperatorsOfRank(OperatorTable &table, int64_t count) {
   auto add = [&](const char *pattern, const OperatorTable::Importer &importer) {
     table.add(formatv(pattern, count).str(), importer);
+  };
+  auto addWide = [&](const char *pattern, const OperatorTable::Importer &importer) {
+    table.addWide(formatv(pattern, count).str(), importer);
   };
   add("conv{0}d", [](Node &n) { return convolve(n, false, false); });
   add("conv{0}d.padding", [](Node &n) { return convolve(n, false, true); });
@@ -137,19 +171,18 @@ static void addOperatorsOfRank(OperatorTable &table, int64_t count) {
     Selection pooled = adaptiveMaxPoolOf(n, count);
     return {pooled.values, pooled.indices};
   });
-  add("avg_pool{0}d", [=](Node &n) { return averagePoolOf(n, count); });
-  add(count == 1 ? "adaptive_avg_pool{0}d" : "adaptive_avg_pool{0}d _adaptive_avg_pool{0}d",
-      [=](Node &n) {
-        Tensor x = n.self();
-        int64_t dim = -count;
-        for (int64_t size : perDim(n, "output_size", count, {}))
-          x = adaptiveAveragePool(x, dim++, size);
-        return x;
-      });
+  addWide("avg_pool{0}d", [=](Node &n) { return averagePoolOf(n, count); });
+  addWide(count == 1 ? "adaptive_avg_pool{0}d" : "adaptive_avg_pool{0}d _adaptive_avg_pool{0}d",
+          [=](Node &n) {
+            Tensor x = n.self();
+            int64_t dim = -count;
+            for (int64_t size : perDim(n, "output_size", count, {}))
+              x = adaptiveAveragePool(x, dim++, size);
+            return x;
+          });
 
-  using enum Interpolation;
-  add("upsample_nearest{0}d.vec", [=](Node &n) { return upsample(n, count, Nearest); });
-  add("_upsample_nearest_exact{0}d.vec", [=](Node &n) { return upsample(n, count, NearestExact); });
+  add("upsample_nearest{0}d.vec", [=](Node &n) { return upsampleNearest(n, count, false); });
+  add("_upsample_nearest_exact{0}d.vec", [=](Node &n) { return upsampleNearest(n, count, true); });
 }
 
 void addWindowOperators(OperatorTable &table) {
@@ -159,10 +192,10 @@ void addWindowOperators(OperatorTable &table) {
   table.add("im2col", imageToColumns);
 
   using enum Interpolation;
-  table.add("upsample_linear1d.vec", [](Node &n) { return upsample(n, 1, Linear); });
-  table.add("upsample_bilinear2d.vec", [](Node &n) { return upsample(n, 2, Linear); });
-  table.add("upsample_trilinear3d.vec", [](Node &n) { return upsample(n, 3, Linear); });
-  table.add("upsample_bicubic2d.vec", [](Node &n) { return upsample(n, 2, Cubic); });
+  table.addWide("upsample_linear1d.vec", [](Node &n) { return upsample(n, 1, Linear); });
+  table.addWide("upsample_bilinear2d.vec", [](Node &n) { return upsample(n, 2, Linear); });
+  table.addWide("upsample_trilinear3d.vec", [](Node &n) { return upsample(n, 3, Linear); });
+  table.addWide("upsample_bicubic2d.vec", [](Node &n) { return upsample(n, 2, Cubic); });
 }
 
 } // namespace kerf::pt2
