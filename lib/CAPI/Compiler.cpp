@@ -273,8 +273,10 @@ static Status runForward(ModuleOp module, rt::RunRequest request) {
   if (program.trains)
     return Error{"the module is a training step, and kerfRunOnCpu runs a forward pass",
                  "compile it without kerfOptionsSetTrain"};
-  if (auto own = module->getAttrOfType<StringAttr>(attr::weights); own && request.weights.empty())
-    request.weights = own.str();
+  if (auto own = module->getAttrOfType<StringAttr>(attr::weights))
+    request.model = own.str();
+  if (request.weights.empty())
+    request.weights = request.model;
   if (replacesWhatItReads(request))
     return Error{"the outputs would replace " + quote(request.outputs) + ", which the run reads",
                  "write to another file"};

@@ -84,8 +84,9 @@ static ArrayRef<Command> commands() {
       {"export",
        "CHECKPOINT -o PATH",
        "Write a checkpoint's weights for other tools",
-       "PATH becomes one safetensors file. If it is an empty folder or ends in '/', it becomes a "
-       "directory for transformers' from_pretrained.",
+       "PATH becomes one safetensors file, with the parameters and the persistent buffers in the "
+       "model's types. If it is an empty folder or ends in '/', it becomes a directory for "
+       "transformers' from_pretrained, with the tokenizer and the generation config.",
        {"-o"},
        {"--model-config"},
        exportCommand},

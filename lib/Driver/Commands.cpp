@@ -3,6 +3,7 @@
 #include "Config.h"
 #include "Job.h"
 #include "Recipe.h"
+#include "UnreadWeights.h"
 #include "kerf/Plan/DeriveLayoutMap.h"
 #include "kerf/Plan/Planning.h"
 #include "kerf/Plan/Search.h"
@@ -138,6 +139,7 @@ Status layoutMapCommand(const Options &options) {
 Status compileCommand(const Options &options) {
   Job job(options);
   KERF_TRY(job.import());
+  KERF_TRY(tieUnreadWeights(job.model(), options, /*mustSettle=*/options.compile.train));
   if (options.compile.train)
     recordRecipe(job);
   KERF_TRY(job.compile());

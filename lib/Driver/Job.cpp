@@ -1,5 +1,6 @@
 #include "Job.h"
 
+#include "UnreadWeights.h"
 #include "kerf/Dialect/Model.h"
 #include "kerf/Import/AnySize.h"
 #include "kerf/Passes/Passes.h"
@@ -54,6 +55,7 @@ Status Job::import(bool atAnySize) {
   KERF_LET(model, atAnySize ? importAtAnySize(options.model, context, options.import, batchSize)
                             : importModel(options.model, context, options.import));
   imported = std::move(model);
+  KERF_TRY(tieUnreadWeights(this->model(), options, !options.run.train.save.empty()));
   report.importSeconds = seconds();
   return checkInputs();
 }
@@ -137,6 +139,8 @@ std::string Job::weights() {
 Status Job::run() {
   rt::RunRequest request = options.run;
   request.weights = weights();
+  auto own = module()->getAttrOfType<StringAttr>(attr::weights);
+  request.model = own ? own.str() : options.model;
   if (!request.profile.folder.empty())
     KERF_TRY(annotateProgram(module(), report.cluster));
   auto *runOn = options.target == "cpu" ? runOnCpu : options.emulate ? emulateCuda : runOnCuda;

@@ -8,6 +8,7 @@
 #include "kerf/Passes/Passes.h"
 #include "kerf/Plan/ParameterLayouts.h"
 #include "kerf/Plan/Planning.h"
+#include "kerf/Runtime/ModelWeights.h"
 #include "kerf/Runtime/Resident.h"
 #include "kerf/Support/Wording.h"
 #include "kerf/Target/CPU.h"
@@ -54,7 +55,7 @@ struct Runner::State {
   Result<Compiled *> programFor(const Shapes &shapes);
   Result<Compiled> compile(const Shapes &shapes, ModuleOp model, CompileOptions given);
   Result<Compiled> compileToShare(const Shapes &shapes);
-  Result<rt::TensorFile> openWeights(const std::string &own) const;
+  Result<rt::TensorFile> openWeights(const Compiled &compiled) const;
 
   RunnerOptions options;
   std::unique_ptr<MLIRContext> context; ///< For a file. It outlives all that follows.
@@ -117,13 +118,16 @@ Result<Compiled> Runner::State::compileToShare(const Shapes &shapes) {
   return std::move(compiled);
 }
 
-Result<rt::TensorFile> Runner::State::openWeights(const std::string &own) const {
+Result<rt::TensorFile> Runner::State::openWeights(const Compiled &compiled) const {
+  const rt::Program &program = compiled.executable.program;
+  const std::string &own = compiled.weights;
   if (!options.parameters.empty())
-    return rt::asTensorFile(options.parameters, "RunnerOptions::parameters");
+    return rt::completeWeights(rt::asTensorFile(options.parameters, "RunnerOptions::parameters"),
+                               program, own);
   if (options.weights.empty() && own.empty())
     return Error{"the model has parameters, but comes with no weights",
                  "set RunnerOptions::weights or RunnerOptions::parameters"};
-  return rt::TensorFile::open(options.weights.empty() ? own : options.weights);
+  return rt::openWeights(options.weights.empty() ? own : options.weights, program, own);
 }
 
 Result<Compiled *> Runner::State::programFor(const Shapes &shapes) {
@@ -133,7 +137,7 @@ Result<Compiled *> Runner::State::programFor(const Shapes &shapes) {
     return &*known;
   }
   KERF_LET(compiled, compileToShare(shapes));
-  KERF_TRY(ranks.adopt(compiled.executable.program, [&] { return openWeights(compiled.weights); }));
+  KERF_TRY(ranks.adopt(compiled.executable.program, [&] { return openWeights(compiled); }));
 
   llvm::StringSet<> settled;
   for (const ParameterLayout &layout : layouts)

@@ -54,6 +54,7 @@ kerf_add_library(KerfImport
     Pt2/Scope.cpp
     Pt2/SizeExpression.cpp
     Pt2/Symbols.cpp
+    Pt2/Ties.cpp
     Pt2/Variable.cpp
     Pt2/ViewOperators.cpp
     Pt2/WindowOperators.cpp

@@ -6,7 +6,10 @@ kerf_add_library(KerfRuntime NO_MLIR
     CheckpointFolder.cpp
     Compare.cpp
     DType.cpp
+    Experts.cpp
+    Experts.h
     Launched.cpp
+    ModelWeights.cpp
     Nanotron/Llama.cpp
     Nanotron/Llama.h
     Nanotron/Paths.cpp
@@ -34,9 +37,13 @@ kerf_add_library(KerfRuntime NO_MLIR
     Train/CheckpointReader.h
     Train/CheckpointWriter.cpp
     Train/CheckpointWriter.h
+    Train/Companions.cpp
+    Train/Companions.h
     Train/Disk.cpp
     Train/Disk.h
     Train/Export.cpp
+    Train/Extras.cpp
+    Train/Extras.h
     Train/Manifest.cpp
     Train/Manifest.h
     Train/Progress.cpp
@@ -59,6 +66,8 @@ kerf_add_library(KerfRuntime NO_MLIR
     Train/Training.h
     Train/WeightFiles.cpp
     Train/WeightFiles.h
+    Train/WholeTensors.cpp
+    Train/WholeTensors.h
     Transfer.cpp
     Transfer.h
     Unroll.cpp

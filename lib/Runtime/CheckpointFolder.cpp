@@ -1,5 +1,6 @@
 #include "kerf/Runtime/CheckpointFolder.h"
 
+#include "Experts.h"
 #include "Train/Disk.h"
 #include "Train/SavedWeights.h"
 #include "kerf/Support/Json.h"
@@ -22,35 +23,56 @@ constexpr const char *saveAgain =
     "load the model in transformers and call save_pretrained; to plan or compile without weights, "
     "name its config.json";
 
-/// The first file by name that is named like weights, or "".
+/// Data and outputs have these extensions too, so the contents decide where the name does not.
+bool holdsWeights(const fs::path &path) {
+  const std::string name = path.filename();
+  auto starts = [&](const char *stem) { return name.starts_with(stem); };
+  auto ends = [&](const char *extension) { return name.ends_with(extension); };
+  if (std::ranges::any_of(std::array{".pt", ".pth", ".ckpt", ".h5", ".msgpack", ".gguf", ".onnx",
+                                     ".distcp", ".index.json"},
+                          ends))
+    return true;
+  if (!ends(".safetensors") && !ends(".bin"))
+    return false;
+  if (std::ranges::any_of(std::array{"model", "pytorch_model", "consolidated", "adapter_model"},
+                          starts))
+    return true;
+  const Result<std::shared_ptr<MappedFile>> file = MappedFile::open(path);
+  if (!file.ok())
+    return false;
+  // torch.save writes a zip, and once wrote a pickle that starts with a long integer.
+  if (const std::string_view bytes = (*file)->bytes(); ends(".bin"))
+    return bytes.starts_with("PK\3\4") || bytes.starts_with("\x80\x02\x8a\x0a");
+  const Result<TensorFile> tensors = TensorFile::open(path);
+  return !tensors.ok() || std::ranges::any_of(tensors->tensors, [](const auto &entry) {
+    return entry.first.ends_with(".weight");
+  });
+}
+
+/// The name of the first file that holds weights, or "".
 std::string firstWeightsFile(const std::string &folder) {
-  auto isWeights = [](std::string_view name) {
-    auto starts = [&](const char *stem) { return name.starts_with(stem); };
-    auto ends = [&](const char *extension) { return name.ends_with(extension); };
-    return std::ranges::any_of(std::array{"model", "pytorch_model", "tf_model", "flax_model",
-                                          "consolidated", "adapter_model"},
-                               starts) &&
-           std::ranges::any_of(std::array{".safetensors", ".bin", ".pt", ".pth", ".h5", ".msgpack"},
-                               ends);
-  };
-  std::set<std::string> names;
-  std::error_code code;
-  for (fs::directory_iterator entry(folder, code), end; !code && entry != end;
-       entry.increment(code))
-    if (std::string name = entry->path().filename(); isWeights(name))
-      names.insert(name);
-  return names.empty() ? "" : *names.begin();
+  std::vector<fs::path> entries = entriesOf(folder);
+  std::ranges::sort(entries);
+  auto found = std::ranges::find_if(entries, holdsWeights);
+  return found == entries.end() ? "" : found->filename().string();
+}
+
+bool hasUsualFiles(const fs::path &folder) {
+  return isPresent(folder / singleFile) || isPresent(folder / indexFile);
 }
 
 Error explainAbsence(const std::string &folder) {
   std::string other = firstWeightsFile(folder);
-  if (other.ends_with(".bin") || other.ends_with(".pt") || other.ends_with(".pth"))
+  if (other.ends_with(".bin") || other.ends_with(".pt") || other.ends_with(".pth") ||
+      other.ends_with(".ckpt"))
     return {quote(folder) + " has its weights in the pickle " + quote(other) +
                 ", which could run any code and is never loaded",
             saveAgain};
   return {quote(folder) + " has neither " + singleFile + " nor " + indexFile +
               (other.empty() ? "" : ", only " + quote(other)),
-          saveAgain};
+          other.ends_with(".safetensors") && other.find("-of-") == std::string::npos
+              ? "rename it to model.safetensors, or name the config.json and give it as --weights"
+              : saveAgain};
 }
 
 /// Only the spelling is judged. In the hub's cache every file is a link that leaves the folder.
@@ -111,75 +133,43 @@ Status addShard(TensorFile &checkpoint, const std::string &path) {
   return {};
 }
 
-/// [experts, parts * rows, columns], from the matrices named STEM + EXPERT + "." + PART +
-/// ".weight".
-Result<StoredTensor> stack(const TensorFile &file, const std::string &stem, int64_t experts,
-                           const std::vector<std::string> &parts) {
-  const StoredTensor *first = nullptr;
-  std::vector<const char *> pieces;
-  for (int64_t expert = 0; expert < experts; ++expert)
-    for (const std::string &part : parts) {
-      std::string name = stem + std::to_string(expert);
-      name.append(".").append(part).append(".weight");
-      if (auto found = file.unusable.find(name); found != file.unusable.end())
-        return found->second;
-      auto found = file.tensors.find(name);
-      if (found == file.tensors.end())
-        return Error{quote(file.path) + " lacks the weight " + quote(name),
-                     "fetch or save the checkpoint again"};
-      const StoredTensor &matrix = found->second;
-      first = first ? first : &matrix;
-      if (matrix.shape.size() != 2 || std::ranges::count(matrix.shape, 0) > 0 ||
-          !isFloat(matrix.dtype) || matrix.shape != first->shape || matrix.dtype != first->dtype)
-        return Error{"weight " + quote(name) + " in " + quote(file.path) + " is " +
-                         formatShape(matrix.shape) + " " + std::string(dtypeName(matrix.dtype)),
-                     "a layer's experts must be float matrices of one shape and type"};
-      pieces.push_back(matrix.data);
-    }
-  if (!first)
-    return Error{quote(file.path) + " has no experts under " + quote(stem)};
-  std::vector<int64_t> shape = {experts, std::ssize(parts) * first->shape[0], first->shape[1]};
-  return StoredTensor{first->dtype, shape, rowMajorStrides(shape), first->data, pieces};
-}
-
-/// On disk, each of Mixtral's experts is three matrices in `block_sparse_moe`. In the model, a
-/// layer's experts are two stacks in `mlp`.
-void addLoadedNames(TensorFile &file) {
-  constexpr std::string_view onDisk = ".block_sparse_moe.", firstExpert = "0.w1.weight";
-  std::map<std::string, StoredTensor> added;
-  for (const auto &[name, tensor] : file.tensors) {
-    std::string loaded = name;
-    if (size_t at = name.find(onDisk); at != std::string::npos)
-      added[loaded.replace(at, onDisk.size(), ".mlp.")] = tensor;
-    if (!loaded.ends_with(".mlp.experts." + std::string(firstExpert)))
-      continue;
-
-    std::string stem = name.substr(0, name.size() - firstExpert.size());
-    auto hasExpert = [&](int64_t expert) {
-      std::string prefix = stem + std::to_string(expert) + ".";
-      auto next = file.tensors.lower_bound(prefix);
-      return next != file.tensors.end() && next->first.starts_with(prefix);
-    };
-    int64_t experts = 0;
-    while (hasExpert(experts))
-      ++experts;
-    loaded.resize(loaded.size() - firstExpert.size());
-    auto add = [&](const char *stackName, const std::vector<std::string> &parts) {
-      if (Result<StoredTensor> stacked = stack(file, stem, experts, parts); stacked.ok())
-        added[loaded + stackName] = *stacked;
-      else
-        file.unusable[loaded + stackName] = stacked.error();
-    };
-    add("gate_up_proj", {"w1", "w3"});
-    add("down_proj", {"w2"});
-  }
-  file.tensors.merge(added);
+/// A second save_pretrained may have left the first one's weights in the folder.
+Status checkIsOneSet(const fs::path &root) {
+  if (SavedWeights::areIn(root))
+    return Error{quote(root.native()) + " holds two sets of weights: a model's, in " +
+                     (isPresent(root / singleFile) ? singleFile : indexFile) +
+                     ", and a training checkpoint's, in " + SavedWeights::markerIn(root),
+                 "move one of them to a folder of its own"};
+  if (!isPresent(root / singleFile) || !isPresent(root / indexFile))
+    return {};
+  if (const Result<std::set<std::string>> shards = listShards(root / indexFile); shards.ok())
+    for (const std::string &shard : *shards)
+      if (shard != singleFile && isPresent(root / shard))
+        return Error{quote(root.native()) + " holds two sets of weights: " + singleFile +
+                         ", and the shards that " + indexFile + " lists",
+                     "remove the older of those two files"};
+  return {};
 }
 
 } // namespace
 
 bool hasCheckpoint(const std::string &folder) {
-  return isPresent(fs::path(folder) / indexFile) || !firstWeightsFile(folder).empty();
+  return hasUsualFiles(folder) || !firstWeightsFile(folder).empty();
+}
+
+Status checkTrainingFolders(const std::string &model, const std::string &weights,
+                            const std::string &save, bool startsAtRandom) {
+  std::error_code ignored;
+  if (startsAtRandom && fs::is_directory(model, ignored) && SavedWeights::areIn(model))
+    return Error{quote(model) + " has no model.safetensors, but holds a training checkpoint, in " +
+                     SavedWeights::markerIn(model),
+                 "give the folder to --resume or --weights; to start at random, name its "
+                 "config.json"};
+  for (const std::string &folder : {model, weights})
+    if (fs::equivalent(folder, save, ignored) && hasUsualFiles(folder))
+      return Error{"--save is " + quote(save) + ", which would then hold two sets of weights",
+                   "save to another folder, or to one inside it"};
+  return {};
 }
 
 Result<TensorFile> openCheckpointFolder(const std::string &folder) {
@@ -188,8 +178,9 @@ Result<TensorFile> openCheckpointFolder(const std::string &folder) {
     return Error{quote(folder) + " holds a PEFT adapter, which kerf does not apply",
                  "call merge_and_unload(), and save the result to a folder of its own"};
 
-  if (!isPresent(root / singleFile) && !isPresent(root / indexFile) &&
-      SavedWeights::areIn(folder)) {
+  if (hasUsualFiles(root)) {
+    KERF_TRY(checkIsOneSet(root));
+  } else if (SavedWeights::areIn(folder) || isPresent(Manifest::pathIn(folder))) {
     KERF_LET(saved, SavedWeights::open(folder));
     return std::move(saved.file);
   }

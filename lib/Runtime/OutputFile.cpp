@@ -21,7 +21,8 @@ struct Extent {
 } // namespace
 
 Result<OutputFile> OutputFile::create(const std::string &path, const Program &program,
-                                      bool isRemote) {
+                                      bool isRemote,
+                                      const std::map<std::string, std::string> &metadata) {
   // The format allows no gaps, so the widest types go first to keep every tensor aligned.
   std::vector<const Binding *> outputs;
   for (int64_t width : {8, 4, 2, 1})
@@ -31,6 +32,8 @@ Result<OutputFile> OutputFile::create(const std::string &path, const Program &pr
         outputs.push_back(&binding);
 
   OrderedJson header = OrderedJson::object();
+  if (!metadata.empty())
+    header["__metadata__"] = metadata;
   std::map<std::string, int64_t> starts;
   int64_t end = 0;
   for (const Binding *output : outputs) {

@@ -150,6 +150,7 @@ Result<std::vector<Pt2Tensor>> Pt2Archive::tensors() const {
                    "write the model again with torch.export.save"};
     for (const auto &config : configs.items()) {
       KERF_LET(tensor, readTensor(*this, folder, config.key(), config.value()));
+      tensor.isState = kind == "weights" || tensor.isParam;
       all.push_back(std::move(tensor));
     }
   }

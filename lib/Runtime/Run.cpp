@@ -2,6 +2,7 @@
 #include "Train/Training.h"
 #include "Transfer.h"
 #include "kerf/Runtime/Device.h"
+#include "kerf/Runtime/ModelWeights.h"
 #include "kerf/Runtime/RunOptions.h"
 #include "kerf/Runtime/Shard.h"
 #include "kerf/Support/ReadFiles.h"
@@ -12,17 +13,15 @@
 namespace kerf::rt {
 namespace {
 
-Result<TensorFile> openFileOf(const Binding &binding, const RunRequest &request, bool trains) {
-  const bool isInput = binding.role == Role::Input;
-  const std::string &path = !isInput ? request.weights
-                            : trains ? request.train.data
-                                     : request.inputs;
+Result<TensorFile> openFileOf(const Binding &binding, const RunRequest &request,
+                              const Program &program) {
+  if (binding.role != Role::Input)
+    return openWeights(request.weights, program, request.model);
+  const std::string &path = program.trains ? request.train.data : request.inputs;
   if (path.empty())
-    return Error{"the model needs the " +
-                     (trains ? "buffer " + quote(binding.name) : describe(binding)) +
-                     ", but no file was given",
-                 isInput ? "pass --inputs FILE.safetensors" : "pass --weights FILE"};
-  return isInput && trains ? openBatch(path) : TensorFile::open(path);
+    return Error{"the model needs the " + describe(binding) + ", but no file was given",
+                 "pass --inputs FILE.safetensors"};
+  return program.trains ? openBatch(path) : TensorFile::open(path);
 }
 
 std::shared_ptr<Profiler> createProfiler(const ProfileRequest &request) {
@@ -46,8 +45,13 @@ Status Run::openSources(const RunRequest &request) {
     const Binding &binding = program->bindings[i];
     if (!isFromFile(binding))
       continue;
+    if (const StoredTensor *kept = training ? training->keptBuffer(binding) : nullptr) {
+      KERF_TRY(checkFits(binding, *kept, "the checkpoint's buffer " + quote(binding.name)));
+      sources[i] = *kept;
+      continue;
+    }
     if (!files.contains(binding.role)) {
-      KERF_LET(file, openFileOf(binding, request, program->trains));
+      KERF_LET(file, openFileOf(binding, request, *program));
       mappings.insert(mappings.end(), file.mappings.begin(), file.mappings.end());
       files[binding.role] = std::move(file);
     }

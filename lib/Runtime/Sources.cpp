@@ -1,21 +1,14 @@
 #include "Sources.h"
 
 #include "Transfer.h"
+#include "kerf/Runtime/ModelWeights.h"
 #include "kerf/Runtime/Shard.h"
 #include "kerf/Support/Wording.h"
 
 #include <algorithm>
-#include <cstring>
 
 namespace kerf::rt {
 namespace {
-
-bool areSame(const StoredTensor &a, const StoredTensor &b) {
-  return a.dtype == b.dtype && a.shape == b.shape && a.strides == b.strides &&
-         a.pieces == b.pieces &&
-         (a.data == b.data ||
-          std::memcmp(a.data, b.data, *viewBytes(a.dtype, a.shape, a.strides)) == 0);
-}
 
 Result<StoredTensor> findTensor(const TensorFile &file, const Binding &binding) {
   std::vector<std::string> names = binding.aliases;
@@ -28,9 +21,8 @@ Result<StoredTensor> findTensor(const TensorFile &file, const Binding &binding) 
       const StoredTensor *other = file.find(name);
       if (!other || other == &tensor)
         continue;
-      KERF_LET(one, tensor.assembled());
-      KERF_LET(another, other->assembled());
-      if (!areSame(one, another))
+      KERF_LET(areSame, areSameTensors(tensor, *other));
+      if (!areSame)
         return Error{"the model ties " + quote(*first) + " and " + quote(name) + ", but in " +
                          quote(file.path) + " they differ",
                      "untie them in the model, or remove one of them from the file"};

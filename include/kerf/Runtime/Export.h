@@ -7,8 +7,9 @@
 
 namespace kerf::rt {
 
-/// Writes one safetensors file, whole or not at all. If `output` is a folder or ends in '/', writes
-/// a Hugging Face directory, with the config at `modelConfig` or else the checkpoint's own.
+/// Writes the parameters and the persistent buffers, in the model's types, as one safetensors file,
+/// whole or not at all. If `output` is a folder or ends in '/', writes a Hugging Face directory,
+/// with the config at `modelConfig` or else the checkpoint's own.
 Status exportCheckpoint(const std::string &checkpoint, const std::string &output,
                         const std::string &modelConfig = "");
 

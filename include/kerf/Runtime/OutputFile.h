@@ -23,7 +23,8 @@ public:
   /// Lays out every output of `program`, whole and unpadded. `isRemote`: rank 0 has the file, in a
   /// process that a launcher started beside this one.
   static Result<OutputFile> create(const std::string &path, const Program &program,
-                                   bool isRemote = false);
+                                   bool isRemote = false,
+                                   const std::map<std::string, std::string> &metadata = {});
 
   /// Writes the real elements of `buffer`, which is `rank`'s share of `binding`.
   Status write(const Binding &binding, int64_t rank, const char *buffer) const;

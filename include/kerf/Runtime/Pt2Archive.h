@@ -15,6 +15,7 @@ namespace kerf::rt {
 struct Pt2Tensor {
   std::string name;
   bool isParam = false;
+  bool isState = false; ///< A parameter or a persistent buffer, as `state_dict` has.
   std::string pathName; ///< The storage, such as "weight_3".
   DType dtype = DType::F32;
   std::vector<int64_t> sizes;

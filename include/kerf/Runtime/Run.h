@@ -65,6 +65,9 @@ struct RunRequest {
   ProfileRequest profile = {};
   StatisticsRequest statistics = {};
   bool tf32 = false; ///< On a GPU, f32 matmuls may round their operands to TF32.
+  /// The model's own file or folder, if that is known. It gives the buffers that `weights` may
+  /// leave out, and what an export needs.
+  std::string model = {};
 };
 
 /// Counted by the communicator and the allocator, on the rank where each is largest. A rank in

@@ -4,10 +4,10 @@
 #include "Architectures.h"
 #include "kerf/Dialect/Model.h"
 #include "kerf/Runtime/CheckpointFolder.h"
+#include "kerf/Runtime/ModelWeights.h"
 #include "kerf/Support/Json.h"
 #include "kerf/Support/Wording.h"
 
-#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FileSystem.h"
 
 #include <filesystem>
@@ -59,26 +59,11 @@ void refuseOtherStorage(const Config &config) {
                   "rename the file to model.safetensors, and remove the key");
 }
 
-/// Warns of a tensor that the model leaves out although it takes one just like it from another
-/// layer.
-void warnOfUnusedLayers(ModuleOp module, const rt::TensorFile &checkpoint) {
-  auto withoutNumbers = [](std::string name) {
-    llvm::erase_if(name, llvm::isDigit);
-    return name;
-  };
-  DenseSet<const rt::StoredTensor *> used;
+Status checkEveryLayerIsUsed(ModuleOp module, const rt::TensorFile &checkpoint) {
+  std::set<std::string> names;
   for (NamedTensor tensor : NamedTensor::all(module.lookupSymbol<func::FuncOp>("main")))
-    used.insert(checkpoint.find(tensor.name()));
-  llvm::StringSet<> kinds;
-  for (const auto &[name, tensor] : checkpoint.tensors)
-    if (used.contains(&tensor))
-      kinds.insert(withoutNumbers(name));
-  for (const auto &[name, tensor] : checkpoint.tensors)
-    if (!used.contains(&tensor) && kinds.contains(withoutNumbers(name))) {
-      emitWarning(module.getLoc()) << "the checkpoint has more layers than the config, so "
-                                   << quote(name) << " and the like are left out";
-      return;
-    }
+    names.insert(tensor.name());
+  return rt::checkNoLayerIsLeftOver(names, checkpoint);
 }
 
 Result<OwningOpRef<ModuleOp>> build(const Json &json, const rt::TensorFile *checkpoint,
@@ -142,7 +127,7 @@ Result<OwningOpRef<ModuleOp>> importHuggingFace(const std::string &path, MLIRCon
   if (!module.ok())
     return Error{path + ": " + module.error().message, module.error().remedy};
   if (checkpoint)
-    hf::warnOfUnusedLayers(**module, *checkpoint);
+    KERF_TRY(hf::checkEveryLayerIsUsed(**module, *checkpoint));
   return module;
 }
 

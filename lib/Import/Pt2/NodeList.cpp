@@ -66,6 +66,13 @@ SmallVector<StringRef, 2> resultNamesOf(const Json &node) {
   return names;
 }
 
+SmallVector<StringRef> operandNamesOf(const Json &node) {
+  SmallVector<StringRef> names;
+  for (const Json &input : elementsOf(field(node, "inputs")))
+    forEachTensor(field(input, "arg"), [&](StringRef name) { names.push_back(name); });
+  return names;
+}
+
 /// ATen marks the operators that change an operand by name. Nothing is known of other libraries'.
 static bool isPure(StringRef target) {
   auto [name, overload] = target.rsplit('.');
@@ -90,8 +97,7 @@ std::vector<const Json *> neededNodes(const Json &graph) {
     if (computesSize(target) || (hasResult && !isUsed && isPure(target)))
       continue;
     nodes.push_back(&node);
-    for (const Json &input : elementsOf(field(node, "inputs")))
-      forEachTensor(field(input, "arg"), markUsed);
+    used.insert_range(operandNamesOf(node));
   }
   std::ranges::reverse(nodes);
   return nodes;

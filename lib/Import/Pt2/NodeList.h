@@ -13,6 +13,8 @@ StringRef targetOf(const Json &node);
 StringRef modulePathOf(const Json &node);
 /// Lists are flattened, and whatever is not a tensor has the name "".
 SmallVector<StringRef, 2> resultNamesOf(const Json &node);
+/// The tensors that the node reads.
+SmallVector<StringRef> operandNamesOf(const Json &node);
 /// Whether the operator only runs a subgraph under some setting.
 bool isRegion(StringRef target);
 

@@ -3,6 +3,7 @@
 #include "../Formats.h"
 #include "Graph.h"
 #include "NodeList.h"
+#include "Ties.h"
 #include "kerf/Import/Training.h"
 #include "kerf/Runtime/Pt2Archive.h"
 #include "kerf/Support/Wording.h"
@@ -27,7 +28,7 @@ std::string storageKey(const rt::Pt2Tensor &tensor) {
 
 class SignatureImporter {
 public:
-  SignatureImporter(Scope &scope, ArrayRef<rt::Pt2Tensor> tensors)
+  SignatureImporter(Scope &scope, ArrayRef<rt::Pt2Tensor> tensors, ArrayRef<Json> inputSpecs)
       : scope(scope), model(scope.program.model) {
     for (const rt::Pt2Tensor &tensor : tensors) {
       stored[tensor.name] = &tensor;
@@ -35,6 +36,7 @@ public:
         ++storageUses[tensor.pathName];
       (tensor.hasData ? anyData : anyMissing) |= !llvm::is_contained(tensor.sizes, 0);
     }
+    ties = findTies(scope.graph, inputSpecs, stored);
   }
 
   /// A model on the meta device may still hold a few real constants.
@@ -82,7 +84,7 @@ private:
     if (record.type.dtype != tensor->dtype)
       return Error{formatv("{0} is stored as {1}, but the graph needs {2}", quote(name),
                            rt::dtypeName(tensor->dtype), rt::dtypeName(record.type.dtype))};
-    std::string storage = tensor->hasData ? storageKey(*tensor) : "";
+    std::string storage = tensor->hasData ? storageKey(*tensor) : ties.lookup(name);
     Type element = record.type.element;
     nn::Tensor value = isParameter ? model.parameter(name, record.shape, element, storage)
                                    : model.buffer(name, record.shape, element, storage);
@@ -105,6 +107,7 @@ private:
   nn::ModelBuilder &model;
   llvm::StringMap<const rt::Pt2Tensor *> stored;
   llvm::StringMap<int64_t> storageUses;
+  llvm::StringMap<std::string> ties;
   bool anyData = false, anyMissing = false;
   int64_t outputCount = 0;
 };
@@ -145,7 +148,7 @@ Result<OwningOpRef<ModuleOp>> importProgram(const Json &exported, ArrayRef<rt::P
   nn::ModelBuilder model(context);
   Program program{model, symbols};
   Scope scope(program, graph);
-  SignatureImporter importer(scope, tensors);
+  SignatureImporter importer(scope, tensors, inputSpecs);
   if (importer.hasWeights())
     model.setWeightsFile(absolutePath(path));
   for (const Json &spec : inputSpecs)

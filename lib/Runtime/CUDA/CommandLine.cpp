@@ -38,6 +38,8 @@ Under mpirun, srun or torchrun it is one of those processes. Alone, it starts th
 
 constexpr const char *commonHelp =
     R"(  --weights FILE       The parameters: a .safetensors file, the model's .pt2, or its directory
+  --model PATH         The model that was compiled, if --weights is another file. It gives the
+                       buffers that state_dict leaves out, and what an export needs
   --report FILE        Where to write what the run measured, as JSON
   --share-gpus         Let ranks share GPUs when there are too few: to check results, not to time
                        them. A rank is stopped after five minutes
@@ -91,11 +93,10 @@ bool isSwitch(const Destination &destination) {
 Result<Options> parseOptions(std::span<char *> words, bool trains) {
   Options options;
   std::string repeat = "1";
-  std::map<std::string, Destination> known = {{"--weights", &options.request.weights},
-                                              {"--report", &options.report},
-                                              {"--share-gpus", &options.shareGpus},
-                                              {"--count-gpus", &options.countGpus},
-                                              {"--help", &options.help}};
+  std::map<std::string, Destination> known = {
+      {"--weights", &options.request.weights}, {"--model", &options.request.model},
+      {"--report", &options.report},           {"--share-gpus", &options.shareGpus},
+      {"--count-gpus", &options.countGpus},    {"--help", &options.help}};
   if (!trains)
     known.insert({{"--inputs", &options.request.inputs},
                   {"--outputs", &options.request.outputs},
@@ -152,7 +153,8 @@ Result<Options> parseOptions(std::span<char *> words, bool trains) {
 Status checkFilesGiven(const rt::Program &program, const rt::RunRequest &request) {
   for (const rt::Binding &binding : program.bindings) {
     if (binding.role == rt::Role::Parameter && binding.initial == rt::Initial::None &&
-        request.weights.empty())
+        request.weights.empty() && request.model.empty() && request.train.resume.empty() &&
+        !request.train.resumeIfPresent)
       return Error{"option '--weights' is required, for " + quote(binding.name), "see --help"};
     if (binding.role == rt::Role::Input && !program.trains && request.inputs.empty())
       return Error{"option '--inputs' is required, for " + quote(binding.name), "see --help"};

@@ -39,7 +39,7 @@ void removeShardFolder(const fs::path &folder) {
   unstage(folder);
   for (const fs::path &entry : entriesOf(folder))
     if (std::string name = entry.filename();
-        name == draftName || name.starts_with(".kerf-") ||
+        name == draftName || name == extrasName || name.starts_with(".kerf-") ||
         (name.starts_with("rank-") && name.ends_with(".safetensors")))
       unlink(entry.c_str());
   rmdir(folder.c_str());
@@ -120,7 +120,8 @@ Status CheckpointWriter::claim() {
   return {};
 }
 
-Status CheckpointWriter::begin(const std::string &modelConfig) {
+Status CheckpointWriter::begin(const std::string &modelConfig, const Extras &kept) {
+  extras = &kept;
   KERF_LET(layout, checkpointLayout(program));
   manifest.layout = std::move(layout);
   manifest.identity = {program.identity.begin(), program.identity.end()};
@@ -256,6 +257,7 @@ Status CheckpointWriter::writeManifest() {
 Status CheckpointWriter::makeFolders() {
   removeUnlistedShards();
   KERF_TRY(makeFolder(manifest.shardFolder(folder)));
+  KERF_TRY(extras->write(folder, manifest));
   if (!manifest.hasWeightFiles())
     return {};
   // Something may have come in the way since the run began.

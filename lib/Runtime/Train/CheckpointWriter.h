@@ -3,6 +3,7 @@
 #ifndef KERF_RUNTIME_TRAIN_CHECKPOINTWRITER_H
 #define KERF_RUNTIME_TRAIN_CHECKPOINTWRITER_H
 
+#include "Extras.h"
 #include "Manifest.h"
 #include "WeightFiles.h"
 #include "kerf/Runtime/Device.h"
@@ -33,7 +34,7 @@ public:
 
   /// Every rank calls these, together. `begin` creates the folder with its parents, and keeps other
   /// runs out of it.
-  Status begin(const std::string &modelConfig);
+  Status begin(const std::string &modelConfig, const Extras &kept);
   /// Writes the shards beside the old checkpoint, which stays the folder's until `commit`.
   Status write(const Position &position);
   Status commit();
@@ -59,6 +60,7 @@ private:
   Device &device;
   int64_t rank;
   Manifest manifest;
+  const Extras *extras = nullptr;
   std::vector<const Binding *> stored; ///< The program's own for each binding of the manifest.
   std::set<std::string> trained;
   std::vector<WeightFile> weightFiles; ///< Of all ranks.

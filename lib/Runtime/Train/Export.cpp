@@ -1,46 +1,85 @@
 #include "kerf/Runtime/Export.h"
 
-#include "../Transfer.h"
+#include "../Experts.h"
+#include "Disk.h"
 #include "SavedWeights.h"
-#include "kerf/Runtime/Shard.h"
+#include "WholeTensors.h"
 #include "kerf/Support/Json.h"
 #include "kerf/Support/Wording.h"
 
-#include <filesystem>
+#include <algorithm>
 
 namespace kerf::rt {
 
 namespace fs = std::filesystem;
 
-static Status writeWeights(const TensorFile &weights, const std::string &path) {
-  Program contents;
-  for (const auto &[name, tensor] : weights.tensors)
-    contents.bindings.push_back(wholeOutput(name, tensor.dtype, tensor.shape));
-  KERF_LET(file, OutputFile::create(path, contents));
-  for (const Binding &weight : contents.bindings) {
-    KERF_LET(buffer, allocateStaging(weight, bufferBytes(weight)));
-    KERF_TRY(readShard(weight, 0, weights.tensors.at(weight.name), buffer.get()));
-    KERF_TRY(file.write(weight, 0, buffer.get()));
+/// What `state_dict` has, with a tied group once unless `repeatsTies`.
+static std::vector<WholeTensor> stateOf(const SavedWeights &saved, bool repeatsTies) {
+  std::vector<WholeTensor> state;
+  for (const auto &[name, tensor] : saved.file.tensors) {
+    if (saved.extras.constants.contains(name))
+      continue;
+    const DType dtype = saved.extras.exportedType(name, tensor.dtype);
+    state.push_back({name, tensor, dtype});
+    if (auto aliases = saved.aliases.find(name); repeatsTies && aliases != saved.aliases.end())
+      for (const std::string &alias : aliases->second)
+        state.push_back({alias, tensor, dtype});
   }
-  return file.commit();
+  return state;
 }
 
-static Status writeDirectory(const TensorFile &weights, const fs::path &folder,
-                             const Json &config) {
+static Status writeWeights(const std::vector<WholeTensor> &state, const std::string &path) {
+  // transformers 4 refuses a file that does not say which framework it is for.
+  return writeTensors(path, state, {{"format", "pt"}});
+}
+
+/// from_pretrained converts the weights to the config's type, so that must be the one they have.
+static void declareType(Json &config, const std::vector<WholeTensor> &state) {
+  std::map<DType, int64_t> elements;
+  for (const WholeTensor &tensor : state)
+    elements[tensor.dtype] += *denseBytes(DType::U8, tensor.stored.shape);
+  const char *name = std::ranges::max_element(torchFloats, {}, [&](const auto &type) {
+                       return elements[type.first];
+                     })->second;
+  if (config.contains("torch_dtype"))
+    config["torch_dtype"] = name;
+  if (config.contains("dtype") || !config.contains("torch_dtype"))
+    config["dtype"] = name;
+}
+
+static Status writeFiles(const fs::path &folder, const std::vector<WholeTensor> &state,
+                         const Companions &companions, const Json &config) {
+  KERF_TRY(writeWeights(state, folder / "model.safetensors"));
+  for (const auto &[name, contents] : companions) {
+    KERF_TRY(makeFolder((folder / name).parent_path()));
+    KERF_TRY(writeFile(folder / name, contents));
+  }
+  // Nothing takes the folder for a model until it has a config, so that comes last.
+  return writeFile(folder / "config.json", config.dump(2) + "\n");
+}
+
+static Status writeDirectory(const SavedWeights &saved, const fs::path &folder, Json config,
+                             const Companions &companions) {
   std::error_code code;
-  const bool isNew = fs::create_directory(folder, code);
+  const bool isNew = fs::create_directories(folder, code);
   if (code)
     return Error{"cannot create " + quote(folder.string()) + ": " + code.message()};
   // The likeliest thing to be there is the model that training started from.
   if (!fs::is_empty(folder, code))
     return Error{quote(folder.string()) + " is not empty", "export to a new folder"};
 
-  // Nothing takes the folder for a model until it has a config, so that comes last.
-  Status status = writeWeights(weights, folder / "model.safetensors");
-  if (status.ok())
-    status = writeFile(folder / "config.json", config.dump(2) + "\n");
+  // Under such a config, transformers would draw the missing head at random.
+  std::vector<WholeTensor> state =
+      stateOf(saved, /*repeatsTies=*/memberOf(config, "tie_word_embeddings") == false);
+  if (memberOf(config, "model_type") == "mixtral")
+    state = unstackExperts(state);
+  declareType(config, state);
+  const Status status = writeFiles(folder, state, companions, config);
   if (!status.ok()) {
     fs::remove(folder / "model.safetensors", code);
+    for (const auto &[name, contents] : companions)
+      for (fs::path path = name; !path.empty(); path = path.parent_path())
+        fs::remove(folder / path, code);
     if (isNew)
       fs::remove(folder, code);
   }
@@ -52,11 +91,16 @@ Status exportCheckpoint(const std::string &checkpoint, const std::string &output
   KERF_LET(saved, SavedWeights::open(checkpoint));
   if (saved.includes(output))
     return Error{quote(output) + " is a part of the checkpoint", "write to another file"};
+  if (saved.lacksExtras)
+    return Error{quote(checkpoint) +
+                     " has only the weights of a checkpoint, which keeps the "
+                     "model's buffers, types and tokenizer beside its manifest.json",
+                 "export the whole checkpoint, of which this folder was a step"};
   if (std::error_code ignored; !output.ends_with('/') && !fs::is_directory(output, ignored)) {
     if (!modelConfig.empty())
       return Error{"--model-config is for a directory, but " + quote(output) + " names a file",
                    "end the path with '/'"};
-    return writeWeights(saved.file, output);
+    return writeWeights(stateOf(saved, /*repeatsTies=*/false), output);
   }
   // transformers would fill in every weight at random, with no more than a warning.
   if (saved.file.whyNamesDiffer)
@@ -65,6 +109,8 @@ Status exportCheckpoint(const std::string &checkpoint, const std::string &output
     KERF_TRY(saved.modelConfig);
   KERF_LET(config,
            modelConfig.empty() ? parseJson(*saved.modelConfig, checkpoint) : readJson(modelConfig));
+  if (!config.is_object())
+    return Error{quote(modelConfig) + " is not a model's config: it holds no JSON object"};
   if (const Result<Json> own =
           parseJson(saved.modelConfig.ok() ? *saved.modelConfig : "{}", checkpoint);
       own.ok()) {
@@ -74,7 +120,9 @@ Status exportCheckpoint(const std::string &checkpoint, const std::string &output
                        ", but the checkpoint was trained as " + trained.dump(),
                    "leave --model-config out, or export to one .safetensors file"};
   }
-  return writeDirectory(saved.file, output, config);
+  KERF_LET(companions, readCompanions(modelConfig));
+  addMissing(companions, saved.extras.companions);
+  return writeDirectory(saved, output, config, companions);
 }
 
 } // namespace kerf::rt

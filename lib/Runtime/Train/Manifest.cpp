@@ -13,7 +13,7 @@ namespace kerf::rt {
 namespace {
 
 /// Version 2 adds Nanotron's layout, which the table under "layout" names. Version 3, of either
-/// layout, adds the options, the model's identity and the data's checksum.
+/// layout, adds the options, the model's identity, the data's checksum and the extras.
 constexpr int64_t formatVersion = 3;
 /// Leaves room to count on without overflow.
 constexpr int64_t maxCount = int64_t{1} << 60;
@@ -98,6 +98,8 @@ std::optional<std::string> readFields(const Json &root, Manifest &manifest) {
         (*texts)[entry.key()] = entry.value().get<std::string>();
       else
         wrong = key;
+  if (const Json &sum = memberOf(root, "extras"); sum.is_string())
+    manifest.extrasChecksum = sum.get<std::string>();
   if (const Json &config = memberOf(root, "model_config"); config.is_object())
     manifest.modelConfig = config.dump();
 
@@ -160,6 +162,8 @@ std::string Manifest::text() const {
   for (const Shard &shard : shards)
     root["shards"].push_back(
         {{"rank", shard.rank}, {"bytes", shard.bytes}, {"checksum", shard.checksum}});
+  if (!extrasChecksum.empty())
+    root["extras"] = extrasChecksum;
   const std::string table = serialize(layout);
   Json fields(root);
   fields["layout"] = Json::parse(table, nullptr, /*allow_exceptions=*/false);

@@ -3,6 +3,7 @@
 //   manifest.json                       renamed into place last, so it only ever names whole shards
 //   kerf-shards-7/rank-0.safetensors    7 is the generation, which counts the saves
 //   kerf-shards-7/rank-1.safetensors
+//   kerf-shards-7/extras.safetensors    if an export needs more than the weights (see Extras.h)
 //
 // A shard holds a piece of each binding that its rank is the first replica of: the real elements
 // of its buffer, in their order. Its tensor "checksums" has an entry for each binding, and the
@@ -54,6 +55,8 @@ struct Manifest {
   NamedTexts options = {}, identity = {}; ///< Both are empty before version 3.
   std::vector<Shard> shards;
   std::string modelConfig; ///< JSON, or empty.
+  /// Of the whole file of extras, or empty if there is none.
+  std::string extrasChecksum = {};
 };
 
 constexpr const char *checksumsName = "checksums";
@@ -63,7 +66,7 @@ bool isShardFolderName(std::string_view name);
 /// Whether a checkpoint of either layout in `folder` has, or could come to have, a file at `path`.
 bool isInCheckpoint(const std::string &folder, const std::string &path);
 
-/// A weight or a State. Buffers never change, and so stay in the model's file.
+/// A weight or a State. Buffers never change, and so are no part of the shards.
 bool isCheckpointed(const Binding &binding);
 /// The `layout` of a checkpoint of `program`.
 Result<Program> checkpointLayout(const Program &program);

@@ -35,7 +35,12 @@ Result<SavedWeights> openOwn(const std::string &folder) {
         return inner(wanted, whole);
       };
       saved.file.tensors[part.name] = std::move(tensor);
+      saved.aliases[part.name] = part.aliases;
     }
+  KERF_LET(extras, Extras::read(folder, manifest));
+  saved.extras = std::move(extras);
+  for (const auto *kept : {&saved.extras.buffers, &saved.extras.constants})
+    saved.file.tensors.insert(kept->begin(), kept->end());
   std::vector<std::string> parts = {modelFolderOf(folder, manifest)};
   for (const Manifest::Shard &shard : manifest.shards)
     parts.push_back(manifest.shardPath(folder, shard.rank));
@@ -83,6 +88,7 @@ Result<SavedWeights> openNanotrons(const std::string &folder) {
 
   SavedWeights saved{std::move(weights), noConfig(folder)};
   saved.file.path = step;
+  saved.lacksExtras = memberOf(memberOf(metadata, "custom_metas"), "kerf_extras") == true;
   saved.includes = [folder, root](const std::string &path) {
     return isAtOrUnder(folder, path, nanotron::isPartOfCheckpoint) ||
            isAtOrUnder(root, path, nanotron::isPartOfStep) ||
@@ -107,8 +113,14 @@ Result<SavedWeights> openNanotrons(const std::string &folder) {
 
 } // namespace
 
-bool SavedWeights::areIn(const std::string &folder) {
-  return isPresent(Manifest::pathIn(folder)) || nanotron::isCheckpoint(folder);
+std::string SavedWeights::markerIn(const std::string &folder) {
+  // Other tools write files of that name too.
+  if (const std::string path = Manifest::pathIn(folder); isPresent(path))
+    if (const Result<Json> root = readJson(path); root.ok() && root->contains("kerf_checkpoint"))
+      return fs::path(path).filename();
+  if (!nanotron::isCheckpoint(folder))
+    return "";
+  return nanotron::isStepFolder(folder) ? nanotron::modelName : nanotron::latestName;
 }
 
 Result<SavedWeights> SavedWeights::open(const std::string &folder) {

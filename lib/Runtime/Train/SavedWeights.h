@@ -3,20 +3,27 @@
 #ifndef KERF_RUNTIME_TRAIN_SAVEDWEIGHTS_H
 #define KERF_RUNTIME_TRAIN_SAVEDWEIGHTS_H
 
-#include "kerf/Runtime/TensorFile.h"
+#include "Extras.h"
 
 namespace kerf::rt {
 
 struct SavedWeights {
-  static bool areIn(const std::string &folder);
+  /// The name in `folder` that shows it to hold them, or "".
+  static std::string markerIn(const std::string &folder);
+  static bool areIn(const std::string &folder) { return !markerIn(folder).empty(); }
   static Result<SavedWeights> open(const std::string &folder);
 
-  /// Its tensors are in shards, and keep what they need alive.
+  /// The weights, which are in shards, and the extras' tensors. All keep what they need alive.
   TensorFile file;
   /// The text of a Hugging Face config, or why there is none.
   Result<std::string> modelConfig;
   /// Whether writing to a path would damage the checkpoint.
   std::function<bool(const std::string &)> includes;
+  Extras extras = {};
+  /// The folder is a step that was taken out of a checkpoint, and an export needs what stayed.
+  bool lacksExtras = false;
+  /// The other names of each tied weight.
+  std::map<std::string, std::vector<std::string>> aliases = {};
 };
 
 } // namespace kerf::rt

@@ -81,13 +81,16 @@ Json metadataOf(const Manifest &manifest) {
   for (const Binding &binding : manifest.layout.bindings)
     if (binding.role == Role::Parameter)
       weights.insert(binding.name);
+  Json custom = {{"kerf_weights", weights}};
+  if (!manifest.extrasChecksum.empty())
+    custom["kerf_extras"] = true;
   const Position &position = manifest.position;
   const Json stage = {
       {"name", "kerf"}, {"start_training_step", 1}, {"consumed_train_samples", position.sequences}};
   return {{"version", nanotron::writtenVersion},
           {"tp", axisNamed(manifest.layout, "tp").size},
           {"dp", axisNamed(manifest.layout, "dp").size},
-          {"custom_metas", {{"kerf_weights", weights}}},
+          {"custom_metas", custom},
           {"metas",
            {{"last_train_step", position.step},
             {"consumed_train_samples", position.sequences},

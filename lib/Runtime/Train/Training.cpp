@@ -5,6 +5,7 @@
 #include "Progress.h"
 #include "Resume.h"
 #include "Settings.h"
+#include "kerf/Runtime/CheckpointFolder.h"
 #include "kerf/Runtime/RunOptions.h"
 #include "kerf/Runtime/Shard.h"
 #include "kerf/Support/Json.h"
@@ -165,6 +166,8 @@ Status Training::resume() {
         (frozen.size() > 1 ? " and " + std::to_string(frozen.size() - 1) + " more" : "") +
         ", now frozen. To keep it, stop and --save to another folder.");
   modelConfig = reader.manifest.modelConfig;
+  KERF_LET(kept, Extras::read(request.resume, reader.manifest));
+  extras = std::move(kept);
   checkpoint = std::move(reader);
   return {};
 }
@@ -174,11 +177,14 @@ bool Training::isSaveDue(int64_t step) const {
 }
 
 Status Training::noteOrigins(const std::string &weights) {
-  auto isBuffer = [](const Binding &b) { return b.role == Role::Parameter && !isCheckpointed(b); };
+  auto isBuffer = [&](const Binding &b) {
+    return b.role == Role::Parameter && !isCheckpointed(b) && !extras.find(b);
+  };
   if (hasWeights && checkpoint)
     notes.push_back("The weights are the checkpoint's, so " + quote(weights) +
-                    (std::ranges::any_of(program->bindings, isBuffer) ? " gives only the buffers."
-                                                                      : " is not used."));
+                    (std::ranges::any_of(program->bindings, isBuffer)
+                         ? " gives only the buffers that it lacks."
+                         : " is not used."));
   if (!hasWeights && !checkpoint)
     notes.push_back("The model has no weights, so they start at random, from seed " +
                     std::to_string(request.seed) + ".");
@@ -212,7 +218,11 @@ Result<std::shared_ptr<const Training>> Training::prepare(const Program &program
     KERF_LET(config, readJson(request.train.modelConfig));
     training->modelConfig = config.dump();
   }
+  KERF_TRY(checkTrainingFolders(request.model, request.weights, request.train.save,
+                                !training->hasWeights && !training->resumes()));
   KERF_TRY(training->noteOrigins(request.weights));
+  if (!request.train.save.empty() || training->resumes())
+    KERF_TRY(training->extras.gather(program, request, training->modelConfig));
   if (!request.train.save.empty())
     training->stop.emplace();
   return training;
@@ -283,7 +293,7 @@ Result<Measured> Training::run(int64_t rank, Device &device, const Monitor &moni
                     isLaunched);
   std::optional<CheckpointWriter> writer;
   if (!request.save.empty()) {
-    KERF_TRY(writer.emplace(request.save, *program, device, rank).begin(modelConfig));
+    KERF_TRY(writer.emplace(request.save, *program, device, rank).begin(modelConfig, extras));
     writer->setOptions(optionsOf(request, *program));
     // Another run may have saved there since the folder was looked at.
     if (writer->holdsCheckpoint() && !request.overwrite &&

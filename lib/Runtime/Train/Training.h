@@ -4,6 +4,7 @@
 #define KERF_RUNTIME_TRAIN_TRAINING_H
 
 #include "CheckpointReader.h"
+#include "Extras.h"
 #include "TokenFile.h"
 #include "kerf/Runtime/StopSignals.h"
 
@@ -21,6 +22,9 @@ public:
 
   /// False for what the caller must load: a Parameter from the weights, or an Input from the data.
   bool supplies(const Binding &binding) const;
+
+  /// The value of a buffer, if it is one that checkpoints keep. Otherwise null.
+  const StoredTensor *keptBuffer(const Binding &binding) const { return extras.find(binding); }
 
   /// A program whose outputs are the whole gradients.
   Program gradientFile() const;
@@ -52,6 +56,7 @@ private:
   std::optional<CheckpointReader> checkpoint;
   std::optional<DeferredStop> stop; ///< With --save.
   std::string modelConfig;
+  Extras extras;
   std::vector<std::string> notes; ///< For rank 0 to print.
 };
 

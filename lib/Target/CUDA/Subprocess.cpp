@@ -120,6 +120,7 @@ Result<rt::Measured> runEmitted(std::vector<std::string> command, const rt::RunR
   const std::string report = scratch.path() + "/report.json";
   for (const auto &[option, value] :
        {std::pair{"--weights=", request.weights},
+        {"--model=", request.model},
         {"--inputs=", request.inputs},
         {"--outputs=", request.outputs},
         {"--repeat=", request.repeat == 1 ? "" : std::to_string(request.repeat)},

@@ -103,7 +103,7 @@ def save_split(stem, chunks, tp, dim):
 
 def llama(folder, out, tp, changes):
     config = json.loads((folder / "config.json").read_text())
-    del config["model_type"]
+    del config["model_type"], config["dtype"]
     config |= {"is_llama_config": True, "rope_scaling": None}
     config |= {key: json.loads(value) for key, value in (c.split("=") for c in changes)}
     weights = tensors.read(folder / "model.safetensors")

@@ -1,0 +1,20 @@
+// The graph of an export reads a tied group under one name, and an archive from the meta device
+// does not record the others. So a weight that nothing reads is either a spare or such a name. The
+// importer finds the ties that the graph's modules show, and this settles the rest.
+
+#ifndef KERF_DRIVER_UNREADWEIGHTS_H
+#define KERF_DRIVER_UNREADWEIGHTS_H
+
+#include "Options.h"
+#include "kerf/Dialect/Kerf.h"
+
+namespace kerf::driver {
+
+/// Ties each unread weight of such an archive that the run's weights, or else the names, show to be
+/// another. With `mustSettle`, one that stays in doubt and is not frozen is an error, since it
+/// would be saved untrained.
+Status tieUnreadWeights(func::FuncOp model, const Options &options, bool mustSettle);
+
+} // namespace kerf::driver
+
+#endif // KERF_DRIVER_UNREADWEIGHTS_H
