@@ -122,9 +122,17 @@ Status CheckpointReader::match(const Program &program) {
   for (const Binding &binding : program.bindings) {
     if (binding.role != Role::Parameter || !isCheckpointed(binding))
       continue;
-    auto found = std::ranges::find_if(weights, [&](const std::string &name) {
+    auto isItsName = [&](const std::string &name) {
       return name == binding.name || std::ranges::count(binding.aliases, name) > 0;
-    });
+    };
+    auto found = std::ranges::find_if(weights, isItsName);
+    // Before version 3, an export from the meta device was saved with an untrained copy of a tied
+    // weight under each name that its graph does not read.
+    for (auto name = found; manifest.identity.empty() && name != weights.end(); ++name)
+      if (isItsName(*name) && !bindingsOf.contains("exp_avg/" + *name))
+        unused.erase(*name);
+      else if (isItsName(*name))
+        found = name;
     if (found == weights.end())
       return Error{subject + " lacks the " + describe(binding),
                    suggestName(binding.name, weights, "weights in it")};

@@ -1,4 +1,4 @@
-"""contents.py FILE... prints the metadata of safetensors files, and each tensor's type and digest."""
+"""contents.py FILE... prints the metadata of safetensors files, and each tensor's digest."""
 
 import hashlib
 import json
