@@ -4,6 +4,7 @@ kerf_add_library(KerfPasses
   SOURCES
     Blocks.cpp DimClasses.cpp ModelPass.cpp Needed.cpp Pipelines.cpp Strides.cpp
     PreProcess/DropTrainingOps.cpp
+    PreProcess/Narrowing.cpp PreProcess/PinCasts.cpp PreProcess/Sensitivity.cpp
     PreProcess/FactorDims.cpp PreProcess/IndexAnalysis.cpp PreProcess/MarkTies.cpp
     PreProcess/RaiseAttention.cpp PreProcess/RaiseNorms.cpp PreProcess/SetPrecision.cpp
     PreProcess/Simplify.cpp PreProcess/SimplifyMasks.cpp PreProcess/SplitFused.cpp

@@ -65,12 +65,22 @@ def RaiseAttentionPass : Kerf_Pass<"kerf-raise-attention"> {
   let summary = "Find attention that is written out as two products and a softmax";
 }
 
+def PinCastsPass : Kerf_Pass<"kerf-pin-casts"> {
+  let summary = "Keep the model's casts to f32 for a change of precision";
+  let description = [{
+    In an f32 model, a cast to f32 says what must stay wide. With `bf16`, such a cast gets
+    `kerf.pinned`, which keeps it from folding until `kerf-set-precision` has read it, and each
+    frozen table gets one. All other casts that change no type are removed.
+  }];
+  let options = [Option<"precision", "precision", "std::string", "", "f32 or bf16">];
+}
+
 def SetPrecisionPass : Kerf_Pass<"kerf-set-precision"> {
   let summary = "Compute in bf16 or f32, whatever the model's own type";
   let description = [{
-    `bf16` narrows the weights and all that is computed from them. Buffers, inputs and what depends
-    only on those, such as rotary angles, keep their type until they meet a narrow value. `f32`
-    widens every 16-bit float.
+    `bf16` narrows the weights, and types then promote as in PyTorch. Buffers, inputs and the results
+    of casts stay wide up to the next matmul with a narrow operand. A model that has 16-bit weights
+    keeps all its f32. `f32` widens every 16-bit float.
   }];
   let options = [Option<"precision", "precision", "std::string", "", "f32 or bf16">];
 }

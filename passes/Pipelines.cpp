@@ -15,6 +15,7 @@ static void addCleanUp(OpPassManager &passes) {
 
 void buildPreProcessPipeline(OpPassManager &passes, const CompileOptions &options) {
   addUpstreamPreProcessing(passes, options);
+  passes.addPass(createPinCastsPass({options.precision}));
   passes.addPass(options.train ? createNumberDropoutsPass() : createDropTrainingOpsPass());
   passes.addPass(createMarkTiesPass());
   passes.addPass(createSimplifyMasksPass());

@@ -1,6 +1,7 @@
 // Folds to values that exist already. Rewrites that build new ops are in kerf-simplify.
 
 #include "kerf/Dialect/Kerf.h"
+#include "kerf/Dialect/Pinned.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
@@ -18,7 +19,7 @@ OpFoldResult ElementwiseOp::fold(FoldAdaptor) {
   Function function = getFunction();
   OperandRange inputs = getInputs();
   if (function == Cast)
-    return foldUnchangedType(*this);
+    return isPinned(*this) ? OpFoldResult() : foldUnchangedType(*this);
   if (function == Select) {
     if (std::optional<double> condition = splatValue(inputs[0]))
       return inputs[*condition != 0 ? 1 : 2];

@@ -1,6 +1,7 @@
 // The dialect, its attribute, and the attributes that name a model's tensors.
 
 #include "kerf/Dialect/Kerf.h"
+#include "kerf/Dialect/Pinned.h"
 #include "kerf/Dialect/Statistics.h"
 
 #include "mlir/IR/DialectImplementation.h"
@@ -110,7 +111,8 @@ LogicalResult KerfDialect::verifyRegionResultAttribute(Operation *op, unsigned, 
 
 LogicalResult KerfDialect::verifyOperationAttribute(Operation *op, NamedAttribute attribute) {
   // The lowering ignores these marks where they do not apply.
-  if (llvm::is_contained({attr::inPlace, attr::parametersApart}, attribute.getName()) &&
+  if (llvm::is_contained({attr::inPlace, attr::parametersApart, attr::pinned},
+                         attribute.getName()) &&
       isa<UnitAttr>(attribute.getValue()))
     return success();
   if (attribute.getName() != attr::version)

@@ -1,5 +1,5 @@
 kerf_add_library(KerfDriver
   SOURCES Check.cpp CommandLine.cpp Commands.cpp CommandTable.cpp Config.cpp FirstDifference.cpp
-    Given.cpp Job.cpp Options.cpp Profile.cpp RandomTensors.cpp Trial.cpp
+    Given.cpp Job.cpp Options.cpp Outputs.cpp Profile.cpp RandomTensors.cpp Trial.cpp
   LINK KerfBackend KerfImport KerfPlan KerfTargetCPU KerfTargetCUDA)
 set_property(SOURCE CommandLine.cpp PROPERTY COMPILE_DEFINITIONS KERF_VERSION="${PROJECT_VERSION}")

@@ -189,6 +189,8 @@ static Status execute(ArrayRef<StringRef> words, bool &isUsage) {
     isUsage = true;
     return sensible;
   }
+  if (command->takesModel())
+    KERF_TRY(checkOutputs(options, command->execute == compileCommand));
   // `plan` shows the search itself, and no mesh changes what `import` prints.
   if (options.searches && command->execute != planCommand && command->execute != importCommand) {
     options.compile.train |= command->execute == trainCommand;

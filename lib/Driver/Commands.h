@@ -17,6 +17,9 @@ Status exportCommand(const Options &options);
 Status checkCommand(const Options &options);
 Status profileCommand(const Options &options);
 
+/// Refuses a file or a folder that cannot be written, before any work is done for it.
+Status checkOutputs(const Options &options, bool writesProject);
+
 class Job;
 /// Refuses to write a file over another that the command reads or writes.
 Status checkNothingIsOverwritten(Job &job);

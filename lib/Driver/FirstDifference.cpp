@@ -124,7 +124,9 @@ Result<std::string> findFirstDifference(const Options &options, double tolerance
     KERF_TRY(trial.split.compile({pick, expose}));
     KERF_TRY(trial.whole.compile({numberOps, expose}));
 
-    KERF_LET(distances, trial.run());
+    KERF_LET(folder, TemporaryFolder::create());
+    KERF_TRY(trial.run(folder->path));
+    KERF_LET(distances, compareRuns(trial.split, trial.whole));
     for (int64_t number : wanted) {
       double distance = known[number] = distances[outputName(number)], operandDistance = 0;
       for (int64_t operand : probes[number].operands)

@@ -17,6 +17,7 @@ Status profileCommand(const Options &options) {
   // The model is kept, so that a bad layout map is refused before any data is made.
   OwningOpRef<ModuleOp> imported = job.module().clone();
   KERF_TRY(job.compile());
+  KERF_TRY(checkMachine(job));
   KERF_TRY(completeFiles(job, imported->lookupSymbol<func::FuncOp>("main"), scratch->path));
 
   if (options.compile.train) {

@@ -1,8 +1,11 @@
 #include "Trial.h"
 
 #include "RandomTensors.h"
+#include "kerf/Runtime/CPU.h"
 #include "kerf/Runtime/Compare.h"
 #include "kerf/Support/Wording.h"
+#include "kerf/Target/CUDA.h"
+#include "kerf/Target/Program.h"
 
 #include "llvm/Support/FileSystem.h"
 
@@ -18,6 +21,16 @@ Result<std::unique_ptr<TemporaryFolder>> TemporaryFolder::create() {
 
 TemporaryFolder::~TemporaryFolder() {
   [[maybe_unused]] std::error_code ignored = llvm::sys::fs::remove_directories(path);
+}
+
+Status checkMachine(Job &job) {
+  KERF_LET(program, buildProgram(job.module()));
+  const rt::RunRequest &request = job.options.run;
+  const bool isCpu = job.options.target == "cpu";
+  if (!isCpu && !job.options.emulate)
+    return checkGpus(program, request);
+  return rt::checkHost(program, request.launched ? 1 : program.numRanks(),
+                       isCpu ? request.threads : 1);
 }
 
 Status completeFiles(Job &job, func::FuncOp model, const std::string &folder) {
@@ -58,20 +71,25 @@ static void removeLayouts(func::FuncOp model) {
       [&](Operation *op) { op->setDiscardableAttrs(without(op->getDiscardableAttrDictionary())); });
 }
 
-Trial::Trial(const Options &options) : split(options), whole(options) {
-  whole.options.compile = {.precision = options.compile.precision,
-                           .train = options.compile.train,
-                           .freeze = options.compile.freeze};
-  whole.options.target = "cpu";
-  whole.options.maxMemory.reset();
-  whole.printsWarnings = false;
+Options onOneRank(Options options) {
+  options.compile = {.precision = options.compile.precision,
+                     .train = options.compile.train,
+                     .freeze = options.compile.freeze};
+  options.target = "cpu";
+  options.maxMemory.reset();
+  return options;
+}
+
+Status importWhole(Job &job) {
+  job.printsWarnings = false;
+  KERF_TRY(job.import());
+  removeLayouts(job.model());
+  return {};
 }
 
 Status Trial::import() {
   KERF_TRY(split.import());
-  KERF_TRY(whole.import());
-  removeLayouts(whole.model());
-  return {};
+  return importWhole(whole);
 }
 
 static double normOf(const rt::StoredTensor &tensor) {
@@ -87,7 +105,7 @@ static double normOf(const rt::StoredTensor &tensor) {
 /// Some gradients are zero but for rounding, such as that of a key's bias. So none is judged
 /// against less than a hundredth of the norm of them all. If that too is only rounding, which
 /// shows beside the loss, the loss takes its place.
-static Result<std::map<std::string, double>> compareSteps(Job &split, Job &whole) {
+static Result<Distances> compareSteps(const Job &split, const Job &whole) {
   constexpr double leastShare = 0.01, rounding = 1e-6;
   KERF_LET(actual, rt::TensorFile::open(split.options.run.train.saveGrads));
   KERF_LET(expected, rt::TensorFile::open(whole.options.run.train.saveGrads));
@@ -99,7 +117,7 @@ static Result<std::map<std::string, double>> compareSteps(Job &split, Job &whole
   const rt::Measured &own = *split.report.measured, &reference = *whole.report.measured;
   const double loss = std::abs(reference.losses[0]), globalNorm = reference.gradNorms[0];
   const double least = leastShare * (globalNorm < rounding * loss ? loss : globalNorm);
-  std::map<std::string, double> distances = {
+  Distances distances = {
       {"the loss", distance(own.losses[0], reference.losses[0])},
       {"the norm of the gradients", distance(own.gradNorms[0], globalNorm, least)}};
   for (const auto &[name, relative] : gradients) {
@@ -111,27 +129,31 @@ static Result<std::map<std::string, double>> compareSteps(Job &split, Job &whole
   return distances;
 }
 
-Result<std::map<std::string, double>> Trial::run() {
-  KERF_LET(folder, TemporaryFolder::create());
-  whole.options.run = split.options.run;
-  for (auto [job, file] :
-       {std::pair(&split, "/mesh.safetensors"), std::pair(&whole, "/one-rank.safetensors")}) {
-    rt::RunRequest &request = job->options.run;
-    if (job->options.compile.train) {
-      request.train.data = std::exchange(request.inputs, "");
-      request.train.saveGrads = folder->path + file;
-      request.train.steps = 1;
-      request.train.quiet = true;
-    } else {
-      request.outputs = folder->path + file;
-    }
-    KERF_TRY(job->run());
+Status runOnce(Job &job, rt::RunRequest request, const std::string &results) {
+  if (job.options.compile.train) {
+    request.train.data = std::exchange(request.inputs, "");
+    request.train.saveGrads = results;
+    request.train.steps = 1;
+    request.train.quiet = true;
+  } else {
+    request.outputs = results;
   }
-  if (split.options.compile.train)
-    return compareSteps(split, whole);
-  KERF_LET(actual, rt::TensorFile::open(split.options.run.outputs));
-  KERF_LET(expected, rt::TensorFile::open(whole.options.run.outputs));
+  job.options.run = std::move(request);
+  return job.run();
+}
+
+Result<Distances> compareRuns(const Job &job, const Job &reference) {
+  if (job.options.compile.train)
+    return compareSteps(job, reference);
+  KERF_LET(actual, rt::TensorFile::open(job.options.run.outputs));
+  KERF_LET(expected, rt::TensorFile::open(reference.options.run.outputs));
   return rt::compareFiles(actual, expected);
+}
+
+Status Trial::run(const std::string &folder) {
+  const rt::RunRequest request = split.options.run;
+  KERF_TRY(runOnce(split, request, folder + "/mesh.safetensors"));
+  return runOnce(whole, request, folder + "/one-rank.safetensors");
 }
 
 } // namespace kerf::driver

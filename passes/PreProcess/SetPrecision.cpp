@@ -1,11 +1,14 @@
-// With bf16, every value that is computed from a weight is bf16 afterwards. With f32, none is.
+// With bf16, the ops that Narrowing.h finds compute in bf16, and the weights that they read are
+// bf16. No op computes in f16 afterwards. With f32, every float is f32.
 //
 //   einsum(%x : f32, %w : f32)   =>   einsum(cast %x : bf16, %w : bf16)
 //
 // Kernels and matrix products accumulate in f32 either way.
 
 #include "ModelPass.h"
+#include "PreProcess/Narrowing.h"
 
+#include "kerf/Dialect/Pinned.h"
 #include "kerf/Dialect/TensorBuilder.h"
 #include "kerf/Support/Wording.h"
 
@@ -13,72 +16,119 @@ namespace kerf {
 #define GEN_PASS_DEF_SETPRECISIONPASS
 #include "kerf/Passes/Passes.h.inc"
 
+/// `x.float()` of an f32 tensor is that tensor, so an export shows every later reader of `x` behind
+/// the cast. A norm that casts its argument must not widen its caller's residual stream that way.
+static void confineCastsOfNorms(func::FuncOp model) {
+  for (NormOp norm : model.getOps<NormOp>()) {
+    Operation *cast = norm.getInput().getDefiningOp();
+    if (!isPinned(cast))
+      continue;
+    const StringRef module = modulePath(cast->getLoc());
+    auto isOutside = [&](Location location) {
+      StringRef path = modulePath(location);
+      return !path.consume_front(module) || (!path.empty() && !path.starts_with("."));
+    };
+    if (!module.empty() && isOutside(cast->getOperand(0).getLoc()))
+      cast->getResult(0).replaceUsesWithIf(
+          cast->getOperand(0), [&](OpOperand &use) { return isOutside(use.getOwner()->getLoc()); });
+  }
+}
+
 namespace {
 
 class Retyper {
 public:
-  Retyper(func::FuncOp model, FloatType target) : model(model), target(target) {}
+  Retyper(func::FuncOp model, bool narrows)
+      : model(model), types(model.getContext()), narrows(narrows),
+        keepsF32(hasNarrowWeights(model)),
+        narrowOps(narrows ? findNarrowOps(model) : DenseSet<Operation *>()) {}
 
   void run() {
+    // Retyping an op's operands hides the type that it had.
+    SmallVector<std::pair<Operation *, Type>> targets;
+    for (Operation &op : model.front().without_terminator()) {
+      const Type own = floatTypeOf(&op);
+      targets.emplace_back(&op, narrowOps.contains(&op) ? types.getBF16Type() : widened(own));
+    }
     for (NamedTensor tensor : NamedTensor::all(model))
-      if (!tensor.isOutput() && (widens() || tensor.isWeight()))
-        retype(tensor.value());
-    for (Operation &op : llvm::make_early_inc_range(model.front().without_terminator()))
-      visit(&op);
+      if (!tensor.isOutput() && (!narrows || tensor.isWeight()))
+        retype(tensor.value(), typeOfArgument(tensor.value()));
+    for (auto [op, target] : targets)
+      visit(op, target);
     updateSignature(model);
     eraseDeadOps(model);
   }
 
 private:
-  bool widens() const { return target.isF32(); }
+  Type widened(Type own) { return own && (!narrows || own.isF16()) ? types.getF32Type() : own; }
 
-  bool isOtherFloat(Value value) const {
+  /// A weight that only wide ops read is not rounded.
+  Type typeOfArgument(Value value) {
+    const Type own = elementTypeOf(value);
+    auto isNarrow = [&](Operation *user) { return narrowOps.contains(user); };
+    const bool isReadNarrow = value.use_empty() || llvm::any_of(value.getUsers(), isNarrow);
+    return narrows && isReadNarrow && (!keepsF32 || own.isF16()) ? types.getBF16Type()
+                                                                 : widened(own);
+  }
+
+  static bool isOtherFloat(Value value, Type target) {
     return isa<FloatType>(elementTypeOf(value)) && elementTypeOf(value) != target;
   }
 
-  void retype(Value value) {
-    if (!isOtherFloat(value))
+  void retype(Value value, Type target) {
+    if (!isOtherFloat(value, target))
       return;
     original[value] = elementTypeOf(value);
     value.setType(typeOf(value).clone(target));
   }
 
-  void castOperand(OpOperand &operand, Type element) {
+  static void castOperand(OpOperand &operand, Type element) {
     OpBuilder builder(operand.getOwner());
     TensorBuilder b(builder, operand.getOwner()->getLoc());
-    std::optional<double> number = splatValue(operand.get());
-    operand.set(number ? b.splat(*number, shapeOf(operand.get()), element)
-                       : b.cast(operand.get(), element));
+    if (std::optional<double> number = splatValue(operand.get()))
+      return operand.set(b.splat(*number, shapeOf(operand.get()), element));
+    // Widening is exact, so it need not be done and undone.
+    Value source = operand.get();
+    while (isCast(source.getDefiningOp()) && isa<FloatType>(elementTypeOf(source)) &&
+           byteWidth(elementTypeOf(source)) > 2)
+      source = source.getDefiningOp()->getOperand(0);
+    const bool isUndone = element.isBF16() && elementTypeOf(source) == element;
+    operand.set(isUndone ? source : b.cast(operand.get(), element));
   }
 
   /// Masks hold the lowest f32, which would round to minus infinity and turn hidden rows into NaN.
-  void clampToTarget(SplatOp splat) {
-    double largest = APFloat::getLargest(target.getFloatSemantics()).convertToDouble();
+  void clamp(SplatOp splat) {
+    double largest =
+        APFloat::getLargest(narrows ? APFloat::BFloat() : APFloat::IEEEsingle()).convertToDouble();
     double number = splat.getNumber();
-    if (isOtherFloat(splat) && std::isfinite(number) && std::abs(number) > largest)
-      splat.setValueAttr(Builder(splat).getF64FloatAttr(std::copysign(largest, number)));
+    if (isa<FloatType>(elementTypeOf(splat)) && std::isfinite(number) && std::abs(number) > largest)
+      splat.setValueAttr(types.getF64FloatAttr(std::copysign(largest, number)));
   }
 
-  void visit(Operation *op) {
-    if (auto splat = dyn_cast<SplatOp>(op))
-      clampToTarget(splat);
-    if (!isa_and_nonnull<KerfDialect>(op->getDialect())) {
+  void visit(Operation *op, Type target) {
+    if (auto splat = dyn_cast<SplatOp>(op)) {
+      if (!narrows || !keepsF32)
+        clamp(splat);
+      if (!narrows)
+        retype(splat, types.getF32Type());
+    } else if (!isa_and_nonnull<KerfDialect>(op->getDialect())) {
       for (OpOperand &operand : op->getOpOperands())
         if (Type element = original.lookup(operand.get()))
           castOperand(operand, element);
-      return;
+    } else if (target) {
+      op->removeDiscardableAttr(attr::pinned);
+      for (OpOperand &operand : op->getOpOperands())
+        if (isOtherFloat(operand.get(), target) && !(isCast(op) && splatValue(operand.get())))
+          castOperand(operand, target);
+      for (Value result : op->getResults())
+        retype(result, target);
     }
-    if (!widens() &&
-        llvm::none_of(op->getOperands(), [&](Value operand) { return original.contains(operand); }))
-      return;
-    for (OpOperand &operand : op->getOpOperands())
-      if (isOtherFloat(operand.get()))
-        castOperand(operand, target);
-    retype(op->getResult(0));
   }
 
   func::FuncOp model;
-  FloatType target;
+  Builder types;
+  bool narrows, keepsF32;
+  DenseSet<Operation *> narrowOps;
   DenseMap<Value, Type> original; ///< The element type that a retyped value had.
 };
 
@@ -86,11 +136,13 @@ struct SetPrecision : ModelPass<impl::SetPrecisionPassBase<SetPrecision>> {
   using ModelPass::ModelPass;
 
   LogicalResult runOnModel(func::FuncOp model) override {
-    Builder builder(&getContext());
     if (precision != "f32" && precision != "bf16")
-      return emitError(builder.getUnknownLoc(), Error{"unknown precision " + quote(precision),
-                                                      "the precisions are 'f32' and 'bf16'"});
-    Retyper(model, precision == "f32" ? builder.getF32Type() : builder.getBF16Type()).run();
+      return emitError(
+          UnknownLoc::get(&getContext()),
+          Error{"unknown precision " + quote(precision), "the precisions are 'f32' and 'bf16'"});
+    if (precision == "bf16")
+      confineCastsOfNorms(model);
+    Retyper(model, precision == "bf16").run();
     return success();
   }
 };

@@ -6,6 +6,7 @@
 #include "ModelPass.h"
 
 #include "kerf/Dialect/LayoutTable.h"
+#include "kerf/Dialect/Pinned.h"
 #include "kerf/Dialect/Subscripts.h"
 #include "kerf/Dialect/TensorBuilder.h"
 
@@ -133,6 +134,8 @@ static LogicalResult computeBeforeBroadcast(ElementwiseOp op, PatternRewriter &r
   });
   Value small = ElementwiseOp::create(rewriter, op.getLoc(), typeOf(op).clone(shape),
                                       op.getFunction(), inputs);
+  if (isPinned(op))
+    small.getDefiningOp()->setDiscardableAttr(attr::pinned, rewriter.getUnitAttr());
   rewriter.replaceOp(op, b.broadcast(small, shapeOf(op), dims));
   return success();
 }

@@ -91,6 +91,11 @@ private:
       return emitError(op->getLoc(),
                        Error{quote(op->getName().getStringRef()) + " has no gradient rule",
                              "attach GradientOpInterface to it, or freeze the weights before it"});
+    if (elementTypeOf(op->getResult(0)).isF16())
+      return emitError(builder.getUnknownLoc(),
+                       Error{"the model computes in f16, where small gradients underflow, and kerf "
+                             "does not scale the loss",
+                             "train with --precision bf16 or --precision f32"});
     saved.enter(blocks.of(op));
     auto getSaved = [&](Value value) {
       auto product = dyn_cast<EinsumOp>(op);
@@ -269,13 +274,6 @@ struct Differentiate : ModelPass<impl::DifferentiatePassBase<Differentiate>> {
                   "full recomputation saves little on the later stages")
               .attachNote()
           << "if memory is short, use --schedule 1f1b or interleaved";
-    if (llvm::any_of(model.getOps<EinsumOp>(),
-                     [](EinsumOp op) { return elementTypeOf(op).isF16(); }))
-      emitWarning(UnknownLoc::get(&getContext()),
-                  "the model computes in f16, where small gradients underflow, and kerf does not "
-                  "scale the loss: with many tokens, the gradients will be far off")
-              .attachNote()
-          << "train with --precision bf16 or --precision f32";
     FailureOr<DenseSet<Value>> frozen = findWeightsNamed(model, freeze, "--freeze");
     if (failed(policy) || failed(regather) || failed(frozen) ||
         failed(Differentiator(model, *policy, *regather, regatherInputs).run(*frozen)))

@@ -40,6 +40,9 @@ def read(path):
     for name, entry in json.loads(data[8:start]).items():
         if name != "__metadata__":
             raw = data[start + entry["data_offsets"][0] : start + entry["data_offsets"][1]]
+            if entry["dtype"] == "BF16":  # The upper half of an f32.
+                raw = b"".join(b"\0\0" + raw[at : at + 2] for at in range(0, len(raw), 2))
+                entry["dtype"] = "F32"
             values = struct.iter_unpack(CODES[entry["dtype"]], raw)
             tensors[name] = entry["shape"], [value for (value,) in values]
     return tensors

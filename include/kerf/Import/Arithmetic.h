@@ -25,6 +25,9 @@ Type promoteTypes(Type a, Type b);
 Type resultType(ArrayRef<Operand> operands);
 
 Tensor convert(const Tensor &x, Type element);
+/// A conversion that the model itself asks for. From f32 to f32 it is still a cast, which tells
+/// `--precision bf16` what to keep wide.
+Tensor convertAsStated(const Tensor &x, Type element);
 /// `x` as f32, unless it is already a float.
 Tensor toFloat(const Tensor &x);
 /// `x` as f32, unless it is f64.

@@ -18,6 +18,9 @@ struct CpuKernel {
 /// too; call it first to refuse before the output file claims its space.
 Status checkResources(const Program &program, int64_t threads);
 
+/// The same for a machine that runs `ranks` of the program's ranks.
+Status checkHost(const Program &program, int64_t ranks, int64_t threads);
+
 /// Executes `run` on every rank and commits its outputs. `kernels` follow Program::kernels.
 /// `threads` is per rank; 0 shares the cores out. When a rank fails, the others stop.
 Result<Measured> runOnThreads(const Program &program, std::span<const CpuKernel> kernels, Run &run,

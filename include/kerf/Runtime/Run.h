@@ -61,8 +61,8 @@ struct RunRequest {
   bool tf32 = false; ///< On a GPU, f32 matmuls may round their operands to TF32.
 };
 
-/// Counted by the communicator and the allocator, on the rank where each is largest. A rank in
-/// another process must hand over every field. Each list has at most `mostSteps` entries.
+/// The figures of a run, on the rank where each is largest. The peak is the arena's planned size. A
+/// rank in another process must hand over every field. Each list has at most `mostSteps` entries.
 struct Measured {
   double bytesSentPerRank = 0; ///< In one step.
   int64_t peakBytesPerRank = 0;

@@ -16,6 +16,12 @@ Result<std::string> printCuda(ModuleOp module);
 /// Writes a CMake project that needs only the CUDA toolkit and NCCL.
 Status writeCudaProject(ModuleOp module, const std::string &directory);
 
+/// Refuses a folder that `writeCudaProject` would not write in.
+Status checkProjectFolder(const std::string &name);
+
+/// Refuses a program that this machine's GPUs are too few or too small for.
+Status checkGpus(const rt::Program &program, const rt::RunRequest &request);
+
 /// Builds the project for this machine's GPUs and runs it.
 Result<rt::Measured> runOnCuda(ModuleOp module, const rt::RunRequest &request);
 

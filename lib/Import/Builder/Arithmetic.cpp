@@ -65,6 +65,15 @@ Tensor convert(const Tensor &x, Type element) {
                           [&](TensorBuilder &ops) { return ops.cast(x.value(), element); });
 }
 
+Tensor convertAsStated(const Tensor &x, Type element) {
+  if (!x || x.element() != element || !element.isF32() || x.isEmpty() || splatValue(x.value()))
+    return convert(x, element);
+  return x.builder().emit(x.shape(), element, [&](TensorBuilder &ops) -> Value {
+    return ElementwiseOp::create(ops.builder, ops.location, x.value().getType(), Function::Cast,
+                                 x.value());
+  });
+}
+
 Tensor toFloat(const Tensor &x) { return x.isFloat() ? x : widen(x); }
 
 Tensor widen(const Tensor &x) {

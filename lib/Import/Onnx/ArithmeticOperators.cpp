@@ -142,11 +142,11 @@ void addArithmeticOperators(OperatorTable &table) {
   // `saturate` applies only to 8-bit floats.
   table["Cast"] = [](Node &n) {
     n.ignore("saturate");
-    return convert(n.tensor(), n.program.elementType(n.integer("to")));
+    return convertAsStated(n.tensor(), n.program.elementType(n.integer("to")));
   };
   table["CastLike"] = [](Node &n) {
     n.ignore("saturate");
-    return convert(n.tensor(0), n.tensor(1).element());
+    return convertAsStated(n.tensor(0), n.tensor(1).element());
   };
   table["Clip"] = clip;
   table["Cosh"] = [](Node &n) {

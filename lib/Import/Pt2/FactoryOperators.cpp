@@ -75,6 +75,8 @@ static Results convertOrAlias(Node &n) {
   Tensor converted = n.has("other") ? convert(x, n.tensor("other").element()) : n.withDType(x);
   bool copies = n.flag("copy") || x.element() != converted.element() || !keepsStrides(n) ||
                 n.recorded().type.isByte() != n.recordedOperand("self").type.isByte();
+  if (!copies && n.has("other") && n.variable())
+    n.variable()->stateType();
   return copies ? Results(converted) : Results(n.variable());
 }
 
@@ -83,10 +85,13 @@ static Tensor overwritten(Node &n, const Tensor &source) {
 }
 
 static void addAssertions(OperatorTable &table) {
-  // Every result is compared with the archive's record anyway.
+  // Every result is compared with the archive's record anyway. But this comes before each `to`,
+  // and in a decomposed export it is all that is left of one that changes nothing.
   table.add("_assert_tensor_metadata", [](Node &n) {
-    for (StringRef name : {"a", "size", "stride", "dtype"})
+    for (StringRef name : {"size", "stride", "dtype"})
       n.ignore(name);
+    if (Variable *converted = n.variable("a"))
+      converted->stateType();
     return Results();
   });
   table.add("_assert_scalar", [](Node &n) {

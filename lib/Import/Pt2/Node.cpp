@@ -181,7 +181,7 @@ Tensor Node::withDType(const Tensor &x) {
   if (!dtype)
     return x;
   Result<ScalarType> type = ScalarType::parse(field(*dtype, "as_scalar_type"), model.context());
-  return convert(x, valueOr(std::move(type), {model.f32()}).element);
+  return convertAsStated(x, valueOr(std::move(type), {model.f32()}).element);
 }
 
 TensorRecord Node::recorded(size_t result) {

@@ -1,5 +1,6 @@
 #include "Variable.h"
 
+#include "kerf/Import/Arithmetic.h"
 #include "kerf/Import/Shaping.h"
 #include "kerf/Import/Training.h"
 
@@ -55,6 +56,11 @@ Tensor Variable::read() {
     link->version = owner->version;
   }
   return value;
+}
+
+void Variable::stateType() {
+  if (read())
+    value = nn::convertAsStated(value, value.element());
 }
 
 void Variable::write(const Tensor &contents) {

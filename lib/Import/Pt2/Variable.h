@@ -37,6 +37,8 @@ public:
   nn::Tensor read();
   /// `contents` has this variable's shape and type. Failures are left in the builder.
   void write(const nn::Tensor &contents);
+  /// Later reads see a cast to the type that the variable has. This is not a write.
+  void stateType();
   /// Makes writing an error, for an owner whose bytes are also those of another owner.
   void freeze() { isFrozen = true; }
 

@@ -61,19 +61,13 @@ public:
   }
 
   void run(Workers &workers) {
-    while (summary.compiled < (summary.best.size() < numBest ? 2 * budget : budget)) {
-      SmallVector<Entry *> chosen;
-      std::vector<CompileOptions> plans;
-      while (Entry *entry = chosen.size() < Workers::count ? choose() : nullptr) {
-        chosen.push_back(entry);
-        plans.push_back(entry->candidate.applyTo(request.options));
-      }
-      if (chosen.empty())
-        return;
-      std::vector<Compiled> results = workers.compile(plans);
-      for (auto [entry, plan, result] : llvm::zip_equal(chosen, plans, results))
-        record(*entry, plan, std::move(result));
-    }
+    compilePromising(workers);
+    if (winner)
+      return;
+    // The sketches may be far off for this model, so they alone must not refuse it.
+    compile(workers, chooseLeanest());
+    if (winner)
+      compilePromising(workers);
   }
 
   SearchReport summary;
@@ -82,6 +76,53 @@ public:
   std::optional<Error> firstError;
 
 private:
+  void compile(Workers &workers, ArrayRef<Entry *> all) {
+    for (size_t first = 0; first < all.size(); first += Workers::count) {
+      const ArrayRef<Entry *> chosen = all.drop_front(first).take_front(Workers::count);
+      const auto plans = llvm::map_to_vector<Workers::count>(
+          chosen, [&](Entry *entry) { return entry->candidate.applyTo(request.options); });
+      std::vector<Compiled> results = workers.compile(plans);
+      for (auto [entry, plan, result] : llvm::zip_equal(chosen, plans, results))
+        record(*entry, plan, std::move(result));
+    }
+  }
+
+  void compilePromising(Workers &workers) {
+    const int64_t before = summary.compiled;
+    while (summary.compiled - before < (summary.best.size() < numBest ? 2 * budget : budget)) {
+      SmallVector<Entry *> chosen;
+      while (Entry *entry = chosen.size() < Workers::count ? choose() : nullptr)
+        chosen.push_back(entry);
+      if (chosen.empty())
+        return;
+      compile(workers, chosen);
+    }
+  }
+
+  /// Those of the leanest plans that are not compiled yet: by the sketches, and by the rule that
+  /// full recomputation and sharding save memory, with one microbatch and with the most.
+  SmallVector<Entry *> chooseLeanest() {
+    SmallVector<Entry *> chosen;
+    auto takeLeast = [&](auto key) {
+      Entry &least = *std::ranges::min_element(entries, {}, key);
+      if (std::exchange(least.isOpen, false))
+        chosen.push_back(&least);
+    };
+    for (int64_t sign : {1, -1})
+      takeLeast([&](const Entry &entry) {
+        const Candidate &own = entry.candidate;
+        return std::tuple(own.recompute != "full", -own.fsdp, own.dp, own.pp,
+                          own.reshardAfterForward == "never", sign * own.microbatches,
+                          entry.sketch.bytes);
+      });
+    takeLeast([&](const Entry &entry) { return excessOf(entry.sketch.bytes, entry.sketch.sent); });
+    takeLeast([&](const Entry &entry) {
+      const Guess guess = entry.corrected(meanError);
+      return excessOf(guess.bytes, guess.sent);
+    });
+    return chosen;
+  }
+
   /// 1 or less if a plan keeps to the limits.
   double excessOf(double bytes, double sent) const {
     return std::max(bytes / std::max<double>(limit, 0.5),

@@ -6,6 +6,7 @@
 #include "Subprocess.h"
 
 #include "kerf/Installation.h"
+#include "kerf/Support/File.h"
 #include "kerf/Support/Wording.h"
 #include "kerf/Target/CUDA.h"
 
@@ -66,8 +67,9 @@ static Result<std::string> compileForHost(const std::string &program) {
   KERF_LET(scratch, ScratchFolder::create(cache));
   const std::string &folder = scratch.path();
   KERF_TRY(writeSources(folder, emulatorHeaders(), program));
-  command.insert(command.end(), {"-include", folder + "/Prelude.h", "-x", "c++",
-                                 folder + "/program.cu", "-o", folder + "/program.so"});
+  // Not -include: compilers paste its path between quotes, so the path could not hold one.
+  KERF_TRY(writeFile(folder + "/host.cpp", "#include \"Prelude.h\"\n#include \"program.cu\"\n"));
+  command.insert(command.end(), {folder + "/host.cpp", "-o", folder + "/program.so"});
   KERF_TRY(runTool(command, "compiling the kernels for the host"));
   KERF_TRY(publish(folder + "/program.so", library));
   return library;

@@ -24,7 +24,8 @@ static Status update(const fs::path &path, std::string_view contents) {
   return writeFile(path, contents);
 }
 
-static Status checkReplaceable(const fs::path &directory) {
+Status checkProjectFolder(const std::string &name) {
+  const fs::path directory = name;
   if (directory.empty())
     return Error{"the project's folder has no name", "name one with -o"};
   std::error_code ignored;
@@ -53,7 +54,7 @@ std::string cuda::nameOfFiles(std::span<const EmbeddedFile> files) {
 }
 
 Status writeCudaProject(ModuleOp module, const std::string &directory) {
-  KERF_TRY(checkReplaceable(directory));
+  KERF_TRY(checkProjectFolder(directory));
   KERF_LET(program, printCuda(module));
   KERF_TRY(update(fs::path(directory) / markerFile,
                   "kerf compile may overwrite the files that it wrote in this folder.\n"));

@@ -20,8 +20,20 @@ using namespace cuda;
 
 constexpr const char *emulateRemedy = "add --emulate to run the CUDA program on the host";
 
+/// In bytes, or 0 if the driver does not say.
+static int64_t largestMemory(void *driver, int gpus) {
+  auto *getDevice = reinterpret_cast<int (*)(int *, int)>(dlsym(driver, "cuDeviceGet"));
+  auto *getMemory = reinterpret_cast<int (*)(size_t *, int)>(dlsym(driver, "cuDeviceTotalMem_v2"));
+  size_t largest = 0, bytes = 0;
+  for (int gpu = 0, device = 0; gpu < gpus; ++gpu)
+    if (getDevice && getMemory && getDevice(&device, gpu) == 0 && getMemory(&bytes, device) == 0)
+      largest = std::max(largest, bytes);
+  return static_cast<int64_t>(largest);
+}
+
 /// Asks the driver itself, so that a refusal comes before the build and not after it.
-static Status checkGpus(int64_t ranks) {
+Status checkGpus(const rt::Program &program, const rt::RunRequest &request) {
+  const int64_t ranks = request.launched ? 1 : program.numRanks();
   void *driver = dlopen("libcuda.so.1", RTLD_NOW);
   if (!driver)
     return Error{"there is no GPU: NVIDIA's driver is not installed", emulateRemedy};
@@ -34,6 +46,11 @@ static Status checkGpus(int64_t ranks) {
     return Error{"the mesh has " + std::to_string(ranks) + " ranks, but this machine has " +
                      std::to_string(gpus) + (gpus == 1 ? " GPU" : " GPUs"),
                  std::string("use a smaller --mesh, or ") + emulateRemedy};
+  if (const int64_t largest = largestMemory(driver, gpus);
+      largest > 0 && program.arenaBytes > largest)
+    return Error{"the run needs " + formatBytes(program.arenaBytes) +
+                     " of memory on each GPU, but the largest here has " + formatBytes(largest),
+                 "spread the model over more ranks with --mesh, or use a smaller batch"};
   return {};
 }
 
@@ -88,7 +105,7 @@ static Result<std::string> build(const std::string &program) {
 
 Result<rt::Measured> runOnCuda(ModuleOp module, const rt::RunRequest &request) {
   KERF_LET(described, buildProgram(module));
-  KERF_TRY(checkGpus(request.launched ? 1 : described.numRanks()));
+  KERF_TRY(checkGpus(described, request));
   KERF_LET(program, printCuda(module));
   KERF_LET(executable, build(program));
   return runEmitted({executable}, request);

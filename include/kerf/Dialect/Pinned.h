@@ -1,0 +1,19 @@
+// Casts that change no type, but say where the model asks for one.
+
+#ifndef KERF_DIALECT_PINNED_H
+#define KERF_DIALECT_PINNED_H
+
+#include "kerf/Dialect/Kerf.h"
+
+namespace kerf {
+
+namespace attr {
+/// On a cast, from kerf-pin-casts to kerf-set-precision: it is not folded away.
+constexpr StringLiteral pinned = "kerf.pinned";
+} // namespace attr
+
+inline bool isPinned(Operation *op) { return op && op->hasAttr(attr::pinned); }
+
+} // namespace kerf
+
+#endif // KERF_DIALECT_PINNED_H
