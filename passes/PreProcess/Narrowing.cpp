@@ -31,6 +31,20 @@ Type floatTypeOf(Operation *op) {
   return {};
 }
 
+/// Whether `value` is a sine or a cosine, perhaps scaled, that the model has cast. That is the end
+/// of a rotary embedding's f32, which no matmul shows where both the query and the key are rotated.
+static bool isCastRotation(Value value) {
+  bool wasCast = false;
+  while (Operation *op = value.getDefiningOp()) {
+    const bool scales = definedBy(value, Function::Mul) && splatValue(op->getOperand(1));
+    if (!isPinned(op) && !onlyMoves(op) && !scales)
+      break;
+    wasCast |= isPinned(op);
+    value = op->getOperand(0);
+  }
+  return wasCast && (definedBy(value, Function::Sin) || definedBy(value, Function::Cos));
+}
+
 namespace {
 
 /// In the order of promotion.
@@ -71,8 +85,9 @@ private:
       return Width::Any;
     if (element.isBF16() || (argument.isWeight() && !staysWide(element)))
       return Width::Narrow;
-    // An f16 buffer was converted together with the weights.
-    return argument.isInput() || element.isF16() ? Width::Yielding : Width::Wide;
+    // An f16 buffer was converted together with the weights, and a scalar promotes nothing.
+    return argument.isInput() || element.isF16() || rankOf(argument.value()) == 0 ? Width::Yielding
+                                                                                  : Width::Wide;
   }
 
   /// A norm or a softmax computes in f32 inside, so casts on both sides of it change nothing.
@@ -115,10 +130,11 @@ private:
     }
     if (widest == Width::Narrow && isStatistic(op))
       return Width::Wide;
-    if (widest == Width::Yielding &&
-        ((forced.contains(op) && hasNarrow(op->getOperands())) || isBetweenCasts(op)))
-      return Width::Narrow;
-    return widest;
+    if (widest != Width::Yielding)
+      return widest;
+    const bool yields = hasNarrow(op->getOperands()) &&
+                        (forced.contains(op) || llvm::any_of(op->getOperands(), isCastRotation));
+    return yields || isBetweenCasts(op) ? Width::Narrow : Width::Yielding;
   }
 
   void promote() {

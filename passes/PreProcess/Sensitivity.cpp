@@ -49,7 +49,7 @@ void Sensitivity::followForward(func::FuncOp model) {
   for (Value argument : model.getArguments())
     if (!NamedTensor::of(argument)->get(attr::buffer))
       varying.insert(argument);
-    else if (isFloat(argument))
+    else if (isFloat(argument) && rankOf(argument) > 0)
       graded.insert(argument);
   for (Operation &op : model.front()) {
     if (llvm::any_of(op.getOperands(), [&](Value operand) { return varying.contains(operand); }))

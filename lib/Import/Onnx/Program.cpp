@@ -53,6 +53,19 @@ Tensor Program::tensorOf(const Datum &datum, bool isFactor) {
   return built[*stored];
 }
 
+/// Whether `stored` holds only zeros and numbers that hide a key, and some of those.
+static bool isMask(const rt::OnnxTensor &stored, int64_t count) {
+  constexpr double hides = -9000;
+  bool hidesAny = false;
+  for (int64_t index = 0; stored.data.ok() && index < count; ++index) {
+    const double number = elementOf(stored, index).real();
+    if (number != 0 && !(number <= hides))
+      return false;
+    hidesAny |= number != 0;
+  }
+  return hidesAny;
+}
+
 /// `first + sum(steps[d] * index[d])`, if that is what every `stride`th element from `start` holds.
 std::optional<Tensor> Program::asRamp(const rt::OnnxTensor &stored, ArrayRef<int64_t> shape,
                                       int64_t start, int64_t stride, Type element) {
@@ -134,7 +147,8 @@ Tensor Program::build(const rt::OnnxTensor &stored, bool isFactor) {
                               : model.buffer(name, stored.shape, element);
   if (argument && stored.data.ok())
     evaluator.bind(argument.value(), stored);
-  return argument;
+  // The exporter has folded the mask's cast away, and without it attention would have to stay f32.
+  return argument && isMask(stored, count) ? convertAsStated(argument, element) : argument;
 }
 
 } // namespace kerf::onnx
