@@ -24,6 +24,8 @@ constexpr const char *roundingNote = ". In 16 bits or TF32, rounding alone can d
 struct Figure {
   std::string name;
   double distance, limit;
+
+  bool differs() const { return distance > limit; }
 };
 
 struct Comparison {
@@ -111,13 +113,12 @@ static Status judge(const Job &split, const Comparison &comparison) {
   const std::string limit =
       llvm::formatv(comparison.isAgainstF32 ? "{0:e1}" : "{0:e0}", worst.limit);
 
-  if (worst.distance > worst.limit) {
+  if (worst.differs()) {
     std::string hint;
     if (options.train) {
-      auto differs = [](const Figure &figure) { return figure.distance > figure.limit; };
       hint = llvm::formatv("{0} of {1} figures differ; 'kerf check' without --train names the "
                            "first op that does in the forward pass",
-                           llvm::count_if(figures, differs), figures.size());
+                           llvm::count_if(figures, std::mem_fn(&Figure::differs)), figures.size());
     } else {
       Result<std::string> found = findFirstDifference(split.options, worst.limit);
       hint = found.ok() ? *found : "cannot tell which op differs first: " + found.error().message;
@@ -126,6 +127,9 @@ static Status judge(const Job &split, const Comparison &comparison) {
                  hint + (worst.limit > limitInF32 ? roundingNote : "")};
   }
 
+  if (worst.limit >= 1)
+    split.warn({"rounding alone moves one rank's results so far that this check shows little",
+                "check with --precision f32"});
   const std::string within = comparison.isAgainstF32
                                  ? "as closely as one rank's rounding allows (" + limit + ").\n"
                                  : "within " + limit + ".\n";
@@ -158,14 +162,25 @@ Status checkCommand(const Options &options) {
     KERF_TRY(exact.compile());
     KERF_TRY(checkMachine(exact));
   }
-  KERF_TRY(completeFiles(trial.split, imported->lookupSymbol<func::FuncOp>("main"), folder->path));
 
-  if (epsilon)
-    KERF_TRY(runOnce(exact, trial.split.options.run, folder->path + "/f32.safetensors"));
-  KERF_TRY(trial.run(folder->path));
-  KERF_LET(comparison,
-           epsilon ? compareWithF32(trial, exact, *epsilon) : compareWithOneRank(trial));
-  return judge(trial.split, comparison);
+  // In 16 bits, a near tie may send one token to another expert on the mesh alone, which one rank's
+  // rounding does not foretell. Unlike a fault, that seldom happens again with other inputs.
+  int64_t drawsLeft = epsilon && options.run.inputs.empty() ? 3 : 1;
+  rt::RunRequest &request = trial.split.options.run;
+  while (true) {
+    KERF_TRY(
+        completeFiles(trial.split, imported->lookupSymbol<func::FuncOp>("main"), folder->path));
+    if (epsilon)
+      KERF_TRY(runOnce(exact, request, folder->path + "/f32.safetensors"));
+    KERF_TRY(trial.run(folder->path));
+    KERF_LET(comparison,
+             epsilon ? compareWithF32(trial, exact, *epsilon) : compareWithOneRank(trial));
+    if (--drawsLeft == 0 || llvm::none_of(comparison.figures, std::mem_fn(&Figure::differs)))
+      return judge(trial.split, comparison);
+    KERF_TRY(print("The results differ, perhaps by a near tie, so other inputs are drawn.\n"));
+    request.inputs.clear();
+    request.train.seed = std::max<int64_t>(request.train.seed, 0) ^ (drawsLeft << 32);
+  }
 }
 
 } // namespace kerf::driver

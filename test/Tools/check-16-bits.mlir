@@ -3,6 +3,9 @@
 // SOUND:      At worst, the {{.*}} on 2 CPU ranks is {{.*}} of its norm from one CPU rank's in f32.
 // SOUND-NEXT: The loss and every gradient match, as closely as one rank's rounding allows
 
+// With this seed, a router's near tie falls the other way on the mesh.
+// RUN: kerf check %models/hf/mixtral --batch-size 4 --seq-len 16 --precision bf16 --mesh tp=2 --seed 4 | grep 'The outputs match'
+
 // Here each rank rounds its part of a sum, and the parts cancel. One rank rounds only the total.
 // RUN: %tensors write %t "x=[256.0, 1.0, -256.0, 0.5]"
 // RUN: %exits 1 kerf check %s --mesh dp=2 --inputs %t | FileCheck %s
