@@ -70,8 +70,8 @@ struct RunRequest {
   std::string model = {};
 };
 
-/// Counted by the communicator and the allocator, on the rank where each is largest. A rank in
-/// another process must hand over every field. Each list has at most `mostSteps` entries.
+/// The figures of a run, on the rank where each is largest. The peak is the arena's planned size. A
+/// rank in another process must hand over every field. Each list has at most `mostSteps` entries.
 struct Measured {
   double bytesSentPerRank = 0; ///< In one step.
   int64_t peakBytesPerRank = 0;

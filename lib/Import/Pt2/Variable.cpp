@@ -71,6 +71,11 @@ Tensor Variable::read() {
   return value;
 }
 
+void Variable::stateType() {
+  if (read())
+    value = nn::convertAsStated(value, value.element());
+}
+
 void Variable::write(const Tensor &contents) {
   if (!read() || !contents)
     return;
