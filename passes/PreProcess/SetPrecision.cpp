@@ -50,6 +50,9 @@ public:
       const Type own = floatTypeOf(&op);
       targets.emplace_back(&op, narrowOps.contains(&op) ? types.getBF16Type() : widened(own));
     }
+    for (AttentionOp attention : model.getOps<AttentionOp>())
+      if (attention.getMask() && narrowOps.contains(attention))
+        saturateMask(attention.getMaskMutable()[0]);
     for (NamedTensor tensor : NamedTensor::all(model))
       if (!tensor.isOutput() && (!narrows || tensor.isWeight()))
         retype(tensor.value(), typeOfArgument(tensor.value()));
@@ -103,6 +106,24 @@ private:
     double number = splat.getNumber();
     if (isa<FloatType>(elementTypeOf(splat)) && std::isfinite(number) && std::abs(number) > largest)
       splat.setValueAttr(types.getF64FloatAttr(std::copysign(largest, number)));
+  }
+
+  /// The same for a mask whose numbers are known only at run time, just before it is narrowed.
+  void saturateMask(OpOperand &use) {
+    Value mask = use.get();
+    if (Operation *source = mask.getDefiningOp(); narrowOps.contains(source)) {
+      if (onlyMoves(source))
+        saturateMask(source->getOpOperand(0));
+      return;
+    }
+    const std::optional<NamedTensor> argument = NamedTensor::of(mask);
+    if (!elementTypeOf(mask).isF32() || splatValue(mask) || (argument && argument->isWeight()))
+      return;
+    OpBuilder builder(use.getOwner());
+    TensorBuilder b(builder, use.getOwner()->getLoc());
+    const double lowest = -APFloat::getLargest(APFloat::BFloat()).convertToDouble();
+    use.set(b.apply(Function::Select, {b.apply(Function::Gt, mask, -INFINITY),
+                                       b.apply(Function::Max, mask, lowest), mask}));
   }
 
   void visit(Operation *op, Type target) {

@@ -10,14 +10,15 @@ import sys
 import tempfile
 from pathlib import Path
 
-from checkpoint import copy_with, read_tensors, write_tensors
+from checkpoint import copy_logits, copy_with, keep_layers
 
 
 def check(folder, name, changes, options, scratch):
     model, outputs, expected = scratch / "model", scratch / "outputs", scratch / "expected"
     copy_with(folder, model, changes)
-    header, data = read_tensors(folder / "expected.safetensors")
-    write_tensors(expected, {"logits": header[name]}, data)
+    if "num_hidden_layers" in changes:
+        keep_layers(model / "model.safetensors", changes["num_hidden_layers"])
+    copy_logits(folder / "expected.safetensors", name, expected)
 
     files = ["--inputs", folder / "inputs.safetensors", "--outputs", outputs]
     subprocess.run(["kerf", "run", model, *options, *files], check=True)

@@ -13,7 +13,7 @@ import tempfile
 from itertools import takewhile
 from pathlib import Path
 
-from checkpoint import copy_with, read_tensors, write_tensors
+from checkpoint import copy_logits, copy_with
 
 MODELS = Path(__file__).resolve().parents[3] / "Models"
 BATCHES = MODELS / "hf-batches"
@@ -23,10 +23,7 @@ def check(name, case, options, scratch):
     model, outputs, expected = scratch / "model", scratch / "outputs", scratch / "expected"
     batch, report = BATCHES / f"{case['batch']}.safetensors", scratch / "report"
     copy_with(MODELS / "hf" / case["model"], model, case["edit"])
-    header, data = read_tensors(BATCHES / "expected.safetensors")
-    start, end = header[name]["data_offsets"]
-    logits = header[name] | {"data_offsets": [0, end - start]}
-    write_tensors(expected, {"logits": logits}, data[start:end])
+    copy_logits(BATCHES / "expected.safetensors", name, expected)
 
     shared = list(takewhile("--".__ne__, options))
     files = ["--inputs", batch, "--outputs", outputs]

@@ -5,6 +5,7 @@ copy:OLD=NEW repeats it. place:JSON makes that the index's entry for lm_head.wei
 """
 
 import json
+import re
 import shutil
 import struct
 import sys
@@ -19,8 +20,27 @@ def read_tensors(path):
 
 
 def write_tensors(path, header, data):
-    text = json.dumps(header).encode()
-    path.write_bytes(struct.pack("<Q", len(text)) + text + data)
+    """Writes the bytes of `data` that the header names, with no gap or overlap."""
+    entries, packed = {}, b""
+    for name, entry in header.items():
+        if name != "__metadata__":
+            own = data[slice(*entry["data_offsets"])]
+            entries[name] = entry | {"data_offsets": [len(packed), len(packed) + len(own)]}
+            packed += own
+    text = json.dumps(entries).encode()
+    path.write_bytes(struct.pack("<Q", len(text)) + text + packed)
+
+
+def copy_logits(source, name, path):
+    header, data = read_tensors(source)
+    write_tensors(path, {"logits": header[name]}, data)
+
+
+def keep_layers(path, count):
+    header, data = read_tensors(path)
+    layers = {name: re.search(r"\.(\d+)\.", name) for name in header}
+    kept = {name: header[name] for name, n in layers.items() if not n or int(n[1]) < count}
+    write_tensors(path, kept, data)
 
 
 def copy_with(source, copy, changes):
