@@ -8,6 +8,7 @@
 #include "kerf/Plan/Planning.h"
 #include "kerf/Plan/Search.h"
 #include "kerf/Runtime/Export.h"
+#include "kerf/Runtime/RunFiles.h"
 #include "kerf/Runtime/RunOptions.h"
 #include "kerf/Runtime/TensorFile.h"
 #include "kerf/Support/File.h"
@@ -153,9 +154,11 @@ Status runCommand(const Options &options) {
   Job job(options);
   KERF_TRY(job.import());
   KERF_TRY(checkNothingIsOverwritten(job));
+  KERF_TRY(rt::checkMetricsAreKept(options.run.train));
   // Created first, so that a bad path is refused before there is an output.
   std::optional<PendingFile> report;
   if (!options.report.empty() && !options.run.isRemote()) {
+    KERF_TRY(rt::makeFolderEarly(options.run, options.report));
     KERF_LET(file, PendingFile::create(options.report));
     report.emplace(std::move(file));
   }

@@ -44,6 +44,7 @@ kerf_add_library(KerfImport
     Onnx/TrainingCheck.cpp
     Pt2/ActivationOperators.cpp
     Pt2/ArithmeticOperators.cpp
+    Pt2/CustomFunctions.cpp
     Pt2/DiagonalViews.cpp
     Pt2/FactoryOperators.cpp
     Pt2/Graph.cpp

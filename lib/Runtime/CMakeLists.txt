@@ -27,6 +27,7 @@ kerf_add_library(KerfRuntime NO_MLIR
     Pt2Archive.cpp
     Relocate.h
     Run.cpp
+    RunFiles.cpp
     RunOptions.cpp
     SequenceInputs.cpp
     Shard.cpp

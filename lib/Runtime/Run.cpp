@@ -3,6 +3,7 @@
 #include "Transfer.h"
 #include "kerf/Runtime/Device.h"
 #include "kerf/Runtime/ModelWeights.h"
+#include "kerf/Runtime/RunFiles.h"
 #include "kerf/Runtime/RunOptions.h"
 #include "kerf/Runtime/SequenceInputs.h"
 #include "kerf/Runtime/Shard.h"
@@ -79,6 +80,7 @@ Result<Run> Run::prepare(const Program &program, const RunRequest &request) {
   KERF_TRY(run.openSources(request));
   if (!program.trains || !request.train.saveGrads.empty()) {
     const std::string &path = program.trains ? request.train.saveGrads : request.outputs;
+    KERF_TRY(makeFolderEarly(request, path));
     KERF_LET(outputs,
              OutputFile::create(path, program.trains ? run.training->gradientFile() : program,
                                 request.isRemote()));

@@ -2,6 +2,7 @@
 
 #include "Train/Manifest.h"
 #include "Train/Settings.h"
+#include "Train/TokenFormats.h"
 #include "kerf/Support/Wording.h"
 
 #include <algorithm>
@@ -131,10 +132,10 @@ std::span<const RunOption> runOptions() {
 
       {"--data", "FILE", "One batch with its labels, as safetensors; or a file of tokens",
        OneTraining, [](RunRequest &r) -> Field { return Text{&r.train.data}; }},
-      {"--token-type", "TYPE", "For --data with no header: uint16, uint32, or uint8 for any text",
-       OneTraining,
+      {"--token-type", "TYPE",
+       "For --data with no header: uint16, uint32, int32, int64, or uint8 for a text", OneTraining,
        [](RunRequest &r) -> Field {
-         return Text{&r.train.tokenType, {"uint8", "uint16", "uint32"}};
+         return Text{&r.train.tokenType, {"uint8", "uint16", "uint32", "int32", "int64"}};
        }},
       {"--steps", "N", "The step to end with, counted from the start of training", OneTraining,
        [](RunRequest &r) { return steps(r.train.steps, 1); }},
@@ -146,7 +147,7 @@ std::span<const RunOption> runOptions() {
        OneTraining, [](RunRequest &r) -> Field { return Text{&r.train.resume}; }},
       {"--resume-if-present", "", "Go on from the checkpoint in the --save folder, if it has one",
        OneTraining, [](RunRequest &r) -> Field { return &r.train.resumeIfPresent; }},
-      {"--overwrite", "", "Replace a checkpoint in the --save folder that is not being resumed",
+      {"--overwrite", "", "Replace a checkpoint in --save, or --metrics, that is not being resumed",
        OneTraining, [](RunRequest &r) -> Field { return &r.train.overwrite; }},
       {"--allow-model-change", "", "Resume although the model is not the checkpoint's", OneTraining,
        [](RunRequest &r) -> Field { return &r.train.allowModelChange; }},
@@ -305,8 +306,10 @@ Result<TensorFile> openBatch(const std::string &path) {
   if (std::error_code ignored; batch.ok() || path.ends_with(".safetensors") ||
                                !std::filesystem::is_regular_file(path, ignored))
     return batch;
-  return Error{quote(path) + " is not safetensors, and nothing says how wide its tokens are",
-               "add --token-type uint16 or uint32, or uint8 to train on the bytes of a text"};
+  KERF_TRY(checkIsNoContainer(path));
+  return Error{
+      quote(path) + " is not safetensors, and nothing says how wide its tokens are",
+      "add --token-type uint16, uint32, int32 or int64, or uint8 to train on the bytes of a text"};
 }
 
 } // namespace kerf::rt

@@ -68,6 +68,15 @@ Status checkIntegersFit(const Binding &binding, const StoredTensor &tensor,
 } // namespace
 
 Status checkFits(const Binding &binding, const StoredTensor &tensor, const std::string &subject) {
+  if (binding.role == Role::Input && binding.name == "labels" && binding.shape.size() > 1 &&
+      tensor.shape.size() == binding.shape.size() && tensor.shape != binding.shape &&
+      std::equal(binding.shape.begin() + 2, binding.shape.end(), tensor.shape.begin() + 1) &&
+      tensor.shape[0] == binding.shape[0])
+    return Error{subject + " has the shape " + formatShape(tensor.shape) +
+                     ", but with the logits' last dimension as the class dimension it must be " +
+                     formatShape(binding.shape),
+                 "if the classes are dimension 1, as in PyTorch's cross_entropy, make the model "
+                 "return logits.movedim(1, -1); otherwise give labels of that shape"};
   if (tensor.shape != binding.shape)
     return Error{subject + " has the shape " + formatShape(tensor.shape) +
                      ", but the model needs " + formatShape(binding.shape),

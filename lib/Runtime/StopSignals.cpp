@@ -10,7 +10,7 @@
 namespace kerf::rt {
 namespace {
 
-constexpr std::array stopSignals = {SIGTERM, SIGINT, SIGUSR1};
+constexpr std::array stopSignals = {SIGTERM, SIGINT, SIGUSR1, SIGHUP};
 constexpr long sameInterruptMs = 1000;
 
 std::atomic<DeferredStop *> innermost = nullptr;
@@ -19,8 +19,14 @@ void install(void (*handler)(int), struct sigaction *former) {
   struct sigaction action = {};
   action.sa_handler = handler;
   action.sa_flags = SA_RESTART | SA_ONSTACK; // See CPU/Blas.cpp.
-  for (size_t i = 0; i < stopSignals.size(); ++i)
-    sigaction(stopSignals[i], &action, former ? former + i : nullptr);
+  for (size_t i = 0; i < stopSignals.size(); ++i) {
+    struct sigaction current = {};
+    sigaction(stopSignals[i], nullptr, &current);
+    if (former)
+      former[i] = current;
+    if (stopSignals[i] != SIGHUP || current.sa_handler != SIG_IGN)
+      sigaction(stopSignals[i], &action, nullptr);
+  }
 }
 
 /// Safe in a signal handler. The line is written whole, since other ranks may be writing theirs.
@@ -43,7 +49,10 @@ std::atomic<int> *sharedWordOr(std::atomic<int> *fallback) {
 } // namespace
 
 const char *nameOfStopSignal(int signal) {
-  return signal == SIGTERM ? "SIGTERM" : signal == SIGINT ? "SIGINT" : "SIGUSR1";
+  return signal == SIGTERM  ? "SIGTERM"
+         : signal == SIGINT ? "SIGINT"
+         : signal == SIGHUP ? "SIGHUP"
+                            : "SIGUSR1";
 }
 
 void exitOnStopSignals() {

@@ -2,6 +2,7 @@
 
 #include "DimClasses.h"
 
+#include "kerf/Dialect/CustomBackward.h"
 #include "kerf/Support/Wording.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -69,7 +70,39 @@ static bool rounds(Operation *op) {
   return elementwise && llvm::is_contained({Floor, Ceil, Round}, elementwise.getFunction());
 }
 
+static std::string offerToFreeze(const std::vector<std::string> &weights) {
+  constexpr size_t mostListed = 4;
+  return "train the other weights with --freeze " + (weights.size() <= mostListed
+                                                         ? quote(llvm::join(weights, "|"))
+                                                         : "and a pattern for these");
+}
+
+static Status checkNoBackwardIsLost(func::FuncOp model, const DenseSet<Value> &frozen) {
+  auto places = model->getParentOp()->getAttrOfType<DictionaryAttr>(attr::customBackward);
+  if (!places)
+    return {};
+  std::vector<std::string> weights;
+  StringAttr place;
+  for (NamedTensor tensor : NamedTensor::all(model))
+    if (tensor.isWeight() && isFloat(tensor.value()) && !frozen.contains(tensor.value()))
+      for (const std::string &name : tensor.names())
+        if (auto found = places.getAs<StringAttr>(name);
+            found && !llvm::is_contained(weights, tensor.name())) {
+          weights.push_back(tensor.name());
+          place = place ? place : found;
+        }
+  if (weights.empty())
+    return {};
+  return Error{formatv("the gradient of {0} passes through a custom autograd.Function ({1}), whose "
+                       "backward the export does not hold",
+                       quoteAll(weights), place.getValue()),
+               "write it with plain ops and detach, as in the straight-through x + (f(x) - "
+               "x).detach(); if that line is a module's, register the module as a submodule; or " +
+                   offerToFreeze(weights)};
+}
+
 Status checkGradientsArrive(func::FuncOp model, const DenseSet<Value> &frozen) {
+  KERF_TRY(checkNoBackwardIsLost(model, frozen));
   // The values that affect the loss, and those of them that a gradient reaches.
   DenseSet<Value> affecting{NamedTensor::result(model, 0).value()}, reached = affecting;
   for (Operation &op : llvm::reverse(model.front())) {
@@ -100,15 +133,11 @@ Status checkGradientsArrive(func::FuncOp model, const DenseSet<Value> &frozen) {
       lost.push_back(tensor.name());
   if (lost.empty())
     return {};
-  constexpr size_t mostListed = 4;
-  return Error{
-      formatv("the loss depends on {0} only through a rounding or a sign, whose gradient is zero: "
-              "an export loses the straight-through gradient of a custom autograd function",
-              quoteAll(lost)),
-      formatv("write the estimator as x + (f(x) - x).detach(), or train the other weights with "
-              "--freeze {0}",
-              lost.size() <= mostListed ? quote(llvm::join(lost, "|"))
-                                        : "and a pattern for these")};
+  return Error{formatv("the loss depends on {0} only through a rounding, a sign or a comparison, "
+                       "whose gradient is zero, so nothing would be learnt there",
+                       quoteAll(lost)),
+               offerToFreeze(lost) +
+                   ", or write a straight-through estimator as x + (f(x) - x).detach()"};
 }
 
 } // namespace kerf

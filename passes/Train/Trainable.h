@@ -10,9 +10,10 @@ namespace kerf {
 /// Whether the cross-entropy over the last dimension of the first output is the loss that is meant.
 Status checkReturnsLogits(func::FuncOp model);
 
-/// An export has only the forward ops of a custom autograd function, so it loses a straight-through
-/// estimator. This finds the weights, other than `frozen`, that affect the first result only
-/// through ops whose gradient is zero. A `kerf.detach` says that the model wants no gradient.
+/// Refuses the weights, other than `frozen`, whose gradient passes through a custom autograd
+/// function. Not every format shows those, so it also refuses the weights that affect the first
+/// result only through ops whose gradient is zero, as when a straight-through estimator is lost.
+/// A `kerf.detach` says that the model wants no gradient.
 Status checkGradientsArrive(func::FuncOp model, const DenseSet<Value> &frozen);
 
 } // namespace kerf

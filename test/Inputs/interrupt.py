@@ -4,6 +4,7 @@ The job must write METRICS, and must then exit with status 1. Its errors are pri
 "stopped after step N", from the metrics. ACT is one of:
 
   TERM, INT, USR1   signal the job's own process
+  HUP,TERM          signal it with each in turn
   TERM@NAME         signal only the newest of its descendants that runs the program NAME
   flood             send it SIGUSR1 over and over, until it has ended
   empty=FILE        truncate the file
@@ -24,6 +25,7 @@ PATIENCE = 120
 
 metrics, act, command = Path(sys.argv[1]), sys.argv[2], sys.argv[3:]
 known = metrics.stat().st_size if metrics.exists() else 0
+signal.signal(signal.SIGHUP, signal.SIG_DFL)  # The tests themselves may run under nohup.
 job = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=sys.stdout)
 try:
     deadline = time.monotonic() + PATIENCE
@@ -39,7 +41,9 @@ try:
     else:
         name, _, program = act.partition("@")
         target = running(program, descendants(job.pid))[-1] if program else job.pid
-        os.kill(target, signal.Signals["SIG" + name])
+        for index, each in enumerate(name.split(",")):
+            time.sleep(0.5 if index else 0)
+            os.kill(target, signal.Signals["SIG" + each])
     assert job.wait(PATIENCE) == 1, f"the exit status is {job.returncode}"
 finally:
     if job.poll() is None:

@@ -30,6 +30,8 @@ def index(code, width):
 FILES = {
     "bare": bare("H"),
     "wide": bare("I"),
+    "widest": bare("q"),
+    "large-vocabulary": struct.pack("<4096H", *(50256 // (1 + i * i % 997) for i in range(4096))),
     "narrow.npy": npy("<u2", bare("H")),
     "rows.npy": npy("<i8", bare("q"), shape="(8, 12)", version=2),
     "big-endian.npy": npy(">i4", bare("i", ">")),

@@ -28,7 +28,7 @@ constexpr const char *graph = "graph", *graphContext = "graph_context";
 constexpr std::string_view buffer = "buffer ";
 } // namespace trait
 
-/// Turns --resume-if-present into --resume or nothing. Refuses a --save folder that cannot be made,
+/// Turns --resume-if-present into --resume if it can. Refuses a --save folder that cannot be made,
 /// or whose checkpoint would be lost. Writes nothing, and does not need the model.
 Status settleCheckpointFolders(TrainRequest &request);
 

@@ -1,4 +1,5 @@
-// SIGTERM, SIGINT and SIGUSR1, with which a scheduler or a person asks a run to stop.
+// SIGTERM, SIGINT and SIGUSR1, with which a scheduler or a person asks a run to stop, and SIGHUP,
+// which a lost terminal sends. A SIGHUP that is ignored, as under nohup, stays so.
 
 #ifndef KERF_RUNTIME_STOPSIGNALS_H
 #define KERF_RUNTIME_STOPSIGNALS_H
@@ -24,7 +25,7 @@ public:
   ~StopHandler();
 
 private:
-  std::array<struct sigaction, 3> former = {};
+  std::array<struct sigaction, 4> former = {};
 };
 
 /// A scope in which they are only noted, so that training can save first. The note is shared with

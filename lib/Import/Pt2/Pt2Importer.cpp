@@ -1,10 +1,12 @@
 // The signature of an exported program: its parameters, inputs and outputs.
 
 #include "../Formats.h"
+#include "CustomFunctions.h"
 #include "Graph.h"
 #include "Guards.h"
 #include "NodeList.h"
 #include "Ties.h"
+#include "kerf/Dialect/CustomBackward.h"
 #include "kerf/Import/Training.h"
 #include "kerf/Runtime/Pt2Archive.h"
 #include "kerf/Support/Wording.h"
@@ -190,7 +192,13 @@ Result<OwningOpRef<ModuleOp>> importProgram(const Json &exported, ArrayRef<rt::P
     KERF_TRY(importer.addOutput(spec));
   if (options.train)
     KERF_TRY(importer.checkNothingIsUpdated());
-  return model.finish();
+  KERF_LET(module, model.finish());
+  NamedAttrList customGradients;
+  for (const auto &[weight, place] : findCustomGradients(graph, signature))
+    customGradients.append(weight, StringAttr::get(&context, place));
+  if (!customGradients.empty())
+    module.get()->setAttr(attr::customBackward, customGradients.getDictionary(&context));
+  return std::move(module);
 }
 
 } // namespace

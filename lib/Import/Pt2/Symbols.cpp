@@ -116,9 +116,14 @@ Status Symbols::checkRanges(const Json &constraints) const {
     const Json &range = field(constraints, name);
     int64_t low = integerOf(field(range, "min_val")).value_or(1);
     int64_t high = integerOf(field(range, "max_val")).value_or(INT64_MAX);
-    // Tracing assumes that every size is at least 2, but PyTorch runs the result with 1 as well.
-    if (low <= 2)
-      low = 1;
+    // PyTorch runs such an export with 1 as well, but along the path that it traced for larger
+    // sizes. No guard records whether the model has another.
+    if (binding.value == 1 && low == 2)
+      return Error{formatv("{0} makes its size symbol 1, but the export allows at least 2, and "
+                           "does not record what the model does at 1",
+                           binding.dimension),
+                   "export the model with an example of this size; or, if it treats 1 like any "
+                   "other size, with torch.export.Dim(NAME, min=1)"};
     if (binding.value < low || binding.value > high)
       return Error{formatv("{0} makes its size symbol {1}, but the export allows {2} {3}",
                            binding.dimension, binding.value,

@@ -2,6 +2,7 @@
 
 #include "Launcher.h"
 
+#include "kerf/Runtime/RunFiles.h"
 #include "kerf/Runtime/RunOptions.h"
 #include "kerf/Runtime/StopSignals.h"
 #include "kerf/Support/File.h"
@@ -179,6 +180,7 @@ Status run(const rt::Program &program, const KerfProgram &compiled, const Option
   KERF_TRY(rt::checkIsOutsideCheckpoints(options.request.train, "--report", options.report));
   std::optional<PendingFile> report;
   if (!options.report.empty() && !options.request.isRemote()) {
+    KERF_TRY(rt::makeFolderEarly(options.request, options.report));
     KERF_LET(file, PendingFile::create(options.report));
     report.emplace(std::move(file));
   }

@@ -2,6 +2,7 @@
 
 #include "Progress.h"
 
+#include "kerf/Runtime/RunFiles.h"
 #include "kerf/Support/Json.h"
 #include "kerf/Support/Wording.h"
 
@@ -38,7 +39,7 @@ Status Progress::start() {
     return cannotWriteMetrics();
   // A full disk may have cut the last line short, and the next must not be joined to it.
   if (std::error_code ignored;
-      !request.resume.empty() && std::filesystem::is_regular_file(request.metrics, ignored))
+      appendsMetrics(request) && std::filesystem::is_regular_file(request.metrics, ignored))
     if (std::ifstream old(request.metrics); old.seekg(-1, std::ios::end) && old.get() != '\n')
       metrics << '\n';
   return {};
@@ -84,7 +85,7 @@ Status Progress::record(const StepFigures &figures) {
   if (!metrics.is_open())
     return {};
   // A pipe or a terminal cannot be emptied, and need not be.
-  if (std::error_code ignored; !std::exchange(hasRecorded, true) && request.resume.empty())
+  if (std::error_code ignored; !std::exchange(hasRecorded, true) && !appendsMetrics(request))
     std::filesystem::resize_file(request.metrics, 0, ignored);
   const OrderedJson line = {
       {"step", figures.step},          {"loss", figures.loss},

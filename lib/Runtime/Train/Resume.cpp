@@ -141,13 +141,12 @@ Error wouldReplaceCheckpoint(const TrainRequest &request, int64_t step) {
 }
 
 Status settleCheckpointFolders(TrainRequest &request) {
-  const bool resumesIfPresent = std::exchange(request.resumeIfPresent, false);
   if (request.save.empty())
     return {};
   KERF_TRY(checkFolderCanBeMade(request.save));
   if (!isPresent(Manifest::pathIn(request.save)))
     return {};
-  if (resumesIfPresent)
+  if (std::exchange(request.resumeIfPresent, false))
     request.resume = request.save;
   if (std::error_code ignored;
       request.overwrite || std::filesystem::equivalent(request.save, request.resume, ignored))

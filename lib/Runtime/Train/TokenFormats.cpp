@@ -4,7 +4,9 @@
 #include "kerf/Support/Wording.h"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
+#include <cmath>
 #include <cstring>
 #include <filesystem>
 
@@ -158,42 +160,86 @@ const char *findContainer(std::string_view bytes) {
   for (const auto &[magic, name] : magics)
     if (bytes.starts_with(magic))
       return name;
-  const bool isSafetensors = bytes.size() > 10 && bytes.substr(8, 2) == "{\"" &&
-                             integerAt<uint64_t>(bytes, 0) < bytes.size();
-  return isSafetensors ? "a safetensors file" : nullptr;
+  return nullptr;
 }
 
-/// Wider tokens, read as uint16, alternate between their low halves and zero or nearly zero.
-bool looksWiderThan16Bits(std::string_view bytes) {
-  constexpr size_t leastPairs = 32, mostPairs = 4096;
-  const size_t pairs = std::min(bytes.size() / 4, mostPairs);
-  uint16_t low = 0, high = 0;
-  for (size_t i = 0; i < pairs; ++i) {
-    low = std::max(low, integerAt<uint16_t>(bytes, 4 * i));
-    high = std::max(high, integerAt<uint16_t>(bytes, 4 * i + 2));
+bool isSafetensors(std::string_view bytes) {
+  return bytes.size() > 10 && bytes.substr(8, 2) == "{\"" &&
+         integerAt<uint64_t>(bytes, 0) < bytes.size();
+}
+
+/// Whether `bytes`, read as `Half`, alternate between low halves and zero or nearly zero.
+template <typename Half>
+bool hasEmptyHighHalves(std::string_view bytes) {
+  constexpr size_t leastPairs = 16, mostPairs = 4096, width = 2 * sizeof(Half);
+  const size_t pairs = bytes.size() / width;
+  Half low = 0, high = 0;
+  for (size_t i = 0; i < pairs; i += pairs / mostPairs + 1) {
+    // A negative number marks padding.
+    if (const Half upper = integerAt<Half>(bytes, width * i + sizeof(Half)); upper != Half(-1)) {
+      low = std::max(low, integerAt<Half>(bytes, width * i));
+      high = std::max(high, upper);
+    }
   }
-  return bytes.size() % 4 == 0 && pairs >= leastPairs &&
+  return bytes.size() % width == 0 && pairs >= leastPairs &&
          (high == 0 ? low > 1 : high < 4 && low > 255);
+}
+
+/// A large vocabulary fills both bytes of a uint16. But unlike in a text some are zero, and the
+/// high ones are distributed differently from the low ones.
+bool hasUnlikeBytes(std::string_view bytes) {
+  const size_t pairs = std::min<size_t>(bytes.size() / 2, 1 << 18);
+  std::array<int64_t, 256> surplus = {};
+  for (size_t i = 0; i < pairs; ++i) {
+    ++surplus[integerAt<uint8_t>(bytes, 2 * i)];
+    --surplus[integerAt<uint8_t>(bytes, 2 * i + 1)];
+  }
+  double unlike = 0;
+  for (int64_t count : surplus)
+    unlike += static_cast<double>(std::max<int64_t>(count, 0));
+  // By chance, the share that is unlike is up to 9 over the root of the count.
+  const auto count = static_cast<double>(pairs);
+  return bytes.size() % 2 == 0 && bytes.substr(0, 2 * pairs).find('\0') != std::string_view::npos &&
+         unlike > 0.1 * count + 12 * std::sqrt(count);
+}
+
+/// The type that `bytes` seem to have, if that is wider than `width`.
+const char *findWiderType(std::string_view bytes, int64_t width) {
+  if (width < 8 && hasEmptyHighHalves<uint32_t>(bytes))
+    return "int64";
+  if (width < 4 && hasEmptyHighHalves<uint16_t>(bytes))
+    return "uint32";
+  return width < 2 && (hasEmptyHighHalves<uint8_t>(bytes) || hasUnlikeBytes(bytes)) ? "uint16"
+                                                                                    : nullptr;
 }
 
 Result<TokenLayout> readBare(const std::string &path, TokenType type) {
   KERF_LET(file, MappedFile::open(path));
   const std::string_view bytes = file->bytes();
-  if (const char *container = findContainer(bytes))
+  if (const char *container = isSafetensors(bytes) ? "a safetensors file" : findContainer(bytes))
     return Error{quote(path) + " is " + container + ", and not bare " + type.name() + " tokens",
                  "save the tokens alone, with numpy.save"};
   if (bytes.size() % type.width != 0)
     return Error{quote(path) + " has " + std::to_string(bytes.size()) +
                      " bytes, which is not a whole number of " + type.name() + " tokens",
                  "check --token-type"};
-  if (type.width == 2 && looksWiderThan16Bits(bytes))
-    return Error{"as uint16, every second token of " + quote(path) +
-                     " is 0 or nearly so, as in a file of wider tokens",
-                 "try --token-type uint32; if the tokens are right, save them with numpy.save"};
+  if (const char *wider = findWiderType(bytes, type.width))
+    return Error{"as " + type.name() + ", every second token of " + quote(path) +
+                     " is 0 or much smaller, as in a file of wider tokens",
+                 std::string("try --token-type ") + wider +
+                     "; if the tokens are right, save them with numpy.save"};
   return TokenLayout{path, type, 0, std::ssize(bytes) / type.width};
 }
 
 } // namespace
+
+Status checkIsNoContainer(const std::string &path) {
+  KERF_LET(file, MappedFile::open(path));
+  if (const char *container = findContainer(file->bytes()))
+    return Error{quote(path) + " is " + container + ", which --data does not read",
+                 "save the tokens alone, with numpy.save, or a batch as safetensors"};
+  return {};
+}
 
 bool holdsTokens(const TrainRequest &request) {
   return !request.tokenType.empty() || (!request.data.empty() && describeTokens(request.data));
@@ -201,10 +247,13 @@ bool holdsTokens(const TrainRequest &request) {
 
 Result<TokenLayout> findTokens(const TrainRequest &request) {
   const std::string &asked = request.tokenType;
-  const int64_t askedWidth = asked == "uint8" ? 1 : asked == "uint16" ? 2 : 4;
+  const int64_t askedWidth = asked == "uint8"    ? 1
+                             : asked == "uint16" ? 2
+                             : asked == "int64"  ? 8
+                                                 : 4;
   const std::optional<Result<TokenLayout>> described = describeTokens(request.data);
   if (!described)
-    return readBare(request.data, {askedWidth});
+    return readBare(request.data, {askedWidth, asked.starts_with("int")});
   KERF_LET(layout, *described);
   // A token is never negative, so the sign is no contradiction.
   if (!asked.empty() && askedWidth != layout.type.width)

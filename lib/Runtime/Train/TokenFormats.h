@@ -26,6 +26,9 @@ struct TokenLayout {
 /// agree with it. Any other file is bare tokens of that type.
 Result<TokenLayout> findTokens(const TrainRequest &request);
 
+/// Refuses an archive, a compressed file and the like, which no --token-type would make readable.
+Status checkIsNoContainer(const std::string &path);
+
 } // namespace kerf::rt
 
 #endif // KERF_RUNTIME_TRAIN_TOKENFORMATS_H

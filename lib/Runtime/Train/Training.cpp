@@ -6,6 +6,7 @@
 #include "Resume.h"
 #include "Settings.h"
 #include "kerf/Runtime/CheckpointFolder.h"
+#include "kerf/Runtime/RunFiles.h"
 #include "kerf/Runtime/RunOptions.h"
 #include "kerf/Runtime/Shard.h"
 #include "kerf/Support/PythonJson.h"
@@ -209,6 +210,7 @@ Result<std::shared_ptr<const Training>> Training::prepare(const Program &program
   training->hasWeights = !request.weights.empty();
   training->isLaunched = request.launched.has_value();
   KERF_TRY(settleCheckpointFolders(training->request));
+  KERF_TRY(checkMetricsAreKept(training->request));
   KERF_TRY(training->openData());
   if (!training->request.resume.empty())
     KERF_TRY(training->resume());

@@ -65,6 +65,9 @@ TEST_F(StoppingTest, TokensMayBeWrittenAgainButNotChanged) {
 
 TEST_F(StoppingTest, MetricsOutliveARunThatTakesNoStep) {
   request.train.metrics = put("metrics", "old\ncut");
+  request.train.overwrite = false;
+  EXPECT_THAT(errorOf(train(1)), HasSubstr("which is not empty"));
+  request.train.overwrite = true;
   beforeDownload = [](FakeDevice &) { _exit(0); };
   EXPECT_EXIT((void)train(1), testing::ExitedWithCode(0), "");
   EXPECT_EQ(contentsOf("metrics"), "old\ncut");

@@ -1,0 +1,42 @@
+#include "kerf/Runtime/RunFiles.h"
+
+#include "kerf/Support/Wording.h"
+
+#include <algorithm>
+#include <filesystem>
+
+namespace kerf::rt {
+
+namespace fs = std::filesystem;
+
+Status checkMetricsAreKept(const TrainRequest &request) {
+  std::error_code ignored;
+  if (request.overwrite || appendsMetrics(request) ||
+      !fs::is_regular_file(request.metrics, ignored) || fs::is_empty(request.metrics, ignored) ||
+      // The shell has just opened that one for this run.
+      fs::equivalent(request.metrics, "/dev/stdout", ignored) ||
+      fs::equivalent(request.metrics, "/dev/stderr", ignored))
+    return {};
+  return Error{"--metrics is " + quote(request.metrics) +
+                   ", which is not empty, and this new run would replace what it holds",
+               "write to another file, discard it with --overwrite, or add to it with --resume"};
+}
+
+Status makeFolderEarly(const RunRequest &request, const std::string &file) {
+  std::error_code ignored;
+  auto resolve = [&](const std::string &path) {
+    return fs::weakly_canonical(fs::absolute(path, ignored), ignored);
+  };
+  const fs::path parent = resolve(file).parent_path();
+  for (const std::string &folder : {request.train.save, request.profile.folder})
+    if (!file.empty() && !folder.empty() &&
+        std::ranges::mismatch(parent, resolve(folder)).in1 == parent.end()) {
+      std::error_code code;
+      fs::create_directories(parent, code);
+      if (code)
+        return Error{"cannot create " + quote(parent.string()) + ": " + code.message()};
+    }
+  return {};
+}
+
+} // namespace kerf::rt
