@@ -4,6 +4,7 @@
 #include "kerf/Dialect/Kerf.h"
 #include "kerf/Dialect/Pinned.h"
 #include "kerf/Dialect/Statistics.h"
+#include "kerf/Dialect/TrainingNotes.h"
 
 #include "mlir/IR/DialectImplementation.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -87,7 +88,7 @@ static LogicalResult verifyTensorAttribute(Operation *op, Type type, NamedAttrib
       return op->emitError() << "'" << name << "' must be the number of an argument of " << type;
     return success();
   }
-  if (name == attr::watch || name == attr::statistics || name == attr::conventions)
+  if (llvm::is_contained({attr::watch, attr::statistics, attr::conventions, attr::training}, name))
     return isa<DictionaryAttr>(value) ? success()
                                       : op->emitError() << "'" << name << "' must be a dictionary";
   if (name != attr::buffer && !isa<StringAttr>(value))
@@ -117,8 +118,9 @@ LogicalResult KerfDialect::verifyOperationAttribute(Operation *op, NamedAttribut
       isa<UnitAttr>(attribute.getValue()))
     return success();
   if (attribute.getName() != attr::version)
-    return verifyTensorAttribute(op, Type(), attribute,
-                                 {attr::weights, attr::statistics, attr::conventions});
+    return verifyTensorAttribute(
+        op, Type(), attribute,
+        {attr::weights, attr::statistics, attr::conventions, attr::training});
   auto version = dyn_cast<IntegerAttr>(attribute.getValue());
   if (!version || version.getValue().slt(1))
     return op->emitError() << "'" << attr::version << "' must be a positive integer";

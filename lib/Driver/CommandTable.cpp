@@ -78,9 +78,9 @@ static ArrayRef<Command> commands() {
        "The loss is the mean cross-entropy of the first output, over the labels other than -100. A "
        "model without weights starts from --seed.",
        {"--data", "--steps"},
-       {"--token-type", "--weights", "--save", "--save-every", "--resume", "--resume-if-present",
-        "--overwrite", "--allow-model-change", "--save-grads", "--metrics", "--model-config",
-        "--quiet", "--report", "--config"},
+       {"--token-type", "--allow-copied-labels", "--weights", "--save", "--save-every", "--resume",
+        "--resume-if-present", "--overwrite", "--allow-model-change", "--save-grads", "--metrics",
+        "--model-config", "--quiet", "--report", "--config"},
        trainCommand},
       {"export",
        "CHECKPOINT -o PATH",

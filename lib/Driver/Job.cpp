@@ -3,6 +3,7 @@
 #include "UnreadWeights.h"
 #include "kerf/Dialect/Conventions.h"
 #include "kerf/Dialect/Model.h"
+#include "kerf/Dialect/TrainingNotes.h"
 #include "kerf/Import/AnySize.h"
 #include "kerf/Passes/Passes.h"
 #include "kerf/Plan/Planning.h"
@@ -12,6 +13,8 @@
 #include "kerf/Support/Wording.h"
 #include "kerf/Target/CPU.h"
 #include "kerf/Target/CUDA.h"
+
+#include <re2/re2.h>
 
 #include <cstring>
 
@@ -31,6 +34,20 @@ double Job::seconds() const {
 std::string Job::inputsFile() const {
   const rt::TrainRequest &train = options.run.train;
   return !train.data.empty() && !rt::holdsTokens(train) ? train.data : options.run.inputs;
+}
+
+/// The weights that training would update although they may be buffers.
+static std::vector<std::string> findDoubtfulWeights(ModuleOp module,
+                                                    const CompileOptions &options) {
+  auto noted = dyn_cast_or_null<ArrayAttr>(findTrainingNote(module, note::mayBeBuffers));
+  if (!noted || !options.train)
+    return {};
+  const RE2 frozen(options.freeze, RE2::Quiet);
+  std::vector<std::string> names;
+  for (Attribute entry : noted)
+    if (auto name = dyn_cast<StringAttr>(entry); name && !RE2::FullMatch(name.str(), frozen))
+      names.push_back(name.str());
+  return names;
 }
 
 Status Job::import(bool atAnySize) {
@@ -58,6 +75,10 @@ Status Job::import(bool atAnySize) {
                             : importModel(options.model, context, options.import));
   imported = std::move(model);
   KERF_TRY(tieUnreadWeights(this->model(), options, !options.run.train.save.empty()));
+  if (const auto names = findDoubtfulWeights(module(), options.compile); !names.empty())
+    warn({"training updates " + quoteAll(names) +
+              ", but the TorchScript exporter does not record which tensors are buffers",
+          "name any buffer in --freeze, or export with dynamo=True and optimize=False"});
   report.importSeconds = seconds();
   return checkInputs();
 }

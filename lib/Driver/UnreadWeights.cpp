@@ -1,6 +1,7 @@
 #include "UnreadWeights.h"
 
 #include "kerf/Dialect/Model.h"
+#include "kerf/Dialect/TrainingNotes.h"
 #include "kerf/Runtime/ModelWeights.h"
 #include "kerf/Support/Wording.h"
 
@@ -120,12 +121,7 @@ rt::TensorFile openStartingWeights(const rt::RunRequest &run) {
 } // namespace
 
 Status tieUnreadWeights(func::FuncOp model, const Options &options, bool mustSettle) {
-  auto isUnread = [](NamedTensor tensor) {
-    return tensor.isWeight() && tensor.value().use_empty();
-  };
-  if (!model || model.isExternal() || model->getParentOp()->hasAttr(attr::weights) ||
-      llvm::none_of(NamedTensor::all(model), isUnread) ||
-      !rt::ModelTensors::open(options.model).isPt2)
+  if (!model || !findTrainingNote(model->getParentOfType<ModuleOp>(), note::tiesUnknown))
     return {};
   const rt::TensorFile weights = openStartingWeights(options.run);
   std::vector<Group> groups = groupWeights(model, weights);

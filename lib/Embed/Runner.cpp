@@ -4,6 +4,7 @@
 #include "kerf/Embed/Runner.h"
 
 #include "Signature.h"
+#include "kerf/Dialect/Conventions.h"
 #include "kerf/Import/AnySize.h"
 #include "kerf/Passes/Passes.h"
 #include "kerf/Plan/ParameterLayouts.h"
@@ -96,9 +97,10 @@ Result<Compiled> Runner::State::compileToShare(const Shapes &shapes) {
   const auto lock = lockCallersContext(!context);
   KERF_LET(model, build(shapes));
   KERF_LET(own, embed::Signature::of(model.get()));
-  if (own.inputs != signature.inputs || own.outputs != signature.outputs)
+  if (!signature.hasNamesOf(own))
     return Error{"the model has other inputs or outputs for these shapes",
                  "build it with the same names for every shape"};
+  KERF_TRY(own.checkForm(shapes));
   KERF_TRY(own.checkSizes(shapes));
 
   // A stage may begin where no module does. Balancing may then find the same place again.
@@ -198,6 +200,8 @@ Result<Runner> Runner::load(const std::string &path, RunnerOptions options) {
     return error;
   }
   KERF_LET(signature, embed::Signature::of(**example));
+  if (example->get()->hasAttr(attr::conventions) && signature.shapes.contains("input_ids"))
+    signature.allowTokenInputs();
   state->signature = std::move(signature);
   return Runner(std::move(state));
 }

@@ -45,6 +45,20 @@ Result<Signature> Signature::of(ModuleOp module) {
   return signature;
 }
 
+void Signature::allowTokenInputs() {
+  for (const char *name : {"attention_mask", "position_ids", "token_type_ids"})
+    if (shapes.try_emplace(name, shapes.at("input_ids")).second) {
+      dtypes[name] = rt::DType::I64;
+      optionalInputs.emplace_back(name);
+    }
+}
+
+bool Signature::hasNamesOf(Signature other) const {
+  std::erase_if(other.inputs,
+                [&](const std::string &name) { return llvm::is_contained(optionalInputs, name); });
+  return other.inputs == inputs && other.outputs == outputs;
+}
+
 Status Signature::checkForm(const Runner::Shapes &given) const {
   for (const auto &[name, shape] : given) {
     const auto own = shapes.find(name);

@@ -1,6 +1,7 @@
 #include "kerf/Import/Import.h"
 
 #include "Formats.h"
+#include "kerf/Dialect/TrainingNotes.h"
 #include "kerf/Import/Training.h"
 #include "kerf/Support/File.h"
 #include "kerf/Support/Wording.h"
@@ -47,6 +48,10 @@ static Result<OwningOpRef<ModuleOp>> importByKind(const std::string &path, MLIRC
 Result<OwningOpRef<ModuleOp>> importModel(const std::string &path, MLIRContext &context,
                                           const ImportOptions &options) {
   KERF_LET(module, importByKind(path, context, options));
+  if (options.dropout == false)
+    setTrainingNote(*module, note::dropoutRefusal, nullptr);
+  if (Status noted = raiseNotedRefusal(*module); options.train && !noted.ok())
+    return Error{path + ": " + noted.error().message, noted.error().remedy};
   KERF_TRY(nn::settleDropout(*module, options));
   return std::move(module);
 }

@@ -54,7 +54,7 @@ Status Run::openSources(const RunRequest &request) {
     if (!files.contains(binding.role)) {
       KERF_LET(file, openFileOf(binding, request, *program));
       if (binding.role == Role::Input)
-        KERF_TRY(adaptInputs(file, *program));
+        KERF_TRY(adaptInputs(file, *program, request.train.allowCopiedLabels));
       mappings.insert(mappings.end(), file.mappings.begin(), file.mappings.end());
       files[binding.role] = std::move(file);
     }

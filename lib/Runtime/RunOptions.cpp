@@ -136,6 +136,8 @@ std::span<const RunOption> runOptions() {
        [](RunRequest &r) -> Field {
          return Text{&r.train.tokenType, {"uint8", "uint16", "uint32"}};
        }},
+      {"--allow-copied-labels", "", "Train an export although the labels equal one of its inputs",
+       OneTraining, [](RunRequest &r) -> Field { return &r.train.allowCopiedLabels; }},
       {"--steps", "N", "The step to end with, counted from the start of training", OneTraining,
        [](RunRequest &r) { return steps(r.train.steps, 1); }},
       {"--save", "DIR", "Where to write a checkpoint after the last step", OneTraining,

@@ -8,8 +8,6 @@
 namespace kerf::rt {
 namespace {
 
-constexpr int64_t ignoredLabel = -100;
-
 struct Kind {
   std::string_view name;
   const char *usual; ///< What a model assumes without the tensor.
@@ -57,19 +55,6 @@ Result<bool> isUsual(const StoredTensor &tensor, const Kind &kind) {
                                : check(readAll<int64_t>(tensor, DType::I64));
 }
 
-bool attendsCausally(const Program &program) {
-  auto isCausal = [](const Instruction &instruction) {
-    const auto *attention = std::get_if<Attention>(&instruction.operation);
-    return attention && attention->causal;
-  };
-  return std::ranges::any_of(program.allParts(), [&](const Program &part) {
-    return std::ranges::any_of(part.step, isCausal) ||
-           std::ranges::any_of(part.tasks, [&](const TaskBody &task) {
-             return std::ranges::any_of(task.instructions, isCausal);
-           });
-  });
-}
-
 /// Whether each label that counts is the token `distance` after it in its row, if there is one.
 bool labelsAreTokens(const std::vector<int64_t> &labels, const std::vector<int64_t> &tokens,
                      int64_t columns, int64_t distance) {
@@ -109,30 +94,56 @@ StoredTensor shifted(std::vector<int64_t> labels, const std::vector<int64_t> &sh
   return holding(labels, shape);
 }
 
-Status alignLabels(TensorFile &batch, const Program &program, bool hasOwnDecoderTokens) {
+/// Whether these could be rows of tokens with a label each. The labels may be flattened.
+bool couldBeLabelled(const StoredTensor *tokens, const StoredTensor *labels) {
+  return tokens && labels && tokens->shape.size() == 2 && !isFloat(tokens->dtype) &&
+         !isFloat(labels->dtype) &&
+         denseBytes(DType::U8, tokens->shape) == denseBytes(DType::U8, labels->shape);
+}
+
+/// As transformers does for a decoder.
+Status alignLabels(TensorFile &batch) {
   // transformers prefers these, which a collator has shifted already.
-  if (const StoredTensor *aligned = batch.find("shift_labels"); aligned && program.conventions) {
+  if (const StoredTensor *aligned = batch.find("shift_labels")) {
     batch.tensors["labels"] = *aligned;
     return {};
   }
   const StoredTensor *ids = batch.find("input_ids"), *given = batch.find("labels");
-  if (!ids || !given || ids->shape != given->shape || ids->shape.size() != 2 ||
-      isFloat(ids->dtype) || isFloat(given->dtype))
+  if (!couldBeLabelled(ids, given) || ids->shape != given->shape)
     return {};
   KERF_LET(tokens, readAll<int64_t>(*ids, DType::I64));
   KERF_LET(labels, readAll<int64_t>(*given, DType::I64));
-  const int64_t columns = ids->shape.back();
-  if (labels.empty() || !labelsAreTokens(labels, tokens, columns, 0))
-    return {};
-  if (program.conventions)
+  if (!labels.empty() && labelsAreTokens(labels, tokens, ids->shape.back(), 0))
     batch.tensors["labels"] = shifted(std::move(labels), ids->shape);
-  else if (!hasOwnDecoderTokens && attendsCausally(program) &&
-           !labelsAreTokens(labels, tokens, columns, 1))
-    return Error{"the 'labels' of " + quote(batch.path) +
-                     " equal its 'input_ids', so this decoder would learn to copy its input",
-                 "make each label the next token, and the last of a row -100; kerf shifts them "
-                 "itself only for a Hugging Face directory or config"};
   return {};
+}
+
+/// An export does not show reliably whether it is a decoder, so any model is taken for one, unless
+/// the batch has other tokens for a decoder to go on from. An encoder's input may then be copied.
+Status checkLabelsAreNoCopy(const TensorFile &batch, const std::set<std::string> &taken) {
+  const StoredTensor *given = batch.find("labels");
+  std::string copied;
+  for (const std::string &name : taken) {
+    const StoredTensor *input = batch.find(name);
+    if (name == "labels" || describesTokens(name) || !couldBeLabelled(input, given))
+      continue;
+    KERF_LET(tokens, readAll<int64_t>(*input, DType::I64));
+    KERF_LET(labels, readAll<int64_t>(*given, DType::I64));
+    if (labelsAreTokens(labels, tokens, input->shape.back(), 1))
+      return {};
+    const bool isCopy = labelsAreTokens(labels, tokens, input->shape.back(), 0);
+    if (name == "decoder_input_ids" && !isCopy)
+      return {};
+    if (isCopy)
+      copied = name;
+  }
+  if (copied.empty())
+    return {};
+  return Error{"the 'labels' of " + quote(batch.path) + " equal its " + quote(copied) +
+                   ", so the model would learn to copy its input",
+               "for a decoder, make each label the next token, and the last of a row -100; kerf "
+               "shifts them itself only for a Hugging Face directory or config. If copying is "
+               "meant, as in an autoencoder, add --allow-copied-labels"};
 }
 
 } // namespace
@@ -168,7 +179,7 @@ Status checkNothingIsLost(const TensorFile &inputs, const std::set<std::string> 
   return {};
 }
 
-Status adaptInputs(TensorFile &inputs, const Program &program) {
+Status adaptInputs(TensorFile &inputs, const Program &program, bool allowCopiedLabels) {
   std::set<std::string> taken;
   for (const Binding &binding : program.bindings)
     if (binding.role == Role::Input)
@@ -176,8 +187,11 @@ Status adaptInputs(TensorFile &inputs, const Program &program) {
   KERF_TRY(checkNothingIsLost(inputs, taken, program.conventions));
   if (program.conventions)
     KERF_TRY(makeMaskIntegers(inputs));
-  return program.trains ? alignLabels(inputs, program, taken.contains("decoder_input_ids"))
-                        : Status();
+  if (!program.trains)
+    return {};
+  if (program.conventions)
+    return alignLabels(inputs);
+  return allowCopiedLabels ? Status() : checkLabelsAreNoCopy(inputs, taken);
 }
 
 } // namespace kerf::rt

@@ -12,7 +12,9 @@
 
 #include "kerf/Dialect/Conventions.h"
 #include "kerf/Dialect/TensorBuilder.h"
+#include "kerf/Dialect/TrainingNotes.h"
 #include "kerf/Runtime/Program.h"
+#include "kerf/Runtime/SequenceInputs.h"
 #include "kerf/Support/Wording.h"
 
 namespace kerf {
@@ -20,8 +22,7 @@ namespace kerf {
 #include "kerf/Passes/Passes.h.inc"
 
 using enum Function;
-
-constexpr int64_t ignoredLabel = -100;
+using rt::ignoredLabel;
 
 /// A matrix starts random, a vector that scales as ones, and one that shifts as zeros.
 static StringRef initialValueOf(NamedTensor weight) {
@@ -196,9 +197,13 @@ Status checkHasExtraLoss(func::FuncOp model) {
   return {};
 }
 
+Status checkImporterAgrees(func::FuncOp model) {
+  return raiseNotedRefusal(model->getParentOfType<ModuleOp>());
+}
+
 struct AttachLoss : ModelPass<impl::AttachLossPassBase<AttachLoss>> {
   LogicalResult runOnModel(func::FuncOp model) override {
-    for (auto check : {checkReturnsLogits, checkHasExtraLoss})
+    for (auto check : {checkImporterAgrees, checkReturnsLogits, checkHasExtraLoss})
       if (Status status = check(model); !status.ok())
         return emitError(UnknownLoc::get(&getContext()), status.error());
     makeMasterWeights(model);

@@ -70,7 +70,7 @@ public:
   /// Compiles and loads ahead of the first call with these shapes. Returns the plan.
   Result<Report> prepare(const Shapes &shapes);
 
-  /// In the model's order.
+  /// In the model's order. The inputs are those that every call must give.
   const std::vector<std::string> &inputNames() const;
   const std::vector<std::string> &outputNames() const;
 

@@ -11,6 +11,9 @@
 
 namespace kerf::rt {
 
+/// The label of a token that does not count in the loss.
+constexpr int64_t ignoredLabel = -100;
+
 /// Whether this names a mask, positions or token types, perhaps with a prefix such as "decoder_".
 bool describesTokens(const std::string &name);
 
@@ -19,8 +22,9 @@ bool describesTokens(const std::string &name);
 Status checkNothingIsLost(const TensorFile &inputs, const std::set<std::string> &taken,
                           const std::optional<Conventions> &conventions = {});
 
-/// Checks that for a program, and in training aligns a collator's labels with the logits.
-Status adaptInputs(TensorFile &inputs, const Program &program);
+/// Checks that for a program, and in training aligns a collator's labels with the logits. Where it
+/// cannot, labels that copy an input are an error, unless they are allowed.
+Status adaptInputs(TensorFile &inputs, const Program &program, bool allowCopiedLabels);
 
 } // namespace kerf::rt
 

@@ -1,5 +1,6 @@
 #include "kerf/Import/Training.h"
 
+#include "kerf/Dialect/Conventions.h"
 #include "kerf/Import/Arithmetic.h"
 #include "kerf/Import/Indexing.h"
 #include "kerf/Import/Shaping.h"
@@ -55,7 +56,36 @@ Tensor embedding(const Tensor &table, const Tensor &ids, std::optional<int64_t> 
   return where(unsqueeze(equal(ids, row), -1), detach(rows), rows);
 }
 
+/// In evaluation mode an export keeps the rates of `dropout`, unless it is decomposed, but gives
+/// attention a rate of 0. A printed module has only the dropouts that were active.
+static Status checkRatesAreKnown(ModuleOp module) {
+  if (module->hasAttr(attr::conventions))
+    return {};
+  bool anyRate = false, anyInactive = false;
+  AttentionOp withoutRate;
+  module.walk([&](Operation *op) {
+    auto attention = dyn_cast<AttentionOp>(op);
+    auto exported = op->getAttrOfType<BoolAttr>(exportedAttr);
+    anyRate |= isa<DropoutOp>(op) || (attention && attention.getDropout());
+    anyInactive |= exported && !exported.getValue();
+    if (attention && !attention.getDropout() && !withoutRate)
+      withoutRate = attention;
+  });
+  const char *remedy = "export the model after model.train(), and leave the option out";
+  if (!anyRate)
+    return Error{"--dropout on needs the model's rates, but this file has none", remedy};
+  const StringRef path = withoutRate ? modulePath(withoutRate.getLoc()) : "";
+  if (anyInactive && withoutRate)
+    return Error{"--dropout on needs the rate of the attention" +
+                     (path.empty() ? "" : " in " + quote(path)) +
+                     ", which an export in evaluation mode does not keep",
+                 remedy};
+  return {};
+}
+
 Status settleDropout(ModuleOp module, const ImportOptions &options) {
+  if (options.train && options.dropout == true)
+    KERF_TRY(checkRatesAreKnown(module));
   Status status;
   module.walk([&](Operation *op) {
     auto attention = dyn_cast<AttentionOp>(op);

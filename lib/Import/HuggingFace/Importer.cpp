@@ -3,6 +3,7 @@
 #include "../Formats.h"
 #include "Architectures.h"
 #include "kerf/Dialect/Model.h"
+#include "kerf/Dialect/TrainingNotes.h"
 #include "kerf/Runtime/CheckpointFolder.h"
 #include "kerf/Runtime/ModelWeights.h"
 #include "kerf/Support/PythonJson.h"
@@ -59,6 +60,15 @@ void refuseOtherStorage(const Config &config) {
                   "rename the file to model.safetensors, and remove the key");
 }
 
+Status checkRandomnessIsImplemented(const Config &config, const Json &json) {
+  for (const char *key : {"layerdrop", "router_jitter_noise"})
+    if (config.optionalReal(key) > 0.0)
+      return Error{quote(key) + " in the config is " + json[key].dump() +
+                       ", but training with it is not implemented",
+                   "set it to 0, or pass --dropout off"};
+  return {};
+}
+
 Status checkEveryLayerIsUsed(ModuleOp module, const rt::TensorFile &checkpoint) {
   std::set<std::string> names;
   for (NamedTensor tensor : NamedTensor::all(module.lookupSymbol<func::FuncOp>("main")))
@@ -72,10 +82,7 @@ Result<OwningOpRef<ModuleOp>> build(const Json &json, const rt::TensorFile *chec
   Config config(json, builder);
   Architecture architecture = findArchitecture(config);
   refuseOtherStorage(config);
-  for (StringRef key : {"layerdrop", "router_jitter_noise"})
-    if (options.train && options.dropout != false && config.optionalReal(key) > 0.0)
-      config.refuse(key, "training with it is not implemented",
-                    "set it to 0, or pass --dropout off");
+  const Status randomness = checkRandomnessIsImplemented(config, json);
   if (!architecture || builder.failed())
     return builder.error();
   if (checkpoint) {
@@ -91,7 +98,9 @@ Result<OwningOpRef<ModuleOp>> build(const Json &json, const rt::TensorFile *chec
   Tensor logits = architecture(model, ids);
   if (!shape.ok() && !builder.failed())
     return shape.error();
-  return model.finish(logits);
+  KERF_LET(module, model.finish(logits));
+  noteRefusal(*module, randomness, note::dropoutRefusal);
+  return std::move(module);
 }
 
 } // namespace

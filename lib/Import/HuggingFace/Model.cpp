@@ -2,6 +2,7 @@
 
 #include "kerf/Dialect/Conventions.h"
 #include "kerf/Runtime/TensorFile.h"
+#include "kerf/Runtime/TorchFloats.h"
 #include "kerf/Support/Wording.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -11,26 +12,26 @@ namespace kerf::hf {
 using llvm::formatv;
 using rt::DType;
 
+static Type floatType(DType dtype, Builder types) {
+  if (rt::byteWidth(dtype) == 2)
+    return dtype == DType::BF16 ? Type(types.getBF16Type()) : types.getF16Type();
+  return dtype == DType::F64 ? Type(types.getF64Type()) : types.getF32Type();
+}
+
 /// transformers' `dtype="auto"`: what the config says, or else what the checkpoint holds.
-static Type chooseElement(const Config &config, const rt::TensorFile *checkpoint, Builder types) {
-  const std::tuple<DType, std::string, Type> floats[] = {
-      {DType::F32, "float", types.getF32Type()},      {DType::F16, "half", types.getF16Type()},
-      {DType::F64, "double", types.getF64Type()},     {DType::F32, "float32", types.getF32Type()},
-      {DType::BF16, "bfloat16", types.getBF16Type()}, {DType::F16, "float16", types.getF16Type()},
-      {DType::F64, "float64", types.getF64Type()}};
-  std::string named = config.choice(
-      config.spelling("dtype", "torch_dtype"), "auto",
-      {"float32", "bfloat16", "float16", "float64", "float", "half", "double", "auto"});
-  for (const auto &[dtype, name, type] : floats)
+static DType chooseElement(const Config &config, const rt::TensorFile *checkpoint) {
+  auto choices = llvm::to_vector_of<std::string>(llvm::make_second_range(rt::torchFloats));
+  choices.emplace_back("auto");
+  std::string named = config.choice(config.spelling("dtype", "torch_dtype"), "auto", choices);
+  for (const auto &[dtype, name] : rt::torchFloats)
     if (name == named)
-      return type;
+      return dtype;
   // Old checkpoints also hold masks and frequencies, whose types say nothing about the weights'.
   if (checkpoint)
-    for (const auto &[tensorName, tensor] : checkpoint->tensors)
-      for (const auto &[dtype, name, type] : floats)
-        if (tensor.dtype == dtype && tensor.shape.size() == 2)
-          return type;
-  return types.getF32Type();
+    for (const auto &[name, tensor] : checkpoint->tensors)
+      if (rt::isFloat(tensor.dtype) && tensor.shape.size() == 2)
+        return tensor.dtype;
+  return DType::F32;
 }
 
 static bool holdSameNumbers(const rt::StoredTensor &a, const rt::StoredTensor &b) {
@@ -50,7 +51,7 @@ static bool holdSameNumbers(const rt::StoredTensor &a, const rt::StoredTensor &b
 Model::Model(nn::ModelBuilder &builder, Config config, const rt::TensorFile *checkpoint,
              ImportOptions options)
     : builder(builder), config(std::move(config)),
-      element(chooseElement(this->config, checkpoint, Builder(&builder.context()))),
+      element(floatType(chooseElement(this->config, checkpoint), Builder(&builder.context()))),
       checkpoint(checkpoint), options(std::move(options)) {
   // transformers takes a zero here for a missing value.
   if (double deviation = this->config.optionalReal("initializer_range").value_or(0); deviation > 0)

@@ -3,6 +3,7 @@
 #include "../Formats.h"
 #include "Graph.h"
 #include "TrainingCheck.h"
+#include "kerf/Dialect/TrainingNotes.h"
 #include "kerf/Support/Wording.h"
 
 #include "llvm/Support/FileSystem.h"
@@ -165,9 +166,12 @@ Result<OwningOpRef<ModuleOp>> importFile(const rt::OnnxFile &file, StringRef pat
   model.setModulePath("");
   for (auto [output, result] : llvm::zip_equal(outline.graph().output(), results))
     model.output(output.name(), program.tensorOf(result));
-  if (options.train && !model.failed())
-    KERF_TRY(checkTrainable(program, options));
-  return model.finish();
+  if (options.train && options.dropout == true)
+    return Error{"--dropout on needs the model's rates, which an ONNX export does not keep",
+                 "leave the option out, or train a .pt2 archive"};
+  KERF_LET(module, model.finish());
+  noteForTraining(*module, program);
+  return std::move(module);
 }
 
 } // namespace

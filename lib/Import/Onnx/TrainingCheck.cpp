@@ -1,5 +1,7 @@
 #include "TrainingCheck.h"
 
+#include "kerf/Dialect/Model.h"
+#include "kerf/Dialect/TrainingNotes.h"
 #include "kerf/Support/Wording.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -43,6 +45,18 @@ bool looksTransposed(Stored copy, Stored original) {
       varies |= element != bytesOf(copy, 0, 1);
     }
   return varies;
+}
+
+/// Whether a layer of torch.nn would name a parameter so, or the exporter a product's matrix.
+bool isLayersParameter(StringRef name) {
+  auto [module, leaf] = name.rsplit('.');
+  if (leaf.empty())
+    return name.starts_with("onnx::");
+  // The `bias` of a GPT's attention is its causal mask.
+  if (leaf == "bias" && (module.ends_with("attn") || module.ends_with("attention")))
+    return false;
+  leaf.consume_front("in_proj_");
+  return leaf == "weight" || leaf == "bias";
 }
 
 class TrainingCheck {
@@ -223,11 +237,19 @@ private:
 
 } // namespace
 
-Status checkTrainable(const Program &program, const ImportOptions &options) {
-  if (options.dropout.value_or(false))
-    return Error{"--dropout on needs the model's rates, which an ONNX export does not keep",
-                 "leave the option out, or train a .pt2 archive"};
-  return program.outline.isFromPyTorch() ? TrainingCheck(program).run() : Status();
+void noteForTraining(ModuleOp module, const Program &program) {
+  if (!program.outline.isFromPyTorch())
+    return;
+  noteRefusal(module, TrainingCheck(program).run());
+  if (program.initializers.hasSignature())
+    return;
+  // The TorchScript exporter stores all of state_dict alike, so only the names are left to go by.
+  SmallVector<Attribute> doubtful;
+  for (NamedTensor tensor : NamedTensor::all(module.lookupSymbol<func::FuncOp>("main")))
+    if (tensor.isWeight() && !isLayersParameter(tensor.name()))
+      doubtful.push_back(tensor.get(attr::param));
+  if (!doubtful.empty())
+    setTrainingNote(module, note::mayBeBuffers, ArrayAttr::get(module.getContext(), doubtful));
 }
 
 } // namespace kerf::onnx

@@ -6,12 +6,12 @@
 #define KERF_LIB_IMPORT_ONNX_TRAININGCHECK_H
 
 #include "Program.h"
-#include "kerf/Import/Import.h"
 
 namespace kerf::onnx {
 
-/// An error if the file shows that its parameters are not the model's. The graph has been imported.
-Status checkTrainable(const Program &program, const ImportOptions &options);
+/// Notes a refusal on the imported module if the file shows that its parameters are not the
+/// model's, and notes the weights that may be buffers.
+void noteForTraining(ModuleOp module, const Program &program);
 
 } // namespace kerf::onnx
 

@@ -1,5 +1,6 @@
 // Operators that make, copy or convert a tensor, and assertions.
 
+#include "NodeList.h"
 #include "OperatorTable.h"
 #include "kerf/Import/Indexing.h"
 #include "kerf/Import/Shaping.h"
@@ -84,6 +85,26 @@ static Tensor overwritten(Node &n, const Tensor &source) {
   return broadcastTo(convert(source, n.self().element()), n.self().shape());
 }
 
+/// run_decompositions() begins `one_hot(x, classes)` by asserting that no `x >= 0` is false, and
+/// then that no `x < classes` is. At the second, `x` becomes an index, which the run checks for
+/// both. False for any other assertion.
+static bool takeAsCheckOfClasses(Node &n) {
+  if (!n.has("assert_msg") || !n.text("assert_msg").starts_with("one_hot: "))
+    return false;
+  const Json *step = n.scope.producerOf(n.operandName("self"));
+  for (StringRef target : {"aten.logical_not.", "aten.any.", "aten.logical_not."}) {
+    if (!step || !targetOf(*step).starts_with(target) || operandNamesOf(*step).empty())
+      return false;
+    step = n.scope.producerOf(operandNamesOf(*step).front());
+  }
+  if (!step || targetOf(*step) != "aten.lt.Scalar")
+    return step && targetOf(*step) == "aten.ge.Scalar";
+  Node comparison(*step, n.scope, /*underAutocast=*/false);
+  const Tensor checked = checkIndex(comparison.self(), comparison.integer("other"));
+  n.scope.redefine(comparison.operandName("self"), checked);
+  return true;
+}
+
 static void addAssertions(OperatorTable &table) {
   // Every result is compared with the archive's record anyway. But this comes before each `to`,
   // and in a decomposed export it is all that is left of one that changes nothing.
@@ -101,10 +122,16 @@ static void addAssertions(OperatorTable &table) {
              "export the model again with these sizes");
     return Results();
   });
-  // These check the model's inputs, and do not change its results.
+  // Where one fails, PyTorch gives no result, and the rest of the graph may count on that.
   table.add("_assert_async _assert_async.msg", [](Node &n) {
-    n.ignore("self");
     n.ignore("assert_msg");
+    Tensor condition = n.self();
+    const bool alwaysHolds =
+        condition && !condition.isEmpty() && splatValue(condition.value()).value_or(0) != 0;
+    if (!alwaysHolds && !takeAsCheckOfClasses(n))
+      n.fail("an assertion about a tensor's values cannot be checked, and the results would be "
+             "wrong where it fails",
+             "check the data beforehand, and export the model without the assertion");
     return Results();
   });
 }

@@ -76,6 +76,8 @@ public:
   /// An operand's strides in PyTorch, which decide whether some operators copy.
   Shape strides(StringRef name);
 
+  /// What the graph calls a tensor operand.
+  StringRef operandName(StringRef name) { return tensorName(require(name)); }
   ArrayRef<StringRef> resultNames() const { return results; }
 
   /// The tensor itself, for an operator that returns its operand. Null after a failure.
@@ -92,6 +94,7 @@ public:
   bool failed() const { return model.failed(); }
 
   nn::ModelBuilder &model;
+  Scope &scope;
 
 private:
   struct Argument {
@@ -108,7 +111,6 @@ private:
   template <typename T>
   T valueOr(Result<T> result, T harmless);
 
-  Scope &scope;
   SmallVector<Argument, 8> arguments;
   SmallVector<StringRef, 2> results;
   /// Under autocast, the type of a float result.

@@ -5,6 +5,8 @@
 #include "Guards.h"
 #include "NodeList.h"
 #include "Ties.h"
+#include "kerf/Dialect/Model.h"
+#include "kerf/Dialect/TrainingNotes.h"
 #include "kerf/Import/Training.h"
 #include "kerf/Runtime/Pt2Archive.h"
 #include "kerf/Support/Wording.h"
@@ -188,9 +190,16 @@ Result<OwningOpRef<ModuleOp>> importProgram(const Json &exported, ArrayRef<rt::P
   model.setModulePath("");
   for (const Json &spec : elementsOf(field(signature, "output_specs")))
     KERF_TRY(importer.addOutput(spec));
-  if (options.train)
-    KERF_TRY(importer.checkNothingIsUpdated());
-  return model.finish();
+  const Status updates = importer.checkNothingIsUpdated();
+  KERF_LET(module, model.finish());
+  noteRefusal(*module, updates);
+  auto isUnread = [](NamedTensor tensor) {
+    return tensor.isWeight() && tensor.value().use_empty();
+  };
+  if (!importer.hasWeights() &&
+      llvm::any_of(NamedTensor::all(module->lookupSymbol<func::FuncOp>("main")), isUnread))
+    setTrainingNote(*module, note::tiesUnknown, UnitAttr::get(&context));
+  return std::move(module);
 }
 
 } // namespace

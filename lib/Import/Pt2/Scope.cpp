@@ -1,6 +1,7 @@
 #include "Scope.h"
 
 #include "../ElementType.h"
+#include "NodeList.h"
 #include "kerf/Import/Arithmetic.h"
 #include "kerf/Runtime/Pt2Archive.h"
 #include "kerf/Support/Wording.h"
@@ -34,6 +35,14 @@ Result<Variable *> Scope::find(StringRef name) const {
   if (auto problem = problems.find(name); problem != problems.end())
     return problem->second;
   return Error{"the value " + quote(name) + " is used before it is defined"};
+}
+
+const Json *Scope::producerOf(StringRef name) {
+  if (producers.empty())
+    for (const Json &node : elementsOf(field(graph, "nodes")))
+      for (StringRef result : resultNamesOf(node))
+        producers[result] = &node;
+  return producers.lookup(name);
 }
 
 Result<TensorRecord> Scope::record(StringRef name) const {

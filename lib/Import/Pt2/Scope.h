@@ -39,9 +39,15 @@ public:
   Scope(Program &program, const Json &graph) : program(program), graph(graph) {}
 
   Status define(StringRef name, Variable *variable);
+  /// Later readers of the name get this value. Earlier views do not.
+  void redefine(StringRef name, const nn::Tensor &value) {
+    names[name] = &program.variables.emplace_back(value);
+  }
   /// Makes it an error to use the value.
   void defineAsUnusable(StringRef name, Error problem) { problems[name] = std::move(problem); }
   Result<Variable *> find(StringRef name) const;
+  /// The node whose result this is, or null.
+  const Json *producerOf(StringRef name);
 
   Result<TensorRecord> record(StringRef name) const;
   Result<nn::Shape> strides(StringRef name) const;
@@ -54,6 +60,7 @@ public:
 private:
   llvm::StringMap<Variable *> names;
   llvm::StringMap<Error> problems;
+  llvm::StringMap<const Json *> producers; ///< Filled when first needed.
 };
 
 } // namespace kerf::pt2

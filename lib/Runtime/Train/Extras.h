@@ -14,6 +14,7 @@
 #include "Manifest.h"
 #include "kerf/Runtime/Run.h"
 #include "kerf/Runtime/TensorFile.h"
+#include "kerf/Runtime/TorchFloats.h"
 
 namespace kerf::rt {
 
@@ -39,12 +40,6 @@ struct Extras {
 };
 
 constexpr const char *extrasName = "extras.safetensors";
-
-/// The names that configs have for the types.
-constexpr std::pair<DType, const char *> torchFloats[] = {{DType::F32, "float32"},
-                                                          {DType::BF16, "bfloat16"},
-                                                          {DType::F16, "float16"},
-                                                          {DType::F64, "float64"}};
 
 } // namespace kerf::rt
 

@@ -145,6 +145,27 @@ class Counts(nn.Module):
         return (x - self.average) * self.weight
 
 
+class Assumes(nn.Module):
+    def forward(self, x: Tensor) -> Tensor:
+        torch._assert_async((x > 0).all(), "x must be positive")
+        return x
+
+
+class OneHot(nn.Module):
+    def forward(self, n: Tensor) -> Tensor:
+        return F.one_hot(n, 3).float()
+
+
+class Attends(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.ones(6))
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = F.dropout(x * self.weight, 0.5, self.training)[None, None]
+        return F.scaled_dot_product_attention(x, x, x, dropout_p=0.5 * self.training)[0, 0]
+
+
 class Branches(nn.Module):
     def forward(self, input: Tensor, rest: dict[str, list[Tensor]], *, last: Tensor) -> Tensor:
         other = rest["A b"][0]
@@ -177,6 +198,11 @@ if __name__ == "__main__":
     program = torch.export.export(Counts(), (x,))
     write_pt2(out / "counts.pt2", program)
     write_pt2(out / "counts.core.pt2", program.run_decompositions())
+    write_pt2(out / "assumes.pt2", torch.export.export(Assumes(), (x,)))
+    program = torch.export.export(OneHot(), (torch.tensor([0, 2]),))
+    write_pt2(out / "one-hot.core.pt2", program.run_decompositions())
+    write_pt2(out / "attends.pt2", torch.export.export(Attends(), (x,)))
+    write_pt2(out / "attends.eval.pt2", torch.export.export(Attends().eval(), (x,)))
 
     example = torch.ones(8), {"A b": [torch.ones(1, 5)]}
     sizes = {

@@ -122,8 +122,8 @@ def factories(x: Tensor, y: Tensor, n: Tensor) -> Iterator[Any]:
     yield x * torch.tensor([1.0, 2, 3, 4, 5, 6])
     yield torch.cat([x[:0], y]), torch.cat([torch.zeros(0), x]), x[:, :0].sum(1)
     yield x[:, :0] @ y[:, :0].T
-    aten._assert_async(n.abs().sum() > 0)
-    aten._assert_async.msg(n.abs().sum() > 0, "all zero")
+    aten._assert_async(torch.ones((), dtype=torch.bool))
+    aten._assert_async.msg(torch.ones(1), "zero")
 
 
 def views(x: Tensor, y: Tensor, n: Tensor) -> Iterator[Any]:

@@ -77,6 +77,26 @@ void checkShapesShareBuffers(const std::string &folder, const RunnerOptions &opt
   }
 }
 
+TEST(Runner, TakesAMaskOrPositionsInAnyCall) {
+  Runner runner = must(Runner::load(models + "hf/gpt2", on("tp=3")));
+  const auto expected = must(rt::TensorFile::open(models + "hf-batches/expected.safetensors"));
+  for (auto [name, extra] : {std::pair("padded", "attention_mask"), {"packed", "position_ids"}}) {
+    const auto batch = must(rt::TensorFile::open(models + "hf-batches/" + name + ".safetensors"));
+    const auto ids = Answers::corner<int64_t>(*batch.find("input_ids"), 2, 12);
+    const auto given = Answers::corner<int64_t>(*batch.find(extra), 2, 12);
+    const rt::HostTensors outputs = must(runner.call(
+        {{"input_ids", TensorView::of(ids, {2, 12})}, {extra, TensorView::of(given, {2, 12})}}));
+    auto logits = must(outputs.at("logits").values<float>());
+    auto wanted = Answers::corner<float>(*expected.find(std::string("gpt2-") + name), 2, 12);
+    // What a model gives for padding is arbitrary.
+    for (size_t at = 0; batch.find("attention_mask") && at < logits.size(); ++at)
+      if (given[at * given.size() / logits.size()] == 0)
+        logits[at] = wanted[at];
+    EXPECT_THAT(logits, isNear(wanted)) << name;
+  }
+  Answers("hf/gpt2").check(runner, 2, 12);
+}
+
 struct NewShapes : testing::TestWithParam<std::pair<const char *, const char *>> {};
 
 TEST_P(NewShapes, CompileAgainAndKeepTheBuffers) {
