@@ -2,7 +2,7 @@
 
 #include "DimClasses.h"
 
-#include "kerf/Dialect/CustomBackward.h"
+#include "kerf/Dialect/TrainingNotes.h"
 #include "kerf/Support/Wording.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -78,7 +78,8 @@ static std::string offerToFreeze(const std::vector<std::string> &weights) {
 }
 
 static Status checkNoBackwardIsLost(func::FuncOp model, const DenseSet<Value> &frozen) {
-  auto places = model->getParentOp()->getAttrOfType<DictionaryAttr>(attr::customBackward);
+  auto places = dyn_cast_or_null<DictionaryAttr>(
+      findTrainingNote(model->getParentOfType<ModuleOp>(), note::customBackward));
   if (!places)
     return {};
   std::vector<std::string> weights;
