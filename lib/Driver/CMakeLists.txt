@@ -1,6 +1,6 @@
 kerf_add_library(KerfDriver
   SOURCES Check.cpp CommandLine.cpp Commands.cpp CommandTable.cpp Config.cpp FirstDifference.cpp
-    Given.cpp Job.cpp Options.cpp Outputs.cpp Profile.cpp RandomTensors.cpp Recipe.cpp Trial.cpp
-    UnreadWeights.cpp
+    Given.cpp Identity.cpp Job.cpp LayerTraits.cpp Options.cpp Outputs.cpp Profile.cpp
+    RandomTensors.cpp Recipe.cpp Trial.cpp UnreadWeights.cpp
   LINK KerfBackend KerfImport KerfPlan KerfTargetCPU KerfTargetCUDA)
-set_property(SOURCE CommandLine.cpp Recipe.cpp PROPERTY COMPILE_DEFINITIONS KERF_VERSION="${PROJECT_VERSION}")
+set_property(SOURCE CommandLine.cpp Identity.cpp PROPERTY COMPILE_DEFINITIONS KERF_VERSION="${PROJECT_VERSION}")

@@ -178,11 +178,31 @@ Status trainCommand(const Options &given) {
     config = given.model + "/config.json";
   else if (config.empty() && given.model.ends_with(".json"))
     config = given.model;
-  return runCommand(options);
+  const Status status = runCommand(options);
+  return status.ok() ? status : blameStoredOptions(options, status.error());
 }
 
 Status exportCommand(const Options &options) {
-  return rt::exportCheckpoint(options.model, options.output, options.run.train.modelConfig);
+  std::optional<rt::TrainedModel> model;
+  if (!options.run.model.empty()) {
+    Options asTrained = options;
+    asTrained.model = options.run.model;
+    Job job(asTrained);
+    KERF_TRY(job.import(/*atAnySize=*/true));
+    KERF_TRY(checkNothingIsOverwritten(job));
+    if (const Status tied = tieUnreadWeights(job.model(), asTrained, /*mustSettle=*/true);
+        !tied.ok())
+      return Error{tied.error().message,
+                   "add the --weights that training started from; if there were none, resume the "
+                   "checkpoint at its own step with that weight in --freeze, and --save it again"};
+    model = {job.modelFile(), job.weights(), listParameters(job.model())};
+  } else if (!options.run.weights.empty()) {
+    return Error{"--weights has the buffers and the ties of a model, but none is given",
+                 "add --model"};
+  }
+  return rt::exportCheckpoint(
+      options.model, options.output, options.run.train.modelConfig, model ? &*model : nullptr,
+      [](const std::string &note) { llvm::errs() << "note: " << note << "\n"; });
 }
 
 } // namespace kerf::driver

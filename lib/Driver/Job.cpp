@@ -151,11 +151,15 @@ std::string Job::weights() {
   return options.run.weights.empty() && own ? own.str() : options.run.weights;
 }
 
+std::string Job::modelFile() {
+  auto own = module()->getAttrOfType<StringAttr>(attr::weights);
+  return own ? own.str() : options.model;
+}
+
 Status Job::run() {
   rt::RunRequest request = options.run;
   request.weights = weights();
-  auto own = module()->getAttrOfType<StringAttr>(attr::weights);
-  request.model = own ? own.str() : options.model;
+  request.model = modelFile();
   if (!request.profile.folder.empty())
     KERF_TRY(annotateProgram(module(), report.cluster));
   auto *runOn = options.target == "cpu" ? runOnCpu : options.emulate ? emulateCuda : runOnCuda;

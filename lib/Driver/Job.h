@@ -38,6 +38,8 @@ public:
   func::FuncOp model() { return module().lookupSymbol<func::FuncOp>("main"); }
   /// The file that the options or else the model name. Empty if there is none.
   std::string weights();
+  /// The file or folder that has the model's own tensors, if any has.
+  std::string modelFile();
   void warn(const Error &warning) const;
 
   Options options;

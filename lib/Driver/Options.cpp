@@ -17,9 +17,17 @@ static Status setPattern(std::string &field, const Given &given) {
 static Status setDropout(Options &options, const Given &given) {
   std::string choice;
   if (!given.value.is_boolean())
-    KERF_TRY(setChoice(choice, given, {"on", "off"}));
+    KERF_TRY(setChoice(choice, given, {"on", "off", "model"}));
   options.import.dropout = choice == "on" || given.value == true;
+  if (choice == "model")
+    options.import.dropout.reset();
   return {};
+}
+
+/// An empty pattern undoes that of a config or a checkpoint.
+static Status setOrClearPattern(std::string &field, const Given &given) {
+  field.clear();
+  return given.value == "" ? Status() : setPattern(field, given);
 }
 
 static Status setBackendOption(Options &options, const Given &given) {
@@ -191,9 +199,12 @@ ArrayRef<Option> sharedOptions() {
        [](Options &o, const Given &g) {
          return setInteger(o.compile.stagesPerRank, g, 1, Schedule::maxStages);
        }},
-      {"--precision", "TYPE", "f32, or bf16 with f32 accumulation (the model's own)",
-       [](Options &o, const Given &g) {
-         return setChoice(o.compile.precision, g, {"f32", "bf16"});
+      {"--precision", "TYPE", "f32, bf16 with f32 accumulation, or model for its own (model)",
+       [](Options &o, const Given &g) -> Status {
+         KERF_TRY(setChoice(o.compile.precision, g, {"f32", "bf16", "model"}));
+         if (o.compile.precision == "model")
+           o.compile.precision.clear();
+         return {};
        }},
       {"--batch-size", "N", "The global batch size, where the model leaves it open (the inputs')",
        [](Options &o, const Given &g) { return setInteger(o.import.batchSize, g, 1, maxSize); }},
@@ -241,15 +252,12 @@ ArrayRef<Option> trainingOptions() {
          return setChoice(o.compile.reshardAfterForward, g, {"always", "never", "auto"});
        }},
       {"--freeze", "PATTERN", "Do not train the parameters whose whole name matches",
-       [](Options &o, const Given &g) { return setPattern(o.compile.freeze, g); }},
+       [](Options &o, const Given &g) { return setOrClearPattern(o.compile.freeze, g); }},
       {"--no-decay", "PATTERN", "Do not decay the parameters whose whole name matches",
-       [](Options &o, const Given &g) {
-         // An empty pattern undoes that of a config or a checkpoint.
-         o.compile.noDecay.clear();
-         return g.value == "" ? Status() : setPattern(o.compile.noDecay, g);
-       }},
-      {"--dropout", "on|off",
-       "Whether to drop at the model's rates (as it was exported or configured)", setDropout},
+       [](Options &o, const Given &g) { return setOrClearPattern(o.compile.noDecay, g); }},
+      {"--dropout", "WHEN",
+       "Drop at the model's rates: on, off, or model for as it was exported or configured (model)",
+       setDropout},
   };
   static const auto options = withRunOptions(rt::RunOption::Scope::Training, own);
   return options;
@@ -283,6 +291,8 @@ ArrayRef<Option> commandOptions() {
        [](Options &o, const Given &g) { return setPath(o.run.outputs, g); }},
       {"--weights", "FILE", "A .safetensors or .pt2 file (the model's own)",
        [](Options &o, const Given &g) { return setPath(o.run.weights, g); }},
+      {"--model", "MODEL", "The model that was trained, for what an older checkpoint lacks",
+       [](Options &o, const Given &g) { return setPath(o.run.model, g); }},
       {"--report", "FILE", "Where to write the plan and what the run measured, as JSON",
        [](Options &o, const Given &g) { return setPath(o.report, g); }},
       {"--repeat", "N", "Run N times, to time the later steps (1)",

@@ -3,7 +3,7 @@
 #include "Commands.h"
 
 #include "kerf/Support/File.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Folder.h"
 #include "kerf/Target/CUDA.h"
 
 #include <filesystem>
@@ -12,30 +12,16 @@ namespace fs = std::filesystem;
 
 namespace kerf::driver {
 
-/// `folder` is made with its parents, so the nearest of them that exists must take a new entry.
-static Status checkFolder(const std::string &folder) {
-  std::error_code problem;
-  fs::path nearest = fs::absolute(folder, problem);
-  while (nearest.has_relative_path() && !fs::exists(fs::symlink_status(nearest, problem)))
-    nearest = nearest.parent_path();
-  const std::string refusal = "cannot create the folder " + quote(folder) + ": ";
-  if (!fs::is_directory(nearest, problem))
-    return Error{refusal + quote(nearest.string()) + " is not a folder", "name another place"};
-  if (!PendingFile::create(nearest / ".kerf-trial").ok())
-    return Error{refusal + quote(nearest.string()) + " cannot be written in", "name another place"};
-  return {};
-}
-
 Status checkOutputs(const Options &options, bool writesProject) {
   const rt::RunRequest &run = options.run;
   if (run.isRemote())
     return {};
   if (writesProject) {
     KERF_TRY(checkProjectFolder(options.output));
-    return checkFolder(options.output);
+    return checkFolderCanBeMade(options.output);
   }
   if (!run.profile.folder.empty())
-    KERF_TRY(checkFolder(run.profile.folder));
+    KERF_TRY(checkFolderCanBeMade(run.profile.folder));
 
   // A file may go in a folder that the run will make for something else.
   const bool makesFolders =
@@ -46,7 +32,7 @@ Status checkOutputs(const Options &options, bool writesProject) {
       continue;
     const std::string parent = fs::path(file).replace_filename(".");
     if (std::error_code ignored; makesFolders && !fs::exists(parent, ignored))
-      KERF_TRY(checkFolder(parent));
+      KERF_TRY(checkFolderCanBeMade(parent));
     else
       KERF_TRY(PendingFile::create(file));
   }

@@ -1,20 +1,10 @@
 #include "Recipe.h"
 
-#include "kerf/Dialect/Model.h"
-#include "kerf/Runtime/Recipe.h"
+#include "Identity.h"
 #include "kerf/Runtime/RunOptions.h"
 #include "kerf/Runtime/StopSignals.h"
-#include "kerf/Support/PythonJson.h"
 #include "kerf/Support/Wording.h"
 #include "kerf/Target/Program.h"
-
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/Path.h"
-#include "llvm/Support/xxhash.h"
-
-#include <set>
 
 namespace kerf::driver {
 namespace {
@@ -30,70 +20,6 @@ rt::NamedTexts compiledOptions(const Options &options) {
           {"dropout", drops ? (*drops ? "on" : "off") : ""},
           {"batch_size", size(options.import.batchSize)},
           {"seq_len", size(options.import.seqLen)}};
-}
-
-std::string hashOf(StringRef bytes) { return llvm::utohexstr(llvm::xxh3_64bits(bytes)); }
-
-/// What no size of the inputs changes, and every format spells alike.
-void addLayerTraits(func::FuncOp model, rt::NamedTexts &identity) {
-  std::map<std::string, std::set<std::string>> values;
-  model.walk([&](Operation *op) {
-    if (auto attention = dyn_cast<AttentionOp>(op)) {
-      const int64_t size = cast<ShapedType>(attention.getQuery().getType())
-                               .getDimSize(attention.getSpec().find('d'));
-      values["the size of an attention head"].insert(std::to_string(size));
-    } else if (auto norm = dyn_cast<NormOp>(op)) {
-      values["the epsilon of a norm"].insert(
-          llvm::formatv("{0:e3}", norm.getEps().convertToDouble()));
-    }
-  });
-  for (const auto &[name, all] : values)
-    identity[name] = llvm::join(all, " or ");
-}
-
-/// An export keeps some of its config in buffers, such as the rotary frequencies.
-void addBufferTraits(Job &job, rt::NamedTexts &identity) {
-  auto own = job.module()->getAttrOfType<StringAttr>(attr::weights);
-  const Result<rt::TensorFile> file = rt::TensorFile::open(own ? own.str() : "");
-  if (!file.ok())
-    return;
-  for (NamedTensor tensor : NamedTensor::all(job.model()))
-    if (const rt::StoredTensor *stored =
-            tensor.isParameter() && !tensor.isWeight() ? file->find(tensor.name()) : nullptr;
-        stored && stored->data && stored->pieces.empty())
-      identity[std::string(rt::trait::buffer) + quote(tensor.name()) + " (" +
-               formatShape(stored->shape) + " " + std::string(rt::dtypeName(stored->dtype)) + ")"] =
-          hashOf(StringRef(stored->data,
-                           *rt::viewBytes(stored->dtype, stored->shape, stored->strides)));
-}
-
-rt::NamedTexts identityOf(Job &job) {
-  const std::string &path = job.options.model;
-  const bool isFolder = llvm::sys::fs::is_directory(path);
-  rt::NamedTexts identity;
-  if (const Result<Json> config = isFolder                  ? readPythonJson(path + "/config.json")
-                                  : path.ends_with(".json") ? readPythonJson(path)
-                                                            : Json();
-      config.ok() && config->is_object())
-    identity[rt::trait::config] = config->dump(-1, ' ', false, Json::error_handler_t::replace);
-  else
-    addBufferTraits(job, identity);
-  addLayerTraits(job.model(), identity);
-
-  std::string text;
-  llvm::raw_string_ostream stream(text);
-  job.model().print(stream, OpPrintingFlags().useLocalScope().assumeVerified());
-  identity[rt::trait::graph] = hashOf(text);
-
-  std::string &context = identity[rt::trait::graphContext];
-  context =
-      "kerf " KERF_VERSION ", " + (isFolder ? "a folder" : llvm::sys::path::extension(path).str());
-  if (const std::string dropout = compiledOptions(job.options)["dropout"]; !dropout.empty())
-    context += ", dropout " + dropout;
-  for (NamedTensor tensor : NamedTensor::all(job.model()))
-    if (tensor.isInput())
-      context += ", " + tensor.name() + " " + formatShape(tensor.globalShape().vec());
-  return identity;
 }
 
 } // namespace
@@ -112,12 +38,33 @@ Status prepareToTrain(Options &options) {
     const Option &option = *findKey(key);
     if (auto found = stored.find(option.flag.str());
         found != stored.end() && !options.given.contains(key) &&
-        (takesSizes || (key != "batch_size" && key != "seq_len")))
+        (takesSizes || (key != "batch_size" && key != "seq_len"))) {
       KERF_TRY(option.apply(options,
                             {OrderedJson(found->second), true,
                              quote(option.flag) + " in the checkpoint " + quote(train.resume)}));
+      // So that an error can still tell it from what the user gave.
+      options.given.erase(key);
+    }
   }
   return {};
+}
+
+Error blameStoredOptions(const Options &options, Error error) {
+  const std::string &folder = options.run.train.resume;
+  const StringRef message = error.message;
+  for (const auto &[key, value] : compiledOptions(options)) {
+    if (folder.empty() || value.empty() || options.given.contains(key))
+      continue;
+    const StringRef flag = findKey(key)->flag;
+    const std::string origin = rt::explainStoredOption(flag.str(), value, folder);
+    // An error that names the flag has a remedy for someone who gave it. Importers name the size.
+    if (message.contains(flag))
+      error.remedy = origin;
+    else if ((key == "batch_size" && message.contains("batch")) ||
+             (key == "seq_len" && message.contains("sequence")))
+      error.remedy += (error.remedy.empty() ? "" : "; ") + origin;
+  }
+  return error;
 }
 
 void recordRecipe(Job &job) {

@@ -2,7 +2,10 @@
 
 #include "kerf/Dialect/Model.h"
 #include "kerf/Runtime/ModelWeights.h"
+#include "kerf/Runtime/Recipe.h"
+#include "kerf/Runtime/Shard.h"
 #include "kerf/Support/Wording.h"
+#include "kerf/Target/Program.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringSet.h"
@@ -109,9 +112,12 @@ void tie(const Group &unread, Group &partner, func::FuncOp model) {
     model.setArgAttr(member.position(), attr::storage, storage);
 }
 
-/// If they cannot be opened, the run says so.
+/// If they cannot be opened, the run says so. A checkpoint that stores no options is from before
+/// ties were found, so its copies of a weight differ and would hide the tie.
 rt::TensorFile openStartingWeights(const rt::RunRequest &run) {
-  for (const std::string &path : {run.weights, run.train.resume})
+  const std::string &resumed = run.train.resume;
+  const bool showsTies = !resumed.empty() && !rt::readStoredOptions(resumed).empty();
+  for (const std::string &path : {run.weights, showsTies ? resumed : ""})
     if (Result<rt::TensorFile> file = rt::TensorFile::open(path); file.ok())
       return std::move(*file);
   return {};
@@ -155,6 +161,28 @@ Status tieUnreadWeights(func::FuncOp model, const Options &options, bool mustSet
                    "export the model with its weights, or give 'kerf train' --weights that show "
                    "the tie; if it is not tied, name it in --freeze"};
   return {};
+}
+
+rt::Program listParameters(func::FuncOp model) {
+  rt::Program program;
+  auto add = [&](ArrayRef<NamedTensor> members) {
+    const NamedTensor first = members.front();
+    const Type element = cast<ShapedType>(first.value().getType()).getElementType();
+    rt::Binding &binding = program.bindings.emplace_back(
+        rt::wholeOutput(first.name(), toDType(element), first.view().getShape().vec()));
+    binding.role = rt::Role::Parameter;
+    binding.initial = first.isWeight() ? rt::Initial::Normal : rt::Initial::None;
+    for (NamedTensor member : members)
+      for (const std::string &name : member.names())
+        if (name != binding.name && !llvm::is_contained(binding.aliases, name))
+          binding.aliases.push_back(name);
+  };
+  for (const Group &group : groupWeights(model, {}))
+    add(group.members);
+  for (NamedTensor tensor : NamedTensor::all(model))
+    if (tensor.isParameter() && !tensor.isWeight())
+      add(tensor);
+  return program;
 }
 
 } // namespace kerf::driver

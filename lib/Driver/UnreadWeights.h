@@ -7,6 +7,7 @@
 
 #include "Options.h"
 #include "kerf/Dialect/Kerf.h"
+#include "kerf/Runtime/Program.h"
 
 namespace kerf::driver {
 
@@ -14,6 +15,10 @@ namespace kerf::driver {
 /// another. With `mustSettle`, one that stays in doubt and is not frozen is an error, since it
 /// would be saved untrained.
 Status tieUnreadWeights(func::FuncOp model, const Options &options, bool mustSettle);
+
+/// A program with only a binding of each weight, under all the names of its tied group, and of each
+/// buffer. Each binds a whole tensor.
+rt::Program listParameters(func::FuncOp model);
 
 } // namespace kerf::driver
 

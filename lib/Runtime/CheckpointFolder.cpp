@@ -23,30 +23,43 @@ constexpr const char *saveAgain =
     "load the model in transformers and call save_pretrained; to plan or compile without weights, "
     "name its config.json";
 
+/// What transformers' Trainer and accelerate save beside a model, some of it once for each rank.
+bool isTrainersState(const fs::path &path) {
+  std::string stem = path.stem();
+  stem.erase(stem.find_last_not_of("0123456789_") + 1);
+  constexpr std::string_view stems[] = {"custom_checkpoint", "optimizer",    "random_states",
+                                        "rng_state",         "sampler",      "scaler",
+                                        "scheduler",         "training_args"};
+  return std::ranges::count(stems, stem) > 0;
+}
+
 /// Data and outputs have these extensions too, so the contents decide where the name does not.
 bool holdsWeights(const fs::path &path) {
   const std::string name = path.filename();
   auto starts = [&](const char *stem) { return name.starts_with(stem); };
   auto ends = [&](const char *extension) { return name.ends_with(extension); };
+  if (isTrainersState(path))
+    return false;
   if (std::ranges::any_of(std::array{".pt", ".pth", ".ckpt", ".h5", ".msgpack", ".gguf", ".onnx",
                                      ".distcp", ".index.json"},
                           ends))
     return true;
   if (!ends(".safetensors") && !ends(".bin"))
     return false;
-  if (std::ranges::any_of(std::array{"model", "pytorch_model", "consolidated", "adapter_model"},
-                          starts))
-    return true;
+  const bool hasUsualName = std::ranges::any_of(
+      std::array{"model", "pytorch_model", "consolidated", "adapter_model"}, starts);
   const Result<std::shared_ptr<MappedFile>> file = MappedFile::open(path);
   if (!file.ok())
-    return false;
+    return hasUsualName;
   // torch.save writes a zip, and once wrote a pickle that starts with a long integer.
   if (const std::string_view bytes = (*file)->bytes(); ends(".bin"))
-    return bytes.starts_with("PK\3\4") || bytes.starts_with("\x80\x02\x8a\x0a");
+    return hasUsualName || bytes.starts_with("PK\3\4") || bytes.starts_with("\x80\x02\x8a\x0a");
   const Result<TensorFile> tensors = TensorFile::open(path);
-  return !tensors.ok() || std::ranges::any_of(tensors->tensors, [](const auto &entry) {
-    return entry.first.ends_with(".weight");
-  });
+  if (!tensors.ok() || tensors->metadata.contains(resultsKey))
+    return !tensors.ok();
+  return hasUsualName || std::ranges::any_of(tensors->tensors, [](const auto &entry) {
+           return entry.first.ends_with(".weight");
+         });
 }
 
 /// The name of the first file that holds weights, or "".
@@ -122,6 +135,9 @@ Status addShard(TensorFile &checkpoint, const std::string &path) {
   mapping->reset();
 
   KERF_LET(shard, TensorFile::open(path));
+  if (auto mark = shard.metadata.find(resultsKey); mark != shard.metadata.end())
+    return Error{quote(path) + " holds the " + mark->second + " of a run of kerf, not weights",
+                 "move it away; 'kerf export' writes the weights of a checkpoint"};
   checkpoint.tensors.merge(shard.tensors);
   if (!shard.tensors.empty())
     return Error{quote(path) + " holds " + quote(shard.tensors.begin()->first) +

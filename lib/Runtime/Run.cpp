@@ -1,6 +1,7 @@
 #include "Sources.h"
 #include "Train/Training.h"
 #include "Transfer.h"
+#include "kerf/Runtime/CheckpointFolder.h"
 #include "kerf/Runtime/Device.h"
 #include "kerf/Runtime/ModelWeights.h"
 #include "kerf/Runtime/RunOptions.h"
@@ -81,7 +82,8 @@ Result<Run> Run::prepare(const Program &program, const RunRequest &request) {
     const std::string &path = program.trains ? request.train.saveGrads : request.outputs;
     KERF_LET(outputs,
              OutputFile::create(path, program.trains ? run.training->gradientFile() : program,
-                                request.isRemote()));
+                                request.isRemote(),
+                                {{resultsKey, program.trains ? gradientsMark : outputsMark}}));
     run.outputs.emplace(std::move(outputs));
   }
   run.isRemote = request.isRemote();

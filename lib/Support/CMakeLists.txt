@@ -2,6 +2,7 @@
 kerf_add_library(KerfSupport NO_MLIR
   SOURCES
     File.cpp
+    Folder.cpp
     Json.cpp
     Mappings.cpp
     Mappings.h

@@ -7,6 +7,9 @@
 
 namespace kerf::rt {
 
+/// The metadata that tells kerf's own results from weights, whose names gradients have too.
+constexpr const char *resultsKey = "kerf", *gradientsMark = "gradients", *outputsMark = "outputs";
+
 /// Whether the folder has weights in any form, including those that kerf refuses to read.
 bool hasCheckpoint(const std::string &folder);
 

@@ -24,17 +24,28 @@ constexpr const char *config = "config";
 /// A hash of the imported operations, and all else that the hash depends on: the model's format,
 /// the sizes of its inputs and kerf's version.
 constexpr const char *graph = "graph", *graphContext = "graph_context";
+/// A hash of the functions and the heads that follow each weight, which no size of the inputs
+/// changes, and what it does depend on: the model's format and kerf's version.
+constexpr const char *layers = "layers", *layersContext = "layers_context";
+/// A fingerprint of the model's file. With the same one, only the buffers are compared, so that no
+/// change to an importer can turn a model into another.
+constexpr const char *file = "file";
 /// Followed by a buffer's name, shape and type: a hash of its values.
 constexpr std::string_view buffer = "buffer ";
 } // namespace trait
 
 /// Turns --resume-if-present into --resume or nothing. Refuses a --save folder that cannot be made,
 /// or whose checkpoint would be lost. Writes nothing, and does not need the model.
+/// A run that has already finished keeps the gradients that it wrote.
 Status settleCheckpointFolders(TrainRequest &request);
 
 /// The options of the checkpoint in `folder`. There are none before version 3, and none if the
 /// folder cannot be read, which the run reports.
 NamedTexts readStoredOptions(const std::string &folder);
+
+/// The remedy for an error that names `flag`, which was not given.
+std::string explainStoredOption(const std::string &flag, const std::string &value,
+                                const std::string &folder);
 
 } // namespace kerf::rt
 

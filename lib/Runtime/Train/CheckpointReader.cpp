@@ -6,6 +6,8 @@
 #include "Disk.h"
 #include "Random.h"
 #include "StepFolder.h"
+#include "kerf/Runtime/ModelWeights.h"
+#include "kerf/Runtime/OnnxFile.h"
 #include "kerf/Runtime/Shard.h"
 #include "kerf/Support/Wording.h"
 
@@ -35,6 +37,18 @@ Error onlyWeights(const std::string &folder) {
                           "optimizer state, seed or place in the data to resume from; Nanotron's "
                           "own are pickles, which are never loaded",
           "give it as --weights, to start a new run from its weights"};
+}
+
+constexpr const char *otherModel = "check that it was saved from this model";
+
+/// Whether the kerf that wrote versions 1 and 2 could have taken this ONNX initializer for a
+/// constant. It trained any that was named like a module's, and any vector or matrix.
+bool mayHaveBeenConstant(const Binding &weight) {
+  auto ends = [&](const char *word) { return weight.name.ends_with(word); };
+  if (weight.name.find('.') != std::string::npos || ends("weight") || ends("bias") ||
+      ends("_scale"))
+    return false;
+  return weight.shape.size() >= 3 || denseBytes(DType::U8, weight.shape) == 1;
 }
 
 } // namespace
@@ -109,9 +123,14 @@ Result<CheckpointReader> CheckpointReader::open(const std::string &folder) {
   return reader;
 }
 
-Status CheckpointReader::match(const Program &program) {
+bool CheckpointReader::wasTrained(const std::string &weight) const {
+  return std::ranges::count(manifest.layout.bindings, "exp_avg/" + weight, &Binding::name) > 0;
+}
+
+Result<std::map<std::string, std::string>> CheckpointReader::matchNames(const Program &program,
+                                                                        const std::string &model) {
   const std::string subject = "the checkpoint " + quote(folder);
-  const char *otherModel = "check that it was saved from this model";
+  const bool migrates = manifest.isOlder() && isOnnxPath(model);
   std::vector<std::string> weights;
   for (const Binding &stored : manifest.layout.bindings)
     if (stored.role == Role::Parameter && std::ranges::count(weights, stored.name) == 0)
@@ -128,32 +147,72 @@ Status CheckpointReader::match(const Program &program) {
     auto found = std::ranges::find_if(weights, isItsName);
     // Before version 3, an export from the meta device was saved with an untrained copy of a tied
     // weight under each name that its graph does not read.
-    for (auto name = found; manifest.identity.empty() && name != weights.end(); ++name)
-      if (isItsName(*name) && !bindingsOf.contains("exp_avg/" + *name))
+    for (auto name = found; manifest.isOlder() && name != weights.end(); ++name)
+      if (isItsName(*name) && !wasTrained(*name))
         unused.erase(*name);
       else if (isItsName(*name))
         found = name;
+    if (found == weights.end() && migrates && mayHaveBeenConstant(binding)) {
+      if (std::ranges::count(newlyTrained, binding.name) == 0)
+        newlyTrained.push_back(binding.name);
+      continue;
+    }
     if (found == weights.end())
       return Error{subject + " lacks the " + describe(binding),
                    suggestName(binding.name, weights, "weights in it")};
     storedAs[binding.name] = *found;
     unused.erase(*found);
   }
-  if (!unused.empty())
-    return Error{subject + " has the weight " + quote(*unused.begin()) + ", which the model lacks",
-                 otherModel};
 
+  const ModelTensors initializers = migrates ? ModelTensors::open(model) : ModelTensors();
+  for (const std::string &name : unused) {
+    if (!initializers.entries.contains(name))
+      return Error{subject + " has the weight " + quote(name) + ", which the model lacks",
+                   otherModel};
+    const bool isRead = std::ranges::any_of(program.bindings, [&](const Binding &binding) {
+      return binding.role == Role::Parameter && binding.name == name;
+    });
+    (isRead ? newlyFixed : dropped).push_back(name);
+    if (isRead)
+      storedAs[name] = name;
+  }
+  return storedAs;
+}
+
+std::vector<std::string> CheckpointReader::describeMigration() const {
+  std::vector<std::string> sentences;
+  for (const auto &[names, fate] :
+       {std::pair(&newlyTrained,
+                  "Not trained then, so taken from the model with no optimizer state"),
+        {&newlyFixed, "No longer trained, and kept at the checkpoint's values"},
+        {&dropped, "No longer parameters, so what they learnt is dropped for the weight or the "
+                   "constant that each stands for"}})
+    if (!names->empty())
+      sentences.push_back(std::string(fate) + ": " + quoteAll(*names) + ".");
+  if (!sentences.empty())
+    sentences.insert(
+        sentences.begin(),
+        "The kerf that wrote the checkpoint trained other tensors of this ONNX model.");
+  return sentences;
+}
+
+Status CheckpointReader::match(const Program &program, const std::string &model) {
+  const std::string subject = "the checkpoint " + quote(folder);
+  KERF_LET(storedAs, matchNames(program, model));
   std::set<std::string> withUnreadState;
   for (const Binding &stored : manifest.layout.bindings)
     if (stored.role == Role::State)
       withUnreadState.insert(stored.name.substr(stored.name.find('/') + 1));
+  for (const std::string &name : dropped)
+    withUnreadState.erase(name);
 
   std::map<std::string, std::vector<size_t>> renamed;
   for (const Binding &binding : program.bindings) {
-    if (!isCheckpointed(binding))
-      continue;
     const size_t start = binding.role == Role::State ? binding.name.find('/') + 1 : 0;
     const std::string weight = binding.name.substr(start);
+    if ((binding.role != Role::Parameter && binding.role != Role::State) ||
+        !storedAs.contains(weight))
+      continue;
     auto found = bindingsOf.find(binding.name.substr(0, start) + storedAs[weight]);
     if (found == bindingsOf.end())
       return Error{subject + " has no optimizer state for " + quote(weight) +

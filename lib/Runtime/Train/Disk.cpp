@@ -40,13 +40,6 @@ std::vector<fs::path> missingFolders(const fs::path &folder) {
   return missing;
 }
 
-Status checkFolderCanBeMade(const std::string &folder) {
-  const std::vector<fs::path> missing = missingFolders(folder);
-  if (missing.empty() || access((missing.back().parent_path() / ".").c_str(), W_OK) == 0)
-    return {};
-  return Error{cannotWrite(folder).message, "save to another folder"};
-}
-
 bool isPresent(const fs::path &path) {
   std::error_code ignored;
   return fs::exists(fs::symlink_status(path, ignored));

@@ -22,8 +22,6 @@ Status makeFolder(const std::string &path);
 
 /// What does not exist of `folder` and its parents, innermost first.
 std::vector<std::filesystem::path> missingFolders(const std::filesystem::path &folder);
-/// Whether those could be made. Makes nothing.
-Status checkFolderCanBeMade(const std::string &folder);
 
 /// These two follow no link.
 bool isPresent(const std::filesystem::path &path);

@@ -86,9 +86,41 @@ static Status writeDirectory(const SavedWeights &saved, const fs::path &folder, 
   return status;
 }
 
-Status exportCheckpoint(const std::string &checkpoint, const std::string &output,
-                        const std::string &modelConfig) {
-  KERF_LET(saved, SavedWeights::open(checkpoint));
+constexpr const char *addModel =
+    "add --model with the model that was trained, and --weights if its run was given any";
+
+/// Before version 3, a model from the meta device was saved with an untrained copy of its tied
+/// embedding. Only a config can show that it is one.
+static Status checkEmbeddingIsTrained(const SavedWeights &saved, const Json &config) {
+  for (const std::string &name : saved.possibleCopies)
+    if (const std::vector<int64_t> &shape = saved.file.tensors.at(name).shape;
+        memberOf(config, "tie_word_embeddings") == true && shape.size() == 2 &&
+        memberOf(config, "vocab_size") == shape.front())
+      return Error{"the config ties the embedding, but the checkpoint " + quote(saved.file.path) +
+                       " has " + quote(name) + " as a copy that was never trained",
+                   addModel};
+  return {};
+}
+
+static std::vector<std::string> describeGaps(const SavedWeights &saved) {
+  if (!saved.isIncomplete)
+    return saved.notes;
+  std::vector<std::string> notes = {
+      quote(saved.file.path) + " is of version 1 or 2, which recorded no persistent buffers, types "
+                               "or tokenizer, so the export lacks any that the model has"};
+  if (!saved.possibleCopies.empty())
+    notes.push_back("training never changed " + quoteAll(saved.possibleCopies) +
+                    ", which is wrong for any that the model ties to another weight");
+  notes.push_back(std::string("to complete the export, ") + addModel);
+  return notes;
+}
+
+static Status writeExport(const SavedWeights &saved, const std::string &checkpoint,
+                          const std::string &output, const std::string &modelConfig) {
+  const Result<Json> own =
+      parseJson(saved.modelConfig.ok() ? *saved.modelConfig : "{}", checkpoint);
+  if (own.ok())
+    KERF_TRY(checkEmbeddingIsTrained(saved, *own));
   if (saved.includes(output))
     return Error{quote(output) + " is a part of the checkpoint", "write to another file"};
   if (saved.lacksExtras)
@@ -111,9 +143,8 @@ Status exportCheckpoint(const std::string &checkpoint, const std::string &output
                                        : readPythonJson(modelConfig));
   if (!config.is_object())
     return Error{quote(modelConfig) + " is not a model's config: it holds no JSON object"};
-  if (const Result<Json> own =
-          parseJson(saved.modelConfig.ok() ? *saved.modelConfig : "{}", checkpoint);
-      own.ok()) {
+  KERF_TRY(checkEmbeddingIsTrained(saved, config));
+  if (own.ok()) {
     const Json &trained = memberOf(*own, "model_type"), &given = memberOf(config, "model_type");
     if (trained.is_string() && given != trained)
       return Error{quote(modelConfig) + " is of the type " + given.dump() +
@@ -123,6 +154,16 @@ Status exportCheckpoint(const std::string &checkpoint, const std::string &output
   KERF_LET(companions, readCompanions(modelConfig));
   addMissing(companions, saved.extras.companions);
   return writeDirectory(saved, output, config, companions);
+}
+
+Status exportCheckpoint(const std::string &checkpoint, const std::string &output,
+                        const std::string &modelConfig, const TrainedModel *model,
+                        const std::function<void(const std::string &)> &note) {
+  KERF_LET(saved, SavedWeights::open(checkpoint, model));
+  KERF_TRY(writeExport(saved, checkpoint, output, modelConfig));
+  if (note)
+    std::ranges::for_each(describeGaps(saved), note);
+  return {};
 }
 
 } // namespace kerf::rt

@@ -1,6 +1,7 @@
 #include "Extras.h"
 
 #include "../Sources.h"
+#include "CheckpointReader.h"
 #include "Disk.h"
 #include "SavedWeights.h"
 #include "WholeTensors.h"
@@ -137,6 +138,15 @@ Result<Extras> Extras::read(const std::string &folder, const Manifest &manifest)
       extras.types[splitKind(key).second] = *dtype;
   extras.isWidened = file->metadata.contains(widenedKey);
   return extras;
+}
+
+Result<Extras> Extras::read(const std::string &folder, const CheckpointReader &reader) {
+  KERF_LET(extras, read(folder, reader.manifest));
+  for (const std::string &name : reader.newlyFixed) {
+    const StoredTensor tensor = reader.tensor(name);
+    KERF_TRY(keep(extras.buffers, name, tensor, tensor.dtype));
+  }
+  return std::move(extras);
 }
 
 Status Extras::gather(const Program &program, const RunRequest &request,

@@ -17,10 +17,14 @@
 
 namespace kerf::rt {
 
+class CheckpointReader;
+
 /// Its tensors own their bytes, so the model's files may change while a run goes on.
 struct Extras {
   /// Those of the checkpoint in `folder`, verified. Empty if its manifest lists none.
   static Result<Extras> read(const std::string &folder, const Manifest &manifest);
+  /// The same, with the weights of a matched checkpoint that have become buffers.
+  static Result<Extras> read(const std::string &folder, const CheckpointReader &reader);
   /// Adds what the run's model and weights give. What a resumed checkpoint has given stays.
   Status gather(const Program &program, const RunRequest &request, const std::string &modelConfig);
   /// Writes and syncs the file, unless there is nothing to keep, and lists it in the manifest.

@@ -140,6 +140,7 @@ Result<Manifest> Manifest::read(const std::string &folder) {
   if (*version > formatVersion)
     return tooNew(folder, "checkpoint", std::to_string(*version), formatVersion);
   Manifest manifest;
+  manifest.version = *version;
   if (std::optional<std::string> wrong = readFields(root, manifest))
     return Error{quote(path) + " is damaged at " + quote(*wrong),
                  "restore it from a copy, or use another checkpoint"};

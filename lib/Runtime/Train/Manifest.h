@@ -39,6 +39,8 @@ struct Manifest {
   /// Also checks that the shards, as listed, hold every element of every tensor.
   static Result<Manifest> read(const std::string &folder);
   std::string text() const;
+  /// Whether it is of version 1 or 2, which recorded nothing of the model but its weights.
+  bool isOlder() const { return version < 3; }
   bool hasWeightFiles() const { return layout.checkpointLayout == "nanotron"; }
   bool isInShards(const Binding &binding) const {
     return binding.role != Role::Parameter || !hasWeightFiles();
@@ -57,6 +59,7 @@ struct Manifest {
   std::string modelConfig; ///< JSON, or empty.
   /// Of the whole file of extras, or empty if there is none.
   std::string extrasChecksum = {};
+  int64_t version = 0; ///< Set by `read`. `text` always writes the latest.
 };
 
 constexpr const char *checksumsName = "checksums";

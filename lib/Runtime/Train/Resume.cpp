@@ -1,7 +1,9 @@
 #include "Resume.h"
 
 #include "Disk.h"
+#include "Settings.h"
 #include "kerf/Runtime/RunOptions.h"
+#include "kerf/Support/Folder.h"
 #include "kerf/Support/Json.h"
 #include "kerf/Support/Wording.h"
 
@@ -99,19 +101,26 @@ Differences compareTraits(const NamedTexts &saved, const NamedTexts &current) {
   auto differs = [&](const std::string &name) {
     return saved.contains(name) && current.contains(name) && saved.at(name) != current.at(name);
   };
+  const bool isSameFile =
+      saved.contains(trait::file) && current.contains(trait::file) && !differs(trait::file);
+  const std::set<std::string> hashes = {trait::file, trait::graph, trait::graphContext,
+                                        trait::layers, trait::layersContext};
   Differences found;
-  for (const auto &[name, was] : saved) {
-    if (!differs(name) || name == trait::graph || name == trait::graphContext)
-      continue;
-    found.harmful.push_back(name.starts_with(trait::buffer)
-                                ? "the " + name + " has other values"
-                                : describeChange(name, was, current.at(name)));
-  }
-  if (differs(trait::graphContext))
-    found.harmless.emplace_back("its format, its inputs, --dropout or kerf's version differs, so "
-                                "its operations cannot be compared one by one");
-  else if (found.harmful.empty() && differs(trait::graph))
+  for (const auto &[name, was] : saved)
+    if (differs(name) && name.starts_with(trait::buffer))
+      found.harmful.push_back("the " + name + " has other values");
+    else if (differs(name) && !isSameFile && !hashes.contains(name))
+      found.harmful.push_back(describeChange(name, was, current.at(name)));
+  if (isSameFile || !found.harmful.empty())
+    return found;
+  if (!differs(trait::graphContext) && differs(trait::graph))
     found.harmful.emplace_back("its weights may have the same shapes, but its operations differ");
+  else if (!differs(trait::layersContext) && differs(trait::layers))
+    found.harmful.emplace_back("its weights may have the same shapes, but its layers apply other "
+                               "functions or have other heads");
+  else if (differs(trait::graphContext))
+    found.harmless.emplace_back("its format, its inputs, --dropout or kerf's version differs, so "
+                                "its layers were compared, but not each operation");
   return found;
 }
 
@@ -147,14 +156,23 @@ Status settleCheckpointFolders(TrainRequest &request) {
   KERF_TRY(checkFolderCanBeMade(request.save));
   if (!isPresent(Manifest::pathIn(request.save)))
     return {};
-  if (resumesIfPresent)
-    request.resume = request.save;
-  if (std::error_code ignored;
-      request.overwrite || std::filesystem::equivalent(request.save, request.resume, ignored))
-    return {};
   // A manifest that cannot be read is refused by CheckpointWriter, with or without --overwrite.
   const Result<Manifest> held = Manifest::read(request.save);
-  return held.ok() ? wouldReplaceCheckpoint(request, held->position.step) : Status();
+  if (resumesIfPresent)
+    request.resume = request.save;
+  if (resumesIfPresent && held.ok() && held->position.step == request.steps &&
+      isPresent(request.saveGrads))
+    request.saveGrads.clear();
+  if (std::error_code ignored; !held.ok() || request.overwrite ||
+                               std::filesystem::equivalent(request.save, request.resume, ignored))
+    return {};
+  return wouldReplaceCheckpoint(request, held->position.step);
+}
+
+std::string explainStoredOption(const std::string &flag, const std::string &value,
+                                const std::string &folder) {
+  return flag + " " + value + " was not given, but is stored in the checkpoint " + quote(folder) +
+         "; give another " + flag + " to replace it";
 }
 
 NamedTexts readStoredOptions(const std::string &folder) {
@@ -199,6 +217,13 @@ Status restoreOptions(const Manifest &saved, const Program &program, TrainReques
     optimizer.decaySteps = request.optimizer.decaySteps;
     optimizer.minLearningRate = request.optimizer.minLearningRate;
   }
+  if (const Optimizer &optimizer = restored.train.optimizer;
+      optimizer.schedule == "cosine" && optimizer.minLearningRate > optimizer.learningRate)
+    for (const RunOption &option : runOptions())
+      if (const std::string flag = option.flag;
+          (flag == "--lr" || flag == "--min-lr") && !option.isSet(asked))
+        return Error{checkSchedule(optimizer).error().message,
+                     explainStoredOption(flag, option.valueIn(restored), request.resume)};
   request = std::move(restored.train);
   noteOptions(saved.options, optionsOf(request, program), request, notes);
   return {};

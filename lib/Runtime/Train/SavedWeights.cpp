@@ -4,9 +4,12 @@
 #include "../Nanotron/Paths.h"
 #include "../Nanotron/Slices.h"
 #include "../Nanotron/Weights.h"
+#include "../Sources.h"
 #include "CheckpointReader.h"
 #include "Disk.h"
 #include "StepFolder.h"
+#include "WholeTensors.h"
+#include "kerf/Runtime/ModelWeights.h"
 #include "kerf/Support/PythonJson.h"
 #include "kerf/Support/Wording.h"
 
@@ -22,15 +25,59 @@ Error noConfig(const std::string &folder) {
           "add --model-config FILE, or export to one .safetensors file"};
 }
 
-Result<SavedWeights> openOwn(const std::string &folder) {
+std::vector<std::string> findPossibleCopies(const CheckpointReader &reader,
+                                            const TensorFile &weights) {
+  std::set<std::vector<int64_t>> trainedShapes;
+  std::vector<std::string> untrained;
+  for (const auto &[name, tensor] : weights.tensors)
+    if (reader.wasTrained(name))
+      trainedShapes.insert(tensor.shape);
+    else
+      untrained.push_back(name);
+  std::erase_if(untrained, [&](const std::string &name) {
+    return !trainedShapes.contains(weights.tensors.at(name).shape);
+  });
+  return untrained;
+}
+
+/// Adds what a run that resumed with `model` would save.
+Status complete(SavedWeights &saved, const CheckpointReader &reader, const TrainedModel &model) {
+  Program program = model.parameters;
+  const ModelTensors own = ModelTensors::open(model.path);
+  std::erase_if(program.bindings, [&](const Binding &binding) {
+    return !isCheckpointed(binding) && own.isConstant(binding.name);
+  });
+  for (Binding &binding : program.bindings)
+    if (isCheckpointed(binding) && reader.has(binding.name)) {
+      binding.dtype = reader.tensor(binding.name).dtype;
+    } else if (isCheckpointed(binding)) {
+      KERF_LET(weights, openWeights(model.weights, program, model.path));
+      KERF_LET(tensor, findMatchingTensor(weights, binding));
+      KERF_LET(copy, copyOf({binding.name, tensor, tensor.dtype}));
+      saved.file.tensors[binding.name] = std::move(copy);
+    }
+  saved.notes = reader.describeMigration();
+  RunRequest request;
+  request.weights = model.weights;
+  request.model = model.path;
+  return saved.extras.gather(program, request, reader.manifest.modelConfig);
+}
+
+Result<SavedWeights> openOwn(const std::string &folder, const TrainedModel *model) {
   KERF_LET(opened, CheckpointReader::open(folder));
+  if (model && !opened.manifest.isOlder())
+    return Error{"--model is for a checkpoint of version 1 or 2, and " + quote(folder) +
+                     " already has all that an export needs",
+                 "leave it out"};
+  if (model)
+    KERF_TRY(opened.match(model->parameters, model->path));
   const auto reader = std::make_shared<const CheckpointReader>(std::move(opened));
   const Manifest &manifest = reader->manifest;
   SavedWeights saved{{.path = folder}, manifest.modelConfig};
   if (manifest.modelConfig.empty())
     saved.modelConfig = noConfig(folder);
-  for (const Binding &part : manifest.layout.bindings)
-    if (part.role == Role::Parameter) {
+  for (const Binding &part : (model ? model->parameters : manifest.layout).bindings)
+    if (part.role == Role::Parameter && isCheckpointed(part) && reader->has(part.name)) {
       StoredTensor tensor = reader->tensor(part.name);
       tensor.assemble = [reader, inner = tensor.assemble](const Bounds &wanted, char *whole) {
         return inner(wanted, whole);
@@ -38,8 +85,13 @@ Result<SavedWeights> openOwn(const std::string &folder) {
       saved.file.tensors[part.name] = std::move(tensor);
       saved.aliases[part.name] = part.aliases;
     }
-  KERF_LET(extras, Extras::read(folder, manifest));
+  KERF_LET(extras, Extras::read(folder, *reader));
   saved.extras = std::move(extras);
+  saved.isIncomplete = manifest.isOlder() && !model;
+  if (model)
+    KERF_TRY(complete(saved, *reader, *model));
+  if (saved.isIncomplete)
+    saved.possibleCopies = findPossibleCopies(*reader, saved.file);
   for (const auto *kept : {&saved.extras.buffers, &saved.extras.constants})
     saved.file.tensors.insert(kept->begin(), kept->end());
   std::vector<std::string> parts = {modelFolderOf(folder, manifest)};
@@ -124,7 +176,7 @@ std::string SavedWeights::markerIn(const std::string &folder) {
   return nanotron::isStepFolder(folder) ? nanotron::modelName : nanotron::latestName;
 }
 
-Result<SavedWeights> SavedWeights::open(const std::string &folder) {
+Result<SavedWeights> SavedWeights::open(const std::string &folder, const TrainedModel *model) {
   // A step that is still in its checkpoint has checksums there.
   const std::string parent = (fs::path(folder) / "..").lexically_normal();
   if (isPresent(fs::path(folder) / nanotron::modelName) && isPresent(Manifest::pathIn(parent))) {
@@ -133,11 +185,15 @@ Result<SavedWeights> SavedWeights::open(const std::string &folder) {
     if (above.ok() && above->hasWeightFiles() && !findForeignStep(parent, &*above) &&
         fs::equivalent(modelFolderOf(parent, *above), fs::path(folder) / nanotron::modelName,
                        ignored))
-      return openOwn(parent);
+      return openOwn(parent, model);
   }
-  return !isPresent(Manifest::pathIn(folder)) && nanotron::isCheckpoint(folder)
-             ? openNanotrons(folder)
-             : openOwn(folder);
+  if (isPresent(Manifest::pathIn(folder)) || !nanotron::isCheckpoint(folder))
+    return openOwn(folder, model);
+  if (model)
+    return Error{"--model is for a checkpoint with a manifest.json, which " + quote(folder) +
+                     " lacks",
+                 "leave it out, or export the whole checkpoint if this folder was a step of one"};
+  return openNanotrons(folder);
 }
 
 } // namespace kerf::rt

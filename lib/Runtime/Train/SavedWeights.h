@@ -4,6 +4,7 @@
 #define KERF_RUNTIME_TRAIN_SAVEDWEIGHTS_H
 
 #include "Extras.h"
+#include "kerf/Runtime/Export.h"
 
 namespace kerf::rt {
 
@@ -11,7 +12,8 @@ struct SavedWeights {
   /// The name in `folder` that shows it to hold them, or "".
   static std::string markerIn(const std::string &folder);
   static bool areIn(const std::string &folder) { return !markerIn(folder).empty(); }
-  static Result<SavedWeights> open(const std::string &folder);
+  /// `model` completes a checkpoint of kerf's own.
+  static Result<SavedWeights> open(const std::string &folder, const TrainedModel *model = nullptr);
 
   /// The weights, which are in shards, and the extras' tensors. All keep what they need alive.
   TensorFile file;
@@ -24,6 +26,12 @@ struct SavedWeights {
   bool lacksExtras = false;
   /// The other names of each tied weight.
   std::map<std::string, std::vector<std::string>> aliases = {};
+  /// It is of version 1 or 2, and no model has completed it.
+  bool isIncomplete = false;
+  /// In that case, the weights without optimizer state that have the shape of one with it.
+  std::vector<std::string> possibleCopies = {};
+  /// Sentences on how the model has changed the set of weights.
+  std::vector<std::string> notes = {};
 };
 
 } // namespace kerf::rt

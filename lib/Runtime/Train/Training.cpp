@@ -139,17 +139,20 @@ Status Training::openData() {
   return {};
 }
 
-Status Training::resume() {
+Status Training::resume(const std::string &model) {
   KERF_LET(reader, CheckpointReader::open(request.resume));
   const Position &saved = reader.manifest.position;
   const std::string subject = "the checkpoint " + quote(request.resume);
   notes.push_back("Resuming after step " + std::to_string(saved.step) + ", from " + subject + ".");
   KERF_TRY(checkSameModel(reader.manifest, *program, request, notes));
-  KERF_TRY(reader.match(*program));
+  KERF_TRY(reader.match(*program, model));
+  std::ranges::move(reader.describeMigration(), std::back_inserter(notes));
   if (saved.step > request.steps || (saved.step == request.steps && !request.saveGrads.empty()))
     return Error{subject + " is at step " + std::to_string(saved.step) + ", so --steps " +
                      std::to_string(request.steps) + " leaves none to run",
-                 "--steps counts from the start of training"};
+                 saved.step == request.steps
+                     ? "--save-grads needs a step: leave it out, or raise --steps"
+                     : "--steps counts from the start of training"};
   start.step = saved.step;
   KERF_TRY(restoreOptions(reader.manifest, *program, request, notes));
   if (saved.tokens == start.tokens && saved.sequenceLength == start.sequenceLength &&
@@ -166,7 +169,7 @@ Status Training::resume() {
         (frozen.size() > 1 ? " and " + std::to_string(frozen.size() - 1) + " more" : "") +
         ", now frozen. To keep it, stop and --save to another folder.");
   modelConfig = reader.manifest.modelConfig;
-  KERF_LET(kept, Extras::read(request.resume, reader.manifest));
+  KERF_LET(kept, Extras::read(request.resume, reader));
   extras = std::move(kept);
   checkpoint = std::move(reader);
   return {};
@@ -178,13 +181,16 @@ bool Training::isSaveDue(int64_t step) const {
 
 Status Training::noteOrigins(const std::string &weights) {
   auto isBuffer = [&](const Binding &b) {
-    return b.role == Role::Parameter && !isCheckpointed(b) && !extras.find(b);
+    return b.role == Role::Parameter && !supplies(b) && !extras.find(b);
   };
   if (hasWeights && checkpoint)
-    notes.push_back("The weights are the checkpoint's, so " + quote(weights) +
-                    (std::ranges::any_of(program->bindings, isBuffer)
-                         ? " gives only the buffers that it lacks."
-                         : " is not used."));
+    notes.push_back(
+        "The weights are the checkpoint's, so " + quote(weights) +
+        (std::ranges::any_of(program->bindings, isBuffer)
+             ? " gives only the " +
+                   std::string(checkpoint->newlyTrained.empty() ? "buffers" : "tensors") +
+                   " that it lacks."
+             : " is not used."));
   if (!hasWeights && !checkpoint)
     notes.push_back("The model has no weights, so they start at random, from seed " +
                     std::to_string(request.seed) + ".");
@@ -211,7 +217,7 @@ Result<std::shared_ptr<const Training>> Training::prepare(const Program &program
   KERF_TRY(settleCheckpointFolders(training->request));
   KERF_TRY(training->openData());
   if (!training->request.resume.empty())
-    KERF_TRY(training->resume());
+    KERF_TRY(training->resume(request.model.empty() ? request.weights : request.model));
   KERF_TRY(checkSchedule(training->request.optimizer));
   training->start.seed = training->request.seed = std::max<int64_t>(training->request.seed, 0);
   if (!request.train.modelConfig.empty()) {
@@ -230,7 +236,7 @@ Result<std::shared_ptr<const Training>> Training::prepare(const Program &program
 
 bool Training::supplies(const Binding &binding) const {
   if (binding.role == Role::Parameter)
-    return isCheckpointed(binding) && (checkpoint || !hasWeights);
+    return isCheckpointed(binding) && (checkpoint ? checkpoint->has(binding.name) : !hasWeights);
   return binding.role != Role::Input || tokens;
 }
 
@@ -248,8 +254,9 @@ Status Training::load(int64_t rank, Device &device) const {
     if (!isCheckpointed(binding) || !supplies(binding) || !holds(binding, rank))
       continue;
     auto restore = [&](char *buffer) { return checkpoint->read(binding, rank, buffer); };
-    KERF_TRY(checkpoint ? writeBuffer(device, binding, restore)
-                        : writeInitial(device, *program, binding, rank, request.seed));
+    KERF_TRY(checkpoint && checkpoint->has(binding.name)
+                 ? writeBuffer(device, binding, restore)
+                 : writeInitial(device, *program, binding, rank, request.seed));
   }
   return {};
 }

@@ -39,7 +39,7 @@ public:
 
 private:
   Status openData();
-  Status resume();
+  Status resume(const std::string &model);
   /// Why all ranks stop before the next step, if they do. `read` is how this one's batch fared.
   Result<std::optional<Error>> agreeToStop(Device &device, const Status &read, int64_t step) const;
   /// Whether --save-every asks for a checkpoint after `step`.

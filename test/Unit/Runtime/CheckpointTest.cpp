@@ -210,7 +210,7 @@ TEST_F(CheckpointTest, LeavesOtherFilesAlone) {
   EXPECT_THAT(errorOf(train(2)), HasSubstr("is not the manifest of a kerf checkpoint"));
   EXPECT_EQ(contentsOf("saved/manifest.json"), R"({"name": "a web page"})");
   request.train.save = pathOf("saved/notes.txt");
-  EXPECT_THAT(errorOf(train(2)), HasSubstr("which is not a folder"));
+  EXPECT_THAT(errorOf(train(2)), HasSubstr("notes.txt' is not a folder"));
 }
 
 TEST_F(CheckpointTest, TwoRunsCannotShareAFolder) {

@@ -1,0 +1,15 @@
+// Folders that a command is going to make.
+
+#ifndef KERF_SUPPORT_FOLDER_H
+#define KERF_SUPPORT_FOLDER_H
+
+#include "kerf/Support/Result.h"
+
+namespace kerf {
+
+/// Whether `folder` could be made with its parents, and written in. Leaves nothing behind.
+Status checkFolderCanBeMade(const std::string &folder);
+
+} // namespace kerf
+
+#endif // KERF_SUPPORT_FOLDER_H

@@ -1,0 +1,26 @@
+// What a model's layers compute, in terms that no size of its inputs changes.
+//
+// Only activations are looked at: the values that depend on both a weight and an input. Masks and
+// positions are left out that way, and exporters spell those differently at each size.
+
+#ifndef KERF_DRIVER_LAYERTRAITS_H
+#define KERF_DRIVER_LAYERTRAITS_H
+
+#include "kerf/Dialect/Kerf.h"
+#include "kerf/Runtime/Recipe.h"
+
+namespace kerf::driver {
+
+struct LayerTraits {
+  /// What every format and every version of kerf must spell alike, since checkpoints store it.
+  rt::NamedTexts portable;
+  /// For each weight, the nonlinear functions that follow it before the next matmul with a weight,
+  /// and the size of the heads that its features are split into. It depends on the importer.
+  std::string outline;
+};
+
+LayerTraits findLayerTraits(func::FuncOp model);
+
+} // namespace kerf::driver
+
+#endif // KERF_DRIVER_LAYERTRAITS_H
