@@ -1,6 +1,7 @@
 #include "Sources.h"
 #include "Train/Training.h"
 #include "Transfer.h"
+#include "kerf/Runtime/CheckpointFolder.h"
 #include "kerf/Runtime/Device.h"
 #include "kerf/Runtime/ModelWeights.h"
 #include "kerf/Runtime/RunFiles.h"
@@ -83,7 +84,8 @@ Result<Run> Run::prepare(const Program &program, const RunRequest &request) {
     KERF_TRY(makeFolderEarly(request, path));
     KERF_LET(outputs,
              OutputFile::create(path, program.trains ? run.training->gradientFile() : program,
-                                request.isRemote()));
+                                request.isRemote(),
+                                {{resultsKey, program.trains ? gradientsMark : outputsMark}}));
     run.outputs.emplace(std::move(outputs));
   }
   run.isRemote = request.isRemote();
