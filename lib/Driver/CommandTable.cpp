@@ -70,7 +70,7 @@ static ArrayRef<Command> commands() {
        "Each rank reads only its share of the weights. The outputs are written whole, or not at "
        "all.",
        {"--outputs"},
-       {"--inputs", "--weights", "--report", "--repeat", "--config"},
+       {"--inputs", "--weights", "--allow-model-change", "--report", "--repeat", "--config"},
        runCommand},
       {"train",
        "MODEL [options] --data FILE --steps N [--save DIR] [--resume DIR]",
@@ -92,7 +92,7 @@ static ArrayRef<Command> commands() {
        "version 1 or 2 needs --model for the buffers, the types and the ties, and --weights too if "
        "its run was given any.",
        {"-o"},
-       {"--model-config", "--model", "--weights"},
+       {"--model-config", "--model", "--weights", "--allow-model-change"},
        exportCommand},
       {"check",
        "MODEL [options] [--train]",
@@ -101,7 +101,7 @@ static ArrayRef<Command> commands() {
        "weights gets random ones. If an output differs by more than rounding, the error names the "
        "first op that differs. With --train, the loss and every gradient of one step are compared.",
        {},
-       {"--train", "--inputs", "--weights", "--config"},
+       {"--train", "--inputs", "--weights", "--allow-model-change", "--config"},
        checkCommand},
       {"profile",
        "MODEL [options] [--train] -o DIR",
@@ -109,7 +109,7 @@ static ArrayRef<Command> commands() {
        "The inputs are random unless --inputs is given. DIR gets trace.json and memory.json, which "
        "Perfetto opens, and summaries that set the plan's estimates beside the measurements.",
        {"-o"},
-       {"--train", "--inputs", "--weights", "--config"},
+       {"--train", "--inputs", "--weights", "--allow-model-change", "--config"},
        profileCommand},
   };
   return all;

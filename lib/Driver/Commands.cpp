@@ -1,6 +1,7 @@
 #include "Commands.h"
 
 #include "Config.h"
+#include "ConfigFit.h"
 #include "Job.h"
 #include "Recipe.h"
 #include "UnreadWeights.h"
@@ -186,6 +187,7 @@ Status trainCommand(const Options &given) {
 }
 
 Status exportCommand(const Options &options) {
+  KERF_TRY(checkGivenWithCheckpoint(options));
   std::optional<rt::TrainedModel> model;
   if (!options.run.model.empty()) {
     Options asTrained = options;

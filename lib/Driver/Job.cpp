@@ -1,5 +1,7 @@
 #include "Job.h"
 
+#include "ConfigFit.h"
+#include "Identity.h"
 #include "UnreadWeights.h"
 #include "kerf/Dialect/Conventions.h"
 #include "kerf/Dialect/Model.h"
@@ -80,6 +82,8 @@ Status Job::import(bool atAnySize) {
               ", but the TorchScript exporter does not record which tensors are buffers",
           "name any buffer in --freeze, or export with dynamo=True and optimize=False"});
   report.importSeconds = seconds();
+  KERF_TRY(checkGivenWithModel(*this));
+  KERF_TRY(notePackedDocuments());
   return checkInputs();
 }
 
@@ -87,6 +91,26 @@ void Job::warn(const Error &warning) const {
   if (printsWarnings && !options.run.isRemote())
     llvm::errs() << "warning: " << warning.message << "\n"
                  << (warning.remedy.empty() ? "" : "note: " + warning.remedy + "\n");
+}
+
+Status Job::notePackedDocuments() {
+  const auto &shapes = options.import.inputShapes;
+  if (!printsWarnings || options.run.isRemote() || !module()->hasAttr(attr::conventions) ||
+      !shapes.contains("position_ids"))
+    return {};
+  KERF_LET(file, rt::TensorFile::open(inputsFile()));
+  KERF_LET(restarts, rt::positionsRestart(file));
+  if (!restarts)
+    return {};
+  const bool hasMask = shapes.contains("attention_mask");
+  const Json config =
+      Json::parse(hasMask ? "" : identityOf(*this)[rt::trait::config], nullptr, false);
+  if (hasMask || memberOf(config, "model_type") == "opt")
+    llvm::errs() << "note: the 'position_ids' of " << quote(inputsFile())
+                 << " restart within a row, so kerf takes the parts for packed documents, which do "
+                    "not see each other; transformers lets them "
+                 << (hasMask ? "when there is an 'attention_mask'\n" : "in OPT\n");
+  return {};
 }
 
 Status Job::checkInputs() {
@@ -121,8 +145,15 @@ Status Job::checkInputs() {
   KERF_LET(file, rt::TensorFile::open(inputsFile()));
   if (!isDecoder)
     KERF_TRY(rt::checkNothingIsLost(file, taken));
+  // The flattening collator also describes its documents in the terms of other kernels.
+  auto repeatsPositions = [&](StringRef name) {
+    return taken.contains("position_ids") &&
+           (name == "seq_idx" || name.starts_with("cu_seq_lens_") ||
+            name.starts_with("max_length_"));
+  };
   std::erase_if(extra, [&](const auto &entry) {
-    return rt::describesTokens(entry.first) || (entry.first == "shift_labels" && isDecoder);
+    return rt::describesTokens(entry.first) || repeatsPositions(entry.first) ||
+           (entry.first == "shift_labels" && isDecoder);
   });
   if (!extra.empty())
     warn({"the model does not take " +

@@ -65,6 +65,24 @@ bool labelsAreTokens(const std::vector<int64_t> &labels, const std::vector<int64
   return true;
 }
 
+/// Whether the labels are the tokens themselves, or would be but for some changes: a collator may
+/// relabel the padding or an end of text, or add noise to the input.
+bool labelsCopyTokens(const std::vector<int64_t> &labels, const std::vector<int64_t> &tokens,
+                      int64_t columns) {
+  int64_t judged = 0, own = 0, next = 0;
+  for (int64_t i = 0; i < std::ssize(labels); ++i) {
+    // A token that is repeated, as padding is, fits both readings.
+    if (labels[i] == ignoredLabel || (i + 1) % columns == 0 || tokens[i] == tokens[i + 1])
+      continue;
+    ++judged;
+    own += labels[i] == tokens[i];
+    next += labels[i] == tokens[i + 1];
+  }
+  // Among few labels, a small share may match by chance.
+  const bool areMany = (own >= 3 && 2 * own > judged) || (own >= 24 && 4 * own > judged);
+  return (areMany && own > 4 * next) || labelsAreTokens(labels, tokens, columns, 0);
+}
+
 StoredTensor holding(const std::vector<int64_t> &values, const std::vector<int64_t> &shape) {
   const size_t bytes = values.size() * sizeof(int64_t);
   StoredTensor tensor{DType::I64, shape, rowMajorStrides(shape)};
@@ -113,7 +131,7 @@ Status alignLabels(TensorFile &batch) {
     return {};
   KERF_LET(tokens, readAll<int64_t>(*ids, DType::I64));
   KERF_LET(labels, readAll<int64_t>(*given, DType::I64));
-  if (!labels.empty() && labelsAreTokens(labels, tokens, ids->shape.back(), 0))
+  if (!labels.empty() && labelsCopyTokens(labels, tokens, ids->shape.back()))
     batch.tensors["labels"] = shifted(std::move(labels), ids->shape);
   return {};
 }
@@ -131,7 +149,7 @@ Status checkLabelsAreNoCopy(const TensorFile &batch, const std::set<std::string>
     KERF_LET(labels, readAll<int64_t>(*given, DType::I64));
     if (labelsAreTokens(labels, tokens, input->shape.back(), 1))
       return {};
-    const bool isCopy = labelsAreTokens(labels, tokens, input->shape.back(), 0);
+    const bool isCopy = labelsCopyTokens(labels, tokens, input->shape.back());
     if (name == "decoder_input_ids" && !isCopy)
       return {};
     if (isCopy)
@@ -140,7 +158,7 @@ Status checkLabelsAreNoCopy(const TensorFile &batch, const std::set<std::string>
   if (copied.empty())
     return {};
   return Error{"the 'labels' of " + quote(batch.path) + " equal its " + quote(copied) +
-                   ", so the model would learn to copy its input",
+                   ", wholly or largely, so the model would learn to copy its input",
                "for a decoder, make each label the next token, and the last of a row -100; kerf "
                "shifts them itself only for a Hugging Face directory or config. If copying is "
                "meant, as in an autoencoder, add --allow-copied-labels"};
@@ -149,6 +167,32 @@ Status checkLabelsAreNoCopy(const TensorFile &batch, const std::set<std::string>
 } // namespace
 
 bool describesTokens(const std::string &name) { return kindOf(name) != nullptr; }
+
+Result<bool> positionsRestart(const TensorFile &inputs) {
+  const StoredTensor *given = inputs.find("position_ids"), *mask = inputs.find("attention_mask");
+  if (!given || given->shape.size() != 2 || isFloat(given->dtype))
+    return false;
+  KERF_LET(positions, readAll<int64_t>(*given, DType::I64));
+  std::vector<int64_t> isReal(positions.size(), 1);
+  if (mask && !positions.empty() && mask->shape.size() == 2 && mask->shape[1] == given->shape[1]) {
+    TensorFile flags;
+    flags.tensors[std::string(masks->name)] = *mask;
+    KERF_TRY(makeMaskIntegers(flags));
+    KERF_LET(read, readAll<int64_t>(flags.tensors.begin()->second, DType::I64));
+    isReal = std::move(read);
+  }
+  // One row of positions may serve every row of the mask.
+  auto positionAt = [&](size_t i) { return positions[i % positions.size()]; };
+  bool hasBegun = false;
+  for (size_t i = 0; i < isReal.size(); ++i) {
+    hasBegun = hasBegun && i % given->shape[1] != 0;
+    if (isReal[i] && hasBegun &&
+        (isReal[i - 1] ? positionAt(i) <= positionAt(i - 1) : positionAt(i) == 0))
+      return true;
+    hasBegun = hasBegun || isReal[i];
+  }
+  return false;
+}
 
 Status checkNothingIsLost(const TensorFile &inputs, const std::set<std::string> &taken,
                           const std::optional<Conventions> &conventions) {

@@ -43,6 +43,13 @@ Status settleCheckpointFolders(TrainRequest &request);
 /// folder cannot be read, which the run reports.
 NamedTexts readStoredOptions(const std::string &folder);
 
+/// The identity of the checkpoint in `folder`, with the config that it carries. Empty as above.
+NamedTexts readStoredIdentity(const std::string &folder);
+
+/// What keeps the weights of the model `origin` from being those of `current`, or "". A new run may
+/// change more than a resumed one, such as the rotary frequencies and the context's length.
+std::string describeContradictions(const NamedTexts &origin, const NamedTexts &current);
+
 /// The remedy for an error that names `flag`, which was not given.
 std::string explainStoredOption(const std::string &flag, const std::string &value,
                                 const std::string &folder);

@@ -17,6 +17,9 @@ constexpr int64_t ignoredLabel = -100;
 /// Whether this names a mask, positions or token types, perhaps with a prefix such as "decoder_".
 bool describesTokens(const std::string &name);
 
+/// Whether `position_ids` begin a second document in some row. Padding begins none.
+Result<bool> positionsRestart(const TensorFile &inputs);
+
 /// Refuses such a tensor if it is not among the `taken`, and leaving it out would change the
 /// result.
 Status checkNothingIsLost(const TensorFile &inputs, const std::set<std::string> &taken,

@@ -146,9 +146,9 @@ static Status writeExport(const SavedWeights &saved, const std::string &checkpoi
   KERF_TRY(checkEmbeddingIsTrained(saved, config));
   if (own.ok()) {
     const Json &trained = memberOf(*own, "model_type"), &given = memberOf(config, "model_type");
-    if (trained.is_string() && given != trained)
-      return Error{quote(modelConfig) + " is of the type " + given.dump() +
-                       ", but the checkpoint was trained as " + trained.dump(),
+    if (trained.is_string() && !given.is_string())
+      return Error{quote(modelConfig) + " has no 'model_type', but the checkpoint was trained as " +
+                       trained.dump(),
                    "leave --model-config out, or export to one .safetensors file"};
   }
   KERF_LET(companions, readCompanions(modelConfig));

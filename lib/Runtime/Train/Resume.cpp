@@ -75,6 +75,28 @@ bool isHarmless(std::string_view key) {
          key.ends_with("dropout_prob");
 }
 
+/// Whether it is usual to give trained weights another value of this key.
+bool mayBeTuned(std::string_view key) {
+  constexpr std::string_view keys[] = {
+      "architectures", "layer_types",    "max_window_layers",      "n_ctx",
+      "n_positions",   "pretraining_tp", "reorder_and_upcast_attn"};
+  return isHarmless(key) || std::ranges::count(keys, key) > 0 || key.starts_with('_') ||
+         key.starts_with("rope_") || key.ends_with("max_position_embeddings") ||
+         key.ends_with("sliding_window") || key.ends_with("_token_id");
+}
+
+Json parseConfig(const std::string &text) {
+  return Json::parse(text, nullptr, /*allow_exceptions=*/false);
+}
+
+std::string listSome(const std::vector<std::string> &differences) {
+  constexpr size_t mostNamed = 8;
+  std::string list;
+  for (size_t i = 0; i < std::min(differences.size(), mostNamed); ++i)
+    list.append(i == 0 ? "" : "; ").append(differences[i]);
+  return list;
+}
+
 struct Differences {
   std::vector<std::string> harmful, harmless;
 };
@@ -125,12 +147,9 @@ Differences compareTraits(const NamedTexts &saved, const NamedTexts &current) {
 }
 
 Differences compareModels(const Manifest &saved, const NamedTexts &current) {
-  auto parse = [](const std::string &text) {
-    return Json::parse(text, nullptr, /*allow_exceptions=*/false);
-  };
-  const Json was =
-      parse(saved.identity.empty() ? saved.modelConfig : valueOr(saved.identity, trait::config));
-  const Json now = parse(valueOr(current, trait::config));
+  const Json was = parseConfig(saved.identity.empty() ? saved.modelConfig
+                                                      : valueOr(saved.identity, trait::config));
+  const Json now = parseConfig(valueOr(current, trait::config));
   if (!was.is_object() || !now.is_object())
     return compareTraits(saved.identity, current);
   // A config that transformers has saved again spells out defaults, and is still the same model.
@@ -178,6 +197,40 @@ std::string explainStoredOption(const std::string &flag, const std::string &valu
 NamedTexts readStoredOptions(const std::string &folder) {
   Result<Manifest> manifest = Manifest::read(folder);
   return manifest.ok() ? std::move(manifest->options) : NamedTexts();
+}
+
+NamedTexts readStoredIdentity(const std::string &folder) {
+  Result<Manifest> manifest = Manifest::read(folder);
+  if (!manifest.ok())
+    return {};
+  if (!manifest->modelConfig.empty())
+    manifest->identity.emplace(trait::config, manifest->modelConfig);
+  return std::move(manifest->identity);
+}
+
+std::string describeContradictions(const NamedTexts &origin, const NamedTexts &current) {
+  const Json was = parseConfig(valueOr(origin, trait::config));
+  const Json now = parseConfig(valueOr(current, trait::config));
+  if (was.is_object() && now.is_object()) {
+    // A key that one of them leaves out has its default there. The layers show a wrong one.
+    Json before = Json::object(), after = Json::object();
+    for (const auto &entry : was.items()) {
+      const Json &other = memberOf(now, entry.key().c_str());
+      const bool unties = entry.key() == "tie_word_embeddings" && other == false;
+      if (!entry.value().is_null() && !other.is_null() && !unties && !mayBeTuned(entry.key())) {
+        before[entry.key()] = entry.value();
+        after[entry.key()] = other;
+      }
+    }
+    if (const Differences found = compareConfigs(before, after); !found.harmful.empty())
+      return listSome(found.harmful);
+  }
+  // The hashes and the buffers change with what fine-tuning may change.
+  NamedTexts layers = origin;
+  for (const char *name : {trait::config, trait::file, trait::graph, trait::layers})
+    layers.erase(name);
+  std::erase_if(layers, [](const auto &entry) { return entry.first.starts_with(trait::buffer); });
+  return listSome(compareTraits(layers, current).harmful);
 }
 
 NamedTexts optionsOf(const TrainRequest &request, const Program &program) {
@@ -231,13 +284,10 @@ Status restoreOptions(const Manifest &saved, const Program &program, TrainReques
 
 Status checkSameModel(const Manifest &saved, const Program &program, const TrainRequest &request,
                       std::vector<std::string> &notes) {
-  constexpr size_t mostNamed = 8;
   const Differences found =
       compareModels(saved, {program.identity.begin(), program.identity.end()});
   if (!found.harmful.empty() && !request.allowModelChange) {
-    std::string list;
-    for (size_t i = 0; i < std::min(found.harmful.size(), mostNamed); ++i)
-      list.append(i == 0 ? "" : "; ").append(found.harmful[i]);
+    const std::string list = listSome(found.harmful);
     return Error{"the checkpoint " + quote(request.resume) + " is of another model: " + list,
                  "resume with the model that was trained; if the change is meant, add "
                  "--allow-model-change"};
