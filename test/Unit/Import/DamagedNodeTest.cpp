@@ -121,7 +121,9 @@ TEST_P(DamagedNode, IsRefusedOrGivesValidOps) {
     if (!seen.insert(targetOf(node).str() + std::to_string(node["inputs"].size())).second)
       continue;
     Json single = graphOf(node, graph);
-    ASSERT_TRUE(importGraph(single, context).ok()) << single;
+    // Alone, an assertion's condition is an input, which cannot be checked.
+    ASSERT_EQ(importGraph(single, context).ok(), !targetOf(node).contains("_assert_async"))
+        << single;
     auto attempt = [&] {
       Status status = importGraph(single, context);
       if (status.ok())
