@@ -15,7 +15,10 @@ constexpr const char *headSize = "the size of an attention head";
 constexpr const char *epsilon = "the epsilon of a norm";
 constexpr const char *activation = "the use of erf, sigmoid and tanh";
 
-ArrayRef<int64_t> shapeOf(Value value) { return cast<ShapedType>(value.getType()).getShape(); }
+ArrayRef<int64_t> shapeOf(Value value) {
+  auto type = dyn_cast<RankedTensorType>(value.getType());
+  return type ? type.getShape() : ArrayRef<int64_t>();
+}
 
 /// The letters of an einsum's left operand, right operand and result.
 std::array<StringRef, 3> lettersOf(EinsumOp einsum) {
@@ -73,12 +76,13 @@ public:
       origin.weights[argument.getArgNumber()] = tensor.isWeight();
     }
     for (Operation &op : model.getOps()) {
-      if (op.getNumResults() != 1)
+      if (op.getNumResults() == 0)
         continue;
       Origin origin = originOf(op);
       if (origin.isActivation())
         record(op, origin);
-      origins[op.getResult(0)] = std::move(origin);
+      for (Value result : op.getResults())
+        origins[result] = origin;
     }
   }
 
