@@ -106,7 +106,7 @@ class Speed:
     def _options(self, step: Step, side: str) -> list[object]:
         """Those that both sides take."""
         metrics, profile = self._file(step, side, ".jsonl"), self._file(step, side, "-profile")
-        words: list[object] = ["--lr", "1e-4", "--metrics", metrics, "--overwrite"]
+        words: list[object] = ["--lr", "1e-4", "--metrics", metrics]
         return [*words, "--profile", profile, "--profile-active", PROFILED_STEPS]
 
     def _take_own_steps(self, step: Step) -> None:
