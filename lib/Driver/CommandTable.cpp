@@ -70,7 +70,7 @@ static ArrayRef<Command> commands() {
        "Each rank reads only its share of the weights. The outputs are written whole, or not at "
        "all.",
        {"--outputs"},
-       {"--inputs", "--weights", "--report", "--repeat", "--config"},
+       {"--inputs", "--weights", "--allow-model-change", "--report", "--repeat", "--config"},
        runCommand},
       {"train",
        "MODEL [options] --data FILE --steps N [--save DIR] [--resume DIR]",
@@ -78,18 +78,21 @@ static ArrayRef<Command> commands() {
        "The loss is the mean cross-entropy of the first output, over the labels other than -100. A "
        "model without weights starts from --seed.",
        {"--data", "--steps"},
-       {"--token-type", "--weights", "--save", "--save-every", "--resume", "--resume-if-present",
-        "--overwrite", "--allow-model-change", "--save-grads", "--metrics", "--model-config",
-        "--quiet", "--report", "--config"},
+       {"--token-type", "--allow-copied-labels", "--weights", "--save", "--save-every", "--resume",
+        "--resume-if-present", "--overwrite", "--allow-model-change", "--save-grads", "--metrics",
+        "--model-config", "--quiet", "--report", "--config"},
        trainCommand},
       {"export",
        "CHECKPOINT -o PATH",
        "Write a checkpoint's weights for other tools",
        "PATH becomes one safetensors file, with the parameters and the persistent buffers in the "
        "model's types. If it is an empty folder or ends in '/', it becomes a directory for "
-       "transformers' from_pretrained, with the tokenizer and the generation config.",
+       "transformers' from_pretrained, with the tokenizer and the generation config. A checkpoint "
+       "of "
+       "version 1 or 2 needs --model for the buffers, the types and the ties, and --weights too if "
+       "its run was given any.",
        {"-o"},
-       {"--model-config"},
+       {"--model-config", "--model", "--weights", "--allow-model-change"},
        exportCommand},
       {"check",
        "MODEL [options] [--train]",
@@ -98,7 +101,7 @@ static ArrayRef<Command> commands() {
        "weights gets random ones. If an output differs by more than rounding, the error names the "
        "first op that differs. With --train, the loss and every gradient of one step are compared.",
        {},
-       {"--train", "--inputs", "--weights", "--config"},
+       {"--train", "--inputs", "--weights", "--allow-model-change", "--config"},
        checkCommand},
       {"profile",
        "MODEL [options] [--train] -o DIR",
@@ -106,7 +109,7 @@ static ArrayRef<Command> commands() {
        "The inputs are random unless --inputs is given. DIR gets trace.json and memory.json, which "
        "Perfetto opens, and summaries that set the plan's estimates beside the measurements.",
        {"-o"},
-       {"--train", "--inputs", "--weights", "--config"},
+       {"--train", "--inputs", "--weights", "--allow-model-change", "--config"},
        profileCommand},
   };
   return all;

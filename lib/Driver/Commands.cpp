@@ -1,6 +1,7 @@
 #include "Commands.h"
 
 #include "Config.h"
+#include "ConfigFit.h"
 #include "Job.h"
 #include "Recipe.h"
 #include "UnreadWeights.h"
@@ -8,6 +9,7 @@
 #include "kerf/Plan/Planning.h"
 #include "kerf/Plan/Search.h"
 #include "kerf/Runtime/Export.h"
+#include "kerf/Runtime/RunFiles.h"
 #include "kerf/Runtime/RunOptions.h"
 #include "kerf/Runtime/TensorFile.h"
 #include "kerf/Support/File.h"
@@ -153,9 +155,11 @@ Status runCommand(const Options &options) {
   Job job(options);
   KERF_TRY(job.import());
   KERF_TRY(checkNothingIsOverwritten(job));
+  KERF_TRY(rt::checkMetricsAreKept(options.run.train));
   // Created first, so that a bad path is refused before there is an output.
   std::optional<PendingFile> report;
   if (!options.report.empty() && !options.run.isRemote()) {
+    KERF_TRY(rt::makeFolderEarly(options.run, options.report));
     KERF_LET(file, PendingFile::create(options.report));
     report.emplace(std::move(file));
   }
@@ -178,11 +182,32 @@ Status trainCommand(const Options &given) {
     config = given.model + "/config.json";
   else if (config.empty() && given.model.ends_with(".json"))
     config = given.model;
-  return runCommand(options);
+  const Status status = runCommand(options);
+  return status.ok() ? status : blameStoredOptions(options, status.error());
 }
 
 Status exportCommand(const Options &options) {
-  return rt::exportCheckpoint(options.model, options.output, options.run.train.modelConfig);
+  KERF_TRY(checkGivenWithCheckpoint(options));
+  std::optional<rt::TrainedModel> model;
+  if (!options.run.model.empty()) {
+    Options asTrained = options;
+    asTrained.model = options.run.model;
+    Job job(asTrained);
+    KERF_TRY(job.import(/*atAnySize=*/true));
+    KERF_TRY(checkNothingIsOverwritten(job));
+    if (const Status tied = tieUnreadWeights(job.model(), asTrained, /*mustSettle=*/true);
+        !tied.ok())
+      return Error{tied.error().message,
+                   "add the --weights that training started from; if there were none, resume the "
+                   "checkpoint at its own step with that weight in --freeze, and --save it again"};
+    model = {job.modelFile(), job.weights(), listParameters(job.model())};
+  } else if (!options.run.weights.empty()) {
+    return Error{"--weights has the buffers and the ties of a model, but none is given",
+                 "add --model"};
+  }
+  return rt::exportCheckpoint(
+      options.model, options.output, options.run.train.modelConfig, model ? &*model : nullptr,
+      [](const std::string &note) { llvm::errs() << "note: " << note << "\n"; });
 }
 
 } // namespace kerf::driver

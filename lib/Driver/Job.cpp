@@ -1,8 +1,11 @@
 #include "Job.h"
 
+#include "ConfigFit.h"
+#include "Identity.h"
 #include "UnreadWeights.h"
 #include "kerf/Dialect/Conventions.h"
 #include "kerf/Dialect/Model.h"
+#include "kerf/Dialect/TrainingNotes.h"
 #include "kerf/Import/AnySize.h"
 #include "kerf/Passes/Passes.h"
 #include "kerf/Plan/Planning.h"
@@ -12,6 +15,8 @@
 #include "kerf/Support/Wording.h"
 #include "kerf/Target/CPU.h"
 #include "kerf/Target/CUDA.h"
+
+#include <re2/re2.h>
 
 #include <cstring>
 
@@ -31,6 +36,20 @@ double Job::seconds() const {
 std::string Job::inputsFile() const {
   const rt::TrainRequest &train = options.run.train;
   return !train.data.empty() && !rt::holdsTokens(train) ? train.data : options.run.inputs;
+}
+
+/// The weights that training would update although they may be buffers.
+static std::vector<std::string> findDoubtfulWeights(ModuleOp module,
+                                                    const CompileOptions &options) {
+  auto noted = dyn_cast_or_null<ArrayAttr>(findTrainingNote(module, note::mayBeBuffers));
+  if (!noted || !options.train)
+    return {};
+  const RE2 frozen(options.freeze, RE2::Quiet);
+  std::vector<std::string> names;
+  for (Attribute entry : noted)
+    if (auto name = dyn_cast<StringAttr>(entry); name && !RE2::FullMatch(name.str(), frozen))
+      names.push_back(name.str());
+  return names;
 }
 
 Status Job::import(bool atAnySize) {
@@ -58,7 +77,13 @@ Status Job::import(bool atAnySize) {
                             : importModel(options.model, context, options.import));
   imported = std::move(model);
   KERF_TRY(tieUnreadWeights(this->model(), options, !options.run.train.save.empty()));
+  if (const auto names = findDoubtfulWeights(module(), options.compile); !names.empty())
+    warn({"training updates " + quoteAll(names) +
+              ", but the TorchScript exporter does not record which tensors are buffers",
+          "name any buffer in --freeze, or export with dynamo=True and optimize=False"});
   report.importSeconds = seconds();
+  KERF_TRY(checkGivenWithModel(*this));
+  KERF_TRY(notePackedDocuments());
   return checkInputs();
 }
 
@@ -66,6 +91,26 @@ void Job::warn(const Error &warning) const {
   if (printsWarnings && !options.run.isRemote())
     llvm::errs() << "warning: " << warning.message << "\n"
                  << (warning.remedy.empty() ? "" : "note: " + warning.remedy + "\n");
+}
+
+Status Job::notePackedDocuments() {
+  const auto &shapes = options.import.inputShapes;
+  if (!printsWarnings || options.run.isRemote() || !module()->hasAttr(attr::conventions) ||
+      !shapes.contains("position_ids"))
+    return {};
+  KERF_LET(file, rt::TensorFile::open(inputsFile()));
+  KERF_LET(restarts, rt::positionsRestart(file));
+  if (!restarts)
+    return {};
+  const bool hasMask = shapes.contains("attention_mask");
+  const Json config =
+      Json::parse(hasMask ? "" : identityOf(*this)[rt::trait::config], nullptr, false);
+  if (hasMask || memberOf(config, "model_type") == "opt")
+    llvm::errs() << "note: the 'position_ids' of " << quote(inputsFile())
+                 << " restart within a row, so kerf takes the parts for packed documents, which do "
+                    "not see each other; transformers lets them "
+                 << (hasMask ? "when there is an 'attention_mask'\n" : "in OPT\n");
+  return {};
 }
 
 Status Job::checkInputs() {
@@ -100,8 +145,15 @@ Status Job::checkInputs() {
   KERF_LET(file, rt::TensorFile::open(inputsFile()));
   if (!isDecoder)
     KERF_TRY(rt::checkNothingIsLost(file, taken));
+  // The flattening collator also describes its documents in the terms of other kernels.
+  auto repeatsPositions = [&](StringRef name) {
+    return taken.contains("position_ids") &&
+           (name == "seq_idx" || name.starts_with("cu_seq_lens_") ||
+            name.starts_with("max_length_"));
+  };
   std::erase_if(extra, [&](const auto &entry) {
-    return rt::describesTokens(entry.first) || (entry.first == "shift_labels" && isDecoder);
+    return rt::describesTokens(entry.first) || repeatsPositions(entry.first) ||
+           (entry.first == "shift_labels" && isDecoder);
   });
   if (!extra.empty())
     warn({"the model does not take " +
@@ -151,11 +203,15 @@ std::string Job::weights() {
   return options.run.weights.empty() && own ? own.str() : options.run.weights;
 }
 
+std::string Job::modelFile() {
+  auto own = module()->getAttrOfType<StringAttr>(attr::weights);
+  return own ? own.str() : options.model;
+}
+
 Status Job::run() {
   rt::RunRequest request = options.run;
   request.weights = weights();
-  auto own = module()->getAttrOfType<StringAttr>(attr::weights);
-  request.model = own ? own.str() : options.model;
+  request.model = modelFile();
   if (!request.profile.folder.empty())
     KERF_TRY(annotateProgram(module(), report.cluster));
   auto *runOn = options.target == "cpu" ? runOnCpu : options.emulate ? emulateCuda : runOnCuda;

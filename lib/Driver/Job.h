@@ -38,6 +38,8 @@ public:
   func::FuncOp model() { return module().lookupSymbol<func::FuncOp>("main"); }
   /// The file that the options or else the model name. Empty if there is none.
   std::string weights();
+  /// The file or folder that has the model's own tensors, if any has.
+  std::string modelFile();
   void warn(const Error &warning) const;
 
   Options options;
@@ -50,6 +52,8 @@ private:
   std::string inputsFile() const;
   /// Whether the model's inputs are what the options and the inputs file say.
   Status checkInputs();
+  /// Says so if the inputs are taken for packed documents where transformers would not.
+  Status notePackedDocuments();
 
   std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
   MLIRContext context{MLIRContext::Threading::DISABLED};

@@ -1,8 +1,10 @@
 #include "Sources.h"
 #include "Train/Training.h"
 #include "Transfer.h"
+#include "kerf/Runtime/CheckpointFolder.h"
 #include "kerf/Runtime/Device.h"
 #include "kerf/Runtime/ModelWeights.h"
+#include "kerf/Runtime/RunFiles.h"
 #include "kerf/Runtime/RunOptions.h"
 #include "kerf/Runtime/SequenceInputs.h"
 #include "kerf/Runtime/Shard.h"
@@ -54,7 +56,7 @@ Status Run::openSources(const RunRequest &request) {
     if (!files.contains(binding.role)) {
       KERF_LET(file, openFileOf(binding, request, *program));
       if (binding.role == Role::Input)
-        KERF_TRY(adaptInputs(file, *program));
+        KERF_TRY(adaptInputs(file, *program, request.train.allowCopiedLabels));
       mappings.insert(mappings.end(), file.mappings.begin(), file.mappings.end());
       files[binding.role] = std::move(file);
     }
@@ -79,9 +81,11 @@ Result<Run> Run::prepare(const Program &program, const RunRequest &request) {
   KERF_TRY(run.openSources(request));
   if (!program.trains || !request.train.saveGrads.empty()) {
     const std::string &path = program.trains ? request.train.saveGrads : request.outputs;
+    KERF_TRY(makeFolderEarly(request, path));
     KERF_LET(outputs,
              OutputFile::create(path, program.trains ? run.training->gradientFile() : program,
-                                request.isRemote()));
+                                request.isRemote(),
+                                {{resultsKey, program.trains ? gradientsMark : outputsMark}}));
     run.outputs.emplace(std::move(outputs));
   }
   run.isRemote = request.isRemote();

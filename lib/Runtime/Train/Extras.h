@@ -14,13 +14,18 @@
 #include "Manifest.h"
 #include "kerf/Runtime/Run.h"
 #include "kerf/Runtime/TensorFile.h"
+#include "kerf/Runtime/TorchFloats.h"
 
 namespace kerf::rt {
+
+class CheckpointReader;
 
 /// Its tensors own their bytes, so the model's files may change while a run goes on.
 struct Extras {
   /// Those of the checkpoint in `folder`, verified. Empty if its manifest lists none.
   static Result<Extras> read(const std::string &folder, const Manifest &manifest);
+  /// The same, with the weights of a matched checkpoint that have become buffers.
+  static Result<Extras> read(const std::string &folder, const CheckpointReader &reader);
   /// Adds what the run's model and weights give. What a resumed checkpoint has given stays.
   Status gather(const Program &program, const RunRequest &request, const std::string &modelConfig);
   /// Writes and syncs the file, unless there is nothing to keep, and lists it in the manifest.
@@ -39,12 +44,6 @@ struct Extras {
 };
 
 constexpr const char *extrasName = "extras.safetensors";
-
-/// The names that configs have for the types.
-constexpr std::pair<DType, const char *> torchFloats[] = {{DType::F32, "float32"},
-                                                          {DType::BF16, "bfloat16"},
-                                                          {DType::F16, "float16"},
-                                                          {DType::F64, "float64"}};
 
 } // namespace kerf::rt
 

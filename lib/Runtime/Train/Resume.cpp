@@ -1,7 +1,9 @@
 #include "Resume.h"
 
 #include "Disk.h"
+#include "Settings.h"
 #include "kerf/Runtime/RunOptions.h"
+#include "kerf/Support/Folder.h"
 #include "kerf/Support/Json.h"
 #include "kerf/Support/Wording.h"
 
@@ -73,6 +75,28 @@ bool isHarmless(std::string_view key) {
          key.ends_with("dropout_prob");
 }
 
+/// Whether it is usual to give trained weights another value of this key.
+bool mayBeTuned(std::string_view key) {
+  constexpr std::string_view keys[] = {
+      "architectures", "layer_types",    "max_window_layers",      "n_ctx",
+      "n_positions",   "pretraining_tp", "reorder_and_upcast_attn"};
+  return isHarmless(key) || std::ranges::count(keys, key) > 0 || key.starts_with('_') ||
+         key.starts_with("rope_") || key.ends_with("max_position_embeddings") ||
+         key.ends_with("sliding_window") || key.ends_with("_token_id");
+}
+
+Json parseConfig(const std::string &text) {
+  return Json::parse(text, nullptr, /*allow_exceptions=*/false);
+}
+
+std::string listSome(const std::vector<std::string> &differences) {
+  constexpr size_t mostNamed = 8;
+  std::string list;
+  for (size_t i = 0; i < std::min(differences.size(), mostNamed); ++i)
+    list.append(i == 0 ? "" : "; ").append(differences[i]);
+  return list;
+}
+
 struct Differences {
   std::vector<std::string> harmful, harmless;
 };
@@ -99,29 +123,33 @@ Differences compareTraits(const NamedTexts &saved, const NamedTexts &current) {
   auto differs = [&](const std::string &name) {
     return saved.contains(name) && current.contains(name) && saved.at(name) != current.at(name);
   };
+  const bool isSameFile =
+      saved.contains(trait::file) && current.contains(trait::file) && !differs(trait::file);
+  const std::set<std::string> hashes = {trait::file, trait::graph, trait::graphContext,
+                                        trait::layers, trait::layersContext};
   Differences found;
-  for (const auto &[name, was] : saved) {
-    if (!differs(name) || name == trait::graph || name == trait::graphContext)
-      continue;
-    found.harmful.push_back(name.starts_with(trait::buffer)
-                                ? "the " + name + " has other values"
-                                : describeChange(name, was, current.at(name)));
-  }
-  if (differs(trait::graphContext))
-    found.harmless.emplace_back("its format, its inputs, --dropout or kerf's version differs, so "
-                                "its operations cannot be compared one by one");
-  else if (found.harmful.empty() && differs(trait::graph))
+  for (const auto &[name, was] : saved)
+    if (differs(name) && name.starts_with(trait::buffer))
+      found.harmful.push_back("the " + name + " has other values");
+    else if (differs(name) && !isSameFile && !hashes.contains(name))
+      found.harmful.push_back(describeChange(name, was, current.at(name)));
+  if (isSameFile || !found.harmful.empty())
+    return found;
+  if (!differs(trait::graphContext) && differs(trait::graph))
     found.harmful.emplace_back("its weights may have the same shapes, but its operations differ");
+  else if (!differs(trait::layersContext) && differs(trait::layers))
+    found.harmful.emplace_back("its weights may have the same shapes, but its layers apply other "
+                               "functions or have other heads");
+  else if (differs(trait::graphContext))
+    found.harmless.emplace_back("its format, its inputs, --dropout or kerf's version differs, so "
+                                "its layers were compared, but not each operation");
   return found;
 }
 
 Differences compareModels(const Manifest &saved, const NamedTexts &current) {
-  auto parse = [](const std::string &text) {
-    return Json::parse(text, nullptr, /*allow_exceptions=*/false);
-  };
-  const Json was =
-      parse(saved.identity.empty() ? saved.modelConfig : valueOr(saved.identity, trait::config));
-  const Json now = parse(valueOr(current, trait::config));
+  const Json was = parseConfig(saved.identity.empty() ? saved.modelConfig
+                                                      : valueOr(saved.identity, trait::config));
+  const Json now = parseConfig(valueOr(current, trait::config));
   if (!was.is_object() || !now.is_object())
     return compareTraits(saved.identity, current);
   // A config that transformers has saved again spells out defaults, and is still the same model.
@@ -141,25 +169,68 @@ Error wouldReplaceCheckpoint(const TrainRequest &request, int64_t step) {
 }
 
 Status settleCheckpointFolders(TrainRequest &request) {
-  const bool resumesIfPresent = std::exchange(request.resumeIfPresent, false);
   if (request.save.empty())
     return {};
   KERF_TRY(checkFolderCanBeMade(request.save));
   if (!isPresent(Manifest::pathIn(request.save)))
     return {};
-  if (resumesIfPresent)
-    request.resume = request.save;
-  if (std::error_code ignored;
-      request.overwrite || std::filesystem::equivalent(request.save, request.resume, ignored))
-    return {};
+  const bool resumesIfPresent = std::exchange(request.resumeIfPresent, false);
   // A manifest that cannot be read is refused by CheckpointWriter, with or without --overwrite.
   const Result<Manifest> held = Manifest::read(request.save);
-  return held.ok() ? wouldReplaceCheckpoint(request, held->position.step) : Status();
+  if (resumesIfPresent)
+    request.resume = request.save;
+  if (resumesIfPresent && held.ok() && held->position.step == request.steps &&
+      isPresent(request.saveGrads))
+    request.saveGrads.clear();
+  if (std::error_code ignored; !held.ok() || request.overwrite ||
+                               std::filesystem::equivalent(request.save, request.resume, ignored))
+    return {};
+  return wouldReplaceCheckpoint(request, held->position.step);
+}
+
+std::string explainStoredOption(const std::string &flag, const std::string &value,
+                                const std::string &folder) {
+  return flag + " " + value + " was not given, but is stored in the checkpoint " + quote(folder) +
+         "; give another " + flag + " to replace it";
 }
 
 NamedTexts readStoredOptions(const std::string &folder) {
   Result<Manifest> manifest = Manifest::read(folder);
   return manifest.ok() ? std::move(manifest->options) : NamedTexts();
+}
+
+NamedTexts readStoredIdentity(const std::string &folder) {
+  Result<Manifest> manifest = Manifest::read(folder);
+  if (!manifest.ok())
+    return {};
+  if (!manifest->modelConfig.empty())
+    manifest->identity.emplace(trait::config, manifest->modelConfig);
+  return std::move(manifest->identity);
+}
+
+std::string describeContradictions(const NamedTexts &origin, const NamedTexts &current) {
+  const Json was = parseConfig(valueOr(origin, trait::config));
+  const Json now = parseConfig(valueOr(current, trait::config));
+  if (was.is_object() && now.is_object()) {
+    // A key that one of them leaves out has its default there. The layers show a wrong one.
+    Json before = Json::object(), after = Json::object();
+    for (const auto &entry : was.items()) {
+      const Json &other = memberOf(now, entry.key().c_str());
+      const bool unties = entry.key() == "tie_word_embeddings" && other == false;
+      if (!entry.value().is_null() && !other.is_null() && !unties && !mayBeTuned(entry.key())) {
+        before[entry.key()] = entry.value();
+        after[entry.key()] = other;
+      }
+    }
+    if (const Differences found = compareConfigs(before, after); !found.harmful.empty())
+      return listSome(found.harmful);
+  }
+  // The hashes and the buffers change with what fine-tuning may change.
+  NamedTexts layers = origin;
+  for (const char *name : {trait::config, trait::file, trait::graph, trait::layers})
+    layers.erase(name);
+  std::erase_if(layers, [](const auto &entry) { return entry.first.starts_with(trait::buffer); });
+  return listSome(compareTraits(layers, current).harmful);
 }
 
 NamedTexts optionsOf(const TrainRequest &request, const Program &program) {
@@ -199,6 +270,13 @@ Status restoreOptions(const Manifest &saved, const Program &program, TrainReques
     optimizer.decaySteps = request.optimizer.decaySteps;
     optimizer.minLearningRate = request.optimizer.minLearningRate;
   }
+  if (const Optimizer &optimizer = restored.train.optimizer;
+      optimizer.schedule == "cosine" && optimizer.minLearningRate > optimizer.learningRate)
+    for (const RunOption &option : runOptions())
+      if (const std::string flag = option.flag;
+          (flag == "--lr" || flag == "--min-lr") && !option.isSet(asked))
+        return Error{checkSchedule(optimizer).error().message,
+                     explainStoredOption(flag, option.valueIn(restored), request.resume)};
   request = std::move(restored.train);
   noteOptions(saved.options, optionsOf(request, program), request, notes);
   return {};
@@ -206,13 +284,10 @@ Status restoreOptions(const Manifest &saved, const Program &program, TrainReques
 
 Status checkSameModel(const Manifest &saved, const Program &program, const TrainRequest &request,
                       std::vector<std::string> &notes) {
-  constexpr size_t mostNamed = 8;
   const Differences found =
       compareModels(saved, {program.identity.begin(), program.identity.end()});
   if (!found.harmful.empty() && !request.allowModelChange) {
-    std::string list;
-    for (size_t i = 0; i < std::min(found.harmful.size(), mostNamed); ++i)
-      list.append(i == 0 ? "" : "; ").append(found.harmful[i]);
+    const std::string list = listSome(found.harmful);
     return Error{"the checkpoint " + quote(request.resume) + " is of another model: " + list,
                  "resume with the model that was trained; if the change is meant, add "
                  "--allow-model-change"};
