@@ -23,6 +23,7 @@ def Kerf_Dialect : Dialect {
     | `kerf.view = #kerf.view<...>` | The value is a part or a refactoring of the named tensor |
     | `kerf.parameters_apart` | On the module: no product may count on two parameters lying end to end |
     | `kerf.conventions = {token_types, deviation, exceptions, extra_loss}` | On a module from a Hugging Face config: what it does with token types, how its weights start, and which key adds the output `(extra loss)` to its loss |
+    | `kerf.training = {refusal, dropout_refusal, ...}` | On an imported module: what its file showed that training must refuse or warn of |
 
     A training step has these too:
 

@@ -88,8 +88,8 @@ static ArrayRef<Command> commands() {
        "PATH becomes one safetensors file, with the parameters and the persistent buffers in the "
        "model's types. If it is an empty folder or ends in '/', it becomes a directory for "
        "transformers' from_pretrained, with the tokenizer and the generation config. A checkpoint "
-       "of "
-       "version 1 or 2 needs --model for the buffers, the types and the ties, and --weights too if "
+       "of version 1 or 2 needs --model for the buffers, the types and the ties, and --weights too "
+       "if "
        "its run was given any.",
        {"-o"},
        {"--model-config", "--model", "--weights", "--allow-model-change"},

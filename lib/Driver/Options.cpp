@@ -27,7 +27,8 @@ static Status setDropout(Options &options, const Given &given) {
 /// An empty pattern undoes that of a config or a checkpoint.
 static Status setOrClearPattern(std::string &field, const Given &given) {
   field.clear();
-  return given.value == "" ? Status() : setPattern(field, given);
+  const bool clears = given.value.is_string() && given.value.get<std::string>().empty();
+  return clears ? Status() : setPattern(field, given);
 }
 
 static Status setBackendOption(Options &options, const Given &given) {

@@ -234,7 +234,7 @@ bool RunOption::isSet(const RunRequest &request) const {
   return std::ranges::count(request.train.given, flag) > 0 || valueIn(request) != valueIn({});
 }
 
-std::vector<std::string> formatRunOptions(RunRequest request) {
+std::vector<std::string> formatRunOptions(const RunRequest &request) {
   std::vector<std::string> words;
   for (const RunOption &option : runOptions())
     if (option.isSet(request))

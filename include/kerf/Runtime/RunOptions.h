@@ -51,7 +51,7 @@ struct RunOption {
 std::span<const RunOption> runOptions();
 
 /// The words that set, without rounding, every option of the table that `isSet`.
-std::vector<std::string> formatRunOptions(RunRequest request);
+std::vector<std::string> formatRunOptions(const RunRequest &request);
 
 /// These refuse options that make no sense together. That is wrong usage.
 Status checkTrainOptions(const TrainRequest &request);

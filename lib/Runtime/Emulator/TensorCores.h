@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <type_traits>
 
-struct __half; // NOLINT(bugprone-reserved-identifier)
+struct __half; // NOLINT(bugprone-reserved-identifier, readability-identifier-naming)
 
 namespace kerf::emulator {
 
