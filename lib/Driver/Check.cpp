@@ -164,8 +164,9 @@ Status checkCommand(const Options &options) {
   }
 
   // In 16 bits, a near tie may send one token to another expert on the mesh alone, which one rank's
-  // rounding does not foretell. Unlike a fault, that seldom happens again with other inputs.
-  int64_t drawsLeft = epsilon && options.run.inputs.empty() ? 3 : 1;
+  // rounding does not foretell. In TF32 it may flip a ReLU. Unlike a fault, that seldom happens
+  // again with other inputs.
+  int64_t drawsLeft = (epsilon || options.run.tf32) && options.run.inputs.empty() ? 3 : 1;
   rt::RunRequest &request = trial.split.options.run;
   while (true) {
     KERF_TRY(
