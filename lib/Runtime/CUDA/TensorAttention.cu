@@ -38,10 +38,8 @@ __global__ void __launch_bounds__(Tile::threads, Tile::blocks)
     return;
   Scorer<Tile> scorer(Band::ofQueries(p), firstQuery);
   const Span walk = scorer.walk();
-  typename OtherTile::Reader keys(
-      regionOf<T>(p, p.key, entry, walk.end, p.headSize).below(walk.begin));
-  typename OtherTile::Reader values(
-      regionOf<T>(p, p.value, entry, walk.end, p.valueSize).below(walk.begin));
+  auto keys = readerOf<Tile>(p, p.key, entry, walk, p.headSize);
+  auto values = readerOf<Tile>(p, p.value, entry, walk, p.valueSize);
   auto startLoads = [&](int stage) {
     keys.startNext(otherTile(stage));
     values.startNext(otherTile(2 + stage));

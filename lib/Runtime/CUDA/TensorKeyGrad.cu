@@ -55,10 +55,8 @@ __global__ void __launch_bounds__(Tile::threads, Tile::blocks)
                                (firstKey + ownRow(1)) * DropoutHash::increment};
   float keyGrad[columns / 8][4] = {}, valueGrad[columns / 8][4] = {};
   for (unsigned entry = firstEntry; entry < firstEntry + g.group; ++entry) {
-    typename OtherTile::Reader queries(
-        regionOf<T>(p, p.query, entry, walk.end, p.headSize).below(walk.begin));
-    typename OtherTile::Reader outGrads(
-        regionOf<T>(p, g.outGrad, entry, walk.end, p.valueSize).below(walk.begin));
+    auto queries = readerOf<Tile>(p, p.query, entry, walk, p.headSize);
+    auto outGrads = readerOf<Tile>(p, g.outGrad, entry, walk, p.valueSize);
     const int64_t firstState = rowOffset(p, p.rowState, entry, 0);
     auto startLoads = [&](int firstQuery, int stage) {
       queries.startNext(otherTile(stage));

@@ -170,6 +170,15 @@ private:
   bool hasSecondRow = false;
 };
 
+/// Reads the rows of `walk` of one entry's operand, a tile at a time.
+template <typename Tile>
+__device__ inline typename Tile::OtherTile::Reader
+readerOf(const AttentionProblem &p, const AttentionOperand &operand, unsigned entry, Span walk,
+         int columns) {
+  return typename Tile::OtherTile::Reader(
+      regionOf<typename Tile::Element>(p, operand, entry, walk.end, columns).below(walk.begin));
+}
+
 /// The softmax of a thread's two queries, whose scores arrive a tile at a time.
 struct PairSoftmax {
   float peaks[2] = {-INFINITY, -INFINITY}; ///< The largest scores so far.
