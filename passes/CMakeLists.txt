@@ -1,32 +1,38 @@
 kerf_tablegen(Passes.td Passes/Passes.h.inc -gen-pass-decls -name Kerf)
 
-kerf_add_library(KerfPasses
-  SOURCES
-    Blocks.cpp DimClasses.cpp ModelPass.cpp Needed.cpp Pipelines.cpp Strides.cpp
-    PreProcess/DropTrainingOps.cpp
-    PreProcess/Narrowing.cpp PreProcess/PinCasts.cpp PreProcess/Sensitivity.cpp
-    PreProcess/FactorDims.cpp PreProcess/IndexAnalysis.cpp PreProcess/MarkTies.cpp
-    PreProcess/RaiseAttention.cpp PreProcess/RaiseNorms.cpp PreProcess/SetPrecision.cpp
-    PreProcess/Simplify.cpp PreProcess/SimplifyMasks.cpp PreProcess/SplitFused.cpp
-    Sharding/CloneBroadcasts.cpp Sharding/CostModel.cpp Sharding/GatherLogits.cpp
-    Sharding/Propagate.cpp
-    Sharding/SeedLayouts.cpp Sharding/SolveTp.cpp Sharding/SplitSequence.cpp
-    Sharding/StoreSharded.cpp Sharding/Weights.cpp
-    Train/AddOptimizer.cpp Train/AttachLoss.cpp Train/Differentiate.cpp Train/ExpandDropout.cpp
-    Train/SavedValues.cpp Train/Signature.cpp Train/SplitMicrobatches.cpp Train/Trainable.cpp
-    Pipeline/BalanceStages.cpp Pipeline/ChooseSchedule.cpp Pipeline/CutStages.cpp
-    Pipeline/Placement.cpp Pipeline/SplitPoints.cpp Pipeline/SplitStages.cpp Pipeline/Timetable.cpp
-    Statistics/AddStatistics.cpp Statistics/Figures.cpp Statistics/WatchTensors.cpp
-    Schedule/BucketCollectives.cpp Schedule/OrderMicrobatches.cpp Schedule/Overlap.cpp
-    Partition/AlignReplicas.cpp
-    Partition/Causes.cpp Partition/Localize.cpp Partition/OpSplit.cpp Partition/Origins.cpp
-    Partition/Reshard.cpp Partition/VerifyLayouts.cpp Partition/VerifyPadding.cpp
-    Lower/BatchLaunches.cpp Lower/Epilogues.cpp Lower/InPlace.cpp Lower/JoinMatmuls.cpp Lower/Operands.cpp Lower/Order.cpp
-    Lower/Frames.cpp Lower/Headroom.cpp
-    Lower/Fusion.cpp Lower/KernelBuilder.cpp Lower/KernelLibrary.cpp Lower/Legalize.cpp
-    Lower/LibraryCalls.cpp Lower/PlanArena.cpp Lower/ProgramBuilder.cpp Lower/ScalarBuilder.cpp
-    Lower/SplitRows.cpp
-    Lower/ToExec.cpp Lower/Views.cpp
-  LINK KerfDialects)
-target_include_directories(KerfPasses PRIVATE .)
+# kerf_add_passes(NAME [SHARES_HEADERS] SOURCES file... [USES target...]) builds one folder. Its
+# sources see the public headers, their own, and those that the targets which it uses share. A
+# folder can use only those above it in the list below, so no two include each other.
+function(kerf_add_passes name)
+  cmake_parse_arguments(ARG "SHARES_HEADERS" "" "SOURCES;USES" ${ARGN})
+  foreach(used IN LISTS ARG_USES)
+    if(NOT TARGET ${used})
+      message(FATAL_ERROR "${name} uses ${used}, which does not come before it in passes/CMakeLists.txt")
+    endif()
+  endforeach()
+  kerf_add_library(${name} SOURCES ${ARG_SOURCES} LINK KerfDialects)
+  target_link_libraries(${name} PRIVATE ${ARG_USES})
+  if(ARG_SHARES_HEADERS)
+    target_include_directories(${name} INTERFACE .)
+  endif()
+  set_property(GLOBAL APPEND PROPERTY KERF_PASS_FOLDERS ${name})
+endfunction()
+
+add_subdirectory(Support)
+add_subdirectory(Analysis)
 add_subdirectory(Upstream)
+
+add_subdirectory(Prepare/Simplify)
+add_subdirectory(Prepare/Seed)
+add_subdirectory(Reshard/Propagate)
+add_subdirectory(Reshard/Train)
+add_subdirectory(Reshard/Statistics)
+add_subdirectory(Reshard/Collectives)
+add_subdirectory(Localize)
+add_subdirectory(Lower/Legalize)
+add_subdirectory(Lower/Schedule)
+add_subdirectory(Lower/ToExec)
+add_subdirectory(Lower/Arena)
+
+get_property(folders GLOBAL PROPERTY KERF_PASS_FOLDERS)
+kerf_add_passes(KerfPasses SOURCES Pipelines.cpp USES ${folders})

@@ -1,4 +1,4 @@
-#include "Upstream/Upstream.h"
+#include "Upstream.h"
 
 #include "kerf/Dialect/Exec.h"
 #include "kerf/Passes/Passes.h"

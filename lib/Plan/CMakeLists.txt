@@ -22,4 +22,5 @@ kerf_add_library(KerfPlan
     Html/Page.cpp Html/Pictures.cpp
     Search/Candidates.cpp Search/Search.cpp Search/Sketch.cpp Search/Survey.cpp Search/Workers.cpp
   LINK KerfBackend KerfDialects KerfPasses KerfPlanOptions KerfTarget)
-target_include_directories(KerfPlan PRIVATE . ${PROJECT_SOURCE_DIR}/passes)
+target_include_directories(KerfPlan PRIVATE .)
+target_link_libraries(KerfPlan PRIVATE KerfAnalysis)

@@ -5,9 +5,9 @@
 //                                                     %y = kerf.elementwise add %p, %bias
 
 #include "ModelPass.h"
-#include "Upstream/Raising.h"
-#include "Upstream/Rules.h"
-#include "Upstream/UpstreamPasses.h"
+#include "Raising.h"
+#include "Rules.h"
+#include "UpstreamPasses.h"
 
 #include "kerf/Support/Wording.h"
 

@@ -1,6 +1,7 @@
 kerf_tablegen(UpstreamPasses.td Passes/UpstreamPasses.h.inc -gen-pass-decls -name KerfUpstream)
 
-target_sources(KerfPasses PRIVATE
-  AdoptUpstream.cpp LoopSpace.cpp RaiseArithmetic.cpp RaiseLinalgOps.cpp RaiseTensorOps.cpp
-  RaiseUpstream.cpp Rules.cpp Upstream.cpp
-  Decompose.cpp ToLinalg.cpp ToShard.cpp ToUpstream.cpp)
+kerf_add_passes(KerfUpstream SHARES_HEADERS
+  SOURCES AdoptUpstream.cpp Decompose.cpp LoopSpace.cpp RaiseArithmetic.cpp RaiseLinalgOps.cpp
+    RaiseTensorOps.cpp RaiseUpstream.cpp Rules.cpp ToLinalg.cpp ToShard.cpp ToUpstream.cpp
+    Upstream.cpp
+  USES KerfAnalysis KerfPassSupport)

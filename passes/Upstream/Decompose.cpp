@@ -1,6 +1,6 @@
 // The kerf ops that no upstream op resembles, in terms of those that one does.
 
-#include "Upstream/HandBack.h"
+#include "Export.h"
 
 #include "kerf/Dialect/Dropout.h"
 #include "kerf/Dialect/Model.h"

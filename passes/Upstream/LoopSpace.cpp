@@ -1,4 +1,4 @@
-#include "Upstream/LoopSpace.h"
+#include "LoopSpace.h"
 
 #include "kerf/Dialect/Subscripts.h"
 

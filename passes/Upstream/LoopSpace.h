@@ -6,7 +6,7 @@
 #ifndef KERF_PASSES_UPSTREAM_LOOPSPACE_H
 #define KERF_PASSES_UPSTREAM_LOOPSPACE_H
 
-#include "Upstream/Raising.h"
+#include "Raising.h"
 
 namespace kerf {
 

@@ -1,7 +1,7 @@
 // `arith` and `math` in terms of kerf.elementwise, whose integers are signed and whose i1 is not a
 // number.
 
-#include "Upstream/Raising.h"
+#include "Raising.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/DialectResourceBlobManager.h"

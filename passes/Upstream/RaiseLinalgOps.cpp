@@ -5,7 +5,7 @@
 // A loop that a result lacks is reduced, whatever its iterator type. A reduction of no known form
 // is unrolled in the order of its loops.
 
-#include "Upstream/LoopSpace.h"
+#include "LoopSpace.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 

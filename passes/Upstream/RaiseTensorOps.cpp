@@ -1,7 +1,7 @@
 // The `tensor` dialect as reshapes, slices and concatenations. An offset that is known only at run
 // time makes a gather.
 
-#include "Upstream/LoopSpace.h"
+#include "LoopSpace.h"
 
 #include "kerf/Dialect/Subscripts.h"
 

@@ -4,10 +4,10 @@
 // dimension with a reshape are raised. That also lets attention and norms be recognised.
 
 #include "DimClasses.h"
+#include "LoopSpace.h"
 #include "ModelPass.h"
-#include "Upstream/LoopSpace.h"
-#include "Upstream/Rules.h"
-#include "Upstream/UpstreamPasses.h"
+#include "Rules.h"
+#include "UpstreamPasses.h"
 
 #include "kerf/Dialect/LayoutTable.h"
 #include "kerf/Support/Wording.h"

@@ -5,9 +5,9 @@
 // neighbours' elements. A rule holds for the op as it stands: kerf-adopt-upstream rewrites what
 // would keep a loop whole for no good reason.
 
-#include "Upstream/Rules.h"
+#include "Rules.h"
 
-#include "Upstream/Upstream.h"
+#include "Upstream.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"

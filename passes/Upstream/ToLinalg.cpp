@@ -1,7 +1,7 @@
 // kerf's simple ops as linalg and tensor ops. As in kerf's own kernels, sums of 16-bit floats are
 // taken in f32.
 
-#include "Upstream/HandBack.h"
+#include "Export.h"
 
 #include "kerf/Dialect/Subscripts.h"
 

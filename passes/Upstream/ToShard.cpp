@@ -4,7 +4,7 @@
 // which they are whole: `tp(2 by 4)` of dp=3,tp=8 is axis 1 of 3x2x4. All grids number the ranks
 // alike.
 
-#include "Upstream/HandBack.h"
+#include "Export.h"
 
 #include "mlir/Dialect/Shard/IR/ShardOps.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"

@@ -4,11 +4,11 @@
 //   {kerf.param = "w", dist.layout = #dist.layout<[tp, _]>}
 //   => {model.param = "w", model.layout = [[{axis = "tp", size = 2, stride = 1}], []]}
 
+#include "Export.h"
 #include "ModelPass.h"
-#include "Partition/Verifiers.h"
-#include "Upstream/HandBack.h"
-#include "Upstream/Raising.h"
-#include "Upstream/UpstreamPasses.h"
+#include "Raising.h"
+#include "UpstreamPasses.h"
+#include "Verifiers.h"
 
 #include "kerf/Support/Wording.h"
 

@@ -1,6 +1,6 @@
-#include "Upstream/Upstream.h"
+#include "Upstream.h"
 
-#include "Upstream/UpstreamPasses.h"
+#include "UpstreamPasses.h"
 
 namespace kerf {
 

@@ -11,10 +11,15 @@
 
 namespace kerf {
 
+/// Listed in ErrorCode.h, so that a new code does not rebuild everything.
+enum class ErrorCode;
+
 /// What went wrong, in the user's words, and what to do about it.
 struct Error {
   std::string message;
   std::string remedy = {};
+  /// For a caller that handles some errors itself. It must not read the words.
+  ErrorCode code = {};
 
   /// "error: MESSAGE\n", followed by "note: REMEDY\n" if there is one.
   std::string str() const {

@@ -5,7 +5,7 @@
 
 #include "Estimate/Holdings.h"
 #include "Folding.h"
-#include "Lower/Frames.h"
+#include "Frames.h"
 
 namespace kerf {
 

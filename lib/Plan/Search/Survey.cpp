@@ -4,10 +4,10 @@
 
 #include "Search/Survey.h"
 
+#include "BackwardSlice.h"
 #include "Blocks.h"
 #include "Estimate/Costs.h"
-#include "Needed.h"
-#include "Pipeline/Boundaries.h"
+#include "StageBoundaries.h"
 #include "Strides.h"
 
 #include "kerf/Backend/Backend.h"

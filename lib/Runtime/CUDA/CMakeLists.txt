@@ -1,63 +1,63 @@
 # kerf's own build never runs nvcc. These files are copied into every emitted project, and are
 # compiled here only for the emulator.
 add_library(KerfCudaRuntimeSources INTERFACE
-  AlgorithmCache.cpp
-  AlgorithmCache.h
-  AttentionGradKernel.cu
-  AttentionKernel.cu
-  AttentionKernel.h
-  AttentionOperands.cuh
-  AttentionProbe.cpp
-  AttentionProbe.h
-  AttentionTile.cuh
-  Attentions.cpp
-  Attentions.h
-  Batch.cuh
+  Attention/AttentionGradKernel.cu
+  Attention/AttentionKernel.cu
+  Attention/AttentionKernel.h
+  Attention/AttentionOperands.cuh
+  Attention/AttentionProbe.cpp
+  Attention/AttentionProbe.h
+  Attention/AttentionTile.cuh
+  Attention/Attentions.cpp
+  Attention/Attentions.h
+  Attention/CudnnAttention.cpp
+  Attention/CudnnAttention.h
+  Attention/CudnnGraph.cpp
+  Attention/CudnnGraph.h
+  Attention/CudnnPlan.cpp
+  Attention/CudnnPlan.h
+  Attention/MaskKernel.cu
+  Attention/TensorAttention.cu
+  Attention/TensorCore.cuh
+  Attention/TensorKeyGrad.cu
+  Attention/TensorQueryGrad.cu
+  Attention/TensorScores.cuh
+  Attention/TensorTile.cuh
+  Attention/WarpGroup.cuh
   Batches.cpp
   Batches.h
   Check.cpp
   Check.h
   Collectives.cpp
   Collectives.h
-  CommandLine.cpp
-  ConvertKernel.cu
-  ConvertKernel.h
-  CudnnAttention.cpp
-  CudnnAttention.h
-  CudnnGraph.cpp
-  CudnnGraph.h
-  CudnnPlan.cpp
-  CudnnPlan.h
   Gpu.cpp
   Gpu.h
-  Kernel.cuh
+  Kernels/Batch.cuh
+  Kernels/ConvertKernel.cu
+  Kernels/ConvertKernel.h
+  Kernels/Kernel.cuh
+  Kernels/RandomKernel.cu
+  Kernels/RandomKernel.h
+  Kernels/RowTeam.cuh
+  Kernels/ScatterAddKernel.cu
+  Kernels/ScatterAddKernel.h
+  Launch/CommandLine.cpp
+  Launch/Launcher.cpp
+  Launch/Launcher.h
+  Launch/Main.cpp
+  Launch/RankProcesses.cpp
+  Launch/RankProcesses.h
+  Launch/SocketPeers.cpp
+  Launch/SocketPeers.h
   LaunchOrder.cpp
   LaunchOrder.h
-  Launcher.cpp
-  Launcher.h
   LibraryKernels.cpp
   LibraryKernels.h
-  Main.cpp
-  MaskKernel.cu
-  MatmulPlan.cpp
-  MatmulPlan.h
-  Matmuls.cpp
-  Matmuls.h
-  RandomKernel.cu
-  RandomKernel.h
-  RankProcesses.cpp
-  RankProcesses.h
-  RowTeam.cuh
-  ScatterAddKernel.cu
-  ScatterAddKernel.h
-  SocketPeers.cpp
-  SocketPeers.h
+  Matmul/AlgorithmCache.cpp
+  Matmul/AlgorithmCache.h
+  Matmul/MatmulPlan.cpp
+  Matmul/MatmulPlan.h
+  Matmul/Matmuls.cpp
+  Matmul/Matmuls.h
   StepTimer.cpp
-  StepTimer.h
-  TensorAttention.cu
-  TensorCore.cuh
-  TensorKeyGrad.cu
-  TensorQueryGrad.cu
-  TensorScores.cuh
-  TensorTile.cuh
-  WarpGroup.cuh)
+  StepTimer.h)

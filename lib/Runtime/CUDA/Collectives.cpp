@@ -1,6 +1,6 @@
 #include "Collectives.h"
 
-#include "ConvertKernel.h"
+#include "Kernels/ConvertKernel.h"
 
 #include "kerf/Runtime/Shard.h"
 

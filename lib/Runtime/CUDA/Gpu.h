@@ -3,10 +3,10 @@
 #ifndef KERF_RUNTIME_CUDA_GPU_H
 #define KERF_RUNTIME_CUDA_GPU_H
 
-#include "Attentions.h"
+#include "Attention/Attentions.h"
 #include "Batches.h"
 #include "Collectives.h"
-#include "Matmuls.h"
+#include "Matmul/Matmuls.h"
 
 #include "kerf-c/Program.h"
 #include "kerf/Runtime/Device.h"

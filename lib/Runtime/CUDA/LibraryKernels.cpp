@@ -1,8 +1,8 @@
 #include "LibraryKernels.h"
 
-#include "AttentionKernel.h"
-#include "Matmuls.h"
-#include "ScatterAddKernel.h"
+#include "Attention/AttentionKernel.h"
+#include "Kernels/ScatterAddKernel.h"
+#include "Matmul/Matmuls.h"
 
 #include <algorithm>
 

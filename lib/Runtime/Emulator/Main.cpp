@@ -1,7 +1,7 @@
 // kerf-emulator LIBRARY [options] runs an emitted program that was compiled for the host as a
 // shared library. The options are those of the program's own executable.
 
-#include "CUDA/Launcher.h"
+#include "CUDA/Launch/Launcher.h"
 #include "Machine.h"
 
 #include <dlfcn.h>

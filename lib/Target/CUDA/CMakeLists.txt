@@ -66,8 +66,8 @@ target_include_directories(KerfCudaFiles PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 set_target_properties(KerfCudaFiles PROPERTIES CXX_COMPILER_LAUNCHER "" EXPORT_COMPILE_COMMANDS OFF)
 kerf_embed_files(KerfCudaFiles projectFiles ${project_files})
 kerf_embed_files(KerfCudaFiles emulatorHeaders
-  Batch.cuh ${PROJECT_SOURCE_DIR}/lib/Runtime/CUDA/Batch.cuh
-  Kernel.cuh ${PROJECT_SOURCE_DIR}/lib/Runtime/CUDA/Kernel.cuh
-  RowTeam.cuh ${PROJECT_SOURCE_DIR}/lib/Runtime/CUDA/RowTeam.cuh
+  Kernels/Batch.cuh ${PROJECT_SOURCE_DIR}/lib/Runtime/CUDA/Kernels/Batch.cuh
+  Kernels/Kernel.cuh ${PROJECT_SOURCE_DIR}/lib/Runtime/CUDA/Kernels/Kernel.cuh
+  Kernels/RowTeam.cuh ${PROJECT_SOURCE_DIR}/lib/Runtime/CUDA/Kernels/RowTeam.cuh
   Prelude.h ${PROJECT_SOURCE_DIR}/lib/Runtime/Emulator/Prelude.h
   kerf-c/Program.h ${PROJECT_SOURCE_DIR}/include/kerf-c/Program.h)

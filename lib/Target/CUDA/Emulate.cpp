@@ -69,7 +69,7 @@ static Result<std::string> compileForHost(const std::string &program) {
   KERF_TRY(writeSources(folder, emulatorHeaders(), program));
   // Not -include: compilers paste its path between quotes, so the path could not hold one.
   KERF_TRY(writeFile(folder + "/host.cpp", "#include \"Prelude.h\"\n#include \"program.cu\"\n"));
-  command.insert(command.end(), {folder + "/host.cpp", "-o", folder + "/program.so"});
+  command.insert(command.end(), {"-I", folder, folder + "/host.cpp", "-o", folder + "/program.so"});
   KERF_TRY(runTool(command, "compiling the kernels for the host"));
   KERF_TRY(publish(folder + "/program.so", library));
   return library;

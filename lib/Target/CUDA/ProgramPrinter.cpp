@@ -36,8 +36,8 @@ static void printPreamble(ModuleOp module, CodeWriter &out) {
   out.line(
       "// Written by kerf: the kernels of one model on one mesh, and the step that runs them.");
   out.line("");
-  out.line(R"(#include "Batch.cuh")");
-  out.line(R"(#include "RowTeam.cuh")");
+  out.line(R"(#include "Kernels/Batch.cuh")");
+  out.line(R"(#include "Kernels/RowTeam.cuh")");
   if (mentions<BFloat16Type>(module))
     out.line("#include <cuda_bf16.h>");
   if (mentions<Float16Type>(module))

@@ -3,7 +3,7 @@
 #include "EmulatedTest.h"
 #include "HostArena.h"
 
-#include "CUDA/RankProcesses.h"
+#include "CUDA/Launch/RankProcesses.h"
 #include "kerf/Support/File.h"
 
 #include <filesystem>

@@ -1,7 +1,7 @@
 #include "Emulator/Prelude.h"
 
-#include "CUDA/Batch.cuh"
 #include "CUDA/Gpu.h"
+#include "CUDA/Kernels/Batch.cuh"
 #include "EmulatedTest.h"
 
 namespace kerf::cuda {

@@ -40,12 +40,13 @@ if(KERF_CUDNN_LIBRARY)
   add_library(KerfIdleDriver SHARED IdleDriver.cpp)
   set_target_properties(KerfIdleDriver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
     LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/driver)
-  set(planner CudnnGraph.cpp CudnnPlan.cpp)
+  set(planner Attention/CudnnGraph.cpp Attention/CudnnPlan.cpp)
   list(TRANSFORM planner PREPEND ${PROJECT_SOURCE_DIR}/lib/Runtime/CUDA/)
   kerf_add_unit_test(RealCudnnTests NO_MLIR
     SOURCES RealCudnnTest.cpp ${planner} LINK KerfRuntime ${KERF_CUDNN_LIBRARY} ${CMAKE_DL_LIBS})
   add_dependencies(RealCudnnTests KerfIdleDriver)
-  target_include_directories(RealCudnnTests PRIVATE ${PROJECT_SOURCE_DIR}/lib/Runtime)
+  target_include_directories(RealCudnnTests PRIVATE
+    ${PROJECT_SOURCE_DIR}/lib/Runtime ${PROJECT_SOURCE_DIR}/lib/Runtime/CUDA)
   target_include_directories(RealCudnnTests SYSTEM PRIVATE
     ${CUDAToolkit_INCLUDE_DIRS} ${KERF_NCCL_INCLUDE_DIR} ${KERF_CUDNN_INCLUDE_DIR})
   target_compile_definitions(RealCudnnTests PRIVATE KERF_TEST_DRIVER="$<TARGET_FILE:KerfIdleDriver>")

@@ -1,7 +1,7 @@
 #include "EmulatedTest.h"
 #include "HostArena.h"
 
-#include "CUDA/RankProcesses.h"
+#include "CUDA/Launch/RankProcesses.h"
 #include "kerf/Runtime/Shard.h"
 
 #include <csignal>

@@ -2,8 +2,8 @@
 
 #include "Emulator/Prelude.h"
 
-#include "CUDA/Kernel.cuh"
-#include "CUDA/Launcher.h"
+#include "CUDA/Kernels/Kernel.cuh"
+#include "CUDA/Launch/Launcher.h"
 #include "EmulatedTest.h"
 
 #include "kerf/Runtime/Shard.h"

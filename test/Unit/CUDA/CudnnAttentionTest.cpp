@@ -1,6 +1,6 @@
 #include "AttentionLayer.h"
-#include "CUDA/AttentionProbe.h"
-#include "CUDA/RankProcesses.h"
+#include "CUDA/Attention/AttentionProbe.h"
+#include "CUDA/Launch/RankProcesses.h"
 #include "Emulator/Cudnn.h"
 
 #include <cstdlib>

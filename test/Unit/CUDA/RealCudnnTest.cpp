@@ -1,6 +1,6 @@
 // NVIDIA's own cuDNN judges the graphs, for GPUs that are only described to it. Nothing runs.
 
-#include "CUDA/CudnnPlan.h"
+#include "CUDA/Attention/CudnnPlan.h"
 
 #include <gmock/gmock.h>
 

@@ -2,7 +2,7 @@
 
 #include "Emulator/Prelude.h"
 
-#include "CUDA/Kernel.cuh"
+#include "CUDA/Kernels/Kernel.cuh"
 #include "EmulatedTest.h"
 
 namespace kerf::cuda {

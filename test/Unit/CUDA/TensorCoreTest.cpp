@@ -3,7 +3,7 @@
 
 #include "Emulator/Prelude.h"
 
-#include "CUDA/TensorCore.cuh"
+#include "CUDA/Attention/TensorCore.cuh"
 #include "EmulatedTest.h"
 
 namespace kerf::cuda {

@@ -1,0 +1,213 @@
+// Stage boundaries by cost.
+
+#include "Blocks.h"
+#include "StageBoundaries.h"
+#include "Strides.h"
+
+#include "kerf/Dialect/LayoutTable.h"
+#include "kerf/Dialect/Stages.h"
+
+#include <numeric>
+
+namespace kerf {
+
+/// A finer set of boundaries must make the costliest stage this much cheaper, since blocks are what
+/// users think in, and what FSDP and recomputation work on.
+constexpr double worthwhileGain = 1.25;
+
+/// The points that an op's rule spans over those of its largest tensor: 1 unless it is a product.
+static double reuseOf(Operation *op) {
+  std::optional<ShardingRule> rule = getShardingRule(op);
+  if (!rule || (rule->weightUse != WeightUse::Product && !isa<AttentionOp>(op)))
+    return 1;
+  double points = 1;
+  for (const Factor &factor : rule->factors)
+    points *= factor.size;
+  return points / typeOf(op->getResult(0)).getNumElements();
+}
+
+SmallVector<Operation *> findStageWork(func::FuncOp model) {
+  DenseSet<Value> fromInput, fromWeight;
+  for (NamedTensor tensor : NamedTensor::all(model))
+    if (tensor.isInput() || tensor.isWeight())
+      (tensor.isInput() ? fromInput : fromWeight).insert(tensor.value());
+  SmallVector<Operation *> work;
+  for (Operation &op : model.front().without_terminator()) {
+    auto reads = [&](const DenseSet<Value> &set) {
+      return llvm::any_of(op.getOperands(), [&](Value operand) { return set.contains(operand); });
+    };
+    const bool readsInput = reads(fromInput);
+    if (readsInput)
+      fromInput.insert_range(op.getResults());
+    if (!reads(fromWeight) && !(readsInput && reuseOf(&op) > 1))
+      continue;
+    fromWeight.insert_range(op.getResults());
+    if (readsInput)
+      work.push_back(&op);
+  }
+  return work;
+}
+
+namespace {
+
+class Balancer {
+public:
+  Balancer(func::FuncOp model, ArrayRef<Operation *> work)
+      : work(work), layouts(model), blocks(model) {
+    costBefore.push_back(0);
+    for (Operation *op : work)
+      costBefore.push_back(costBefore.back() + costOf(op));
+    measureCrossings();
+  }
+
+  /// From the coarsest to the finest, the places where a stage may begin: at a block; where no more
+  /// is sent than between blocks; where the module changes; anywhere.
+  std::array<SmallVector<size_t>, 4> findCandidates() const {
+    auto isInLoss = [&](size_t at) { return modulePath(work[at]->getLoc()) == lossPath; };
+    auto beginsBlock = [&](size_t at) { return blocks.of(work[at]) != blocks.of(work[at - 1]); };
+    double waist = 0;
+    for (size_t at = 1; at < work.size(); ++at)
+      if (beginsBlock(at) && !isInLoss(at))
+        waist = std::max(waist, crossing[at]);
+    std::array<SmallVector<size_t>, 4> tiers;
+    for (size_t at = 1; at < work.size() && !isInLoss(at); ++at) {
+      const bool changes = modulePath(work[at]->getLoc()) != modulePath(work[at - 1]->getLoc());
+      const size_t first = beginsBlock(at) ? 0 : !changes ? 3 : crossing[at] <= waist ? 1 : 2;
+      for (size_t tier = first; tier < tiers.size(); ++tier)
+        tiers[tier].push_back(at);
+    }
+    return tiers;
+  }
+
+  /// The least cost of the costliest stage.
+  double bottleneck(ArrayRef<size_t> candidates, int64_t stages) const {
+    const SmallVector<double> before = costsAt(candidates);
+    auto fits = [&](double limit) {
+      const double *at = before.begin();
+      for (int64_t stage = 0; stage < stages; ++stage)
+        at = std::upper_bound(at, before.end(), *at + limit) - 1;
+      return at == &before.back();
+    };
+    double low = 0, high = before.back();
+    for (int round = 0; round < 50; ++round)
+      (fits((low + high) / 2) ? high : low) = (low + high) / 2;
+    return high * (1 + 1e-9);
+  }
+
+  /// Of the splits whose costliest stage is least, the most even.
+  SmallVector<size_t> split(ArrayRef<size_t> candidates, int64_t stages) const {
+    const SmallVector<double> before = costsAt(candidates);
+    const double limit = bottleneck(candidates, stages);
+    std::vector<double> squares(before.size(), INFINITY);
+    std::vector<std::vector<uint32_t>> previous(stages, std::vector<uint32_t>(before.size()));
+    squares[0] = 0;
+    for (int64_t stage = 0; stage < stages; ++stage) {
+      std::vector<double> next(before.size(), INFINITY);
+      for (size_t from = 0; from < before.size(); ++from)
+        for (size_t to = from + 1; std::isfinite(squares[from]) && to < before.size() &&
+                                   before[to] - before[from] <= limit;
+             ++to)
+          if (const double cost = before[to] - before[from]; squares[from] + cost * cost < next[to])
+            std::tie(next[to], previous[stage][to]) = std::pair(squares[from] + cost * cost, from);
+      squares = std::move(next);
+    }
+    SmallVector<size_t> starts(stages - 1);
+    for (size_t stage = stages - 1, at = before.size() - 1; stage > 0; --stage)
+      starts[stage - 1] = candidates[(at = previous[stage][at]) - 1];
+    return starts;
+  }
+
+private:
+  double localElements(Value value) const {
+    return llvm::product_of(layouts.get(value).localShape(shapeOf(value)), 1.0);
+  }
+  double localBytes(Value value) const {
+    return localElements(value) * byteWidth(elementTypeOf(value));
+  }
+
+  /// For one microbatch on one rank. An elementwise op fuses with a neighbour, and costs nothing.
+  double costOf(Operation *op) const {
+    if (isa<ElementwiseOp>(op) || isView(op))
+      return 1;
+    double bytes = localBytes(op->getResult(0)), flops = 0;
+    for (Value operand : op->getOperands())
+      bytes += localBytes(operand);
+    if (auto attention = dyn_cast<AttentionOp>(op)) {
+      const int64_t keys = shapeOf(attention.getKey())[keyDimOf(attention)];
+      flops = 2.0 * keys * (localElements(attention.getQuery()) + localElements(attention));
+    } else if (reuseOf(op) > 1) {
+      flops = 2 * localPoints(op);
+    }
+    return estimateWork(flops, bytes);
+  }
+
+  static size_t keyDimOf(AttentionOp op) {
+    const size_t dim = op.getSpec().split(',').second.split(',').first.find('t');
+    return dim == StringRef::npos ? 0 : dim;
+  }
+
+  /// The product of the factors' sizes, each as its most finely split tensor has it.
+  double localPoints(Operation *op) const {
+    const ShardingRule rule = *getShardingRule(op);
+    auto sizes = llvm::map_to_vector(rule.factors, std::mem_fn(&Factor::size));
+    for (auto [tensor, factors] : llvm::enumerate(rule.tensors)) {
+      Value value = tensorOf(op, tensor);
+      for (auto [factor, size] :
+           llvm::zip_equal(factors, layouts.get(value).localShape(shapeOf(value))))
+        sizes[factor] = std::min(sizes[factor], size);
+    }
+    return llvm::product_of(sizes, 1.0);
+  }
+
+  /// The bytes that would be sent if a stage began at each place.
+  void measureCrossings() {
+    DenseMap<Operation *, size_t> places;
+    for (auto [place, op] : llvm::enumerate(work))
+      places[op] = place;
+    crossing.assign(work.size() + 1, 0);
+    for (auto [place, op] : llvm::enumerate(work))
+      for (Value result : op->getResults()) {
+        size_t last = place;
+        for (Operation *user : result.getUsers())
+          last = std::max(last, places.lookup(user));
+        crossing[place + 1] += bytesOf(result);
+        crossing[last + 1] -= bytesOf(result);
+      }
+    std::partial_sum(crossing.begin(), crossing.end(), crossing.begin());
+  }
+
+  /// The cost before the start, each candidate and the end.
+  SmallVector<double> costsAt(ArrayRef<size_t> candidates) const {
+    SmallVector<double> before{0};
+    for (size_t at : candidates)
+      before.push_back(costBefore[at]);
+    before.push_back(costBefore.back());
+    return before;
+  }
+
+  ArrayRef<Operation *> work;
+  LayoutTable layouts;
+  Blocks blocks;
+  std::vector<double> costBefore, crossing;
+};
+
+} // namespace
+
+Result<SmallVector<size_t>> balanceStages(func::FuncOp model, ArrayRef<Operation *> work,
+                                          int64_t stages) {
+  const Balancer balancer(model, work);
+  const auto tiers = balancer.findCandidates();
+  const auto *tier = llvm::find_if(
+      tiers, [&](ArrayRef<size_t> candidates) { return std::ssize(candidates) + 1 >= stages; });
+  if (tier == tiers.end() || work.empty())
+    return Error{"the model cannot be cut into " + std::to_string(stages) + " stages: only " +
+                     std::to_string(work.empty() ? 0 : tiers.back().size() + 1) +
+                     " of its ops work on activations",
+                 "make 'pp' or --stages-per-rank smaller"};
+  if (tier == tiers.begin() && balancer.bottleneck(tiers[0], stages) >
+                                   worthwhileGain * balancer.bottleneck(tiers[1], stages))
+    ++tier;
+  return balancer.split(*tier, stages);
+}
+
+} // namespace kerf

@@ -1,0 +1,3 @@
+kerf_add_passes(KerfLocalize
+  SOURCES Localize.cpp
+  USES KerfAnalysis KerfPassSupport)

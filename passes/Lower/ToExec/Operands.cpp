@@ -1,0 +1,103 @@
+#include "Operands.h"
+
+#include "Views.h"
+
+namespace kerf {
+
+MatrixOperand::MatrixOperand(EinsumOp product, unsigned side) : matrix(product->getOperand(side)) {
+  auto transpose = matrix.getDefiningOp<TransposeOp>();
+  isTransposed = transpose && transpose.getOrder() == ArrayRef<int64_t>({0, 2, 1});
+  matrix = isTransposed ? transpose.getInput() : matrix;
+}
+
+Value MatrixOperand::readLikewise(TensorBuilder &b, Value other) const {
+  return isTransposed ? b.transpose(other, {0, 2, 1}) : other;
+}
+
+Operation *writerOf(Value matrix) {
+  SmallVector<Operation *> views;
+  for (; isView(matrix.getDefiningOp()); matrix = views.back()->getOperand(0))
+    views.push_back(matrix.getDefiningOp());
+  std::optional<Strides> strides = Strides::rowMajor(shapeOf(matrix));
+  for (Operation *view : llvm::reverse(views))
+    if (strides = stridesThrough(view, *strides); !strides)
+      return view;
+  return llvm::all_of(views, llvm::IsaPred<ReshapeOp, TransposeOp>) && takesAnyStrides(matrix)
+             ? matrix.getDefiningOp()
+             : nullptr;
+}
+
+bool isWrittenAnyway(Value matrix, Operation *reader, const Order &order) {
+  Operation *writer = writerOf(matrix);
+  return writer && order.sectionOf(writer) == order.sectionOf(reader);
+}
+
+namespace {
+
+class Padder {
+public:
+  explicit Padder(func::FuncOp model) : order(model) {}
+
+  void pad(EinsumOp product) {
+    const MatrixOperand operands[] = {{product, 0}, {product, 1}};
+    // Each of m, k and n, and the dimension that it is of each operand.
+    for (auto dims : {Dims{1, none}, Dims{2, 1}, Dims{none, 2}}) {
+      const int64_t size =
+          dims[0] != none ? shapeOf(product.getLhs())[dims[0]] : shapeOf(product)[2];
+      bool isAlongRows = dims[0] == none, isFree = true;
+      for (auto [operand, dim] : llvm::zip_equal(operands, dims)) {
+        isAlongRows |= dim != none && operand.storedDim(dim) == 2;
+        isFree &= dim == none || isWrittenAnyway(operand.matrix, product, order) ||
+                  padded.contains({operand.matrix, operand.storedDim(dim)});
+      }
+      if (size >= leastSize && size % multiple != 0 && isAlongRows && isFree)
+        return padAlong(product, operands, dims);
+    }
+  }
+
+private:
+  using Dims = std::array<int64_t, 2>;
+  /// From this size on, the padding adds less than 1% to the work.
+  static constexpr int64_t none = -1, multiple = 8, leastSize = 1024;
+
+  void padAlong(EinsumOp product, ArrayRef<MatrixOperand> operands, Dims dims) {
+    OpBuilder builder(product);
+    TensorBuilder b(builder, product.getLoc());
+    SmallVector<Value, 2> factors(product->getOperands());
+    for (auto [operand, dim, factor] : llvm::zip_equal(operands, dims, factors)) {
+      if (dim == none)
+        continue;
+      const int64_t stored = operand.storedDim(dim);
+      Value &whole = padded[{operand.matrix, stored}];
+      if (!whole) {
+        whole = b.resize(operand.matrix, stored,
+                         llvm::alignTo(shapeOf(operand.matrix)[stored], multiple));
+        markInPlace(whole.getDefiningOp());
+      }
+      factor = operand.readLikewise(b, whole);
+    }
+    Value result = b.einsum(matmulSpec, factors[0], factors[1]);
+    for (int64_t dim : {1, 2})
+      result = b.resize(result, dim, shapeOf(product)[dim]);
+    product.getResult().replaceAllUsesWith(result);
+  }
+
+  Order order;
+  DenseMap<std::pair<Value, int64_t>, Value> padded;
+};
+
+} // namespace
+
+void padProducts(func::FuncOp model) {
+  auto products = llvm::filter_to_vector(model.getOps<EinsumOp>(), [](EinsumOp product) {
+    return product.getSpec() == matmulSpec && byteWidth(elementTypeOf(product)) == 2;
+  });
+  if (products.empty())
+    return;
+  Padder padder(model);
+  for (EinsumOp product : products)
+    padder.pad(product);
+  eraseDeadOps(model);
+}
+
+} // namespace kerf

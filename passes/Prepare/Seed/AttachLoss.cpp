@@ -1,0 +1,219 @@
+// Afterwards the model's one result is the mean cross-entropy of its first output, and its weights
+// are f32 or wider. The loss is plain ops, so logits that are split by class stay split, and only
+// three numbers for each token are communicated.
+//
+//   loss = sum over counted tokens of (log(sum(exp(x))) - (1 - e) x[label] - e mean(x)) / count
+
+#include "Blocks.h"
+#include "LibraryOps.h"
+#include "ModelPass.h"
+#include "Signature.h"
+#include "Strides.h"
+#include "Trainable.h"
+
+#include "kerf/Dialect/Conventions.h"
+#include "kerf/Dialect/TensorBuilder.h"
+#include "kerf/Dialect/TrainingNotes.h"
+#include "kerf/Runtime/Program.h"
+#include "kerf/Runtime/SequenceInputs.h"
+#include "kerf/Support/Wording.h"
+
+namespace kerf {
+#define GEN_PASS_DEF_ATTACHLOSSPASS
+#include "kerf/Passes/Passes.h.inc"
+
+using enum Function;
+using rt::ignoredLabel;
+
+/// A matrix starts random, a vector that scales as ones, and one that shifts as zeros.
+static StringRef initialValueOf(NamedTensor weight) {
+  if (weight.view().getShape().size() > 1)
+    return "normal";
+  Value value = weight.value();
+  while (!value.use_empty() && value.user_begin()->getNumResults() == 1) {
+    Operation *user = *value.user_begin();
+    value = user->getResult(0);
+    if (isa<EinsumOp>(user))
+      return "normal";
+    if (!isView(user) && !definedBy(value, Cast))
+      return definedBy(value, Mul) || definedBy(value, Div) ? "ones" : "zeros";
+  }
+  return "zeros";
+}
+
+static void makeMasterWeights(func::FuncOp model) {
+  OpBuilder builder(model.getContext());
+  SignatureEditor editor(model);
+  for (NamedTensor tensor : NamedTensor::all(model))
+    if (tensor.isWeight() && isa<FloatType>(elementTypeOf(tensor.value())))
+      editor.set(tensor.position(), attr::initial, builder.getStringAttr(initialValueOf(tensor)));
+
+  for (NamedTensor tensor : NamedTensor::all(model)) {
+    Value weight = tensor.value();
+    Type narrow = elementTypeOf(weight);
+    if (!tensor.isWeight() || !(narrow.isBF16() || narrow.isF16()))
+      continue;
+    weight.setType(typeOf(weight).clone(builder.getF32Type()));
+    if (weight.use_empty())
+      continue;
+    Operation *first =
+        *llvm::min_element(weight.getUsers(), std::mem_fn(&Operation::isBeforeInBlock));
+    builder.setInsertionPoint(first);
+    Value narrowed = TensorBuilder(builder, first->getLoc()).cast(weight, narrow);
+    weight.replaceAllUsesExcept(narrowed, narrowed.getDefiningOp());
+  }
+}
+
+/// Opens the attentions whose gradients kerf.attention_grad cannot give.
+static void decomposeAttentions(func::FuncOp model) {
+  DenseSet<Value> trained;
+  for (NamedTensor tensor : NamedTensor::all(model))
+    if (tensor.isWeight())
+      trained.insert(tensor.value());
+  for (Operation &op : llvm::make_early_inc_range(model.front())) {
+    SmallVector<Value> results = op.getResults();
+    if (llvm::none_of(op.getOperands(), [&](Value operand) { return trained.contains(operand); }))
+      continue;
+    if (auto attention = dyn_cast<AttentionOp>(op);
+        attention && (!fitsLibrary(attention) || attention.getFirstPosition() ||
+                      trained.contains(attention.getMask()))) {
+      OpBuilder builder(attention);
+      attention.replaceAllUsesWith(results[0] = attention.decompose(builder));
+      attention.erase();
+    }
+    for (Value result : results)
+      if (isa<FloatType>(elementTypeOf(result)))
+        trained.insert(result);
+  }
+}
+
+/// The term that the model's config adds to its loss, or null.
+static Value findExtraLoss(func::FuncOp model) {
+  for (unsigned index : llvm::seq(model.getNumResults()))
+    if (NamedTensor output = NamedTensor::result(model, index);
+        output.name() == extraLossOutput && rankOf(output.value()) == 0)
+      return output.value();
+  return {};
+}
+
+namespace {
+
+class LossBuilder {
+public:
+  LossBuilder(func::FuncOp model, NamedTensor output)
+      : model(model), logits(output.value()), view(output.view()), builder(model.getContext()),
+        b(builder, NameLoc::get(builder.getStringAttr(lossPath))), signature(model) {
+    for (auto [dim, source] : llvm::enumerate(view.getDims()))
+      (source + 1 == std::ssize(view.getShape()) ? classDims : tokenDims).push_back(dim);
+  }
+
+  void run() {
+    Value extra = findExtraLoss(model), labels = addLabels();
+    // The barriers keep the count on all of a rank's labels, and out of the loop over microbatches.
+    builder.setInsertionPointToStart(&model.front());
+    Value all = BarrierOp::create(builder, b.location, labels.getType(), labels, int64_t(0));
+    Value count = total(b.cast(b.apply(Ne, all, ignoredLabel), builder.getI64Type()));
+    count = BarrierOp::create(builder, b.location, count.getType(), count, int64_t(0));
+
+    builder.setInsertionPoint(model.front().getTerminator());
+    Value isIgnored = b.apply(Eq, labels, ignoredLabel);
+    Value target = b.apply(Select, {isIgnored, b.splatLike(0, labels), labels});
+    target = CheckIndexOp::create(builder, b.location, target.getType(), target, int64_t(0),
+                                  view.getShape().back());
+    Value losses = tokenLosses(target);
+    Value sum = total(b.apply(Select, {isIgnored, b.splatLike(0, losses), losses}));
+    Value loss = b.apply(Div, {sum, b.cast(count, elementTypeOf(sum))});
+    if (extra)
+      loss = b.apply(Add, {loss, b.cast(extra, elementTypeOf(loss))});
+    signature.removeResults();
+    signature.addResult(b.cast(loss, builder.getF32Type()),
+                        {{attr::output, builder.getStringAttr("loss")}});
+  }
+
+private:
+  Value addLabels() {
+    auto ofTokens = [&](ArrayRef<int64_t> values) {
+      return llvm::map_to_vector(tokenDims, [&](int64_t dim) { return values[dim]; });
+    };
+    auto own =
+        ViewAttr::get(model.getContext(), view.getShape().drop_back(), view.getStart().drop_back(),
+                      ofTokens(view.getDims()), ofTokens(view.getSteps()));
+    return signature.addArgument(
+        RankedTensorType::get(ofTokens(shapeOf(logits)), builder.getI64Type()),
+        {{attr::input, builder.getStringAttr("labels")}, {attr::view, own}});
+  }
+
+  Value total(Value input) {
+    return b.reduce(Reduction::Sum, input, llvm::to_vector(llvm::seq(rankOf(input))));
+  }
+
+  Value tokenLosses(Value target) {
+    Value x = b.widen(logits), zeros = b.splatLike(0, x);
+    ArrayRef<int64_t> shape = shapeOf(x);
+    auto spread = [&](Value perToken) { return b.broadcast(perToken, shape, tokenDims); };
+    auto sum = [&](Value input) { return b.reduce(Reduction::Sum, input, classDims); };
+
+    Value largest = b.reduce(Reduction::Max, x, classDims);
+    largest = DetachOp::create(builder, b.location, largest.getType(), largest);
+    Value mass = sum(b.apply(Exp, b.apply(Sub, {x, spread(largest)})));
+
+    Value index = b.integerSplat(0, shape, builder.getI64Type());
+    for (int64_t dim : classDims)
+      index = b.apply(Add, {index, b.apply(Mul, b.iota(shape, dim), view.getSteps()[dim])});
+    Value smoothing =
+        b.broadcast(b.cast(signature.addSetting(rt::setting::labelSmoothing, builder.getF32Type()),
+                           elementTypeOf(x)),
+                    shape, {});
+    // Selects, and not products with zero, since a logit may be minus infinity.
+    Value own = b.apply(Mul, {x, b.apply(Sub, {b.splatLike(1, x), smoothing})});
+    Value even = b.apply(Mul, {x, b.apply(Mul, smoothing, 1.0 / view.getShape().back())});
+    Value expected =
+        sum(b.apply(Add, {b.apply(Select, {b.apply(Eq, {index, spread(target)}), own, zeros}),
+                          b.apply(Select, {b.apply(Gt, smoothing, 0), even, zeros})}));
+
+    // Side by side, the two sums share one collective.
+    SmallVector<int64_t> row{1};
+    llvm::append_range(row, shapeOf(mass));
+    Value both = b.concat({b.reshape(mass, row), b.reshape(expected, row)}, 0);
+    both = BarrierOp::create(builder, b.location, both.getType(), both, int64_t(0));
+    auto part = [&](int64_t at) { return b.reshape(b.slice(both, 0, at, 1), shapeOf(mass)); };
+    return b.apply(Add, {b.apply(Log, part(0)), b.apply(Sub, {largest, part(1)})});
+  }
+
+  func::FuncOp model;
+  Value logits;
+  ViewAttr view;
+  OpBuilder builder;
+  TensorBuilder b;
+  SignatureExtender signature;
+  SmallVector<int64_t> tokenDims, classDims;
+};
+
+Status checkHasExtraLoss(func::FuncOp model) {
+  if (StringRef key = extraLossKey(model->getParentOfType<ModuleOp>());
+      !key.empty() && !findExtraLoss(model))
+    return Error{"the config's " + quote(key) +
+                     " adds a term to the loss, but the model was imported without it",
+                 "train from the Hugging Face directory or config itself"};
+  return {};
+}
+
+Status checkImporterAgrees(func::FuncOp model) {
+  return raiseNotedRefusal(model->getParentOfType<ModuleOp>());
+}
+
+struct AttachLoss : ModelPass<impl::AttachLossPassBase<AttachLoss>> {
+  LogicalResult runOnModel(func::FuncOp model) override {
+    for (auto check : {checkImporterAgrees, checkReturnsLogits, checkHasExtraLoss})
+      if (Status status = check(model); !status.ok())
+        return emitError(UnknownLoc::get(&getContext()), status.error());
+    makeMasterWeights(model);
+    decomposeAttentions(model);
+    LossBuilder(model, NamedTensor::result(model, 0)).run();
+    eraseDeadOps(model);
+    return success();
+  }
+};
+
+} // namespace
+} // namespace kerf

@@ -1,0 +1,3 @@
+kerf_add_passes(KerfReshardCollectives
+  SOURCES AlignReplicas.cpp Causes.cpp OpSplit.cpp Origins.cpp OverlapTp.cpp Reshard.cpp
+  USES KerfAnalysis KerfPassSupport)

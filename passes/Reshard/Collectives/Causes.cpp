@@ -1,0 +1,134 @@
+#include "Causes.h"
+
+#include "kerf/Support/Wording.h"
+
+#include <set>
+
+namespace kerf {
+
+static std::string nameOf(Operation *op) {
+  // The model has no barriers, so the user knows only what they pass on.
+  while (isa<BarrierOp>(op) && op->getOperand(0).getDefiningOp())
+    op = op->getOperand(0).getDefiningOp();
+  if (op->hasTrait<OpTrait::IsTerminator>())
+    return "the output";
+  if (auto elementwise = dyn_cast<ElementwiseOp>(op))
+    return "the " + stringifyEnum(elementwise.getFunction()).str();
+  return "the " + op->getName().stripDialect().str();
+}
+
+/// " (the tp solver splits 'fc.weight')"
+static std::string describe(const std::optional<Origin> &origin) {
+  if (!origin)
+    return "";
+  if (!origin->tensor)
+    return " (sequence parallelism splits the tokens)";
+  return " (" + origin->chooser.str() + (origin->tensor->isOutput() ? " places " : " splits ") +
+         quote(origin->tensor->name()) + ")";
+}
+
+/// What the user wrote is the first thing to change.
+static std::string advise(ArrayRef<std::optional<Origin>> sides) {
+  SetVector<std::string, std::vector<std::string>, std::set<std::string>> entries, tensors;
+  bool isSequence = false;
+  for (const std::optional<Origin> &origin : sides) {
+    isSequence |= origin && !origin->tensor;
+    if (origin && origin->isEntry())
+      entries.insert(origin->chooser.str());
+    else if (origin && origin->tensor && !origin->tensor->isInput())
+      tensors.insert(quote(origin->tensor->name()));
+  }
+  if (isSequence)
+    return "without sequence parallelism there is no such split";
+  if (!entries.empty())
+    return "to avoid this, change " + llvm::join(entries, " or ");
+  if (!tensors.empty())
+    return "a layout map can give " + llvm::join(tensors, " or ") + " another layout";
+  return sides.front() ? "the op mixes the examples of the batch, so only another mesh avoids this"
+                       : "";
+}
+
+/// The user never named the axis of the microbatches, so it is shown only if it is the matter.
+static Layout withoutTime(Layout layout, const LayoutTable &layouts) {
+  for (Axes &axes : layout.dims)
+    llvm::erase(axes, layouts.timeAxis());
+  if (layout.pending.size() > 1)
+    llvm::erase(layout.pending, layouts.timeAxis());
+  return layout;
+}
+
+/// Whether the rule of `user` lets nothing split a dimension of `value` that is split in `layout`.
+static bool readsWhole(Operation *user, Value value, const Layout &layout) {
+  const std::optional<ShardingRule> rule = getShardingRule(user);
+  for (OpOperand &operand : user->getOpOperands())
+    if (rule && operand.get() == value && operand.getOperandNumber() < rule->numOperands)
+      for (auto [factor, axes] :
+           llvm::zip_equal(rule->tensors[operand.getOperandNumber()], layout.dims))
+        if (rule->factors[factor].kind == FactorKind::Whole && !axes.empty())
+          return true;
+  return false;
+}
+
+Cause causeOfPending(Operation *op, const Layout &result, const Origins &origins) {
+  std::optional<Origin> origin = origins.ofOp(op, result.pending);
+  if (!origin)
+    origin = origins.ofValue(op->getResult(0), result, result.pending);
+  return {op->getLoc(),
+          origins.phaseOf(op).str() + nameOf(op) +
+              (result.pendingIsMax ? " takes a maximum" : " sums") +
+              " over a dimension that is split over " +
+              origins.layouts.mesh().str(withoutTime(result, origins.layouts).pending) +
+              describe(origin)};
+}
+
+Cause causeOfMove(Value value, const Layout &from, const Layout &to, Operation *user,
+                  const Origins &origins) {
+  const Mesh &mesh = origins.layouts.mesh();
+  while (isa<BarrierOp>(user) && !user->use_empty())
+    user = *user->user_begin();
+  std::optional<NamedTensor> tensor = NamedTensor::of(value);
+  const std::string subject =
+      origins.phaseOf(user).str() +
+      (tensor ? quote(tensor->name()) : "the result of " + nameOf(value.getDefiningOp()));
+  Axes moved;
+  for (auto [before, after] : llvm::zip_equal(from.dims, to.dims))
+    moved.append(std::mismatch(before.begin(), before.end(), after.begin(), after.end()).first,
+                 before.end());
+  Location location = modulePath(value.getLoc()).empty() ? user->getLoc() : value.getLoc();
+  if (moved.empty())
+    return {location,
+            subject + " is " + from.str(mesh) + ", but " + nameOf(user) + " needs " + to.str(mesh)};
+
+  // The user wants an axis for something else, or another axis on this dimension.
+  Axes wanted;
+  for (auto [before, after] : llvm::zip_equal(from.dims, to.dims))
+    wanted.append(std::mismatch(after.begin(), after.end(), before.begin(), before.end()).first,
+                  after.end());
+  wanted.append(moved);
+  const std::optional<Origin> has = origins.ofValue(value, from, moved);
+  const bool isWhole = wanted == moved && readsWhole(user, value, from);
+  std::optional<Origin> needs = isWhole ? std::nullopt : origins.ofNeed(user, value, to, wanted);
+  if (describe(needs) == describe(has))
+    needs.reset();
+  auto show = [&](const Layout &layout) {
+    const std::optional<Axis> time = origins.layouts.timeAxis();
+    return (time && overlaps(wanted, *time) ? layout : withoutTime(layout, origins.layouts))
+        .str(mesh);
+  };
+  return {location,
+          subject + " is " + show(from) + describe(has) + ", but " + nameOf(user) + " needs " +
+              show(to) + (isWhole ? ", since it reads all of that dimension" : describe(needs)),
+          advise({has, needs})};
+}
+
+void warnOfWholeGather(Value value, const Layout &from, const Layout &to, const Cause &cause,
+                       const LayoutTable &layouts) {
+  const Mesh &mesh = layouts.mesh();
+  InFlightDiagnostic warning = emitWarning(cause.location);
+  warning << "going from " << from.str(mesh) << " to " << to.str(mesh) << " gathers a whole "
+          << formatShape({shapeOf(value).data(), shapeOf(value).size()}) << " tensor ("
+          << formatBytes(bytesOf(value)) << ") on every rank";
+  warning.attachNote() << cause.why << "; give both sides the same axes, or sizes that they divide";
+}
+
+} // namespace kerf

@@ -1,0 +1,3 @@
+kerf_add_passes(KerfReshardStatistics
+  SOURCES AddStatistics.cpp TensorStatistics.cpp
+  USES KerfAnalysis KerfPassSupport)

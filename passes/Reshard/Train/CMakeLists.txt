@@ -1,0 +1,3 @@
+kerf_add_passes(KerfReshardTrain
+  SOURCES AddOptimizer.cpp Differentiate.cpp SavedValues.cpp
+  USES KerfAnalysis KerfPassSupport)

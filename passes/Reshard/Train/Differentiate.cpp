@@ -1,0 +1,290 @@
+// Afterwards the function also returns the gradient of its first result for each trained weight.
+// No collective is written here: the backward ops are partitioned like any others.
+//
+// A value's gradient takes the value's layout, but only once all its terms are summed. The terms
+// from the query, key and value therefore stay pending, and share one all-reduce.
+
+#include "ModelPass.h"
+#include "SavedValues.h"
+#include "Signature.h"
+#include "Trainable.h"
+
+#include "kerf/Dialect/Backward.h"
+#include "kerf/Dialect/LayoutTable.h"
+#include "kerf/Dialect/Stages.h"
+#include "kerf/Dialect/Statistics.h"
+#include "kerf/Support/Wording.h"
+
+#include "llvm/ADT/StringSet.h"
+
+namespace kerf {
+#define GEN_PASS_DEF_DIFFERENTIATEPASS
+#include "kerf/Passes/Passes.h.inc"
+
+namespace {
+
+class Differentiator {
+public:
+  Differentiator(func::FuncOp model, Recompute recompute, Regather regather, bool regathersInputs)
+      : model(model), layouts(model), blocks(model), builder(model.front().getTerminator()),
+        saved(model, blocks, builder, recompute, regather), regathersInputs(regathersInputs),
+        recomputes(recompute != Recompute::None) {}
+
+  LogicalResult run(const DenseSet<Value> &frozen) {
+    if (Status status = checkGradientsArrive(model, frozen); !status.ok())
+      return emitError(builder.getUnknownLoc(), status.error());
+    auto forward = llvm::to_vector(llvm::make_pointer_range(model.front().without_terminator()));
+    markTrained(frozen);
+    fixLayouts();
+    Value loss = model.front().getTerminator()->getOperand(0);
+    gradients[loss] = TensorBuilder(builder, loss.getLoc()).splatLike(1, loss);
+    for (Operation *op : llvm::reverse(forward)) {
+      if (failed(passBack(op)))
+        return failure();
+      for (Value weight : firstReadBy.lookup(op))
+        if (Value gradient = gradientOf(weight))
+          gradients[weight] = complete(weight, gradient, blocks.of(op));
+    }
+    return returnGradients();
+  }
+
+private:
+  void markTrained(const DenseSet<Value> &frozen) {
+    for (NamedTensor tensor : NamedTensor::all(model))
+      if (tensor.isWeight() && isa<FloatType>(elementTypeOf(tensor.value())) &&
+          !frozen.contains(tensor.value()))
+        trained.insert(tensor.value());
+    DenseSet<Value> unread = trained;
+    for (Operation &op : model.front())
+      for (Value operand : op.getOperands()) {
+        if (unread.erase(operand))
+          firstReadBy[&op].push_back(operand);
+        for (Value result : op.getResults())
+          if (trained.contains(operand) && isa<FloatType>(elementTypeOf(result)) &&
+              !isa<DetachOp>(op))
+            trained.insert(result);
+      }
+  }
+
+  /// The backward pass follows the forward pass's layouts, and never changes them.
+  void fixLayouts() {
+    SignatureEditor editor(model);
+    for (unsigned argument : llvm::seq(model.getNumArguments()))
+      editor.set(argument, attr::fixed, builder.getUnitAttr());
+    for (Operation &op : model.front().without_terminator())
+      op.setDiscardableAttr(attr::fixed, builder.getUnitAttr());
+  }
+
+  /// The sum of all the terms of the gradient of `primal`, or null if there are none.
+  Value gradientOf(Value primal) {
+    Value gradient = gradients.lookup(primal);
+    Operation *op = gradient ? gradient.getDefiningOp() : nullptr;
+    if (op && op->getNumResults() == 1 && !op->hasAttr(attr::fixed)) {
+      layouts.set(gradient, layouts.get(primal));
+      op->setDiscardableAttr(attr::fixed, builder.getUnitAttr());
+    }
+    return gradient;
+  }
+
+  LogicalResult passBack(Operation *op) {
+    if (llvm::none_of(op->getResults(), [&](Value result) { return gradients.contains(result); }))
+      return success();
+    auto rule = dyn_cast<GradientOpInterface>(op);
+    if (!rule)
+      return emitError(op->getLoc(),
+                       Error{quote(op->getName().getStringRef()) + " has no gradient rule",
+                             "attach GradientOpInterface to it, or freeze the weights before it"});
+    if (elementTypeOf(op->getResult(0)).isF16())
+      return emitError(builder.getUnknownLoc(),
+                       Error{"the model computes in f16, where small gradients underflow, and kerf "
+                             "does not scale the loss",
+                             "train with --precision bf16 or --precision f32"});
+    saved.enter(blocks.of(op));
+    auto getSaved = [&](Value value) {
+      auto product = dyn_cast<EinsumOp>(op);
+      // A norm's rule repeats a part of the norm. Shared with the forward pass, that is stored: in
+      // f32, though the input may be narrower.
+      const bool isApart =
+          product ? regathersInputs
+                  : isa<NormOp>(op) && (recomputes || byteWidth(elementTypeOf(value)) < 4);
+      Value copy = isApart ? saved.getApart(value) : saved.get(value);
+      return product && copy != value ? asProductReadsIt(product, value, copy) : copy;
+    };
+    Backward b(builder, op->getLoc(), gradientOf(op->getResult(0)), getSaved);
+    for (auto [index, operand] : llvm::enumerate(op->getOperands())) {
+      Value term = trained.contains(operand) ? rule.gradient(b, index) : Value();
+      if (!term)
+        continue;
+      // A master weight's gradient is widened before the ranks add it up.
+      if (isa<BlockArgument>(operand) && definedBy(op->getResult(0), Function::Cast) &&
+          definedBy(term, Function::Cast))
+        term.getDefiningOp()->setDiscardableAttr(attr::carry, builder.getUnitAttr());
+      Value &sum = gradients[operand];
+      sum = sum ? b.apply(Function::Add, {sum, term}) : term;
+    }
+    return success();
+  }
+
+  /// A layer that needs an axis for its weight gathers its input over it. So does its backward
+  /// pass: moving the other tensors may look cheaper, but the layers that read one input share
+  /// this.
+  Value asProductReadsIt(EinsumOp product, Value input, Value copy) {
+    const ShardingRule rule = product.getShardingRule();
+    const unsigned own = product->getOperand(0) == input ? 0 : 1;
+    const Layout result = layouts.get(product), weight = layouts.get(product->getOperand(1 - own));
+    Layout read = layouts.get(input);
+    for (auto [axes, factor] : llvm::zip_equal(read.dims, rule.tensors[own]))
+      if (std::optional<unsigned> dim = rule.dimOf(rule.numOperands, factor))
+        llvm::erase_if(axes, [&](Axis axis) {
+          return !overlaps(result.dims[*dim], axis) && result.uses(axis) && weight.uses(axis);
+        });
+    if (read == layouts.get(input))
+      return copy;
+    auto gathered = BarrierOp::create(builder, input.getLoc(), input.getType(), copy, int64_t(-1));
+    layouts.set(gathered, read);
+    gathered->setDiscardableAttr(attr::fixed, builder.getUnitAttr());
+    return gathered;
+  }
+
+  /// Reduces a gradient as soon as it is whole, so that this overlaps the rest of the pass.
+  Value complete(Value weight, Value gradient, int64_t block) {
+    return moveInBucket(builder, blocks, block, Traffic::Gradients, gradient,
+                        layouts.toAttr(layouts.get(weight)));
+  }
+
+  /// Each stage's copy of a weight gets the same sum of all the copies' terms, to the bit.
+  void sumCopies(ArrayRef<NamedTensor> weights) {
+    llvm::MapVector<std::pair<Attribute, Attribute>, SmallVector<NamedTensor, 1>> groups;
+    for (NamedTensor weight : weights)
+      if (stageOf(weight))
+        groups[{weight.get(attr::param), weight.view()}].push_back(weight);
+    for (const auto &[key, copies] : groups) {
+      if (copies.size() == 1)
+        continue;
+      TensorBuilder b(builder, NameLoc::get(cast<StringAttr>(key.first)));
+      auto add = [&](Value x, Value y) {
+        return x && y ? b.apply(Function::Add, {x, y}) : x ? x : y;
+      };
+      auto sums = llvm::map_to_vector(
+          copies, [&](NamedTensor copy) { return gradients.lookup(copy.value()); });
+      auto sent = [&](size_t from, size_t to) {
+        return sums[from] ? handOver(b, sums[from], copies[from], copies[to]) : Value();
+      };
+      // The sum goes along a chain and back. The last two copies swap terms, in one round.
+      const size_t last = copies.size() - 1;
+      for (size_t at = 1; at < last; ++at)
+        sums[at] = add(sent(at - 1, at), sums[at]);
+      Value earlier = sent(last - 1, last), later = sent(last, last - 1);
+      sums[last - 1] = add(sums[last - 1], later);
+      sums[last] = add(earlier, sums[last]);
+      for (size_t at = last - 1; at > 0; --at)
+        sums[at - 1] = sent(at, at - 1);
+      for (auto [copy, sum] : llvm::zip_equal(copies, sums))
+        gradients[copy.value()] = sum;
+    }
+  }
+
+  static Value handOver(TensorBuilder &b, Value term, NamedTensor from, NamedTensor to) {
+    return dist::TransferOp::create(
+        b.builder, b.location, term.getType(), term, *stageOf(from), *stageOf(to), true,
+        b.builder.getStringAttr("several stages hold this weight, and each needs the others' "
+                                "terms of its gradient"));
+  }
+
+  /// Of the outputs that kerf-watch-tensors returned, in the order of the backward pass.
+  SmallVector<std::pair<Value, Attribute>> findWatchedGradients() {
+    SmallVector<std::pair<Value, Attribute>> found;
+    for (unsigned index : llvm::reverse(llvm::seq(model.getNumResults()))) {
+      NamedAttrList fields(model.getResultAttrOfType<DictionaryAttr>(index, attr::watch));
+      if (Value gradient = gradients.lookup(NamedTensor::result(model, index).value());
+          gradient && fields.set("role", builder.getStringAttr("output_gradient")) ==
+                          builder.getStringAttr("output"))
+        found.emplace_back(gradient, fields.getDictionary(model.getContext()));
+    }
+    return found;
+  }
+
+  LogicalResult returnGradients() {
+    auto weights =
+        llvm::filter_to_vector(NamedTensor::all(model), std::mem_fn(&NamedTensor::isWeight));
+    llvm::StringSet<> reached;
+    for (NamedTensor weight : weights)
+      if (gradients.lookup(weight.value()))
+        reached.insert(weight.name());
+    if (reached.empty())
+      return emitError(
+          builder.getUnknownLoc(),
+          Error{"the loss depends on no weight that is trained",
+                "check --freeze, and that the model was not exported with requires_grad off"});
+
+    // A weight is trained as a whole, even if the loss reaches only some of its parts.
+    llvm::erase_if(weights, [&](NamedTensor weight) { return !reached.contains(weight.name()); });
+    sumCopies(weights);
+    const auto watched = findWatchedGradients();
+    SignatureExtender signature(model);
+    for (auto [gradient, fields] : watched)
+      signature.addResult(gradient, {{attr::watch, fields}});
+    for (NamedTensor weight : weights) {
+      Value gradient = gradients.lookup(weight.value());
+      if (!gradient)
+        gradient = TensorBuilder(builder, model.getLoc()).splatLike(0, weight.value());
+      NamedAttrList attributes = placedLike(weight, attr::gradient, weight.get(attr::param));
+      attributes.set(attr::layout, layouts.toAttr(layouts.get(weight.value())));
+      signature.addResult(gradient, attributes);
+    }
+    return success();
+  }
+
+  func::FuncOp model;
+  LayoutTable layouts;
+  Blocks blocks;
+  OpBuilder builder;
+  SavedValues saved;
+  bool regathersInputs, recomputes;
+  DenseSet<Value> trained; ///< The weights that are trained, and the floats that depend on them.
+  DenseMap<Operation *, SmallVector<Value, 1>> firstReadBy;
+  DenseMap<Value, Value> gradients;
+};
+
+struct Differentiate : ModelPass<impl::DifferentiatePassBase<Differentiate>> {
+  using ModelPass::ModelPass;
+
+  template <typename Enum>
+  FailureOr<Enum> parse(const Option<std::string> &option, ArrayRef<std::string> words) {
+    const std::string *found = llvm::find(words, option.getValue());
+    if (found != words.end())
+      return static_cast<Enum>(found - words.begin());
+    return emitError(
+        UnknownLoc::get(&getContext()),
+        Error{"unknown value " + quote(option.getValue()) + " of " + option.getArgStr().str(),
+              suggestName(option.getValue(), words.vec(), "values")});
+  }
+
+  LogicalResult runOnModel(func::FuncOp model) override {
+    if (model.getNumResults() == 0 || rankOf(NamedTensor::result(model, 0).value()) != 0 ||
+        !isa<FloatType>(elementTypeOf(NamedTensor::result(model, 0).value())))
+      return emitError(model.getLoc(), Error{"the first result is not a float scalar",
+                                             "run kerf-attach-loss first"});
+    auto policy = parse<Recompute>(recompute, {"none", "selective", "full"});
+    auto regather = parse<Regather>(reshardAfterForward, {"always", "never", "auto"});
+    // A stage that frees its weights would gather them again for every microbatch.
+    if (getOperation()->hasAttr(attr::keepsWeights) && succeeded(regather))
+      regather = Regather::Never;
+    if (std::optional<Schedule> schedule = scheduleOf(getOperation());
+        recompute == "full" && schedule && schedule->backwardPhases().size() == 2)
+      emitWarning(UnknownLoc::get(&getContext()),
+                  "the schedule puts off the weights' gradients, and keeps what they read, so "
+                  "full recomputation saves little on the later stages")
+              .attachNote()
+          << "if memory is short, use --schedule 1f1b or interleaved";
+    FailureOr<DenseSet<Value>> frozen = findWeightsNamed(model, freeze, "--freeze");
+    if (failed(policy) || failed(regather) || failed(frozen) ||
+        failed(Differentiator(model, *policy, *regather, regatherInputs).run(*frozen)))
+      return failure();
+    eraseDeadOps(model);
+    return success();
+  }
+};
+
+} // namespace
+} // namespace kerf

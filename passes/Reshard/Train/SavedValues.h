@@ -1,0 +1,48 @@
+// How the backward pass comes by the values of the forward pass.
+
+#ifndef KERF_PASSES_RESHARD_TRAIN_SAVEDVALUES_H
+#define KERF_PASSES_RESHARD_TRAIN_SAVEDVALUES_H
+
+#include "Blocks.h"
+
+namespace kerf {
+
+enum class Recompute {
+  /// Only what costs no pass over memory: elementwise values that the forward pass does not store.
+  None,
+  Selective, ///< Also norms, softmaxes and activations: all but products, lookups and reductions.
+  Full,      ///< All but what enters the block.
+};
+
+enum class Regather { Always, Never, Auto };
+
+class SavedValues {
+public:
+  /// `model` is the forward pass. New ops go to `builder`.
+  SavedValues(func::FuncOp model, const Blocks &blocks, OpBuilder &builder, Recompute recompute,
+              Regather regather);
+
+  /// The backward pass has reached this block.
+  void enter(int64_t block);
+  /// `value`, or a copy of it that shares no work with the forward pass.
+  Value get(Value value);
+  /// The same, but nothing that the forward pass gathered or computed from it is shared either.
+  Value getApart(Value value) { return operandOfCopy(value); }
+
+private:
+  bool isRecomputed(Operation *op, Recompute recompute) const;
+  bool isCopied(Value value) const;
+  Value operandOfCopy(Value value);
+
+  const Blocks &blocks;
+  OpBuilder &builder;
+  DenseSet<Value> weightValues;
+  /// The ops that are copied if their block's backward pass needs them.
+  DenseSet<Operation *> copied;
+  int64_t block = -1;
+  IRMapping copies, barriers;
+};
+
+} // namespace kerf
+
+#endif // KERF_PASSES_RESHARD_TRAIN_SAVEDVALUES_H

@@ -1,0 +1,39 @@
+// How the passes that build a training step add to a model's arguments and results.
+
+#ifndef KERF_PASSES_SUPPORT_SIGNATURE_H
+#define KERF_PASSES_SUPPORT_SIGNATURE_H
+
+#include "kerf/Dialect/Model.h"
+
+namespace kerf {
+
+/// Appends arguments and results, and updates the function's type once, when it is destroyed. Until
+/// then the new ones are not NamedTensors.
+class SignatureExtender {
+public:
+  explicit SignatureExtender(func::FuncOp model);
+  SignatureExtender(const SignatureExtender &) = delete;
+  ~SignatureExtender();
+
+  Value addArgument(Type type, ArrayRef<NamedAttribute> attributes);
+  /// A scalar that the host sets before each step, under a name of kerf/Runtime/Program.h.
+  Value addSetting(StringRef name, Type element);
+  void addResult(Value value, ArrayRef<NamedAttribute> attributes);
+  void removeResults();
+
+private:
+  func::FuncOp model;
+  SmallVector<DictionaryAttr> arguments, results;
+};
+
+/// `role = name`, with the view, the stage and the layout of `like`, which may not change.
+NamedAttrList placedLike(NamedTensor like, StringRef role, Attribute name);
+
+/// The weights that have a name which `pattern` matches whole. An empty pattern matches none; any
+/// other must match some. `option` names the pattern in errors.
+FailureOr<DenseSet<Value>> findWeightsNamed(func::FuncOp model, StringRef pattern,
+                                            StringRef option);
+
+} // namespace kerf
+
+#endif // KERF_PASSES_SUPPORT_SIGNATURE_H
