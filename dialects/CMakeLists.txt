@@ -17,7 +17,7 @@ kerf_add_library(KerfDialects
   SOURCES
     Kerf/Composites.cpp Kerf/CompositeGradients.cpp Kerf/Dropout.cpp Kerf/Folders.cpp
     Kerf/Gradients.cpp Kerf/KerfDialect.cpp Kerf/KerfOps.cpp Kerf/Model.cpp
-    Kerf/Rules.cpp
+    Kerf/Diagnostics.cpp Kerf/Rules.cpp
     Kerf/ShardingRule.cpp Kerf/Subscripts.cpp Kerf/TensorBuilder.cpp Kerf/Verifiers.cpp
     Dist/DistAttrs.cpp Dist/DistDialect.cpp Dist/DistOps.cpp Dist/LayoutTable.cpp
     Dist/PipelineOps.cpp Dist/Stages.cpp

@@ -1,5 +1,6 @@
 // The dialect, and the checks on the attributes that it puts on other ops.
 
+#include "kerf/Dialect/Diagnostics.h"
 #include "kerf/Dialect/Roles.h"
 #include "kerf/Layout/AxisRoles.h"
 #include "kerf/Layout/Schedule.h"
@@ -23,12 +24,7 @@ void DistDialect::initialize() {
 }
 
 static LogicalResult report(Operation *op, const Status &status) {
-  if (status.ok())
-    return success();
-  InFlightDiagnostic error = op->emitError(status.error().message);
-  if (!status.error().remedy.empty())
-    error.attachNote() << status.error().remedy;
-  return error;
+  return status.ok() ? success() : reportAs(op->emitError(), status.error());
 }
 
 static LogicalResult verifyLayout(Operation *op, Attribute value, Type type) {

@@ -1,5 +1,6 @@
 #include "kerf/Dialect/Model.h"
 
+#include "kerf/Dialect/Diagnostics.h"
 #include "kerf/Dialect/Dist.h"
 
 namespace kerf {
@@ -63,10 +64,7 @@ SmallVector<func::FuncOp> getRankFunctions(ModuleOp module) {
 }
 
 LogicalResult emitError(Location location, const Error &error) {
-  InFlightDiagnostic diagnostic = mlir::emitError(location, error.message);
-  if (!error.remedy.empty())
-    diagnostic.attachNote() << error.remedy;
-  return diagnostic;
+  return reportAs(mlir::emitError(location), error);
 }
 
 std::vector<NamedTensor> NamedTensor::all(func::FuncOp model) {

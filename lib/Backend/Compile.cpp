@@ -1,5 +1,6 @@
 #include "kerf/Backend/Compile.h"
 
+#include "kerf/Dialect/Diagnostics.h"
 #include "kerf/Dialect/Dist.h"
 #include "kerf/Dialect/LayoutTable.h"
 #include "kerf/Support/Wording.h"
@@ -8,15 +9,16 @@
 
 namespace kerf {
 
-/// The diagnostic after its place in the model, with its first note as the remedy.
-static Error toError(const Diagnostic &diagnostic) {
+/// The diagnostic after its place in the model.
+static Error toPlacedError(Diagnostic &diagnostic) {
   std::string place;
   if (StringRef path = modulePath(diagnostic.getLocation()); !path.empty())
     place = "in " + quote(path) + ": ";
   else if (auto line = diagnostic.getLocation()->findInstanceOf<FileLineColLoc>())
     place = line.getFilename().str() + ":" + std::to_string(line.getLine()) + ": ";
-  auto notes = diagnostic.getNotes();
-  return {place + diagnostic.str(), notes.empty() ? "" : notes.begin()->str()};
+  Error error = toError(diagnostic);
+  error.message.insert(0, place);
+  return error;
 }
 
 Status CompileContext::run(function_ref<void(OpPassManager &)> add) const {
@@ -25,9 +27,9 @@ Status CompileContext::run(function_ref<void(OpPassManager &)> add) const {
   ScopedDiagnosticHandler handler(context, [&](Diagnostic &diagnostic) {
     if (diagnostic.getSeverity() != DiagnosticSeverity::Error) {
       if (warn)
-        warn(toError(diagnostic));
+        warn(toPlacedError(diagnostic));
     } else if (!firstError) {
-      firstError = toError(diagnostic);
+      firstError = toPlacedError(diagnostic);
     }
   });
 

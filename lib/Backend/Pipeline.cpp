@@ -1,6 +1,7 @@
 // A backend's whole compile as one pass, for kerf-opt and mlir-opt.
 
 #include "kerf/Backend/Compile.h"
+#include "kerf/Dialect/Diagnostics.h"
 #include "kerf/Passes/Passes.h"
 #include "kerf/Passes/PipelineOptions.h"
 #include "kerf/Support/Wording.h"
@@ -34,20 +35,14 @@ public:
     std::vector<Error> warnings;
     const Status status = compile([&](const Error &warning) { warnings.push_back(warning); });
     for (const Error &warning : warnings)
-      report(emitWarning(getOperation().getLoc()), warning);
+      (void)reportAs(emitWarning(getOperation().getLoc()), warning);
     if (!status.ok()) {
-      report(emitError(getOperation().getLoc()), status.error());
+      (void)reportAs(emitError(getOperation().getLoc()), status.error());
       signalPassFailure();
     }
   }
 
 private:
-  static void report(InFlightDiagnostic diagnostic, const Error &error) {
-    diagnostic << error.message;
-    if (!error.remedy.empty())
-      diagnostic.attachNote() << error.remedy;
-  }
-
   Status compile(Compiler::WarningHandler warn) {
     for (const std::string &plugin : plugins)
       KERF_TRY(BackendRegistry::global().load(plugin));

@@ -11,6 +11,7 @@
 #include "kerf/Plan/Planning.h"
 #include "kerf/Runtime/ModelWeights.h"
 #include "kerf/Runtime/Resident.h"
+#include "kerf/Support/ErrorCode.h"
 #include "kerf/Support/Wording.h"
 #include "kerf/Target/CPU.h"
 
@@ -195,7 +196,7 @@ Result<Runner> Runner::load(const std::string &path, RunnerOptions options) {
   Result<OwningOpRef<ModuleOp>> example = importAtAnySize(path, context, import, 1);
   if (!example.ok()) {
     Error error = example.error();
-    if (StringRef(error.remedy).contains("--inputs"))
+    if (error.code == ErrorCode::OpenInputSize)
       error.remedy = "set RunnerOptions::exampleShapes";
     return error;
   }

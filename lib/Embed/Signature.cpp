@@ -1,6 +1,7 @@
 #include "Signature.h"
 
 #include "kerf/Backend/Backend.h"
+#include "kerf/Dialect/Diagnostics.h"
 #include "kerf/Dialect/Model.h"
 #include "kerf/Passes/Passes.h"
 #include "kerf/Support/Wording.h"
@@ -19,10 +20,8 @@ Result<Signature> Signature::of(ModuleOp module) {
   KERF_TRY(CompileContext{module}.run([](OpPassManager &) {}));
 
   Error error{"the module is no model"};
-  const ScopedDiagnosticHandler handler(module.getContext(), [&](Diagnostic &diagnostic) {
-    auto notes = diagnostic.getNotes();
-    error = {diagnostic.str(), notes.empty() ? "" : notes.begin()->str()};
-  });
+  const ScopedDiagnosticHandler handler(
+      module.getContext(), [&](Diagnostic &diagnostic) { error = toError(diagnostic); });
   func::FuncOp model = getModel(module);
   if (!model)
     return error;

@@ -1,6 +1,7 @@
 #include "kerf/Plan/Planning.h"
 
 #include "kerf/Dialect/Dist.h"
+#include "kerf/Support/ErrorCode.h"
 
 #include <chrono>
 #include <set>
@@ -44,8 +45,9 @@ Status planModel(OwningOpRef<ModuleOp> &module, CompileOptions &options, Report 
   const bool hasTable = Schedule::isFile(options.schedule);
   if (options.microbatches != 0 || !options.mesh.find(pipelineAxis) || hasTable) {
     Status status = planAsGiven(*module, options, report, hooks, cluster);
-    if (!status.ok() && hasTable && status.error().remedy == useOneMicrobatch)
-      return Error{status.error().message, "give --schedule a table for one microbatch"};
+    if (!status.ok() && hasTable && status.error().code == ErrorCode::MixesExamples)
+      return Error{status.error().message, "give --schedule a table for one microbatch",
+                   ErrorCode::MixesExamples};
     return status;
   }
 
@@ -55,7 +57,7 @@ Status planModel(OwningOpRef<ModuleOp> &module, CompileOptions &options, Report 
   quiet.warn = [&](const Error &warning) { warnings.push_back(warning); };
   OwningOpRef<ModuleOp> original = module->clone();
   Status status = planAsGiven(*module, options, report, quiet, cluster);
-  if (status.ok() || status.error().remedy != useOneMicrobatch) {
+  if (status.ok() || status.error().code != ErrorCode::MixesExamples) {
     if (hooks.warn)
       llvm::for_each(warnings, hooks.warn);
     return status;

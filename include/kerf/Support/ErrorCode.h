@@ -7,6 +7,12 @@ namespace kerf {
 
 enum class ErrorCode {
   Other,
+  /// The model mixes the examples of its batch, so no plan with several microbatches compiles.
+  MixesExamples,
+  /// The model leaves a size of an input open, and nothing gave it.
+  OpenInputSize,
+  /// A weight that the model never reads may be tied to another, and nothing shows whether it is.
+  UnsettledTie,
 };
 
 } // namespace kerf

@@ -4,6 +4,7 @@
 #include "Graph.h"
 #include "TrainingCheck.h"
 #include "kerf/Dialect/TrainingNotes.h"
+#include "kerf/Support/ErrorCode.h"
 #include "kerf/Support/Wording.h"
 
 #include "llvm/Support/FileSystem.h"
@@ -66,7 +67,8 @@ public:
     for (const Input &input : inputs)
       for (auto [dim, size] : llvm::enumerate(input.shape))
         if (size == unbound)
-          return Error{"the model leaves " + input.describe(dim) + " open", remedyFor(input, dim)};
+          return Error{"the model leaves " + input.describe(dim) + " open", remedyFor(input, dim),
+                       ErrorCode::OpenInputSize};
     return {};
   }
 
@@ -184,7 +186,7 @@ Result<OwningOpRef<ModuleOp>> importOnnx(const std::string &path, MLIRContext &c
   KERF_LET(file, rt::OnnxFile::open(path));
   auto module = onnx::importFile(file, path, context, options);
   if (!module.ok())
-    return Error{path + ": " + module.error().message, module.error().remedy};
+    return Error{path + ": " + module.error().message, module.error().remedy, module.error().code};
   return module;
 }
 

@@ -7,6 +7,7 @@
 #include "Search/Workers.h"
 
 #include "kerf/Dialect/Dist.h"
+#include "kerf/Support/ErrorCode.h"
 #include "kerf/Support/Wording.h"
 
 #include <cmath>
@@ -177,7 +178,7 @@ private:
   void recordFailure(const Entry &failed, const Error &error) {
     if (!firstError)
       firstError = error;
-    if (Guess worse = failed.corrected(meanError); error.remedy != useOneMicrobatch) {
+    if (Guess worse = failed.corrected(meanError); error.code != ErrorCode::MixesExamples) {
       worse.seconds *= 2;
       return learn(failed, worse);
     }

@@ -20,11 +20,15 @@ void KernelSummary::Sums::add(const Json &event) {
   bytes += argumentOf(event, "bytes") + argumentOf(event, "bytes_sent");
   estimate += argumentOf(event, "estimated_seconds");
   exposedEstimate += argumentOf(event, "estimated_exposed_seconds");
+  const Json &arguments = memberOf(event, "args");
+  hasEstimate |= arguments.contains("estimated_seconds");
+  hasExposedEstimate |= arguments.contains("estimated_exposed_seconds");
 }
 
 KernelSummary::Sums KernelSummary::Sums::over(double count) const {
-  return {calls / count, seconds / count,  exposed / count,        flops / count,
-          bytes / count, estimate / count, exposedEstimate / count};
+  return {calls / count,           seconds / count, exposed / count,
+          flops / count,           bytes / count,   estimate / count,
+          exposedEstimate / count, hasEstimate,     hasExposedEstimate};
 }
 
 void KernelSummary::add(int64_t rank, std::span<const Json> events) {
@@ -88,11 +92,10 @@ std::string KernelSummary::formatText(const std::string &heading) const {
 
   rows = {{"module", "kind", "calls", "time", "est.", "exposed", "est.", "sent"}};
   for (const auto &[key, mean] : meansOf(collectives))
-    rows.push_back(
-        {key.first, key.second, formatCalls(mean.calls), formatSeconds(mean.seconds),
-         key.second == "receive" ? "" : estimated(mean.estimate), formatSeconds(mean.exposed),
-         key.second == "send" || key.second == "receive" ? "" : estimated(mean.exposedEstimate),
-         formatBytes(mean.bytes)});
+    rows.push_back({key.first, key.second, formatCalls(mean.calls), formatSeconds(mean.seconds),
+                    mean.hasEstimate ? estimated(mean.estimate) : "", formatSeconds(mean.exposed),
+                    mean.hasExposedEstimate ? estimated(mean.exposedEstimate) : "",
+                    formatBytes(mean.bytes)});
   return collectives.empty() ? text : text + "\nCollectives\n" + formatTable(rows, "llrrrrrr");
 }
 

@@ -22,6 +22,8 @@ private:
   struct Sums {
     double calls = 0, seconds = 0, exposed = 0, flops = 0, bytes = 0;
     double estimate = 0, exposedEstimate = 0;
+    /// The plan has neither for a receive, and only the first for a send.
+    bool hasEstimate = false, hasExposedEstimate = false;
 
     void add(const Json &event);
     Sums over(double count) const;

@@ -3,6 +3,8 @@
 
 #include "ModelPass.h"
 
+#include "kerf/Support/ErrorCode.h"
+
 namespace kerf {
 #define GEN_PASS_DEF_ORDERMICROBATCHESPASS
 #include "kerf/Passes/Passes.h.inc"
@@ -26,7 +28,7 @@ struct OrderMicrobatches
         return emitError(sum->getLoc(),
                          Error{"the model sums over its batch and then goes on with each example, "
                                "so it cannot run one microbatch at a time",
-                               useOneMicrobatch.str()});
+                               useOneMicrobatch.str(), ErrorCode::MixesExamples});
       if (sum)
         epilogue.push_back(&op);
       for (Value result : op.getResults())

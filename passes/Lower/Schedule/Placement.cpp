@@ -4,6 +4,8 @@
 #include "LibraryOps.h"
 #include "Strides.h"
 
+#include "kerf/Support/ErrorCode.h"
+
 namespace kerf {
 
 std::tuple<Section::Kind, int, int64_t> Section::order() const {
@@ -87,7 +89,7 @@ LogicalResult Placement::classify(Operation *op) {
         op->getLoc(),
         Error{"the model sums over its batch and then goes on with each example, so it "
               "cannot run one microbatch at a time",
-              useOneMicrobatch.str()});
+              useOneMicrobatch.str(), ErrorCode::MixesExamples});
   timings[op] = isa<dist::AccumulateOp>(op) ? Timing::Sums
                 : isLate                    ? Timing::Late
                 : varies                    ? Timing::Varies

@@ -6,6 +6,7 @@
 
 #include "ModelPass.h"
 
+#include "kerf/Dialect/Diagnostics.h"
 #include "kerf/Dialect/Roles.h"
 #include "kerf/Layout/LayoutMap.h"
 #include "kerf/Support/Wording.h"
@@ -42,7 +43,7 @@ static bool splits(Axis axis, func::FuncOp model, const LayoutMap &map) {
 }
 
 static void warn(MLIRContext *context, const Error &warning) {
-  emitWarning(UnknownLoc::get(context), warning.message).attachNote() << warning.remedy;
+  (void)reportAs(emitWarning(UnknownLoc::get(context)), warning);
 }
 
 namespace {

@@ -13,6 +13,7 @@
 #include "OpSplit.h"
 
 #include "kerf/Layout/ReshardPlanner.h"
+#include "kerf/Support/ErrorCode.h"
 
 #include <deque>
 
@@ -335,7 +336,7 @@ private:
     if (time && llvm::any_of(steps, crossesTime) && !std::exchange(mixesMicrobatches, true))
       (void)emitError(cause.location,
                       Error{"the model cannot run one microbatch at a time: " + cause.why,
-                            useOneMicrobatch.str()});
+                            useOneMicrobatch.str(), ErrorCode::MixesExamples});
     if (!accumulates || mixesMicrobatches)
       return steps;
 

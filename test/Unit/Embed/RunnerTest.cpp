@@ -215,6 +215,12 @@ TEST(Runner, RefusesWhatItCannotDo) {
   EXPECT_THAT(errorOf(bare.prepare({{"input_ids", {1, 2}}})), HasSubstr("comes with no weights"));
 }
 
+TEST(Runner, AsksForExampleShapesIfASizeStaysOpen) {
+  // One Relu, whose input has three dimensions with three names.
+  EXPECT_THAT(errorOf(Runner::load(models + "../Unit/Embed/Inputs/open-sizes.onnx")),
+              HasSubstr("of 'x' open\nnote: set RunnerOptions::exampleShapes"));
+}
+
 TEST(Runner, LetsThreadsTakeTurns) {
   const Answers answers("hf/opt");
   Runner runner = must(Runner::load(models + "hf/opt", on("tp=2")));
