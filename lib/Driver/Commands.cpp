@@ -12,7 +12,9 @@
 #include "kerf/Runtime/RunFiles.h"
 #include "kerf/Runtime/RunOptions.h"
 #include "kerf/Runtime/TensorFile.h"
+#include "kerf/Support/ErrorCode.h"
 #include "kerf/Support/File.h"
+#include "kerf/Support/Folder.h"
 #include "kerf/Support/ReadFiles.h"
 #include "kerf/Support/Wording.h"
 #include "kerf/Target/CUDA.h"
@@ -25,10 +27,7 @@ static bool isSameFile(const std::string &a, const std::string &b) {
   std::error_code ignored;
   if (a.empty() || b.empty() || std::filesystem::is_other(a, ignored))
     return false;
-  auto resolve = [&](const std::string &path) {
-    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);
-  };
-  return resolve(a) == resolve(b) && !resolve(a).empty();
+  return resolvePath(a) == resolvePath(b) && !resolvePath(a).empty();
 }
 
 Status checkNothingIsOverwritten(Job &job) {
@@ -140,8 +139,7 @@ Status layoutMapCommand(const Options &options) {
 
 Status compileCommand(const Options &options) {
   Job job(options);
-  KERF_TRY(job.import());
-  KERF_TRY(tieUnreadWeights(job.model(), options, /*mustSettle=*/options.compile.train));
+  KERF_TRY(job.import(/*atAnySize=*/false, /*mustSettleTies=*/options.compile.train));
   if (options.compile.train)
     recordRecipe(job);
   KERF_TRY(job.compile());
@@ -155,7 +153,6 @@ Status runCommand(const Options &options) {
   Job job(options);
   KERF_TRY(job.import());
   KERF_TRY(checkNothingIsOverwritten(job));
-  KERF_TRY(rt::checkMetricsAreKept(options.run.train));
   // Created first, so that a bad path is refused before there is an output.
   std::optional<PendingFile> report;
   if (!options.report.empty() && !options.run.isRemote()) {
@@ -193,13 +190,13 @@ Status exportCommand(const Options &options) {
     Options asTrained = options;
     asTrained.model = options.run.model;
     Job job(asTrained);
-    KERF_TRY(job.import(/*atAnySize=*/true));
-    KERF_TRY(checkNothingIsOverwritten(job));
-    if (const Status tied = tieUnreadWeights(job.model(), asTrained, /*mustSettle=*/true);
-        !tied.ok())
-      return Error{tied.error().message,
+    const Status imported = job.import(/*atAnySize=*/true, /*mustSettleTies=*/true);
+    if (!imported.ok() && imported.error().code == ErrorCode::UnsettledTie)
+      return Error{imported.error().message,
                    "add the --weights that training started from; if there were none, resume the "
                    "checkpoint at its own step with that weight in --freeze, and --save it again"};
+    KERF_TRY(imported);
+    KERF_TRY(checkNothingIsOverwritten(job));
     model = {job.modelFile(), job.weights(), listParameters(job.model())};
   } else if (!options.run.weights.empty()) {
     return Error{"--weights has the buffers and the ties of a model, but none is given",

@@ -32,13 +32,8 @@ Status readConfig(const std::string &path, Options &options) {
                  llvm::sys::path::parent_path(path).str()};
   };
 
-  // First, since a newer file may have keys that this build would call unknown.
-  if (auto found = config.find("version"); found != config.end()) {
-    KERF_LET(version, toInteger(given("version", *found), 1, INT32_MAX));
-    if (version > configVersion)
-      return tooNew(path, "config", std::to_string(version), configVersion);
-    config.erase(found);
-  }
+  KERF_TRY(readVersion(config, path, "config", configVersion));
+  config.erase("version");
   for (const auto &[key, value] : config.items()) {
     const Option *option = findKey(key);
     if (!option)

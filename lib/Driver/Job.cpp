@@ -1,7 +1,6 @@
 #include "Job.h"
 
 #include "ConfigFit.h"
-#include "Identity.h"
 #include "UnreadWeights.h"
 #include "kerf/Dialect/Conventions.h"
 #include "kerf/Dialect/Model.h"
@@ -52,7 +51,7 @@ static std::vector<std::string> findDoubtfulWeights(ModuleOp module,
   return names;
 }
 
-Status Job::import(bool atAnySize) {
+Status Job::import(bool atAnySize, bool mustSettleTies) {
   options.import.train = options.compile.train;
   // So that a refusal does not wait for a large model. A search has no mesh yet.
   if (Result<CompileOptions> resolved = resolveOptions(options.compile);
@@ -76,7 +75,8 @@ Status Job::import(bool atAnySize) {
   KERF_LET(model, atAnySize ? importAtAnySize(options.model, context, options.import, batchSize)
                             : importModel(options.model, context, options.import));
   imported = std::move(model);
-  KERF_TRY(tieUnreadWeights(this->model(), options, !options.run.train.save.empty()));
+  KERF_TRY(
+      tieUnreadWeights(this->model(), options, mustSettleTies || !options.run.train.save.empty()));
   if (const auto names = findDoubtfulWeights(module(), options.compile); !names.empty())
     warn({"training updates " + quoteAll(names) +
               ", but the TorchScript exporter does not record which tensors are buffers",
@@ -103,13 +103,13 @@ Status Job::notePackedDocuments() {
   if (!restarts)
     return {};
   const bool hasMask = shapes.contains("attention_mask");
-  const Json config =
-      Json::parse(hasMask ? "" : identityOf(*this)[rt::trait::config], nullptr, false);
-  if (hasMask || memberOf(config, "model_type") == "opt")
+  const StringRef architecture = architectureThatIgnoresPacking(module());
+  if (hasMask || !architecture.empty())
     llvm::errs() << "note: the 'position_ids' of " << quote(inputsFile())
                  << " restart within a row, so kerf takes the parts for packed documents, which do "
                     "not see each other; transformers lets them "
-                 << (hasMask ? "when there is an 'attention_mask'\n" : "in OPT\n");
+                 << (hasMask ? "when there is an 'attention_mask'" : "in " + architecture.str())
+                 << "\n";
   return {};
 }
 

@@ -21,8 +21,9 @@ public:
   explicit Job(Options options);
 
   /// Reads the model. Sizes that it leaves open come from the options and the inputs file, or
-  /// with `atAnySize` are made up.
-  Status import(bool atAnySize = false);
+  /// with `atAnySize` are made up. A tie of weights that stays in doubt is an error with
+  /// `mustSettleTies`, and in a run that saves.
+  Status import(bool atAnySize = false, bool mustSettleTies = false);
   /// Leaves an exec program in the module, and its plan in the report.
   Status plan(const Hooks &hooks = {});
   /// Whether the report keeps to --max-memory and --max-bytes-sent.

@@ -5,6 +5,7 @@
 #include "kerf/Runtime/ModelWeights.h"
 #include "kerf/Runtime/Recipe.h"
 #include "kerf/Runtime/Shard.h"
+#include "kerf/Support/ErrorCode.h"
 #include "kerf/Support/Wording.h"
 #include "kerf/Target/Program.h"
 
@@ -155,7 +156,8 @@ Status tieUnreadWeights(func::FuncOp model, const Options &options, bool mustSet
                        "such as " +
                        quote(suspect),
                    "export the model with its weights, or give 'kerf train' --weights that show "
-                   "the tie; if it is not tied, name it in --freeze"};
+                   "the tie; if it is not tied, name it in --freeze",
+                   ErrorCode::UnsettledTie};
   return {};
 }
 

@@ -12,8 +12,8 @@
 namespace kerf::driver {
 
 /// Ties each unread weight of such an archive that the run's weights, or else the names, show to be
-/// another. With `mustSettle`, one that stays in doubt and is not frozen is an error, since it
-/// would be saved untrained.
+/// another. With `mustSettle`, one that stays in doubt and is not frozen is an
+/// `ErrorCode::UnsettledTie`, since it would be saved untrained.
 Status tieUnreadWeights(func::FuncOp model, const Options &options, bool mustSettle);
 
 /// A program with only a binding of each weight, under all the names of its tied group, and of each

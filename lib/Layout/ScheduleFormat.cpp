@@ -77,13 +77,7 @@ Result<Schedule> Schedule::read(const std::string &path) {
   KERF_LET(root, readJson(path));
   if (!root.is_object())
     return Error{quote(path) + " does not hold a JSON object", example};
-  if (root.contains("version")) {
-    const int64_t version = integerOf(memberOf(root, "version")).value_or(0);
-    if (version < 1)
-      return Error{"'version' in " + quote(path) + " is not a positive whole number", example};
-    if (version > formatVersion)
-      return tooNew(path, "schedule", std::to_string(version), formatVersion);
-  }
+  KERF_TRY(readVersion(root, path, "schedule", formatVersion));
   for (const auto &member : root.items())
     if (member.key() != "version" && member.key() != "table")
       return Error{"unknown key " + quote(member.key()) + " in " + quote(path), example};

@@ -32,22 +32,12 @@ static Error wrongValue(const std::string &key, const std::string &origin, const
   return wrongValue(quote(key) + " in " + quote(origin), what, value);
 }
 
-static Status checkVersion(const Json &version, const std::string &origin) {
-  const double number = version.is_null() ? 1 : version.is_number() ? version.get<double>() : 0;
-  if (number < 1 || number != std::floor(number))
-    return wrongValue("version", origin, "a whole number from 1", version);
-  if (number > clusterVersion)
-    return tooNew(origin, "cluster", version.dump(), clusterVersion);
-  return {};
-}
-
 /// Sets the figures that `json` has. Unless `isBased`, it must have all.
-static Status readFigures(const Json &json, const std::string &origin, bool isBased,
-                          Cluster &cluster) {
+static Status readFigures(const Json &json, const std::string &origin, int64_t version,
+                          bool isBased, Cluster &cluster) {
   constexpr double gib = 1 << 30, giga = 1e9, tera = 1e12, micro = 1e-6, tiny = 1e-6, most = 1e6;
   double devices = cluster.devicesPerNode;
-  const Json &version = memberOf(json, "version");
-  const bool isFirstVersion = version.is_null() || version == 1;
+  const bool isFirstVersion = version == 1;
   const Field fields[] = {{"memory_gib", &cluster.memoryBytes, gib, tiny},
                           {"reserved_gib", &cluster.reservedBytes, gib, 0},
                           {"communicator_gib", &cluster.communicatorBytes, gib, 0},
@@ -104,8 +94,7 @@ static Result<Cluster> toCluster(const Json &json, const std::string &origin) {
   if (!json.is_object())
     return Error{quote(origin) + " does not hold a JSON object",
                  R"(a cluster looks like {"like": "h100", "network_gb_per_s": 25})"};
-  // First, since a newer file may have keys that this build would call unknown.
-  KERF_TRY(checkVersion(memberOf(json, "version"), origin));
+  KERF_LET(version, readVersion(json, origin, "cluster", clusterVersion));
   for (const char *key : {"name", "like"})
     if (const Json &value = memberOf(json, key); !value.is_null() && !value.is_string())
       return wrongValue(key, origin, "a name", value);
@@ -122,7 +111,7 @@ static Result<Cluster> toCluster(const Json &json, const std::string &origin) {
   if (cluster.name.empty())
     cluster.name = std::filesystem::path(origin).stem();
   cluster.name = withoutControls(cluster.name);
-  KERF_TRY(readFigures(json, origin, like.is_string(), cluster));
+  KERF_TRY(readFigures(json, origin, version, like.is_string(), cluster));
   return cluster;
 }
 

@@ -1,5 +1,6 @@
 #include "kerf/Runtime/RunFiles.h"
 
+#include "kerf/Support/Folder.h"
 #include "kerf/Support/Wording.h"
 
 #include <algorithm>
@@ -23,14 +24,10 @@ Status checkMetricsAreKept(const TrainRequest &request) {
 }
 
 Status makeFolderEarly(const RunRequest &request, const std::string &file) {
-  std::error_code ignored;
-  auto resolve = [&](const std::string &path) {
-    return fs::weakly_canonical(fs::absolute(path, ignored), ignored);
-  };
-  const fs::path parent = resolve(file).parent_path();
+  const fs::path parent = resolvePath(file).parent_path();
   for (const std::string &folder : {request.train.save, request.profile.folder})
     if (!file.empty() && !folder.empty() &&
-        std::ranges::mismatch(parent, resolve(folder)).in1 == parent.end()) {
+        std::ranges::mismatch(parent, resolvePath(folder)).in1 == parent.end()) {
       std::error_code code;
       fs::create_directories(parent, code);
       if (code)

@@ -3,6 +3,7 @@
 #include "Train/Manifest.h"
 #include "Train/Settings.h"
 #include "Train/TokenFormats.h"
+#include "kerf/Support/Folder.h"
 #include "kerf/Support/Wording.h"
 
 #include <algorithm>
@@ -273,14 +274,11 @@ Status checkWatchOptions(const RunRequest &request, const std::string &report) {
     return Error{"--stats-every has no file to write to", "add --stats FILE"};
   namespace fs = std::filesystem;
   std::error_code ignored;
-  auto place = [&](const std::string &path) {
-    return fs::weakly_canonical(fs::absolute(path, ignored), ignored);
-  };
   std::vector<std::string> written{report, request.outputs, request.train.metrics,
                                    request.train.saveGrads};
   for (const std::string &other : written)
     if (!other.empty() && !request.statistics.file.empty() &&
-        place(other) == place(request.statistics.file) && !fs::is_other(other, ignored))
+        resolvePath(other) == resolvePath(request.statistics.file) && !fs::is_other(other, ignored))
       return Error{"--stats is " + quote(other) + ", which the run also writes for another option",
                    "write to another file"};
   written.push_back(request.statistics.file);
@@ -288,7 +286,7 @@ Status checkWatchOptions(const RunRequest &request, const std::string &report) {
     for (const char *name :
          {"trace.json", "summary.txt", "summary.json", "memory.json", "memory.txt"})
       if (!profile.folder.empty() && !other.empty() &&
-          place(other) == place(profile.folder + "/" + name))
+          resolvePath(other) == resolvePath(profile.folder + "/" + name))
         return Error{quote(other) + " is one of the profile's own files", "write to another file"};
   return checkIsOutsideCheckpoints(request.train, "--stats", request.statistics.file);
 }

@@ -9,6 +9,11 @@ namespace kerf {
 
 namespace fs = std::filesystem;
 
+fs::path resolvePath(const std::string &path) {
+  std::error_code ignored;
+  return fs::weakly_canonical(fs::absolute(path, ignored), ignored);
+}
+
 Status checkFolderCanBeMade(const std::string &folder) {
   // The nearest of the folder and its parents that exists must take a new entry.
   std::error_code problem;

@@ -1,7 +1,8 @@
 """matches.py MODEL MESH... [-- OPTION...]
 
 Runs MODEL on each mesh ("-" is one rank). The outputs must be those of expected.safetensors beside
-it, and the run must send and allocate just what was planned.
+it, and the collectives that the run issued must add up to the plan's bytes. The run and the plan
+share the formula for those bytes and the arena's size, so neither is checked against the hardware.
 """
 
 import json

@@ -11,18 +11,26 @@ namespace kerf {
 
 namespace attr {
 /// On the module: {token_types, deviation, exceptions}, with the fields of `rt::Conventions`, and
-/// perhaps `extra_loss`.
+/// perhaps `extra_loss` and `ignores_packing`.
 constexpr StringLiteral conventions = "kerf.conventions";
 } // namespace attr
 
 /// The name of a scalar output that training adds to the cross-entropy.
 constexpr StringLiteral extraLossOutput = "(extra loss)";
 
-/// The key of the config that asks for such a term, or "". The term is over the whole batch.
-inline StringRef extraLossKey(ModuleOp module) {
+/// A string among the module's conventions, or "".
+inline StringRef conventionOf(ModuleOp module, StringRef field) {
   auto fields = module->getAttrOfType<DictionaryAttr>(attr::conventions);
-  auto key = fields ? fields.getAs<StringAttr>("extra_loss") : nullptr;
-  return key ? key.getValue() : "";
+  auto text = fields ? fields.getAs<StringAttr>(field) : nullptr;
+  return text ? text.getValue() : "";
+}
+
+/// The key of the config that asks for such a term, or "". The term is over the whole batch.
+inline StringRef extraLossKey(ModuleOp module) { return conventionOf(module, "extra_loss"); }
+
+/// The architecture's name if transformers lets its packed documents see each other, or "".
+inline StringRef architectureThatIgnoresPacking(ModuleOp module) {
+  return conventionOf(module, "ignores_packing");
 }
 
 } // namespace kerf

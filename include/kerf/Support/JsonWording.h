@@ -6,6 +6,8 @@
 #include "kerf/Support/Json.h"
 #include "kerf/Support/Wording.h"
 
+#include <cmath>
+
 namespace kerf {
 
 /// "`subject` takes `what`, not a list". A value that may be long is named by its kind.
@@ -24,6 +26,22 @@ inline Error tooNew(const std::string &path, const std::string &format, const st
   return {quote(path) + " is a " + format + " of version " + version +
               ", but this kerf reads up to version " + std::to_string(newest),
           "use a newer kerf"};
+}
+
+/// The `version` of a file's top object, which is 1 if it has none. `format` is a noun, such as
+/// "config". Read it first: a newer file may have keys that this build would call unknown.
+template <typename Document>
+Result<int64_t> readVersion(const Document &object, const std::string &path,
+                            const std::string &format, int64_t newest) {
+  const auto version = object.find("version");
+  if (version == object.end() || version->is_null())
+    return 1;
+  const double number = version->is_number() ? version->template get<double>() : 0;
+  if (number < 1 || number != std::floor(number))
+    return wrongValue("'version' in " + quote(path), "a whole number from 1", *version);
+  if (number > newest)
+    return tooNew(path, format, version->dump(), newest);
+  return static_cast<int64_t>(number);
 }
 
 } // namespace kerf

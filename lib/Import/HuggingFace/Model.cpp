@@ -172,6 +172,8 @@ Result<OwningOpRef<ModuleOp>> Model::finish(const nn::Tensor &logits) {
   NamedAttrList fields = describe(conventions, b);
   if (!extraLossKey.empty())
     fields.set("extra_loss", b.getStringAttr(extraLossKey));
+  if (!ignoresPacking.empty())
+    fields.set("ignores_packing", b.getStringAttr(ignoresPacking));
   module.get()->setAttr(attr::conventions, fields.getDictionary(b.getContext()));
   return std::move(module);
 }

@@ -84,6 +84,7 @@ Tensor opt(Model &model, const Tensor &ids) {
   if (!model.config.has("initializer_range"))
     model.conventions.deviation =
         model.config.optionalReal("init_std").value_or(model.conventions.deviation);
+  model.noteThatPackingIsIgnored("OPT");
   Opt network{model};
   if (network.width % network.heads != 0)
     model.config.refuse("num_attention_heads",

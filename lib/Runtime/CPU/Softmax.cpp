@@ -1,6 +1,6 @@
 #include "Softmax.h"
 
-#include <numbers>
+#include "kerf/Runtime/ExpSeries.h"
 
 namespace kerf::rt {
 namespace {
@@ -8,19 +8,18 @@ namespace {
 /// x = exp(x), for an x that is not much above 0.
 template <int lanes>
 KERF_INLINE inline void exponentiate(Floats<lanes> &x) {
-  // exp(x) = 2^n exp(r), with |r| <= ln(2) / 2. Adding `rounder` leaves n + 127 in the low bits.
-  constexpr float rounder = 0x1.8p23F + 127;
-  constexpr float ln2High = 0x1.62ep-1F, ln2Low = std::numbers::ln2 - ln2High;
+  // With the exponent's bias, the low bits of `rounded` are those of 2^n.
+  constexpr float rounder = exp_series::rounder + 127;
   constexpr float underflow = -87;
   const auto vanishes = x < underflow;
   // Arithmetic that ends in a subnormal is slow.
   x = vanishes ? Floats<lanes>{} : x;
   Floats<lanes> rounded = x * std::numbers::log2e_v<float> + rounder;
   Floats<lanes> n = rounded - rounder;
-  Floats<lanes> r = x - n * ln2High - n * ln2Low;
-  Floats<lanes> series = r * (1.F / 5040) + 1.F / 720;
-#pragma GCC unroll 6
-  for (float coefficient : {1.F / 120, 1.F / 24, 1.F / 6, 1.F / 2, 1.F, 1.F})
+  Floats<lanes> r = x - n * exp_series::ln2High - n * exp_series::ln2Low;
+  Floats<lanes> series = Floats<lanes>{} + exp_series::leading;
+#pragma GCC unroll 7
+  for (float coefficient : exp_series::coefficients)
     series = series * r + coefficient;
   auto power = reinterpret_cast<Floats<lanes>>(reinterpret_cast<Bits<lanes>>(rounded) << 23);
   x = vanishes ? Floats<lanes>{} : series * power;

@@ -7,6 +7,8 @@
 #include "kerf/Support/Json.h"
 #include "kerf/Support/Wording.h"
 
+#include <fnmatch.h>
+
 #include <algorithm>
 #include <set>
 
@@ -56,33 +58,47 @@ void noteOptions(const NamedTexts &saved, const NamedTexts &current, const Train
     notes.push_back("As in the checkpoint:" + kept);
 }
 
-/// Whether a config's key leaves the weights their meaning. One that is not known here may not.
-bool isHarmless(std::string_view key) {
-  constexpr std::string_view keys[] = {"_name_or_path",
-                                       "bos_token_id",
-                                       "dtype",
-                                       "eos_token_id",
-                                       "init_std",
-                                       "initializer_range",
-                                       "output_router_logits",
-                                       "pad_token_id",
-                                       "router_aux_loss_coef",
-                                       "router_jitter_noise",
-                                       "torch_dtype",
-                                       "transformers_version",
-                                       "use_cache"};
-  return std::ranges::count(keys, key) > 0 || key.ends_with("drop") || key.ends_with("dropout") ||
-         key.ends_with("dropout_prob");
-}
+/// What another value of a config's key does to trained weights.
+enum class Change {
+  Harmless, ///< They keep their meaning, so a run may resume.
+  Tunable,  ///< The model differs, but it is usual to fine-tune them in it.
+  Harmful,
+};
 
-/// Whether it is usual to give trained weights another value of this key.
-bool mayBeTuned(std::string_view key) {
-  constexpr std::string_view keys[] = {
-      "architectures", "layer_types",    "max_window_layers",      "n_ctx",
-      "n_positions",   "pretraining_tp", "reorder_and_upcast_attn"};
-  return isHarmless(key) || std::ranges::count(keys, key) > 0 || key.starts_with('_') ||
-         key.starts_with("rope_") || key.ends_with("max_position_embeddings") ||
-         key.ends_with("sliding_window") || key.ends_with("_token_id");
+/// The first pattern that matches decides. A key that is not known here may do any harm.
+Change changeOf(const std::string &key) {
+  using enum Change;
+  constexpr std::pair<const char *, Change> patterns[] = {{"_name_or_path", Harmless},
+                                                          {"transformers_version", Harmless},
+                                                          {"use_cache", Harmless},
+                                                          {"dtype", Harmless},
+                                                          {"torch_dtype", Harmless},
+                                                          {"init_std", Harmless},
+                                                          {"initializer_range", Harmless},
+                                                          {"*drop", Harmless},
+                                                          {"*dropout", Harmless},
+                                                          {"*dropout_prob", Harmless},
+                                                          {"output_router_logits", Harmless},
+                                                          {"router_aux_loss_coef", Harmless},
+                                                          {"router_jitter_noise", Harmless},
+                                                          {"[be]os_token_id", Harmless},
+                                                          {"pad_token_id", Harmless},
+                                                          {"*_token_id", Tunable},
+                                                          {"_*", Tunable},
+                                                          {"architectures", Tunable},
+                                                          {"pretraining_tp", Tunable},
+                                                          {"reorder_and_upcast_attn", Tunable},
+                                                          {"rope_*", Tunable},
+                                                          {"*max_position_embeddings", Tunable},
+                                                          {"n_ctx", Tunable},
+                                                          {"n_positions", Tunable},
+                                                          {"*sliding_window", Tunable},
+                                                          {"layer_types", Tunable},
+                                                          {"max_window_layers", Tunable}};
+  for (const auto &[pattern, change] : patterns)
+    if (fnmatch(pattern, key.c_str(), 0) == 0)
+      return change;
+  return Harmful;
 }
 
 Json parseConfig(const std::string &text) {
@@ -114,7 +130,7 @@ Differences compareConfigs(const Json &saved, const Json &current) {
   for (const std::string &key : keys)
     if (const Json &was = memberOf(saved, key.c_str()), &now = memberOf(current, key.c_str());
         was != now)
-      (isHarmless(key) ? found.harmless : found.harmful)
+      (changeOf(key) == Change::Harmless ? found.harmless : found.harmful)
           .push_back(describeChange(quote(key) + " in the config", spell(was), spell(now)));
   return found;
 }
@@ -217,7 +233,8 @@ std::string describeContradictions(const NamedTexts &origin, const NamedTexts &c
     for (const auto &entry : was.items()) {
       const Json &other = memberOf(now, entry.key().c_str());
       const bool unties = entry.key() == "tie_word_embeddings" && other == false;
-      if (!entry.value().is_null() && !other.is_null() && !unties && !mayBeTuned(entry.key())) {
+      if (!entry.value().is_null() && !other.is_null() && !unties &&
+          changeOf(entry.key()) == Change::Harmful) {
         before[entry.key()] = entry.value();
         after[entry.key()] = other;
       }

@@ -2,12 +2,12 @@
 
 #include "LaneBuilder.h"
 
+#include "kerf/Runtime/ExpSeries.h"
+
 #include "llvm/IR/Module.h"
 #include "llvm/Support/DynamicLibrary.h"
 #include "llvm/TargetParser/Host.h"
 #include "llvm/TargetParser/Triple.h"
-
-#include <numbers>
 
 namespace kerf::cpu {
 namespace {
@@ -99,14 +99,13 @@ llvm::Value *emitExp(LaneBuilder &b, llvm::Value *x) {
   x = b.CreateSelect(b.CreateFCmpOGT(x, number(89)), number(89), x);
   x = b.CreateSelect(vanishes, number(0), x);
 
-  // exp(x) = 2^n exp(r), with |r| <= ln(2) / 2. Adding `rounder` leaves n in the low bits.
-  constexpr float rounder = 0x1.8p23F, ln2High = 0x1.62ep-1F;
+  using namespace rt::exp_series;
   llvm::Value *rounded = multiplyAdd(x, number(std::numbers::log2e), number(rounder));
   llvm::Value *n = b.CreateFSub(rounded, number(rounder));
   llvm::Value *r = multiplyAdd(n, number(-ln2High), x);
-  r = multiplyAdd(n, number(ln2High - std::numbers::ln2), r);
-  llvm::Value *result = number(1.F / 5040);
-  for (float coefficient : {1.F / 720, 1.F / 120, 1.F / 24, 1.F / 6, 1.F / 2, 1.F, 1.F})
+  r = multiplyAdd(n, number(-ln2Low), r);
+  llvm::Value *result = number(leading);
+  for (float coefficient : coefficients)
     result = multiplyAdd(result, r, number(coefficient));
 
   // 2^n is applied in two halves, since it need not be a normal float itself.

@@ -39,6 +39,9 @@ public:
   /// In training, adds the scalar that `term` builds to the loss. `key` of the config asks for it.
   /// Call this at most once.
   void addToLoss(StringRef key, function_ref<nn::Tensor()> term);
+  /// Records that transformers lets packed documents see each other in this architecture. kerf
+  /// keeps them apart, so a run that finds some says so, with the architecture's `name`.
+  void noteThatPackingIsIgnored(StringRef name) { ignoresPacking = name; }
   /// Gives the finished module, whose first output is `logits`.
   Result<OwningOpRef<ModuleOp>> finish(const nn::Tensor &logits);
 
@@ -55,7 +58,7 @@ private:
 
   const rt::TensorFile *checkpoint;
   const ImportOptions options;
-  std::string path, extraLossKey;
+  std::string path, extraLossKey, ignoresPacking;
   std::optional<nn::Tensor> extraLoss;
   llvm::StringMap<std::string> partners;
 };

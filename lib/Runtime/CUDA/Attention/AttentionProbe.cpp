@@ -131,7 +131,7 @@ void AttentionProbe::addMask() {
   shape.strides[Bias] = {copied[0], copied[2], copied[3], 1};
 }
 
-AttentionProbe::AttentionProbe(const Shape &given, bool drops) : asCall{shrink(given)} {
+AttentionProbe::AttentionProbe(const Shape &small, bool drops) : asCall{small} {
   const Shape &shape = asCall.shape;
   // The scores then spread over a few units, where the softmax is neither flat nor all in one key.
   asCall.scale = 3 / std::sqrt(float(shape.headSize));

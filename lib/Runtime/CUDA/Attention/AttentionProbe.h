@@ -20,7 +20,8 @@ class AttentionProbe {
 public:
   using Work = std::function<Status(char *arena, char *workspace)>;
 
-  AttentionProbe(const rt::attention::Shape &shape, bool drops);
+  /// `small` is a result of `shrink`.
+  AttentionProbe(const rt::attention::Shape &small, bool drops);
 
   /// The problem in its two forms.
   const rt::attention::Call &call() const { return asCall; }

@@ -100,10 +100,11 @@ Status Attentions::checkOwnKernels(const Problem &problem) {
   if (problem.op.mask)
     shape.strides[Bias] = {0, 1, problem.op.mask->strides[problem.op.batch.size()] != 0, 1};
   const bool drops = problem.op.rowState.has_value();
-  if (!checked.emplace(shrink(shape), drops).second)
+  const Shape small = shrink(shape);
+  if (!checked.emplace(small, drops).second)
     return {};
 
-  const AttentionProbe probe(shape, drops);
+  const AttentionProbe probe(small, drops);
   KERF_LET(mismatch, probe.findMismatch(
                          stream, ownWorkspaceBytes(probe.problem()), [&](char *arena, char *room) {
                            return runTensorAttention(probe.problem(), arena, room, stream);

@@ -34,7 +34,7 @@ Result<Plan> CudnnAttention::compareAndBuild(const Shape &shape) {
     distrusted = true;
     return started.error();
   }
-  const AttentionProbe probe(shape, /*drops=*/false);
+  const AttentionProbe probe(shrink(shape), /*drops=*/false);
   KERF_LET(small, Plan::build(probe.call().shape, {handle}));
   const Problem problem = probe.problem();
   auto runSmall = [&](char *arena, char *workspace) {
