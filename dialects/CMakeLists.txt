@@ -13,15 +13,23 @@ kerf_tablegen_pair(Exec/ExecEnums.td ExecEnums enum)
 kerf_tablegen_pair(Exec/ExecBase.td ExecTypes typedef -typedefs-dialect=exec)
 kerf_tablegen_pair(Exec/ExecOps.td ExecOps op)
 
+# A file for each op or family, so that a new op is its ODS and one new file.
+file(GLOB op_sources CONFIGURE_DEPENDS Kerf/Ops/*.cpp)
+
 kerf_add_library(KerfDialects
   SOURCES
-    Kerf/Composites.cpp Kerf/CompositeGradients.cpp Kerf/Dropout.cpp Kerf/Folders.cpp
-    Kerf/Gradients.cpp Kerf/KerfDialect.cpp Kerf/KerfOps.cpp Kerf/Model.cpp
-    Kerf/Diagnostics.cpp Kerf/Rules.cpp
-    Kerf/ShardingRule.cpp Kerf/Subscripts.cpp Kerf/TensorBuilder.cpp Kerf/Verifiers.cpp
+    ${op_sources}
+    Kerf/CallEmitter.cpp Kerf/Diagnostics.cpp Kerf/Dropout.cpp Kerf/KerfDialect.cpp Kerf/KerfOps.cpp
+    Kerf/KernelEmitter.cpp
+    Kerf/Model.cpp Kerf/OpKind.cpp Kerf/Rules.cpp Kerf/RuleVerifier.cpp Kerf/ScalarBuilder.cpp
+    Kerf/ShardingRule.cpp Kerf/Strides.cpp Kerf/Subscripts.cpp Kerf/TensorBuilder.cpp Kerf/Verifiers.cpp
+    Dist/Collectives.cpp Dist/ShardOps.cpp
     Dist/DistAttrs.cpp Dist/DistDialect.cpp Dist/DistOps.cpp Dist/LayoutTable.cpp
     Dist/PipelineOps.cpp Dist/Stages.cpp
     Exec/Batches.cpp
     Exec/ExecDialect.cpp Exec/KernelAnalysis.cpp Exec/KernelOps.cpp Exec/LibraryOps.cpp Exec/ProgramOps.cpp
     Exec/PipelineOps.cpp Exec/ProgramVerifier.cpp Exec/ScheduleVerifier.cpp
   LINK KerfLayout)
+target_include_directories(KerfDialects PRIVATE Kerf)
+# An elementwise function that some switch lacks must not compile.
+target_compile_options(KerfDialects PRIVATE -Werror=switch)

@@ -12,7 +12,8 @@ class Dist_Op<string mnemonic, list<Trait> traits = []> : Op<Dist_Dialect, mnemo
 }
 
 // `why` is the sentence that `kerf plan` prints.
-class Dist_Collective<string mnemonic, dag more, string format> : Dist_Op<mnemonic> {
+class Dist_Collective<string mnemonic, dag more, string format, list<Trait> traits = [Kerf_Legalize]>
+    : Dist_Op<mnemonic, traits # [DeclareOpInterfaceMethods<Kerf_CollectiveOpInterface>]> {
   let arguments = !con((ins Kerf_Tensor:$input, Dist_AxesAttr:$axes), more,
                        (ins OptionalAttr<StrAttr>:$why));
   let assemblyFormat = "$input `over` $axes " # format #
@@ -75,7 +76,7 @@ def Dist_AllToAllOp : Dist_Collective<"all_to_all", (ins Kerf_Int:$join_dim, Ker
   }];
 }
 
-def Dist_PermuteOp : Dist_Collective<"permute", (ins Dist_AxesAttr:$target), "`to` $target"> {
+def Dist_PermuteOp : Dist_Collective<"permute", (ins Dist_AxesAttr:$target), "`to` $target", []> {
   let summary = "Sends each member's shard to one other";
   let description = [{
     `target` is the same group in another order. Member `p` of `axes` sends to member `p` of
@@ -88,7 +89,7 @@ def Dist_PermuteOp : Dist_Collective<"permute", (ins Dist_AxesAttr:$target), "`t
   }];
 }
 
-def Dist_SliceOp : Dist_Op<"slice"> {
+def Dist_SliceOp : Dist_Op<"slice", [Kerf_Kernel]> {
   let summary = "Keeps this member's piece of a dimension, with no communication";
   let description = [{
     ```
@@ -105,7 +106,8 @@ def Dist_SliceOp : Dist_Op<"slice"> {
   }];
 }
 
-def Dist_AccumulateOp : Dist_Op<"accumulate", [AllTypesMatch<["input", "result"]>]> {
+def Dist_AccumulateOp : Dist_Op<"accumulate",
+    [AllTypesMatch<["input", "result"]>, Kerf_KernelWith<["readsAtOwnIndex"]>]> {
   let summary = "The sum or maximum of a value over the microbatches: an all-reduce in time";
   let description = [{
     The last of these ends the loop, and only ops after it may use their results.
@@ -118,7 +120,8 @@ def Dist_AccumulateOp : Dist_Op<"accumulate", [AllTypesMatch<["input", "result"]
   let assemblyFormat = "$input (`by` $reduction^)? attr-dict `:` type($result)";
 }
 
-def Dist_MaskOp : Dist_Op<"mask", [AllTypesMatch<["input", "result"]>]> {
+def Dist_MaskOp : Dist_Op<"mask",
+    [AllTypesMatch<["input", "result"]>, Kerf_KernelWith<["readsAtOwnIndex"]>]> {
   let summary = "Fills a shard's padding with the identity of a reduction";
   let description = [{
     The dimension is this rank's piece of `size` indices that `axes` split. Padding holds anything,
@@ -135,7 +138,7 @@ def Dist_MaskOp : Dist_Op<"mask", [AllTypesMatch<["input", "result"]>]> {
   }];
 }
 
-def Dist_OffsetOp : Dist_Op<"offset"> {
+def Dist_OffsetOp : Dist_Op<"offset", [Kerf_Cost, Kerf_KernelWith<["isCheap"]>]> {
   let summary = "The first index of this rank's piece of `size` indices";
   let description = [{
     ```mlir

@@ -105,7 +105,8 @@ LogicalResult AttentionOp::verify() { return verifyAttention(*this); }
 double AttentionOp::getFlops() {
   ArrayRef<int64_t> key = getKey().getType().getShape();
   double keys = key[key.size() - 2];
-  return 2 * keys * (getQuery().getType().getNumElements() + getOut().getType().getNumElements());
+  return attentionFlops(getQuery().getType().getNumElements(), getOut().getType().getNumElements(),
+                        keys);
 }
 
 /// The keys' and the values' gradients sum over the same batch dimensions, which the keys and the
@@ -152,8 +153,8 @@ LogicalResult AttentionGradOp::verify() {
 double AttentionGradOp::getFlops() {
   ArrayRef<int64_t> key = getKey().getType().getShape();
   double keys = key[key.size() - 2];
-  return 2 * keys *
-         (3 * getQuery().getType().getNumElements() + 2 * getOut().getType().getNumElements());
+  return attentionGradFlops(getQuery().getType().getNumElements(),
+                            getOut().getType().getNumElements(), keys);
 }
 
 LogicalResult ScatterAddOp::verify() {

@@ -15,10 +15,10 @@ class Kerf_Op<string mnemonic, list<Trait> traits = [], list<string> hooks = []>
 class Kerf_FactorOp<string mnemonic, list<Trait> traits = [], list<string> hooks = []>
     : Kerf_Op<mnemonic, traits # [DeclareOpInterfaceMethods<Kerf_FactorOpInterface>], hooks>;
 
-defvar Kerf_Gradient = DeclareOpInterfaceMethods<Kerf_GradientOpInterface>;
-defvar Kerf_Composite = DeclareOpInterfaceMethods<Kerf_CompositeOpInterface>;
+defvar Kerf_SameType = AllTypesMatch<["input", "result"]>;
+defvar Kerf_ViewTraits = [Kerf_Gradient, Kerf_Cost, Kerf_View, Kerf_KernelWith<["readsAtOwnIndex"]>];
 
-def Kerf_SplatOp : Kerf_FactorOp<"splat"> {
+def Kerf_SplatOp : Kerf_FactorOp<"splat", [Kerf_Cost, Kerf_KernelWith<["isCheap"]>]> {
   let summary = "One number in every element";
   let description = [{
     The number is an f64 or an i64 whatever the tensor's type, so a scale on a bf16 tensor keeps
@@ -33,7 +33,7 @@ def Kerf_SplatOp : Kerf_FactorOp<"splat"> {
   let extraClassDeclaration = "double getNumber();";
 }
 
-def Kerf_IotaOp : Kerf_FactorOp<"iota", [], ["localize"]> {
+def Kerf_IotaOp : Kerf_FactorOp<"iota", [Kerf_Cost, Kerf_KernelWith<["isCheap"]>], ["localize"]> {
   let summary = "Each element's index along one dimension";
   let description = [{
     ```mlir
@@ -45,7 +45,9 @@ def Kerf_IotaOp : Kerf_FactorOp<"iota", [], ["localize"]> {
   let assemblyFormat = "`dim` $dim attr-dict `:` type($result)";
 }
 
-def Kerf_ElementwiseOp : Kerf_FactorOp<"elementwise", [Kerf_Gradient]> {
+def Kerf_ElementwiseOp
+    : Kerf_FactorOp<"elementwise",
+        [Kerf_Gradient, Kerf_Cost, Kerf_KernelWith<["readsAtOwnIndex", "isCheap"]>]> {
   let summary = "A scalar function of tensors of one shape";
   let description = [{
     | Functions | Types |
@@ -69,7 +71,9 @@ def Kerf_ElementwiseOp : Kerf_FactorOp<"elementwise", [Kerf_Gradient]> {
   let hasFolder = 1;
 }
 
-def Kerf_EinsumOp : Kerf_FactorOp<"einsum", [Kerf_Gradient]> {
+def Kerf_EinsumOp
+    : Kerf_FactorOp<"einsum",
+        [Kerf_Gradient, Kerf_Cost, Kerf_Legalize, Kerf_LibraryCallWith<["takesView"]>]> {
   let summary = "A product of two tensors, summed over the letters that the result lacks";
   let description = [{
     No letter repeats within a tensor, and each occurs in at least two of the three.
@@ -82,7 +86,9 @@ def Kerf_EinsumOp : Kerf_FactorOp<"einsum", [Kerf_Gradient]> {
   let assemblyFormat = "$spec $lhs `,` $rhs attr-dict `:` functional-type(operands, results)";
 }
 
-def Kerf_ReduceOp : Kerf_FactorOp<"reduce", [Kerf_Gradient]> {
+def Kerf_ReduceOp
+    : Kerf_FactorOp<"reduce",
+        [Kerf_Gradient, Kerf_Cost, Kerf_KernelWith<["readsAtOwnIndex", "getRowDims"]>]> {
   let summary = "The sum or maximum over some dimensions, which are removed";
   let description = [{
     The maximum of booleans is "any". `dims` ascend.
@@ -96,7 +102,9 @@ def Kerf_ReduceOp : Kerf_FactorOp<"reduce", [Kerf_Gradient]> {
   let hasFolder = 1;
 }
 
-def Kerf_ScanOp : Kerf_FactorOp<"scan", [Kerf_Gradient, AllTypesMatch<["input", "result"]>]> {
+def Kerf_ScanOp
+    : Kerf_FactorOp<"scan", [Kerf_Gradient, Kerf_Cost, Kerf_Export, Kerf_SameType,
+        Kerf_KernelWith<["readsAtOwnIndex", "getRowDims"]>]> {
   let summary = "The running sum along one dimension, each element included";
   let description = [{
     ```mlir
@@ -107,7 +115,7 @@ def Kerf_ScanOp : Kerf_FactorOp<"scan", [Kerf_Gradient, AllTypesMatch<["input", 
   let assemblyFormat = "$input `dim` $dim attr-dict `:` type($result)";
 }
 
-def Kerf_BroadcastOp : Kerf_FactorOp<"broadcast", [Kerf_Gradient]> {
+def Kerf_BroadcastOp : Kerf_FactorOp<"broadcast", Kerf_ViewTraits> {
   let summary = "Repeats a tensor along new dimensions";
   let description = [{
     The input's dimension `i` becomes the result's `dims[i]`, with the same size. `dims` ascend.
@@ -121,7 +129,7 @@ def Kerf_BroadcastOp : Kerf_FactorOp<"broadcast", [Kerf_Gradient]> {
   let hasFolder = 1;
 }
 
-def Kerf_TransposeOp : Kerf_FactorOp<"transpose", [Kerf_Gradient]> {
+def Kerf_TransposeOp : Kerf_FactorOp<"transpose", Kerf_ViewTraits> {
   let summary = "Reorders dimensions";
   let description = [{
     The result's dimension `i` is the input's `order[i]`.
@@ -135,7 +143,7 @@ def Kerf_TransposeOp : Kerf_FactorOp<"transpose", [Kerf_Gradient]> {
   let hasFolder = 1;
 }
 
-def Kerf_ReshapeOp : Kerf_Op<"reshape", [Kerf_Gradient]> {
+def Kerf_ReshapeOp : Kerf_Op<"reshape", Kerf_ViewTraits> {
   let summary = "The same elements in row-major order, in another shape";
   let description = [{
     ```mlir
@@ -147,7 +155,7 @@ def Kerf_ReshapeOp : Kerf_Op<"reshape", [Kerf_Gradient]> {
   let hasFolder = 1;
 }
 
-def Kerf_SliceOp : Kerf_FactorOp<"slice", [Kerf_Gradient]> {
+def Kerf_SliceOp : Kerf_FactorOp<"slice", Kerf_ViewTraits> {
   let summary = "Evenly spaced indices of one dimension";
   let description = [{
     The result's type says how many there are.
@@ -165,7 +173,8 @@ def Kerf_SliceOp : Kerf_FactorOp<"slice", [Kerf_Gradient]> {
   let hasFolder = 1;
 }
 
-def Kerf_ConcatOp : Kerf_FactorOp<"concat", [Kerf_Gradient]> {
+def Kerf_ConcatOp
+    : Kerf_FactorOp<"concat", [Kerf_Gradient, Kerf_Cost, Kerf_Legalize, Kerf_Kernel]> {
   let summary = "Joins tensors along one dimension";
   let description = [{
     Padding is a concatenation with a splat.
@@ -179,7 +188,9 @@ def Kerf_ConcatOp : Kerf_FactorOp<"concat", [Kerf_Gradient]> {
   let hasFolder = 1;
 }
 
-def Kerf_GatherOp : Kerf_FactorOp<"gather", [Kerf_Gradient], ["localize"]> {
+def Kerf_GatherOp
+    : Kerf_FactorOp<"gather",
+        [Kerf_Gradient, Kerf_Cost, Kerf_KernelWith<["readsAtOwnIndex"]>], ["localize"]> {
   let summary = "Looks elements up in a table";
   let description = [{
     The spec names the table, each index tensor and the result. The table's letters that the
@@ -196,7 +207,8 @@ def Kerf_GatherOp : Kerf_FactorOp<"gather", [Kerf_Gradient], ["localize"]> {
   let assemblyFormat = "$spec $table `[` $indices `]` attr-dict `:` functional-type(operands, results)";
 }
 
-def Kerf_CheckIndexOp : Kerf_FactorOp<"check_index", [AllTypesMatch<["input", "result"]>]> {
+def Kerf_CheckIndexOp
+    : Kerf_FactorOp<"check_index", [Kerf_SameType, Kerf_KernelWith<["readsAtOwnIndex"]>]> {
   let summary = "Returns its input, and fails the run if an element is outside [low, high)";
   let description = [{
     The range holds 0. A check whose result is unused is dropped.
@@ -210,7 +222,8 @@ def Kerf_CheckIndexOp : Kerf_FactorOp<"check_index", [AllTypesMatch<["input", "r
   let assemblyFormat = "$input `from` $low `to` $high attr-dict `:` type($result)";
 }
 
-def Kerf_SoftmaxOp : Kerf_FactorOp<"softmax", [Kerf_Composite, Kerf_Gradient, AllTypesMatch<["input", "result"]>]> {
+def Kerf_SoftmaxOp
+    : Kerf_FactorOp<"softmax", [Kerf_Composite, Kerf_Gradient, Kerf_Cost, Kerf_SameType]> {
   let summary = "Softmax over some dimensions";
   let description = [{
     ```mlir
@@ -221,7 +234,9 @@ def Kerf_SoftmaxOp : Kerf_FactorOp<"softmax", [Kerf_Composite, Kerf_Gradient, Al
   let assemblyFormat = "$input `dims` $dims attr-dict `:` type($result)";
 }
 
-def Kerf_NormOp : Kerf_FactorOp<"norm", [Kerf_Composite, Kerf_Gradient, AllTypesMatch<["input", "result"]>]> {
+def Kerf_NormOp
+    : Kerf_FactorOp<"norm",
+        [Kerf_Composite, Kerf_GradientWith<["repeatsForward"]>, Kerf_Cost, Kerf_SameType]> {
   let summary = "Divides by the root mean square over some dimensions";
   let description = [{
     `x * rsqrt(mean(x * x) + eps)`. With `centered` the mean is subtracted first, which makes it a
@@ -239,7 +254,10 @@ def Kerf_NormOp : Kerf_FactorOp<"norm", [Kerf_Composite, Kerf_Gradient, AllTypes
 }
 
 def Kerf_AttentionOp
-    : Kerf_FactorOp<"attention", [Kerf_Composite, Kerf_Gradient, AttrSizedOperandSegments], ["localize"]> {
+    : Kerf_FactorOp<"attention",
+        [Kerf_Composite, Kerf_GradientWith<["hasGradient"]>, Kerf_CostWith<["getFlops"]>, Kerf_Legalize,
+         Kerf_LibraryCallWith<["fitsLibrary", "takesView", "copyOperand"]>, AttrSizedOperandSegments],
+        ["localize"]> {
   let summary = "softmax(scale * query . key + mask) . value";
   let description = [{
     The spec names the query, key, value, mask and row state (if it has them) and result. Four letters

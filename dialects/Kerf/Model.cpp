@@ -25,6 +25,24 @@ static LogicalResult verifyTensor(Value value) {
   return success();
 }
 
+/// Every pass gets its model through here, so none reads a malformed rule. The rules that kerf
+/// itself defines are tested, and asking for all of them in each pass would be slow, so only the
+/// first op of each name is asked.
+static LogicalResult verifyRules(func::FuncOp model) {
+  llvm::SmallDenseSet<OperationName, 32> trusted;
+  for (Operation &op : model.front()) {
+    if (trusted.contains(op.getName()))
+      continue;
+    if (std::optional<ShardingRule> rule = getShardingRule(&op);
+        rule && failed(verifyShardingRule(&op, *rule)))
+      return failure();
+    if (llvm::is_contained({"kerf", "dist", "arith", "math", "linalg"},
+                           op.getName().getDialectNamespace()))
+      trusted.insert(op.getName());
+  }
+  return success();
+}
+
 static func::FuncOp checked(ModuleOp module, func::FuncOp model) {
   if (!model || !model.getBody().hasOneBlock() || !isa<func::ReturnOp>(model.front().back())) {
     emitError(module.getLoc(), "the module needs a function @main, with a body of one block");
@@ -38,6 +56,8 @@ static func::FuncOp checked(ModuleOp module, func::FuncOp model) {
   for (Operation &op : model.front())
     if (!areTensors(op.getResults()))
       return nullptr;
+  if (failed(verifyRules(model)))
+    return nullptr;
   DenseSet<Attribute> inputs;
   for (BlockArgument argument : model.getArguments())
     if (Attribute name = model.getArgAttr(argument.getArgNumber(), attr::input);

@@ -1,8 +1,7 @@
 // The ops that only a training step needs. Part of KerfOps.td.
 
-defvar Kerf_SameType = AllTypesMatch<["input", "result"]>;
-
-def Kerf_DetachOp : Kerf_FactorOp<"detach", [Kerf_Gradient, Kerf_SameType]> {
+def Kerf_DetachOp
+    : Kerf_FactorOp<"detach", [Kerf_Gradient, Kerf_Cost, Kerf_Legalize, Kerf_Export, Kerf_SameType]> {
   let summary = "Returns its input, and passes no gradient back";
   let description = [{
     ```mlir
@@ -14,7 +13,7 @@ def Kerf_DetachOp : Kerf_FactorOp<"detach", [Kerf_Gradient, Kerf_SameType]> {
   let hasVerifier = 0;
 }
 
-def Kerf_DropoutOp : Kerf_FactorOp<"dropout", [Kerf_SameType]> {
+def Kerf_DropoutOp : Kerf_FactorOp<"dropout", [Kerf_Legalize, Kerf_Export, Kerf_SameType]> {
   let summary = "In a training step, zeroes each element with probability `rate`, and scales the rest";
   let description = [{
     Whether an element is kept depends only on the step's key, the op's `stream` and the element's
@@ -48,7 +47,8 @@ def Kerf_BarrierOp : Kerf_Op<"barrier", [Kerf_Gradient, Kerf_SameType]> {
   let hasVerifier = 0;
 }
 
-def Kerf_ScatterAddOp : Kerf_Op<"scatter_add", [], ["localize"]> {
+def Kerf_ScatterAddOp
+    : Kerf_Op<"scatter_add", [Kerf_Cost, Kerf_Legalize, Kerf_LibraryCall, Kerf_Export], ["localize"]> {
   let summary = "Adds each update to the element of a table of zeros that its indices name";
   let description = [{
     The gradient of `kerf.gather`, whose spec it has with the table and the result exchanged. An
@@ -62,7 +62,9 @@ def Kerf_ScatterAddOp : Kerf_Op<"scatter_add", [], ["localize"]> {
   let assemblyFormat = "$spec $updates `[` $indices `]` attr-dict `:` functional-type(operands, results)";
 }
 
-def Kerf_AttentionGradOp : Kerf_Op<"attention_grad", [AttrSizedOperandSegments]> {
+def Kerf_AttentionGradOp
+    : Kerf_Op<"attention_grad", [Kerf_CostWith<["getFlops"]>, Kerf_Export, AttrSizedOperandSegments,
+        Kerf_LibraryCallWith<["takesView", "copyOperand", "writesViews", "getResidualSource"]>]> {
   let summary = "The gradients of attention's query, key and value";
   let description = [{
     All tensors have the same batch dimensions, followed by query[s,d], key[t,d], value[t,e],

@@ -2,7 +2,6 @@
 
 #include "Blocks.h"
 #include "StageBoundaries.h"
-#include "Strides.h"
 
 #include "kerf/Dialect/LayoutTable.h"
 #include "kerf/Dialect/Stages.h"
@@ -18,7 +17,7 @@ constexpr double worthwhileGain = 1.25;
 /// The points that an op's rule spans over those of its largest tensor: 1 unless it is a product.
 static double reuseOf(Operation *op) {
   std::optional<ShardingRule> rule = getShardingRule(op);
-  if (!rule || (rule->weightUse != WeightUse::Product && !isa<AttentionOp>(op)))
+  if (!rule || (rule->weightUse != WeightUse::Product && kindOf(op) != OpKind::Matmul))
     return 1;
   double points = 1;
   for (const Factor &factor : rule->factors)
@@ -118,45 +117,22 @@ public:
   }
 
 private:
-  double localElements(Value value) const {
-    return llvm::product_of(layouts.get(value).localShape(shapeOf(value)), 1.0);
+  SmallVector<int64_t> localShape(Value value) const {
+    return layouts.get(value).localShape(shapeOf(value));
   }
   double localBytes(Value value) const {
-    return localElements(value) * byteWidth(elementTypeOf(value));
+    return llvm::product_of(localShape(value), 1.0) * byteWidth(elementTypeOf(value));
   }
 
-  /// For one microbatch on one rank. An elementwise op fuses with a neighbour, and costs nothing.
+  /// For one microbatch on one rank.
   double costOf(Operation *op) const {
-    if (isa<ElementwiseOp>(op) || isView(op))
+    if (fusesAway(op))
       return 1;
-    double bytes = localBytes(op->getResult(0)), flops = 0;
+    double bytes = localBytes(op->getResult(0));
     for (Value operand : op->getOperands())
       bytes += localBytes(operand);
-    if (auto attention = dyn_cast<AttentionOp>(op)) {
-      const int64_t keys = shapeOf(attention.getKey())[keyDimOf(attention)];
-      flops = 2.0 * keys * (localElements(attention.getQuery()) + localElements(attention));
-    } else if (reuseOf(op) > 1) {
-      flops = 2 * localPoints(op);
-    }
-    return estimateWork(flops, bytes);
-  }
-
-  static size_t keyDimOf(AttentionOp op) {
-    const size_t dim = op.getSpec().split(',').second.split(',').first.find('t');
-    return dim == StringRef::npos ? 0 : dim;
-  }
-
-  /// The product of the factors' sizes, each as its most finely split tensor has it.
-  double localPoints(Operation *op) const {
-    const ShardingRule rule = *getShardingRule(op);
-    auto sizes = llvm::map_to_vector(rule.factors, std::mem_fn(&Factor::size));
-    for (auto [tensor, factors] : llvm::enumerate(rule.tensors)) {
-      Value value = tensorOf(op, tensor);
-      for (auto [factor, size] :
-           llvm::zip_equal(factors, layouts.get(value).localShape(shapeOf(value))))
-        sizes[factor] = std::min(sizes[factor], size);
-    }
-    return llvm::product_of(sizes, 1.0);
+    auto shapes = [&](Value value) { return localShape(value); };
+    return estimateWork(reuseOf(op) > 1 ? flopsOf(op, shapes) : 0, bytes);
   }
 
   /// The bytes that would be sent if a stage began at each place.

@@ -7,17 +7,8 @@
 
 namespace kerf {
 
-/// The one einsum that is left after kerf-legalize.
-constexpr StringLiteral matmulSpec = "bmk,bkn->bmn";
-
-/// And the one scatter-add.
-constexpr StringLiteral scatterSpec = "bid,bi->bvd";
-
-/// Whether the targets' own attention takes these types and sizes.
-bool fitsLibrary(AttentionOp op);
-
-/// Whether `op` is a matrix product, a scatter-add, attention, its gradient, a collective or a
-/// message: it works on memory, and never fuses.
+/// Whether `op` is a call of a target's routine, a collective or a message: it works on memory, and
+/// never fuses.
 bool isLibraryCall(Operation *op);
 
 /// Whether a library call writes the result of `op`, which then needs no kernel.

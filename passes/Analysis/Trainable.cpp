@@ -113,7 +113,7 @@ Status checkGradientsArrive(func::FuncOp model, const DenseSet<Value> &frozen) {
     // A reduction of integers makes a choice, as top-k does. A weight that only steers one, such as
     // a router's bias, has no gradient in any framework.
     if (!hasResultIn(affecting) || isa<DetachOp>(op) ||
-        (isa<ReduceOp>(op) && !isFloat(op.getResult(0))))
+        (kindOf(&op) == OpKind::Reduction && !isFloat(op.getResult(0))))
       continue;
     affecting.insert_range(op.getOperands());
     if (hasResultIn(reached) && !rounds(&op))

@@ -38,7 +38,7 @@ traceToWeight(Operation *op, const ShardingRule &rule, unsigned operand,
 static bool readsInput(const Weight::Use &use) {
   return llvm::any_of(use.op->getOperands().drop_front(), [](Value index) {
     while (index.getDefiningOp() && index.getDefiningOp()->getNumOperands() == 1 &&
-           !index.getDefiningOp<ScanOp>())
+           kindOf(index.getDefiningOp()) != OpKind::Scan)
       index = index.getDefiningOp()->getOperand(0);
     return isa<BlockArgument>(index);
   });

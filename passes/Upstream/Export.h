@@ -3,8 +3,7 @@
 #ifndef KERF_PASSES_UPSTREAM_EXPORT_H
 #define KERF_PASSES_UPSTREAM_EXPORT_H
 
-#include "ScalarBuilder.h"
-
+#include "kerf/Dialect/ExportBuilder.h"
 #include "kerf/Dialect/LayoutTable.h"
 
 namespace kerf {
@@ -25,6 +24,8 @@ Value reshapeUpstream(ScalarBuilder &b, Value input, ArrayRef<int64_t> shape);
 /// element's index along `dim`, as an i64.
 Value mapWithIndex(ScalarBuilder &b, Value input, int64_t dim,
                    function_ref<Value(ScalarBuilder &, Value element, Value index)> body);
+/// See ExportBuilder::loopNest.
+Value loopNestUpstream(ScalarBuilder &b, Operation *op, ExportBuilder::LoopBody body);
 Value castUpstream(ScalarBuilder &b, Value input, Type element);
 
 /// Writes `dist` ops as `shard` ops, and declares the grids that those need.

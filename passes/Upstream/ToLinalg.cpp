@@ -230,23 +230,18 @@ static Value lower(ScalarBuilder &b, GatherOp op) {
   return generic(b, op.getIndices(), empty(b, typeOf(op)), maps, body);
 }
 
-/// linalg cannot write at an index that it has read, so each row looks at every update.
-static Value lower(ScalarBuilder &b, ScatterAddOp op) {
-  Subscripts spec = Subscripts::parse(op.getSpec());
-  std::string loops = spec.letters();
-  auto maps =
-      llvm::map_to_vector(spec.tensors, [&](StringRef own) { return mapOf(b, own, loops); });
-  auto body = [&](ScalarBuilder &in, ValueRange x) {
-    Value isHere;
-    unsigned operand = 0;
-    for (char letter : spec.result())
-      if (!spec.has(0, letter))
-        isHere = in.both(isHere, in.apply(Eq, {x[++operand], loopIndex(in, loops.find(letter))}));
-    Value sum = in.apply(Add, {x.back(), in.fromStorage(x[0])});
-    return isHere ? in.apply(Select, {isHere, sum, x.back()}) : sum;
-  };
-  Value sums = generic(b, op.getOperands(), accumulator(b, Reduction::Sum, op), maps, body);
-  return castUpstream(b, sums, elementTypeOf(op));
+Value loopNestUpstream(ScalarBuilder &b, Operation *op, ExportBuilder::LoopBody body) {
+  const ShardingRule rule = *getShardingRule(op);
+  auto maps = llvm::map_to_vector(rule.tensors, [&](ArrayRef<unsigned> factors) {
+    return AffineMap::getMultiDimMapWithTargets(rule.factors.size(), factors, b.getContext());
+  });
+  Value result = op->getResult(0);
+  Value sums =
+      generic(b, op->getOperands(), accumulator(b, Reduction::Sum, result), maps,
+              [&](ScalarBuilder &in, ValueRange elements) {
+                return body(in, elements, [&](unsigned factor) { return loopIndex(in, factor); });
+              });
+  return castUpstream(b, sums, elementTypeOf(result));
 }
 
 static Value lower(ScalarBuilder &b, CheckIndexOp op) {
@@ -266,8 +261,7 @@ static Value lower(ScalarBuilder &b, CheckIndexOp op) {
 Value lowerToLinalg(ScalarBuilder &b, Operation *op) {
   return TypeSwitch<Operation *, Value>(op)
       .Case<SplatOp, IotaOp, ElementwiseOp, EinsumOp, ReduceOp, BroadcastOp, TransposeOp, ReshapeOp,
-            SliceOp, ConcatOp, GatherOp, ScatterAddOp, CheckIndexOp>(
-          [&](auto typed) { return lower(b, typed); })
+            SliceOp, ConcatOp, GatherOp, CheckIndexOp>([&](auto typed) { return lower(b, typed); })
       .Default(Value());
 }
 

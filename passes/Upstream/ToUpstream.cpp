@@ -144,10 +144,10 @@ struct ToUpstream : impl::ToUpstreamPassBase<ToUpstream> {
     WalkResult left = getOperation().walk([](Operation *op) -> WalkResult {
       if (!isOurs(op->getDialect()))
         return success();
-      return emitError(
-          op->getLoc(),
-          Error{quote(op->getName().getStringRef()) + " has no upstream form here",
-                "only the ops directly in @main, of a model without stages, have one"});
+      return emitError(op->getLoc(),
+                       Error{quote(op->getName().getStringRef()) + " has no upstream form here",
+                             "only the ops directly in @main, of a model without stages, have one, "
+                             "and a new op needs ExportOpInterface"});
     });
     if (left.wasInterrupted())
       return failure();

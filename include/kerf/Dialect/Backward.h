@@ -14,10 +14,15 @@ namespace kerf {
 /// A builder that stands in the backward pass. One serves all the operands of one op.
 class Backward : public TensorBuilder {
 public:
-  Backward(OpBuilder &builder, Location location, Value incoming, function_ref<Value(Value)> saved)
-      : TensorBuilder(builder, location), incoming(incoming), saved(saved) {}
+  Backward(OpBuilder &builder, Location location, function_ref<Value(unsigned)> incomingOf,
+           function_ref<Value(Value)> saved)
+      : TensorBuilder(builder, location), incomingOf(incomingOf), incoming(incomingOf(0)),
+        saved(saved) {}
 
-  /// The gradient of the op's result.
+  /// The gradient of one of the op's results, which is zeros if the loss does not depend on it. It
+  /// is an error if a rule never asks for a result that has a gradient.
+  function_ref<Value(unsigned result)> incomingOf;
+  /// That of the first result.
   Value incoming;
   /// A value of the forward pass. A rule must reach every one through this, which decides whether
   /// it is kept, computed again or gathered again.

@@ -35,6 +35,11 @@ constexpr StringLiteral rank = "dist.rank";
 } // namespace kerf::attr
 
 namespace kerf {
+/// Whether `op` is a collective, or one end of a message.
+inline bool isCommunication(Operation *op) {
+  return isa<CollectiveOpInterface, dist::SendOp, dist::ReceiveOp>(op);
+}
+
 constexpr StringLiteral microbatchAxis = "microbatch", pipelineAxis = "pp";
 /// The remedy of every error which says that a model mixes the examples of its batch.
 constexpr StringLiteral useOneMicrobatch = "use --microbatches 1";

@@ -3,7 +3,9 @@
 #ifndef KERF_DIALECT_KERF_H
 #define KERF_DIALECT_KERF_H
 
+#include "kerf/Dialect/OpKind.h"
 #include "kerf/Dialect/ShardingRule.h"
+#include "kerf/Dialect/Strides.h"
 
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -13,6 +15,11 @@
 
 namespace kerf {
 class Backward;
+class CallEmitter;
+class ExportBuilder;
+class KernelEmitter;
+class TensorBuilder;
+struct Coordinate;
 } // namespace kerf
 
 #include "kerf/Dialect/KerfDialect.h.inc"
@@ -64,6 +71,9 @@ StringRef modulePath(Location location);
 
 /// The number in every element of `value`, if it is a splat.
 std::optional<double> splatValue(Value value);
+
+/// The one einsum that is left after kerf-legalize.
+constexpr StringLiteral matmulSpec = "bmk,bkn->bmn";
 
 /// The op that defines `value`, if it is this elementwise function.
 ElementwiseOp definedBy(Value value, Function function);

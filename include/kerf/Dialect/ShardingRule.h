@@ -78,6 +78,9 @@ struct ShardingRule {
 /// The rule of `op`, if it has one.
 std::optional<ShardingRule> getShardingRule(Operation *op);
 
+/// Emits an error that names the op and the fault, unless `rule` is well formed and fits `op`.
+LogicalResult verifyShardingRule(Operation *op, const ShardingRule &rule);
+
 /// The value that is tensor number `tensor` of the rule of `op`.
 Value tensorOf(Operation *op, unsigned tensor);
 

@@ -8,9 +8,9 @@
 #include "Blocks.h"
 #include "Estimate/Costs.h"
 #include "StageBoundaries.h"
-#include "Strides.h"
 
 #include "kerf/Backend/Backend.h"
+#include "kerf/Dialect/Strides.h"
 #include "kerf/Passes/Passes.h"
 
 #include <bit>

@@ -7,12 +7,12 @@
 // early. What reads a reduction is held back until the next one is issued. In a pipeline, no op
 // passes the start of a section, or a point where the ranks of `pp` meet.
 
-#include "Concatenate.h"
 #include "LibraryOps.h"
 #include "ModelPass.h"
-#include "Strides.h"
 
+#include "kerf/Dialect/Concatenate.h"
 #include "kerf/Dialect/Stages.h"
+#include "kerf/Dialect/Strides.h"
 #include "kerf/Dialect/TensorBuilder.h"
 
 #include "llvm/Support/SaveAndRestore.h"

@@ -2,7 +2,8 @@
 
 #include "BackwardSlice.h"
 #include "LibraryOps.h"
-#include "Strides.h"
+
+#include "kerf/Dialect/Strides.h"
 
 #include "kerf/Support/ErrorCode.h"
 
@@ -12,10 +13,6 @@ std::tuple<Section::Kind, int, int64_t> Section::order() const {
   if (task.phase == Phase::Forward)
     return {kind, 0, task.stage};
   return {kind, task.phase == Phase::Weights ? 2 : 1, -task.stage};
-}
-
-static bool isCollective(Operation *op) {
-  return isLibraryCall(op) && isa<dist::DistDialect>(op->getDialect());
 }
 
 Placement::Placement(func::FuncOp model, const Schedule &schedule, DenseMap<Value, int64_t> stages)
@@ -103,7 +100,7 @@ LogicalResult Placement::classify(Operation *op) {
 bool Placement::isHoisted(Operation *op) const {
   if (isa<dist::AllGatherOp>(op) && op->hasAttr(attr::bucket))
     return model->getParentOp()->hasAttr(attr::keepsWeights);
-  if (isa<dist::TransferOp>(op) || isCollective(op))
+  if (isa<dist::TransferOp>(op) || isCommunication(op))
     return true;
   // A weight that is narrowed or rearranged, but not one that is repeated or widened.
   bool readsEarly = false;
@@ -141,7 +138,7 @@ void Placement::findPhases() {
   auto isDeferred = [&](Value operand) { return deferred.contains(operand.getDefiningOp()); };
   for (Operation &op : model.front())
     if (!forward.contains(&op) && !givesAnyOf(op, awaited) &&
-        ((isLibraryCall(&op) && !isCollective(&op)) || llvm::any_of(op.getOperands(), isDeferred)))
+        (isa<LibraryCallOpInterface>(op) || llvm::any_of(op.getOperands(), isDeferred)))
       deferred.insert(&op);
 }
 
@@ -160,7 +157,7 @@ Section Placement::wantedBy(Operation *op, Section user) const {
     return user;
   // An update, which runs once anyway, gains nothing from work that was done ahead.
   if (timing == Timing::Early && user.kind == Section::Epilogue && !isa<dist::TransferOp>(op) &&
-      !isCollective(op))
+      !isCommunication(op))
     return user;
   if (timing == Timing::Early || timing == Timing::Late)
     return {user.rank, timing == Timing::Early ? Section::Prologue : Section::Epilogue};

@@ -1,5 +1,5 @@
 kerf_add_passes(KerfLowerToExec
   SOURCES Epilogues.cpp Fusion.cpp InPlace.cpp JoinMatmuls.cpp KernelBuilder.cpp KernelLibrary.cpp
-    LibraryCalls.cpp LowerSchedule.cpp Operands.cpp Order.cpp ProgramBuilder.cpp SplitRows.cpp
+    LowerSchedule.cpp Operands.cpp Order.cpp ProgramBuilder.cpp SplitRows.cpp
     ToExec.cpp Views.cpp
   USES KerfAnalysis KerfPassSupport)

@@ -13,20 +13,22 @@ constexpr double maxRepeats = 4;
 /// How many times one op may stand in a kernel's body, at different indices.
 constexpr unsigned maxCopies = 16;
 
-/// The dimensions of its operand that a reduction or a scan runs along, leaving out sizes of 1.
 static SmallVector<int64_t> rowDimsOf(Operation *op) {
-  SmallVector<int64_t> dims;
-  if (auto reduce = dyn_cast<ReduceOp>(op))
-    llvm::append_range(dims, reduce.getDims());
-  else if (auto scan = dyn_cast<ScanOp>(op))
-    dims.push_back(scan.getDim());
-  llvm::erase_if(dims, [&](int64_t dim) { return shapeOf(op->getOperand(0))[dim] == 1; });
-  return dims;
+  return cast<KernelOpInterface>(op).getRowDims();
 }
 
+static bool reduces(Operation *op) {
+  return !rowDimsOf(op).empty() && rankOf(op->getResult(0)) < rankOf(op->getOperand(0));
+}
+
+static bool scans(Operation *op) { return !rowDimsOf(op).empty() && !reduces(op); }
+
+/// The sizes that a reduction or a scan runs along, leaving out those of 1.
 static SmallVector<int64_t> rowSizesOf(Operation *op) {
-  return llvm::map_to_vector(rowDimsOf(op),
-                             [&](int64_t dim) { return shapeOf(op->getOperand(0))[dim]; });
+  auto sizes = llvm::map_to_vector(rowDimsOf(op),
+                                   [&](int64_t dim) { return shapeOf(op->getOperand(0))[dim]; });
+  llvm::erase(sizes, 1);
+  return sizes;
 }
 
 /// The number of loops that `map` uses, if they are the leading ones.
@@ -39,22 +41,21 @@ static std::optional<unsigned> leadingLoops(const LoopMap &map) {
 
 static std::optional<LoopMap> operandMap(Operation *op, unsigned operand, const LoopMap &result,
                                          const FusionGroup &group) {
-  if (isa<dist::MaskOp, dist::AccumulateOp, ScanOp>(op))
-    return result;
-  std::optional<ShardingRule> rule = getShardingRule(op);
-  if (!rule || isa<ConcatOp>(op))
+  if (!cast<KernelOpInterface>(op).readsAtOwnIndex(operand))
     return std::nullopt;
+  std::optional<ShardingRule> rule = getShardingRule(op);
+  if (!rule)
+    return result;
   LoopMap map;
   int nextRowLoop = group.space.size() - group.row;
   for (auto [factor, size] :
        llvm::zip_equal(rule->tensors[operand], shapeOf(op->getOperand(operand)))) {
     std::optional<unsigned> dim = rule->dimOf(rule->numOperands, factor);
-    if (size > 1 && !dim && !isa<ReduceOp>(op))
+    if (size > 1 && !dim && !reduces(op))
       return std::nullopt;
     map.push_back(size == 1 ? -1 : dim ? result[*dim] : nextRowLoop++);
   }
-  // A table is read under a condition, even if it has one row.
-  return isa<GatherOp>(op) && operand == 0 ? std::nullopt : std::optional(map);
+  return map;
 }
 
 Fusion::Fusion(func::FuncOp model, const Views &views) : views(views) {
@@ -102,9 +103,9 @@ void Fusion::classify(Operation *op) {
   Value result = op->getResult(0);
   if (views.isPart(result))
     stored.insert(result);
-  auto elementwise = dyn_cast<ElementwiseOp>(op);
+  const bool elementwise = kindOf(op) == OpKind::Elementwise;
   auto isPerRow = [&](Value operand) { return perRow.contains(operand); };
-  if (isa<ReduceOp>(op) || (elementwise && llvm::any_of(op->getOperands(), isPerRow)))
+  if (reduces(op) || (elementwise && llvm::any_of(op->getOperands(), isPerRow)))
     perRow.insert(result);
   if (auto spread = dyn_cast<BroadcastOp>(op); spread && isPerRow(spread.getInput()))
     keptDims[result] = spread.getDims();
@@ -112,9 +113,7 @@ void Fusion::classify(Operation *op) {
     if (const ArrayRef<int64_t> dims = keptDims.lookup(operand); !dims.empty())
       keptDims[result] = dims;
 
-  bool isSimple = elementwise ? !isa<FloatType>(elementTypeOf(result)) ||
-                                    elementwise.getFunction() >= Function::Cast
-                              : isa<SplatOp, IotaOp, dist::OffsetOp>(op) || isView(op);
+  const bool isSimple = cast<KernelOpInterface>(op).isCheap() || isView(op);
   unsigned ops = 1;
   for (Value operand : op->getOperands())
     ops += cheap.lookup_or(operand, maxCheapOps);
@@ -212,7 +211,7 @@ bool Fusion::tryToJoin(Operation *op, Access &access, bool isShared) {
   FusionGroup &group = *access.group;
   Value result = op->getResult(0);
   bool isInPlace = writtenInPlace.contains(result);
-  if (isa<ScanOp, dist::AccumulateOp>(op) || (isInPlace && group.row != 0) ||
+  if (scans(op) || isa<dist::AccumulateOp>(op) || (isInPlace && group.row != 0) ||
       sections.lookup(op) != sections.lookup(group.root) || access.copies > maxCopies ||
       group.size + op->getNumOperands() > maxGroupSize || isReadFromMemoryBy(result, group) ||
       comesAfterUpdate(op, group))
@@ -229,7 +228,7 @@ bool Fusion::tryToJoin(Operation *op, Access &access, bool isShared) {
   group.updatesInPlace |= isInPlace;
   if (!access.map || !fitsRows(op, group, *access.map)) {
     double evaluations = llvm::product_of(group.space, double(access.copies));
-    if (isShared || isa<ReduceOp>(op) || evaluations > maxRepeats * typeOf(result).getNumElements())
+    if (isShared || reduces(op) || evaluations > maxRepeats * typeOf(result).getNumElements())
       return false;
   }
   if (isShared) {
@@ -245,11 +244,11 @@ static SmallVector<Value> nearSources(Operation *op, int64_t points) {
   constexpr size_t maxValues = 32;
   llvm::SmallSetVector<Value, maxValues> found(llvm::from_range, op->getOperands());
   for (size_t next = 0; next < std::min(found.size(), maxValues); ++next)
-    if (auto source = found[next].getDefiningOp<ElementwiseOp>())
-      found.insert_range(source.getInputs());
+    if (Operation *source = found[next].getDefiningOp(); kindOf(source) == OpKind::Elementwise)
+      found.insert_range(source->getOperands());
   return llvm::filter_to_vector(found, [&](Value value) {
     return typeOf(value).getNumElements() == points &&
-           !isa_and_nonnull<SplatOp, IotaOp, BroadcastOp>(value.getDefiningOp());
+           !isKind(value.getDefiningOp(), {OpKind::Generator, OpKind::Broadcast});
   });
 }
 
@@ -290,15 +289,16 @@ void Fusion::startGroup(Operation *op, ArrayRef<Access> readers) {
   own.updatesInPlace = writtenInPlace.contains(result);
 
   SmallVector<int64_t> row = rowSizesOf(op);
-  own.scans = isa<ScanOp>(op) && !row.empty();
+  own.scans = scans(op) && !row.empty();
+  const int64_t scanned = own.scans ? rowDimsOf(op).front() : -1;
   LoopMap map(rankOf(result), -1);
   for (auto [dim, size] : llvm::enumerate(shapeOf(result)))
-    if (size > 1 && !(own.scans && int64_t(dim) == cast<ScanOp>(op).getDim())) {
+    if (size > 1 && int64_t(dim) != scanned) {
       map[dim] = own.space.size();
       own.space.push_back(size);
     }
   if (own.scans)
-    map[cast<ScanOp>(op).getDim()] = own.space.size();
+    map[scanned] = own.space.size();
   own.row = row.size();
   llvm::append_range(own.space, row);
 

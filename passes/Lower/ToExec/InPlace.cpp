@@ -5,6 +5,7 @@
 #include "kerf/Dialect/Exec.h"
 #include "kerf/Dialect/Model.h"
 
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/Matchers.h"
 
 namespace kerf {
@@ -41,11 +42,16 @@ bool canAdjoin(ValueRange parts, int64_t dim) {
   });
 }
 
+static bool writesViews(Operation *op) {
+  auto call = dyn_cast<LibraryCallOpInterface>(op);
+  return call && call.writesViews();
+}
+
 bool takesAnyStrides(Value value) {
   Operation *op = value.getDefiningOp();
   if (!op || isView(op) || isa<dist::AccumulateOp>(op) || matchPattern(op, m_Constant()))
     return false;
-  return isa<AttentionGradOp, ReduceOp>(op) || !(isLibraryCall(op) || isInPlace(op));
+  return writesViews(op) || isa<ReduceOp>(op) || !(isLibraryCall(op) || isInPlace(op));
 }
 
 /// The sum of `gradient` over just the batch dimensions that `primal` is broadcast along.
@@ -71,6 +77,14 @@ static Value copyOrCastAgain(OpBuilder &builder, Value value) {
   return ElementwiseOp::create(
       builder, cast.getLoc(), value.getType(), Function::Cast,
       TensorBuilder(builder, cast.getLoc()).reshape(input, shapeOf(value)));
+}
+
+/// For a reshape or a transpose: the function of its operand that equals `result`.
+static std::optional<Strides> stridesBefore(Operation *view, const Strides &result) {
+  if (auto transpose = dyn_cast<TransposeOp>(view))
+    return Strides{applyPermutation(result.steps, invertPermutationVector(transpose.getOrder())),
+                   result.offset};
+  return reshapeStrides(result, shapeOf(view->getResult(0)), shapeOf(view->getOperand(0)));
 }
 
 namespace {
@@ -200,8 +214,8 @@ private:
     if (!takesAnyStrides(source.base) || homes.ofParts.contains(source.base) ||
         !areInOneSection(op, concat))
       return false;
-    const bool isAttentions = isLibraryCall(op) || isInPlace(op);
-    return !isAttentions || shapeOf(source.base).back() == 1 || source.strides.steps.back() == 1;
+    const bool isByLibrary = isLibraryCall(op) || isInPlace(op);
+    return !isByLibrary || shapeOf(source.base).back() == 1 || source.strides.steps.back() == 1;
   }
 
   /// Whether computing `part` may read `source`. No op may read the buffer that it writes.
@@ -214,8 +228,7 @@ private:
       Operation *op = reached[next].getDefiningOp();
       if (reached[next] == source || next == maxValues)
         return true;
-      if (op && places.lookup(op).position > first &&
-          (!isLibraryCall(op) || isa<AttentionGradOp>(op)))
+      if (op && places.lookup(op).position > first && (!isLibraryCall(op) || writesViews(op)))
         reached.insert_range(op->getOperands());
     }
     return false;

@@ -9,17 +9,11 @@
 #define KERF_PASSES_LOWER_TOEXEC_INPLACE_H
 
 #include "LibraryOps.h"
-#include "Strides.h"
 
 #include "kerf/Dialect/Dist.h"
+#include "kerf/Dialect/Strides.h"
 
 namespace kerf {
-
-/// Where a value's elements are, if `base` is stored in row-major order. `base` is not a view.
-struct View {
-  Value base;
-  Strides strides;
-};
 
 /// What `value` is a reshape of. With `onlyUse`, nothing on the way has another use, or it is null.
 Value beforeReshapes(Value value, bool onlyUse = false);

@@ -6,13 +6,14 @@
 //
 // Matrices are joined only where that copies nothing more than before: see InPlace.h.
 
-#include "Concatenate.h"
 #include "Epilogues.h"
 #include "ModelPass.h"
 #include "Operands.h"
 #include "Views.h"
 
 #include <deque>
+
+#include "kerf/Dialect/Concatenate.h"
 
 namespace kerf {
 #define GEN_PASS_DEF_JOINMATMULSPASS
@@ -69,7 +70,7 @@ bool needsOwnBuffer(EinsumOp product) {
     if (reader->getNumResults() == 1 && definedBy(reader->getResult(0), Function::Cast))
       return llvm::any_of(readersOf(reader->getResult(0)), llvm::IsaPred<dist::AccumulateOp>);
     return reader->hasTrait<OpTrait::IsTerminator>() || isa<dist::AccumulateOp>(reader) ||
-           (isLibraryCall(reader) && isa<dist::DistDialect>(reader->getDialect()));
+           isCommunication(reader);
   });
 }
 

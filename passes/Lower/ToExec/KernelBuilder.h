@@ -15,11 +15,16 @@ struct BuiltKernel {
   OwningOpRef<exec::KernelOp> kernel;
   SmallVector<Value> inputs; ///< Stored values. Null is the rank's number.
   SmallVector<Value> outputs;
-  SmallVector<CheckIndexOp> checks;
+  /// The kernel has one more output for each: an element of operand 0 that is outside the range.
+  struct Check {
+    Operation *op;
+    int64_t low, high;
+  };
+  SmallVector<Check> checks;
 };
 
-BuiltKernel buildKernel(const FusionGroup &group, const Fusion &fusion, const Views &views,
-                        const LayoutTable &layouts);
+FailureOr<BuiltKernel> buildKernel(const FusionGroup &group, const Fusion &fusion,
+                                   const Views &views, const LayoutTable &layouts);
 
 /// A kernel that sets a buffer to the identity of `reduction`, or to another of integers plus
 /// `number`.

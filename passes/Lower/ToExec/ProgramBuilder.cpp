@@ -1,9 +1,9 @@
 #include "ProgramBuilder.h"
 
 #include "KernelBuilder.h"
-#include "LibraryCalls.h"
 #include "SplitRows.h"
 
+#include "kerf/Dialect/CallEmitter.h"
 #include "kerf/Dialect/Stages.h"
 #include "kerf/Support/Wording.h"
 
@@ -38,11 +38,14 @@ static BufferRole roleOf(NamedTensor tensor) {
 
 namespace {
 
-class ProgramBuilder {
+class ProgramBuilder final : CallEmitter {
 public:
-  ProgramBuilder(func::FuncOp model, KernelLibrary &kernels)
-      : model(model), layouts(model), views(model), fusion(model, views), builder(model),
-        kernels(kernels), calls(model, views) {
+  ProgramBuilder(OpBuilder &builder, func::FuncOp model, KernelLibrary &kernels)
+      : CallEmitter(builder), model(model), layouts(model), views(model), fusion(model, views),
+        kernels(kernels) {
+    for (auto call : model.getOps<LibraryCallOpInterface>())
+      if (Value source = call.getResidualSource())
+        residuals.try_emplace(views.of(source).base);
     builder.setInsertionPointAfter(model);
     lowered.program = exec::ProgramOp::create(builder, model.getLoc(), IntegerAttr(),
                                               model->getAttrOfType<IntegerAttr>(attr::rank));
@@ -70,7 +73,8 @@ public:
         beginLoop(sums);
       if (lowered.program.getRank() && !task && isa<dist::AccumulateOp>(op))
         return op.emitOpError("belongs in a task of its rank");
-      emit(&op);
+      if (failed(emit(&op)))
+        return failure();
       if (!sums.empty() && &op == sums.back())
         endLoop();
     }
@@ -109,7 +113,14 @@ private:
     buffer.setAliasesAttr(cast_or_null<ArrayAttr>(tensor.get(attr::aliases)));
   }
 
-  Value write(Value value) {
+  View viewOf(Value tensor) const override { return views.of(tensor); }
+
+  Residual *residualOf(Value tensor) override {
+    auto found = residuals.find(views.of(tensor).base);
+    return found == residuals.end() ? nullptr : &found->second;
+  }
+
+  Value write(Value value) override {
     if (Value argument = replaces.lookup(value))
       overwritten.insert(argument);
     BufferOp bound = buffers.lookup(value);
@@ -117,7 +128,7 @@ private:
   }
 
   /// Null stands for the rank's number.
-  Value read(Value value) {
+  Value read(Value value) override {
     if (!value && position)
       return position;
     if (!value)
@@ -144,25 +155,36 @@ private:
       wait(events.front().first);
   }
 
-  void emit(Operation *op) {
+  /// Any other op is a view, or a part of some kernel.
+  LogicalResult emit(Operation *op) {
     DenseElementsAttr contents;
     const FusionGroup *group = fusion.rootedAt(op);
-    if (isa<dist::SendOp, dist::ReceiveOp>(op))
-      return addPort(op);
+    if (isa<dist::SendOp, dist::ReceiveOp>(op)) {
+      addPort(op);
+      return success();
+    }
     if (group || isLibraryCall(op))
       exchange();
     if (group)
-      emitKernel(*group);
-    else if (auto section = dyn_cast<dist::SectionOp>(op))
+      return emitKernel(*group);
+    if (auto call = dyn_cast<LibraryCallOpInterface>(op))
+      return emitCall(call);
+    if (auto section = dyn_cast<dist::SectionOp>(op))
       beginSection(section);
     else if (matchPattern(op, m_Constant(&contents)))
       create(op->getResult(0), BufferRole::Literal).setContentsAttr(contents);
-    else if (isLibraryCall(op) && isa<dist::DistDialect>(op->getDialect()))
-      emitCollective(op);
-    else if (isLibraryCall(op))
-      calls.emit(
-          builder, op,
-          {[&](Value value) { return read(value); }, [&](Value value) { return write(value); }});
+    else if (auto collective = dyn_cast<CollectiveOpInterface>(op))
+      emitCollective(collective);
+    return success();
+  }
+
+  LogicalResult emitCall(LibraryCallOpInterface call) {
+    call.emitCall(*this);
+    for (OpResult result : call->getResults())
+      if (!result.use_empty() && !buffers.contains(views.of(result).base))
+        return call->emitOpError()
+               << "does not write result " << result.getResultNumber() << " in its 'emitCall'";
+    return success();
   }
 
   void addPort(Operation *op) {
@@ -254,18 +276,23 @@ private:
     exec::LaunchOp::create(builder, location, kernels.add(std::move(kernel)), inputs, outputs);
   }
 
-  void emitKernel(const FusionGroup &group) {
-    BuiltKernel built = buildKernel(group, fusion, views, layouts);
+  LogicalResult emitKernel(const FusionGroup &group) {
+    FailureOr<BuiltKernel> built = buildKernel(group, fusion, views, layouts);
+    if (succeeded(built))
+      launchBuilt(std::move(*built), group.root->getLoc());
+    return success(succeeded(built));
+  }
+
+  void launchBuilt(BuiltKernel built, Location location) {
     SmallVector<Value> inputs =
         llvm::map_to_vector(built.inputs, [&](Value value) { return read(value); });
     auto outputs = llvm::map_to_vector(built.outputs, [&](Value value) { return write(value); });
-    for (CheckIndexOp check : built.checks) {
-      BufferOp slot = createInteger(check.getLoc(), BufferRole::Check);
-      slot.setName(describeIndices(check.getInput()));
-      slot.setRange(ArrayRef<int64_t>{check.getLow(), check.getHigh()});
+    for (auto [op, low, high] : built.checks) {
+      BufferOp slot = createInteger(op->getLoc(), BufferRole::Check);
+      slot.setName(describeIndices(op->getOperand(0)));
+      slot.setRange(ArrayRef<int64_t>{low, high});
       outputs.push_back(slot);
     }
-    const Location location = group.root->getLoc();
     eraseDeadOps(*built.kernel);
     std::optional<SplitKernel> split = splitRows(*built.kernel);
     if (!split)
@@ -293,19 +320,12 @@ private:
     launch(std::move(kernel), location, inputs, outputs);
   }
 
-  void emitCollective(Operation *op) {
-    auto inherent = [&](StringRef name) { return op->getInherentAttr(name).value_or(Attribute()); };
+  void emitCollective(CollectiveOpInterface op) {
     // A bucket is large, so only one of a kind is in flight, and the last one's buffers are free.
     if (op->hasAttr(attr::bucket))
       wait(std::exchange(lastBucket[op->getName()], op->getResult(0)));
     Value input = read(views.of(op->getOperand(0)).base), output = write(op->getResult(0));
-    auto reduction = cast_or_null<ReductionAttr>(inherent("reduction"));
-    events[op->getResult(0)] = exec::CollectiveOp::create(
-        builder, op->getLoc(), builder.getType<exec::EventType>(),
-        *exec::symbolizeCollectiveKind(op->getName().stripDialect()), input, output,
-        cast<dist::AxesAttr>(inherent("axes")), cast_or_null<dist::AxesAttr>(inherent("target")),
-        reduction ? reduction.getValue() : Reduction::Sum,
-        cast_or_null<StringAttr>(inherent("why")));
+    events[op->getResult(0)] = op.emitCollective(builder, input, output);
     // Ranks with different programs agree on where they start it, and so must end it there too.
     if (isOver(op, layouts.stageAxis(), layouts))
       wait(op->getResult(0));
@@ -315,9 +335,8 @@ private:
   LayoutTable layouts;
   Views views;
   Fusion fusion;
-  OpBuilder builder;
   KernelLibrary &kernels;
-  LibraryCalls calls;
+  DenseMap<Value, Residual> residuals; ///< By the stored results that a gradient reads.
   LoweredRank lowered;
   LoweredTask *task = nullptr; ///< The one that is being built.
   SmallVector<Port, 2> unsent;
@@ -353,7 +372,8 @@ Value createExchange(OpBuilder &builder, ArrayRef<Port> ports) {
 }
 
 FailureOr<LoweredRank> buildExecProgram(func::FuncOp model, KernelLibrary &kernels) {
-  return ProgramBuilder(model, kernels).run();
+  OpBuilder builder(model);
+  return ProgramBuilder(builder, model, kernels).run();
 }
 
 } // namespace kerf

@@ -14,25 +14,37 @@ namespace kerf {
 #define GEN_PASS_DEF_TOEXECPASS
 #include "kerf/Passes/Passes.h.inc"
 
-static LogicalResult checkIsLowerable(Operation &op) {
-  auto einsum = dyn_cast<EinsumOp>(op);
-  auto scatter = dyn_cast<ScatterAddOp>(op);
-  if ((einsum && einsum.getSpec() != matmulSpec) || (scatter && scatter.getSpec() != scatterSpec) ||
-      isa<SoftmaxOp, NormOp, DetachOp, DropoutOp, BarrierOp>(op))
-    return emitError(op.getLoc(),
-                     Error{quote(op.getName().getStringRef()) + " is not in its legal form",
-                           isa<BarrierOp>(op) ? "run kerf-bucket-collectives first"
-                                              : "run kerf-legalize first"});
-  if (isa<dist::TransferOp, dist::SumStagesOp>(op))
-    return emitError(op.getLoc(), Error{quote(op.getName().getStringRef()) + " joins two stages",
-                                        "run kerf-cut-stages first"});
+/// Whether `op` says how it is emitted, or is one of those that a program's structure is made of.
+static bool hasLowering(Operation &op) {
   DenseElementsAttr contents;
-  if (isa_and_nonnull<KerfDialect, dist::DistDialect>(op.getDialect()) || isa<func::ReturnOp>(op) ||
-      matchPattern(&op, m_Constant(&contents)))
+  if (isa<KernelOpInterface>(op))
+    return op.getNumResults() == 1;
+  if (isa<ViewOpInterface>(op))
+    return false;
+  return isLibraryCall(&op) || isa<dist::SectionOp, func::ReturnOp>(op) ||
+         matchPattern(&op, m_Constant(&contents));
+}
+
+static LogicalResult checkIsLowerable(Operation &op) {
+  auto fail = [&](const char *before, const char *after, const char *remedy) {
+    return emitError(op.getLoc(),
+                     Error{before + quote(op.getName().getStringRef()) + after, remedy});
+  };
+  auto legalizable = dyn_cast<LegalizeOpInterface>(op);
+  const bool isLowered = hasLowering(op);
+  if ((legalizable && !legalizable.isLegal()) || (!isLowered && isa<CompositeOpInterface>(op)))
+    return fail("", " is not in its legal form", "run kerf-legalize first");
+  if (auto call = dyn_cast<LibraryCallOpInterface>(op); call && !call.fitsLibrary())
+    return fail("no library runs ", " on these types and sizes", "give it CompositeOpInterface");
+  if (isLowered)
     return success();
-  return emitError(op.getLoc(),
-                   Error{"kerf cannot make a kernel of " + quote(op.getName().getStringRef()),
-                         "write it with the ops of the kerf dialect"});
+  if (isa<BarrierOp>(op))
+    return fail("", " is not in its legal form", "run kerf-bucket-collectives first");
+  if (isa<dist::TransferOp, dist::SumStagesOp>(op))
+    return fail("", " joins two stages", "run kerf-cut-stages first");
+  return fail("kerf cannot make a kernel of ", "",
+              "write it with the ops of the kerf dialect, or give it CompositeOpInterface, "
+              "KernelOpInterface (for one result) or LibraryCallOpInterface");
 }
 
 namespace {

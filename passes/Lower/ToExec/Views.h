@@ -5,6 +5,7 @@
 
 #include "InPlace.h"
 
+#include "kerf/Dialect/CallEmitter.h"
 #include "kerf/Dialect/TensorBuilder.h"
 
 namespace kerf {
@@ -15,9 +16,6 @@ bool regroups(Operation *op);
 
 /// The ops that use `value`, or any view of it, and are not views themselves.
 SmallVector<Operation *> readersOf(Value value);
-
-/// A cast to the same type.
-Value createCopy(OpBuilder &builder, Value value);
 
 class Views {
 public:
@@ -31,6 +29,7 @@ public:
   ArrayRef<ConcatOp> adjoined() const { return homes.adjoined; }
 
 private:
+  void follow(Operation *op);
   bool suits(OpOperand &operand);
   void copy(OpOperand &operand);
 

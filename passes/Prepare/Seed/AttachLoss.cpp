@@ -5,13 +5,13 @@
 //   loss = sum over counted tokens of (log(sum(exp(x))) - (1 - e) x[label] - e mean(x)) / count
 
 #include "Blocks.h"
-#include "LibraryOps.h"
+#include "Decomposition.h"
 #include "ModelPass.h"
 #include "Signature.h"
-#include "Strides.h"
 #include "Trainable.h"
 
 #include "kerf/Dialect/Conventions.h"
+#include "kerf/Dialect/Strides.h"
 #include "kerf/Dialect/TensorBuilder.h"
 #include "kerf/Dialect/TrainingNotes.h"
 #include "kerf/Runtime/Program.h"
@@ -61,29 +61,6 @@ static void makeMasterWeights(func::FuncOp model) {
     builder.setInsertionPoint(first);
     Value narrowed = TensorBuilder(builder, first->getLoc()).cast(weight, narrow);
     weight.replaceAllUsesExcept(narrowed, narrowed.getDefiningOp());
-  }
-}
-
-/// Opens the attentions whose gradients kerf.attention_grad cannot give.
-static void decomposeAttentions(func::FuncOp model) {
-  DenseSet<Value> trained;
-  for (NamedTensor tensor : NamedTensor::all(model))
-    if (tensor.isWeight())
-      trained.insert(tensor.value());
-  for (Operation &op : llvm::make_early_inc_range(model.front())) {
-    SmallVector<Value> results = op.getResults();
-    if (llvm::none_of(op.getOperands(), [&](Value operand) { return trained.contains(operand); }))
-      continue;
-    if (auto attention = dyn_cast<AttentionOp>(op);
-        attention && (!fitsLibrary(attention) || attention.getFirstPosition() ||
-                      trained.contains(attention.getMask()))) {
-      OpBuilder builder(attention);
-      attention.replaceAllUsesWith(results[0] = attention.decompose(builder));
-      attention.erase();
-    }
-    for (Value result : results)
-      if (isa<FloatType>(elementTypeOf(result)))
-        trained.insert(result);
   }
 }
 
@@ -208,7 +185,8 @@ struct AttachLoss : ModelPass<impl::AttachLossPassBase<AttachLoss>> {
       if (Status status = check(model); !status.ok())
         return emitError(UnknownLoc::get(&getContext()), status.error());
     makeMasterWeights(model);
-    decomposeAttentions(model);
+    if (failed(decomposeForTraining(model)))
+      return failure();
     LossBuilder(model, NamedTensor::result(model, 0)).run();
     eraseDeadOps(model);
     return success();

@@ -3,7 +3,8 @@
 #ifndef KERF_PASSES_PREPARE_SIMPLIFY_INDEXANALYSIS_H
 #define KERF_PASSES_PREPARE_SIMPLIFY_INDEXANALYSIS_H
 
-#include "Strides.h"
+#include "kerf/Dialect/Kerf.h"
+#include "kerf/Dialect/Strides.h"
 
 namespace kerf {
 

@@ -12,7 +12,7 @@ bool isCast(Operation *op) {
 }
 
 bool onlyMoves(Operation *op) {
-  return isa<BroadcastOp, ConcatOp, DetachOp, GatherOp, ReshapeOp, SliceOp, TransposeOp>(op);
+  return isKind(op, {OpKind::Broadcast, OpKind::Movement, OpKind::Lookup});
 }
 
 bool hasNarrowWeights(func::FuncOp model) {
@@ -93,7 +93,8 @@ private:
   /// A norm or a softmax computes in f32 inside, so casts on both sides of it change nothing.
   bool isBetweenCasts(Operation *op) const {
     Operation *before = op->getOperand(0).getDefiningOp();
-    return isa<NormOp, SoftmaxOp>(op) && isPinned(before) && hasNarrow(before->getOperands()) &&
+    return kindOf(op) == OpKind::Normalization && isPinned(before) &&
+           hasNarrow(before->getOperands()) &&
            (forced.contains(op) || llvm::all_of(op->getUsers(), [&](Operation *after) {
               return isPinned(after) && llvm::all_of(after->getUsers(), [&](Operation *reader) {
                        return forced.contains(reader);
@@ -116,17 +117,17 @@ private:
       widest = std::max(widest, widthOf(operand));
     if (widest == Width::Any || sensitivity.isMagnified(op))
       return std::max(widest, Width::Yielding);
-    if (isa<EinsumOp>(op)) {
-      const bool readsTable = llvm::any_of(op->getOperands(), [&](Value operand) {
-        return widthOf(operand) == Width::Wide && sensitivity.isTable(operand);
-      });
-      return hasNarrow(op->getOperands()) && !readsTable ? Width::Narrow : Width::Yielding;
-    }
     if (auto attention = dyn_cast<AttentionOp>(op)) {
       const Value mask = attention.getMask();
       const bool isBiased = mask && widthOf(mask) != Width::Narrow && sensitivity.isGraded(mask);
       return hasNarrow(op->getOperands().take_front(3)) && !isBiased ? Width::Narrow
                                                                      : Width::Yielding;
+    }
+    if (kindOf(op) == OpKind::Matmul) {
+      const bool readsTable = llvm::any_of(op->getOperands(), [&](Value operand) {
+        return widthOf(operand) == Width::Wide && sensitivity.isTable(operand);
+      });
+      return hasNarrow(op->getOperands()) && !readsTable ? Width::Narrow : Width::Yielding;
     }
     if (widest == Width::Narrow && isStatistic(op))
       return Width::Wide;
@@ -155,7 +156,7 @@ private:
 
   void findForced() {
     for (Operation &op : llvm::reverse(model.front())) {
-      if (isa<EinsumOp, AttentionOp>(op)
+      if (kindOf(&op) == OpKind::Matmul
               ? !narrow.contains(&op)
               : !forced.contains(&op) || widthOf(op.getResult(0)) == Width::Wide ||
                     sensitivity.isMagnified(&op))

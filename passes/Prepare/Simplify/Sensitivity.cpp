@@ -55,9 +55,10 @@ void Sensitivity::followForward(func::FuncOp model) {
     if (llvm::any_of(op.getOperands(), [&](Value operand) { return varying.contains(operand); }))
       varying.insert(op.result_begin(), op.result_end());
     // Where a number is looked up says nothing of the number.
-    const ValueRange sources = isa<GatherOp>(op) ? op.getOperands().take_front() : op.getOperands();
-    if (isPinned(&op) || isa<EinsumOp, AttentionOp>(op) ||
-        (!isa<IotaOp, ScanOp>(op) &&
+    const ValueRange sources =
+        kindOf(&op) == OpKind::Lookup ? op.getOperands().take_front() : op.getOperands();
+    if (isPinned(&op) || kindOf(&op) == OpKind::Matmul ||
+        (!isa<IotaOp>(op) && kindOf(&op) != OpKind::Scan &&
          llvm::none_of(sources, [&](Value source) { return graded.contains(source); })))
       continue;
     for (Value result : op.getResults())
@@ -85,9 +86,10 @@ void Sensitivity::followBack(func::FuncOp model) {
           magnified.insert(&op);
       continue;
     }
-    // Pooling ranks slices and gathers of a convolution, which must not widen.
-    if (!isa<BroadcastOp, ConcatOp, DetachOp, ElementwiseOp, ReduceOp, ReshapeOp, SoftmaxOp,
-             TransposeOp>(op))
+    // Pooling ranks slices and gathers of a convolution, which must not widen. Nor must a norm.
+    if (isa<SliceOp, NormOp>(op) ||
+        !isKind(&op, {OpKind::Elementwise, OpKind::Broadcast, OpKind::Movement, OpKind::Reduction,
+                      OpKind::Normalization}))
       continue;
     magnified.insert(&op);
     for (Value operand : llvm::make_filter_range(op.getOperands(), isFloat)) {

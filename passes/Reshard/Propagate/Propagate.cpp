@@ -7,6 +7,7 @@
 // kerf-reshard to settle. Ops that reduce nothing go first, since agreeing with them is free.
 // The batch goes before all: a weight that is stored over the same axis is gathered at its use.
 
+#include "Decomposition.h"
 #include "ModelPass.h"
 
 #include "kerf/Dialect/Roles.h"
@@ -70,7 +71,7 @@ public:
   }
 
   /// Decomposes the composites that need a split dimension whole. Returns whether there were any.
-  bool decomposeComposites() {
+  FailureOr<bool> decomposeComposites() {
     bool changed = false;
     for (Link &link : links) {
       auto composite = dyn_cast<CompositeOpInterface>(link.op);
@@ -78,9 +79,9 @@ public:
         continue;
       OpBuilder builder(link.op);
       Value result = composite.decompose(builder);
+      if (failed(replaceChecked(link.op, result, "decompose")))
+        return failure();
       layouts.set(result, tensors[link.tensors.back()].layout);
-      link.op->getResult(0).replaceAllUsesWith(result);
-      link.op->erase();
       changed = true;
     }
     return changed;
@@ -203,8 +204,10 @@ struct Propagate : ModelPass<impl::PropagatePassBase<Propagate>> {
     for (unsigned round = 1;; ++round) {
       Propagation propagation(model);
       propagation.run();
-      if (round == maxRounds || !propagation.decomposeComposites())
-        return success();
+      const FailureOr<bool> changed =
+          round < maxRounds ? propagation.decomposeComposites() : FailureOr<bool>(false);
+      if (failed(changed) || !*changed)
+        return success(succeeded(changed));
     }
   }
 };

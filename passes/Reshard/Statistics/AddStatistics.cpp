@@ -5,7 +5,6 @@
 #include "ModelPass.h"
 #include "ModulePattern.h"
 #include "Signature.h"
-#include "Strides.h"
 #include "TensorStatistics.h"
 
 #include "kerf/Dialect/Stages.h"
@@ -29,7 +28,7 @@ static DenseSet<Value> findGradientTerms(ArrayRef<NamedTensor> tensors) {
     if (!terms.insert(open.pop_back_val()).second || !op)
       continue;
     const std::optional<ShardingRule> rule = getShardingRule(op);
-    if (!isa<ScatterAddOp>(op) &&
+    if (kindOf(op) != OpKind::Scatter &&
         (!rule || llvm::none_of(rule->factors, std::mem_fn(&Factor::isReduced))))
       llvm::append_range(open, op->getOperands());
   }
@@ -179,8 +178,8 @@ private:
 
   static bool mayMakeNan(Value value) {
     Operation *op = value.getDefiningOp();
-    if (isa<BarrierOp, DetachOp, ConcatOp, dist::TransferOp, dist::SumStagesOp>(op) || isView(op) ||
-        definedBy(value, Function::Cast))
+    if (isa<BarrierOp, dist::TransferOp, dist::SumStagesOp>(op) ||
+        isKind(op, {OpKind::Broadcast, OpKind::Movement}) || definedBy(value, Function::Cast))
       return false;
     const std::optional<double> number = splatValue(value);
     return !number || std::isnan(*number);

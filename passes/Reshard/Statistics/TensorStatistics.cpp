@@ -1,8 +1,8 @@
 #include "TensorStatistics.h"
 
 #include "BackwardSlice.h"
-#include "Concatenate.h"
 
+#include "kerf/Dialect/Concatenate.h"
 #include "kerf/Dialect/Statistics.h"
 
 #include <cmath>

@@ -4,6 +4,7 @@
 // A value's gradient takes the value's layout, but only once all its terms are summed. The terms
 // from the query, key and value therefore stay pending, and share one all-reduce.
 
+#include "Decomposition.h"
 #include "ModelPass.h"
 #include "SavedValues.h"
 #include "Signature.h"
@@ -90,31 +91,45 @@ private:
     if (llvm::none_of(op->getResults(), [&](Value result) { return gradients.contains(result); }))
       return success();
     auto rule = dyn_cast<GradientOpInterface>(op);
-    if (!rule)
+    if (!rule || !rule.hasGradient([&](Value value) { return trained.contains(value); }))
       return emitError(op->getLoc(),
                        Error{quote(op->getName().getStringRef()) + " has no gradient rule",
-                             "attach GradientOpInterface to it, or freeze the weights before it"});
-    if (elementTypeOf(op->getResult(0)).isF16())
+                             "attach GradientOpInterface or CompositeOpInterface to it, or freeze "
+                             "the weights before it"});
+    if (llvm::any_of(op->getResults(), [](Value result) { return elementTypeOf(result).isF16(); }))
       return emitError(builder.getUnknownLoc(),
                        Error{"the model computes in f16, where small gradients underflow, and kerf "
                              "does not scale the loss",
                              "train with --precision bf16 or --precision f32"});
     saved.enter(blocks.of(op));
+    const bool product =
+        kindOf(op) == OpKind::Matmul && op->getNumOperands() == 2 && isa<ShardingOpInterface>(op);
     auto getSaved = [&](Value value) {
-      auto product = dyn_cast<EinsumOp>(op);
-      // A norm's rule repeats a part of the norm. Shared with the forward pass, that is stored: in
-      // f32, though the input may be narrower.
+      // What a rule repeats would be shared with the forward pass, and so be stored: in f32, though
+      // the input may be narrower.
       const bool isApart =
           product ? regathersInputs
-                  : isa<NormOp>(op) && (recomputes || byteWidth(elementTypeOf(value)) < 4);
+                  : rule.repeatsForward() && (recomputes || byteWidth(elementTypeOf(value)) < 4);
       Value copy = isApart ? saved.getApart(value) : saved.get(value);
-      return product && copy != value ? asProductReadsIt(product, value, copy) : copy;
+      return product && copy != value && value.getDefiningOp() != op
+                 ? asProductReadsIt(op, value, copy)
+                 : copy;
     };
-    Backward b(builder, op->getLoc(), gradientOf(op->getResult(0)), getSaved);
+    SmallVector<Value> incoming(op->getNumResults());
+    auto incomingOf = [&](unsigned index) {
+      Value result = op->getResult(index), &gradient = incoming[index];
+      gradient = gradient ? gradient : gradientOf(result);
+      return gradient =
+                 gradient ? gradient : TensorBuilder(builder, op->getLoc()).splatLike(0, result);
+    };
+    Backward b(builder, op->getLoc(), incomingOf, getSaved);
     for (auto [index, operand] : llvm::enumerate(op->getOperands())) {
       Value term = trained.contains(operand) ? rule.gradient(b, index) : Value();
       if (!term)
         continue;
+      if (term.getType() != operand.getType())
+        return op->emitOpError() << "builds a " << term.getType() << " as the gradient of operand "
+                                 << index << ", which is a " << operand.getType();
       // A master weight's gradient is widened before the ranks add it up.
       if (isa<BlockArgument>(operand) && definedBy(op->getResult(0), Function::Cast) &&
           definedBy(term, Function::Cast))
@@ -122,16 +137,24 @@ private:
       Value &sum = gradients[operand];
       sum = sum ? b.apply(Function::Add, {sum, term}) : term;
     }
+    for (auto [index, result] : llvm::enumerate(op->getResults()))
+      if (!incoming[index] && gradients.lookup(result) && trained.contains(result))
+        return emitError(op->getLoc(),
+                         Error{"the gradient rule of " + quote(op->getName().getStringRef()) +
+                                   " ignores result " + std::to_string(index) +
+                                   ", which the loss depends on",
+                               "read that result's gradient with Backward::incomingOf"});
     return success();
   }
 
   /// A layer that needs an axis for its weight gathers its input over it. So does its backward
   /// pass: moving the other tensors may look cheaper, but the layers that read one input share
   /// this.
-  Value asProductReadsIt(EinsumOp product, Value input, Value copy) {
-    const ShardingRule rule = product.getShardingRule();
+  Value asProductReadsIt(Operation *product, Value input, Value copy) {
+    const ShardingRule rule = *getShardingRule(product);
     const unsigned own = product->getOperand(0) == input ? 0 : 1;
-    const Layout result = layouts.get(product), weight = layouts.get(product->getOperand(1 - own));
+    const Layout result = layouts.get(product->getResult(0)),
+                 weight = layouts.get(product->getOperand(1 - own));
     Layout read = layouts.get(input);
     for (auto [axes, factor] : llvm::zip_equal(read.dims, rule.tensors[own]))
       if (std::optional<unsigned> dim = rule.dimOf(rule.numOperands, factor))
@@ -279,6 +302,7 @@ struct Differentiate : ModelPass<impl::DifferentiatePassBase<Differentiate>> {
           << "if memory is short, use --schedule 1f1b or interleaved";
     FailureOr<DenseSet<Value>> frozen = findWeightsNamed(model, freeze, "--freeze");
     if (failed(policy) || failed(regather) || failed(frozen) ||
+        failed(decomposeForTraining(model)) ||
         failed(Differentiator(model, *policy, *regather, regatherInputs).run(*frozen)))
       return failure();
     eraseDeadOps(model);

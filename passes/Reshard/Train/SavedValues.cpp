@@ -32,7 +32,7 @@ SavedValues::SavedValues(func::FuncOp model, const Blocks &blocks, OpBuilder &bu
 
 bool SavedValues::isRecomputed(Operation *op, Recompute recompute) const {
   auto fusesWithIt = [&](Operation *user) {
-    return isa<ElementwiseOp, BroadcastOp, ReduceOp>(user) && blocks.of(user) == blocks.of(op);
+    return fusesInto(op, user) && blocks.of(user) == blocks.of(op);
   };
   switch (recompute) {
   case Recompute::None:
@@ -40,10 +40,10 @@ bool SavedValues::isRecomputed(Operation *op, Recompute recompute) const {
     if (definedBy(op->getResult(0), Function::Cast) &&
         bytesOf(op->getResult(0)) > bytesOf(op->getOperand(0)))
       return true;
-    return isa<ElementwiseOp, BroadcastOp>(op) && llvm::all_of(op->getUsers(), fusesWithIt);
+    return llvm::all_of(op->getUsers(), fusesWithIt);
   case Recompute::Selective:
-    return isa<ElementwiseOp, BroadcastOp, TransposeOp, ReshapeOp, SliceOp, ConcatOp, NormOp,
-               SoftmaxOp, DetachOp>(op);
+    return isKind(
+        op, {OpKind::Elementwise, OpKind::Broadcast, OpKind::Movement, OpKind::Normalization});
   case Recompute::Full:
     return isPure(op) && op->getNumRegions() == 0;
   }

@@ -105,3 +105,25 @@ func.func @main(%x: tensor<8xf32>) -> tensor<8xf32> {
   %y = arith.negf %x : tensor<8xf32>
   return %y : tensor<8xf32>
 }
+
+// -----
+
+// The members' pieces of dimension 1 are not contiguous, as a library's all-gather leaves them.
+module attributes {dist.mesh = #dist.mesh<a = 2>} {
+  func.func @main(%x: tensor<4x4xf32>) -> tensor<4x8xf32> attributes {dist.local} {
+    // expected-error @+2 {{'dist.all_gather' is not in its legal form}}
+    // expected-note @+1 {{run kerf-legalize first}}
+    %y = dist.all_gather %x over [a] dim 1 : tensor<4x4xf32> -> tensor<4x8xf32>
+    return %y : tensor<4x8xf32>
+  }
+}
+
+// -----
+
+func.func @main(%x: tensor<4x8xf32>) -> tensor<8x4xf32> {
+  // expected-error @+2 {{'kerf.attention' is not in its legal form}}
+  // expected-note @+1 {{run kerf-legalize first}}
+  %y = kerf.attention "sd,td,te->es" %x, %x, %x scale 1.0
+      : (tensor<4x8xf32>, tensor<4x8xf32>, tensor<4x8xf32>) -> tensor<8x4xf32>
+  return %y : tensor<8x4xf32>
+}

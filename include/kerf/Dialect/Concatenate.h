@@ -1,7 +1,7 @@
 // Concatenations that fit a kernel.
 
-#ifndef KERF_PASSES_SUPPORT_CONCATENATE_H
-#define KERF_PASSES_SUPPORT_CONCATENATE_H
+#ifndef KERF_DIALECT_CONCATENATE_H
+#define KERF_DIALECT_CONCATENATE_H
 
 #include "kerf/Dialect/TensorBuilder.h"
 
@@ -15,4 +15,4 @@ Value concatInGroups(TensorBuilder &b, SmallVector<Value> parts, int64_t dim);
 
 } // namespace kerf
 
-#endif // KERF_PASSES_SUPPORT_CONCATENATE_H
+#endif // KERF_DIALECT_CONCATENATE_H

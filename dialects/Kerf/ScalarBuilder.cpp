@@ -1,4 +1,5 @@
-#include "ScalarBuilder.h"
+
+#include "kerf/Dialect/ScalarBuilder.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
@@ -72,9 +73,15 @@ Value ScalarBuilder::applyToFloats(Function function, ValueRange inputs) {
     Value one = number(1, x.getType());
     return apply(Div, {one, apply(Add, {one, apply(Exp, apply(Neg, x))})});
   }
-  default:
-    llvm_unreachable("the op's verifier allows no other function on floats");
+  case Not:
+  case And:
+  case Or:
+  case Xor:
+  case Cast:
+  case Select:
+    break;
   }
+  llvm_unreachable("the op's verifier allows no other function on floats");
 }
 
 Value ScalarBuilder::applyToIntegers(Function function, ValueRange inputs) {
@@ -118,9 +125,13 @@ Value ScalarBuilder::applyToIntegers(Function function, ValueRange inputs) {
     return divide(apply(Select, {isNegative, apply(Neg, x), x}),
                   apply(Select, {traps, integer(1, type), y}));
   }
-  default:
-    llvm_unreachable("the op's verifier allows no other function on integers");
+    // clang-format off
+  case Exp: case Expm1: case Log: case Log1p: case Sqrt: case Rsqrt: case Tanh: case Sigmoid:
+  case Erf: case Sin: case Cos: case Floor: case Ceil: case Round: case Pow: case Cast: case Select:
+    // clang-format on
+    break;
   }
+  llvm_unreachable("the op's verifier allows no other function on integers");
 }
 
 Value ScalarBuilder::apply(Function function, ValueRange inputs) {

@@ -1,7 +1,7 @@
 // The arithmetic inside a kernel.
 
-#ifndef KERF_PASSES_SUPPORT_SCALARBUILDER_H
-#define KERF_PASSES_SUPPORT_SCALARBUILDER_H
+#ifndef KERF_DIALECT_SCALARBUILDER_H
+#define KERF_DIALECT_SCALARBUILDER_H
 
 #include "kerf/Dialect/Exec.h"
 
@@ -44,4 +44,4 @@ private:
 
 } // namespace kerf
 
-#endif // KERF_PASSES_SUPPORT_SCALARBUILDER_H
+#endif // KERF_DIALECT_SCALARBUILDER_H
