@@ -121,6 +121,7 @@ private:
   }
 
   Value write(Value value) override {
+    written.push_back(value);
     if (Value argument = replaces.lookup(value))
       overwritten.insert(argument);
     BufferOp bound = buffers.lookup(value);
@@ -179,9 +180,10 @@ private:
   }
 
   LogicalResult emitCall(LibraryCallOpInterface call) {
+    written.clear();
     call.emitCall(*this);
     for (OpResult result : call->getResults())
-      if (!result.use_empty() && !buffers.contains(views.of(result).base))
+      if (!result.use_empty() && !llvm::is_contained(written, views.of(result).base))
         return call->emitOpError()
                << "does not write result " << result.getResultNumber() << " in its 'emitCall'";
     return success();
@@ -346,6 +348,7 @@ private:
   DenseMap<OperationName, Value> lastBucket;
   DenseMap<Value, Value> replaces; ///< The argument whose buffer a result is written to.
   DenseSet<Value> overwritten;
+  SmallVector<Value> written; ///< Since the last library call began.
   Value rank, position, staleRead;
 };
 

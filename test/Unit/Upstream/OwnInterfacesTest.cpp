@@ -18,7 +18,6 @@ namespace {
 using enum Function;
 using testing::ElementsAre;
 using testing::HasSubstr;
-using testing::Not;
 
 #define OWN_OP(Class, name)                                                                        \
   struct Class : Op<Class, OpTrait::VariadicOperands, OpTrait::VariadicResults> {                  \
@@ -194,7 +193,8 @@ TEST_F(OwnInterfaces, PrimitivesRunInKernels) {
     ASSERT_TRUE(y.ok()) << y.error().str();
     EXPECT_THAT(*y, ElementsAre(39, 38, 37, 411, 410, 409));
   }
-  EXPECT_THAT(passes("kerf-lower", body), Not(testing::ContainsRegex("exec.launch.*exec.launch")));
+  EXPECT_THAT(passes("kerf-lower", body),
+              testing::Not(testing::ContainsRegex("exec.launch.*exec.launch")));
 }
 
 const std::string matmulOperands = R"(
@@ -238,7 +238,7 @@ TEST_F(OwnInterfaces, MistakesInLoweringAreErrors) {
 TEST_F(OwnInterfaces, ACompositeWithoutAGradientIsDecomposed) {
   const std::string text = differentiate(R"(%z = "user.cube"(%x) : (!t) -> !t)");
   EXPECT_THAT(text, HasSubstr("kerf.gradient = \"w\""));
-  EXPECT_THAT(text, Not(HasSubstr("user.cube")));
+  EXPECT_THAT(text, testing::Not(HasSubstr("user.cube")));
 }
 
 TEST_F(OwnInterfaces, EveryResultsGradientCounts) {
