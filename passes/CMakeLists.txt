@@ -35,4 +35,4 @@ add_subdirectory(Lower/ToExec)
 add_subdirectory(Lower/Arena)
 
 get_property(folders GLOBAL PROPERTY KERF_PASS_FOLDERS)
-kerf_add_passes(KerfPasses SOURCES Pipelines.cpp USES ${folders})
+kerf_add_passes(KerfPasses SOURCES PipelineOptions.cpp Pipelines.cpp USES ${folders})

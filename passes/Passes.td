@@ -72,7 +72,7 @@ def PinCastsPass : Kerf_Pass<"kerf-pin-casts"> {
     `kerf.pinned`, which keeps it from folding until `kerf-set-precision` has read it, and each
     frozen table gets one. All other casts that change no type are removed.
   }];
-  let options = [Option<"precision", "precision", "std::string", "", "f32 or bf16">];
+  let options = [Option<"precision", "precision", "::kerf::Precision", "Precision::Model", "f32, bf16, or model for its own">];
 }
 
 def SetPrecisionPass : Kerf_Pass<"kerf-set-precision"> {
@@ -82,7 +82,7 @@ def SetPrecisionPass : Kerf_Pass<"kerf-set-precision"> {
     of casts stay wide up to the next matmul with a narrow operand. A model that has 16-bit weights
     keeps all its f32. `f32` widens every 16-bit float.
   }];
-  let options = [Option<"precision", "precision", "std::string", "", "f32 or bf16">];
+  let options = [Option<"precision", "precision", "::kerf::Precision", "Precision::Model", "f32, bf16, or model for its own">];
 }
 
 def ExpandDropoutPass : Kerf_Pass<"kerf-expand-dropout"> {
@@ -171,8 +171,9 @@ def DifferentiatePass : Kerf_Pass<"kerf-differentiate"> {
     gradient takes its value's once all its terms are summed.
   }];
   let options = [
-    Option<"recompute", "recompute", "std::string", "\"none\"", "none, selective or full">,
-    Option<"reshardAfterForward", "reshard-after-forward", "std::string", "\"auto\"",
+    Option<"recompute", "recompute", "::kerf::Recompute", "Recompute::None", "none, selective or full">,
+    Option<"reshardAfterForward", "reshard-after-forward", "::kerf::ReshardAfterForward",
+           "ReshardAfterForward::Auto",
            "Whether fsdp gathers weights again for the backward pass: always, never or auto">,
     Option<"freeze", "freeze", "std::string", "", "A pattern for the weights that are not trained">,
     Option<"regatherInputs", "regather-inputs", "bool", "false",

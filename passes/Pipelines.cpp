@@ -30,35 +30,28 @@ void buildPreProcessPipeline(OpPassManager &passes, const CompileOptions &option
   passes.addPass(createRaiseNormsPass());
   passes.addPass(createRaiseAttentionPass());
   passes.addPass(createSimplifyMasksPass());
-  if (!options.precision.empty())
-    passes.addPass(createSetPrecisionPass({options.precision}));
+  passes.addPass(createSetPrecisionPass({options.precision}));
   addCleanUp(passes);
 }
 
-/// `mesh` is text, so that a pipeline's bad mesh is an error of the pass that reads it.
-static void addSeeding(OpPassManager &passes, const CompileOptions &options,
-                       const LayerCommunication &layers, const std::string &mesh) {
+void buildSeedPipeline(OpPassManager &passes, const CompileOptions &options,
+                       const LayerCommunication &layers) {
   if (options.train) {
     passes.addPass(createExpandDropoutPass());
     passes.addPass(createAttachLossPass());
   }
   passes.addPass(createCloneBroadcastsPass());
-  passes.addPass(createSeedLayoutsPass({mesh, options.layoutMap}));
+  passes.addPass(createSeedLayoutsPass({options.mesh.str(), options.layoutMap}));
   passes.addPass(createSolveTpPass({layers.embedding == LayerCommunication::Embedding::ByRows}));
   if (options.train && layers.loss == LayerCommunication::Loss::Gathered)
     passes.addPass(createGatherLogitsPass());
   if (!options.statsModules.empty())
     passes.addPass(createWatchTensorsPass({options.statsModules}));
-  passes.addPass(
-      createChooseSchedulePass({options.schedule, options.microbatches, options.stagesPerRank,
-                                options.train, options.reshardAfterForward != "always"}));
+  passes.addPass(createChooseSchedulePass(
+      {options.schedule, options.microbatches, options.stagesPerRank, options.train,
+       options.reshardAfterForward != ReshardAfterForward::Always}));
   // Without a pipeline, a forward pass gains nothing from microbatches.
   passes.addPass(createSplitMicrobatchesPass({options.train ? options.microbatches : 0}));
-}
-
-void buildSeedPipeline(OpPassManager &passes, const CompileOptions &options,
-                       const LayerCommunication &layers) {
-  addSeeding(passes, options, layers, options.mesh.str());
 }
 
 void buildReshardPipeline(OpPassManager &passes, const CompileOptions &options,
@@ -110,27 +103,28 @@ namespace {
 #define GEN_PASS_REGISTRATION
 #include "kerf/Passes/Passes.h.inc"
 
-struct PreProcess : PreProcessOptions<PreProcess> {};
-struct Parallelize : ParallelizeOptions<Parallelize> {};
+struct PreProcessOptions : PipelineOptions {
+  PreProcessOptions() : PipelineOptions(kerf::Option::PreProcesses) {}
+};
 
 } // namespace
 
 void registerPasses() {
   registerKerfPasses();
   registerUpstreamPasses();
-  PassPipelineRegistration<PreProcess>(
+  registerCompilePipeline<PreProcessOptions>(
       "kerf-preprocess", "Tidy an imported model for partitioning",
-      [](OpPassManager &passes, const PreProcess &options) {
-        buildPreProcessPipeline(passes, {.precision = options.precision, .train = options.train});
+      [](OpPassManager &passes, const CompileOptions &options, const PipelineOptions &) {
+        buildPreProcessPipeline(passes, options);
       });
-  PassPipelineRegistration<Parallelize>("kerf-parallelize", "From a model to the per-rank function",
-                                        [](OpPassManager &passes, const Parallelize &options) {
-                                          const CompileOptions compile = options.withoutMesh();
-                                          buildPreProcessPipeline(passes, compile);
-                                          addSeeding(passes, compile, {}, options.mesh);
-                                          buildReshardPipeline(passes, compile);
-                                          passes.addPass(createLocalizePass());
-                                        });
+  registerCompilePipeline<PipelineOptions>(
+      "kerf-parallelize", "From a model to the per-rank function",
+      [](OpPassManager &passes, const CompileOptions &options, const PipelineOptions &) {
+        buildPreProcessPipeline(passes, options);
+        buildSeedPipeline(passes, options);
+        buildReshardPipeline(passes, options);
+        passes.addPass(createLocalizePass());
+      });
   PassPipelineRegistration<>("kerf-lower", "From the per-rank function to an exec program",
                              buildLowerPipeline);
 }

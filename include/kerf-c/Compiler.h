@@ -28,13 +28,21 @@ typedef struct KerfHandler {
   void *userData;
 } KerfHandler;
 
-/* Each setter is the flag of that name in docs/commands.md. A value is checked when it is used. */
 typedef struct KerfOptions {
   void *ptr;
 } KerfOptions;
 
 MLIR_CAPI_EXPORTED KerfOptions kerfOptionsCreate(void);
 MLIR_CAPI_EXPORTED void kerfOptionsDestroy(KerfOptions options);
+
+/* Sets any option of importing or compiling, or the cluster. `key` is the flag of docs/commands.md
+ * as a config spells it, such as "stop_on_nan". `value` is what would follow the flag, or "true" or
+ * "false" for a switch. An unknown key or a wrong value is an error, and changes nothing. */
+MLIR_CAPI_EXPORTED MlirLogicalResult kerfOptionsSet(KerfOptions options, MlirStringRef key,
+                                                    MlirStringRef value, KerfHandler handler);
+
+/* The setters below are each the flag of that name. Their mistakes are reported by the call that
+ * uses the value. */
 
 /* Without one, the mesh is the module's own, or else one rank. */
 MLIR_CAPI_EXPORTED void kerfOptionsSetMesh(KerfOptions options, MlirStringRef mesh);

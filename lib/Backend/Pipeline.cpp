@@ -4,12 +4,11 @@
 #include "kerf/Dialect/Diagnostics.h"
 #include "kerf/Passes/Passes.h"
 #include "kerf/Passes/PipelineOptions.h"
-#include "kerf/Support/Wording.h"
 
 namespace kerf {
 namespace {
 
-struct BackendOptions : ParallelizeOptions<BackendOptions> {
+struct BackendOptions : PipelineOptions {
   Option<std::string> name{*this, "name", llvm::cl::desc("The backend"), llvm::cl::init("default")};
   ListOption<std::string> own{*this, "options", llvm::cl::desc("The backend's, each KEY=VALUE")};
   ListOption<std::string> plugins{*this, "plugins", llvm::cl::desc("Libraries with more backends")};
@@ -20,8 +19,8 @@ class RunBackend : public PassWrapper<RunBackend, OperationPass<ModuleOp>> {
 public:
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(RunBackend)
 
-  explicit RunBackend(const BackendOptions &given)
-      : options(given.withoutMesh()), mesh(given.mesh), own(given.own.begin(), given.own.end()),
+  RunBackend(CompileOptions parsed, const BackendOptions &given)
+      : options(std::move(parsed)), own(given.own.begin(), given.own.end()),
         plugins(given.plugins.begin(), given.plugins.end()), lowers(given.lower) {
     options.backend = given.name;
   }
@@ -46,14 +45,8 @@ private:
   Status compile(Compiler::WarningHandler warn) {
     for (const std::string &plugin : plugins)
       KERF_TRY(BackendRegistry::global().load(plugin));
-    KERF_LET(parsed, Mesh::parse(mesh));
-    options.mesh = parsed;
-    for (StringRef entry : own) {
-      auto [key, value] = entry.split('=');
-      if (key.size() == entry.size())
-        return Error{"the backend option " + quote(entry) + " has no value", "write KEY=VALUE"};
-      options.backendOptions[key.str()] = value.str();
-    }
+    for (const std::string &entry : own)
+      KERF_TRY(mapField(options.backendOptions).set({entry, "option 'options'"}));
     Compiler compiler(getOperation(), options, std::move(warn));
     KERF_TRY(compiler.prepare());
     KERF_TRY(compiler.reshard());
@@ -62,7 +55,6 @@ private:
   }
 
   CompileOptions options;
-  std::string mesh;
   std::vector<std::string> own, plugins;
   bool lowers;
 };
@@ -70,10 +62,10 @@ private:
 } // namespace
 
 void registerBackendPipelines() {
-  PassPipelineRegistration<BackendOptions>(
+  registerCompilePipeline<BackendOptions>(
       "kerf-backend", "From a model to the per-rank function, as a backend compiles it",
-      [](OpPassManager &passes, const BackendOptions &options) {
-        passes.addPass(std::make_unique<RunBackend>(options));
+      [](OpPassManager &passes, const CompileOptions &options, const BackendOptions &given) {
+        passes.addPass(std::make_unique<RunBackend>(options, given));
       });
 }
 

@@ -23,9 +23,29 @@ using namespace kerf;
 namespace {
 
 struct Options {
-  std::string mesh; ///< Parsed by the call that can report a mistake.
   CompileOptions compile;
   ImportOptions import;
+  std::string cluster = Cluster::usual().name;
+  /// By key, from the setters that cannot report one. The next compile does.
+  std::map<std::string, Error> mistakes;
+
+  Status set(const std::string &key, StringRef text) {
+    const OptionTable table =
+        joinTables({optionRows(compile), optionRows(import), {clusterOption(cluster)}});
+    const Option *option = findKey(table, key);
+    if (!option) {
+      const auto keys = llvm::map_to_vector(table, std::mem_fn(&Option::key));
+      return Error{"unknown option " + quote(key), suggestName(key, keys, "options")};
+    }
+    KERF_TRY(option->field.set({text.str(), "option " + quote(key)}));
+    mistakes.erase(key);
+    return {};
+  }
+
+  void setOrKeepMistake(const std::string &key, StringRef text) {
+    if (const Status status = set(key, text); !status.ok())
+      mistakes[key] = status.error();
+  }
 };
 
 /// Passes the warnings and the error of one call on to the caller's handler.
@@ -83,8 +103,13 @@ KerfOptions kerfOptionsCreate() { return wrap(new Options); }
 
 void kerfOptionsDestroy(KerfOptions options) { delete unwrap(options); }
 
+MlirLogicalResult kerfOptionsSet(KerfOptions options, MlirStringRef key, MlirStringRef value,
+                                 KerfHandler handler) {
+  return Reporter(handler).finish(unwrap(options)->set(unwrap(key).str(), unwrap(value)));
+}
+
 void kerfOptionsSetMesh(KerfOptions options, MlirStringRef mesh) {
-  unwrap(options)->mesh = unwrap(mesh);
+  unwrap(options)->setOrKeepMistake("mesh", unwrap(mesh));
 }
 
 void kerfOptionsSetLayoutMap(KerfOptions options, MlirStringRef path) {
@@ -92,7 +117,8 @@ void kerfOptionsSetLayoutMap(KerfOptions options, MlirStringRef path) {
 }
 
 void kerfOptionsSetPrecision(KerfOptions options, MlirStringRef precision) {
-  unwrap(options)->compile.precision = unwrap(precision);
+  unwrap(options)->setOrKeepMistake("precision", precision.length ? unwrap(precision).str()
+                                                                  : choiceName(Precision::Model));
 }
 
 void kerfOptionsSetSequenceParallel(KerfOptions options, bool enabled) {
@@ -124,15 +150,15 @@ void kerfOptionsSetMicrobatches(KerfOptions options, int64_t count) {
 }
 
 void kerfOptionsSetTrain(KerfOptions options, bool enabled) {
-  unwrap(options)->compile.train = unwrap(options)->import.train = enabled;
+  unwrap(options)->compile.train = enabled;
 }
 
 void kerfOptionsSetRecompute(KerfOptions options, MlirStringRef mode) {
-  unwrap(options)->compile.recompute = unwrap(mode);
+  unwrap(options)->setOrKeepMistake("recompute", unwrap(mode));
 }
 
 void kerfOptionsSetReshardAfterForward(KerfOptions options, MlirStringRef when) {
-  unwrap(options)->compile.reshardAfterForward = unwrap(when);
+  unwrap(options)->setOrKeepMistake("reshard_after_forward", unwrap(when));
 }
 
 void kerfOptionsSetFreeze(KerfOptions options, MlirStringRef pattern) {
@@ -166,8 +192,9 @@ MlirLogicalResult kerfLoadBackendPlugin(MlirStringRef path, KerfHandler handler)
 }
 
 static Result<OwningOpRef<ModuleOp>> import(MLIRContext *context, const std::string &path,
-                                            const ImportOptions &options,
-                                            const Reporter &reporter) {
+                                            const Options &given, const Reporter &reporter) {
+  ImportOptions options = given.import;
+  options.train = given.compile.train;
   if (options.batchSize.value_or(1) < 1 || options.seqLen.value_or(1) < 1)
     return Error{"the batch size and the sequence length must be positive"};
   const BorrowedContext borrowed(context);
@@ -183,7 +210,7 @@ static Result<OwningOpRef<ModuleOp>> import(MLIRContext *context, const std::str
 MlirModule kerfImportModel(MlirContext context, MlirStringRef path, KerfOptions options,
                            KerfHandler handler) {
   const Reporter reporter(handler);
-  auto module = import(unwrap(context), unwrap(path).str(), unwrap(options)->import, reporter);
+  auto module = import(unwrap(context), unwrap(path).str(), *unwrap(options), reporter);
   reporter.finish(module);
   return wrap(module.ok() ? module->release() : ModuleOp());
 }
@@ -201,14 +228,14 @@ static Status compile(ModuleOp module, const Options &given, const Reporter &rep
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   };
   KERF_TRY(checkIsThere(module));
-  KERF_LET(mesh, Mesh::parse(given.mesh));
-  CompileOptions options = given.compile;
-  options.mesh = mesh;
+  if (!given.mistakes.empty())
+    return given.mistakes.begin()->second;
+  KERF_LET(cluster, Cluster::find(given.cluster));
 
   const BorrowedContext borrowed(module.getContext());
   // The caller may have built the module op by op, and passes rely on valid IR.
   KERF_TRY(CompileContext{module}.run([](OpPassManager &) {}));
-  Compiler compiler(module, options, [&](const Error &warning) { reporter.warn(warning); });
+  Compiler compiler(module, given.compile, [&](const Error &warning) { reporter.warn(warning); });
   KERF_TRY(compiler.prepare());
   const double prepared = seconds();
   KERF_TRY(compiler.reshard());
@@ -218,8 +245,8 @@ static Status compile(ModuleOp module, const Options &given, const Reporter &rep
   report->partitionSeconds = seconds() - prepared;
   reportLayouts(module, *report);
   KERF_TRY(compiler.lower());
-  KERF_TRY(reportProgram(module, *report));
-  KERF_TRY(annotateProgram(module));
+  KERF_TRY(reportProgram(module, *report, cluster));
+  KERF_TRY(annotateProgram(module, cluster));
   report->totalSeconds = seconds();
   return {};
 }

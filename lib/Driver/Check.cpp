@@ -36,10 +36,10 @@ struct Comparison {
 } // namespace
 
 /// The distance from 1 to the next number of the model's narrowest float, if that has 16 bits.
-static std::optional<double> narrowEpsilon(func::FuncOp model, StringRef precision) {
+static std::optional<double> narrowEpsilon(func::FuncOp model, Precision precision) {
   constexpr double ofBF16 = 0x1p-7, ofF16 = 0x1p-10;
-  if (!precision.empty())
-    return precision == "bf16" ? std::optional(ofBF16) : std::nullopt;
+  if (precision != Precision::Model)
+    return precision == Precision::BF16 ? std::optional(ofBF16) : std::nullopt;
   std::optional<double> epsilon;
   for (Operation &op : model.front())
     for (Value operand : op.getOperands()) {
@@ -95,8 +95,8 @@ static Result<Comparison> compareWithF32(const Trial &trial, const Job &exact, d
 static Status judge(const Job &split, const Comparison &comparison) {
   const int64_t ranks = llvm::product_of(llvm::make_second_range(split.report.mesh), int64_t(1));
   const CompileOptions &options = split.options.compile;
-  if (ranks == 1 && split.options.target == "cpu" && options.microbatches <= 1 &&
-      options.recompute == "none")
+  if (ranks == 1 && split.options.target == TargetKind::Cpu && options.microbatches <= 1 &&
+      options.recompute == Recompute::None)
     split.warn(
         {"both sides run on one CPU rank, so this shows little more than that the model runs",
          "give a --mesh, or --target cuda"});
@@ -104,7 +104,7 @@ static Status judge(const Job &split, const Comparison &comparison) {
     return llvm::formatv("{0} on {1} {2}{3} rank{4} is {5:e1} of its norm from one CPU rank's{6}",
                          options.train ? figure.name : quote(figure.name), ranks,
                          split.options.emulate ? "emulated " : "",
-                         StringRef(split.options.target).upper(), ranks == 1 ? "" : "s",
+                         StringRef(choiceName(split.options.target)).upper(), ranks == 1 ? "" : "s",
                          figure.distance, comparison.isAgainstF32 ? " in f32" : "");
   };
   const std::vector<Figure> &figures = comparison.figures;
@@ -149,7 +149,7 @@ Status checkCommand(const Options &options) {
   const std::optional<double> epsilon =
       narrowEpsilon(trial.whole.model(), options.compile.precision);
   Job exact(trial.whole.options);
-  exact.options.compile.precision = "f32";
+  exact.options.compile.precision = Precision::F32;
 
   // The model is kept, so that whatever is refused is refused before any data is made.
   OwningOpRef<ModuleOp> imported = trial.whole.module().clone();

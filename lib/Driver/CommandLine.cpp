@@ -16,87 +16,31 @@
 
 namespace kerf::driver {
 
-/// An option and its value, in the order of the command line.
-using Flags = std::vector<std::pair<const Option *, OrderedJson>>;
-
-static Result<const Option *> findOption(const Command &command, StringRef flag) {
-  std::vector<std::string> flags;
-  for (const Option *option : command.options()) {
-    if (option->flag == flag)
-      return option;
-    flags.push_back(option->flag.str());
-  }
-  return Error{"'kerf " + command.name.str() + "' has no option " + quote(flag),
-               suggestName(flag, flags, "options")};
-}
-
-static Result<Flags> parseFlags(const Command &command, ArrayRef<StringRef> words,
-                                std::string &model) {
-  std::string usage = ("usage: kerf " + command.name + " " + command.usage).str();
-  std::string operand = command.takesModel() ? "model" : "checkpoint";
-  Flags flags;
-  auto isGiven = [&](StringRef flag) {
-    return llvm::any_of(flags, [&](const auto &entry) { return entry.first->flag == flag; });
-  };
-  for (size_t at = 0; at < words.size(); ++at) {
-    if (!words[at].starts_with("-")) {
-      if (!model.empty())
-        return Error{"unexpected argument " + quote(words[at]) + " after the " + operand + " " +
-                         quote(model),
-                     usage};
-      model = words[at];
-      continue;
-    }
-    auto [flag, value] = words[at].split('=');
-    bool hasValue = words[at].contains('=');
-    KERF_LET(option, findOption(command, flag));
-    if (isGiven(flag) && !flag.starts_with("--backend-"))
-      return Error{"option " + quote(flag) + " is given twice", "give it once"};
-    if (option->placeholder.empty() && hasValue)
-      return Error{"option " + quote(flag) + " takes no value"};
-    if (option->placeholder.empty()) {
-      flags.emplace_back(option, true);
-      continue;
-    }
-    if (!hasValue && (at + 1 == words.size() || words[at + 1].starts_with("--")))
-      return Error{"option " + quote(flag) + " needs a value",
-                   ("write " + flag + " " + option->placeholder).str()};
-    flags.emplace_back(option, (hasValue ? value : words[++at]).str());
-  }
-  if (model.empty())
-    return Error{"no " + operand + " was given", usage};
+static Result<Flags> parseFlags(const Command &command, std::span<const std::string> words,
+                                Options &options) {
+  const CommandSyntax syntax = command.syntax(options);
+  KERF_LET(flags, Flags::parse(words, syntax));
   for (StringRef flag : command.required)
-    if (!isGiven(flag))
-      return Error{"option " + quote(flag) + " is required", usage};
-  for (const Option &option : trainingOptions())
-    if (isGiven(option.flag) && command.execute != trainCommand && !isGiven("--train"))
+    if (!flags.has(flag))
+      return Error{"option " + quote(flag) + " is required", syntax.usage};
+  for (const Option &option : syntax.options)
+    if (option.scope == Option::Training && flags.has(option.flag) &&
+        command.execute != trainCommand && !flags.has("--train"))
       return Error{"option " + quote(option.flag) + " is for training", "add --train"};
   return flags;
 }
 
-static Status setAll(const Flags &flags, Options &options) {
-  for (const auto &[option, value] : flags)
-    KERF_TRY(option->apply(options, {value, true, "option " + quote(option->flag)}));
-  return {};
-}
-
-static bool hasFlag(const Flags &flags, StringRef name) {
-  return llvm::any_of(flags, [&](const auto &flag) { return flag.first->flag == name; });
-}
-
 static Status completeCudaOptions(const Command &command, const Flags &flags, Options &options) {
   if (command.execute == compileCommand || command.execute == planCommand) {
-    if (hasFlag(flags, "--tf32"))
+    if (flags.has("--tf32"))
       return Error{"--tf32 is chosen for each run, and is not compiled in",
                    "give it to the project's executable"};
     options.run.tf32 = false;
   }
-  if (options.target == "cuda")
+  if (options.target == TargetKind::Cuda)
     return {};
   // A config's keys say how to run CUDA, and so yield to --target cpu.
-  auto insists = [&](StringRef flag) {
-    return hasFlag(flags, flag) || !hasFlag(flags, "--target");
-  };
+  auto insists = [&](StringRef flag) { return flags.has(flag) || !flags.has("--target"); };
   if (options.emulate && insists("--emulate"))
     return Error{"--emulate runs the CUDA target's code, but the target is cpu",
                  "add --target cuda"};
@@ -114,7 +58,7 @@ static Status checkSearchOptions(const Command &command, const Flags &flags,
                  "find it with 'kerf plan --auto -o FILE', and give that file as --config"};
   if (options.searches)
     return {};
-  if (hasFlag(flags, "--devices"))
+  if (flags.has("--devices"))
     return Error{"option '--devices' is for the search", "add --auto, or give --mesh in its place"};
   if (command.execute == planCommand && !options.output.empty())
     return Error{"option '-o' of 'kerf plan' writes the winner of a search as a config",
@@ -123,12 +67,12 @@ static Status checkSearchOptions(const Command &command, const Flags &flags,
 }
 
 static Status completeWatchOptions(const Command &command, const Flags &flags, Options &options) {
-  if (!command.watches("--stats"))
+  if (!command.watches())
     return {};
   std::string &modules = options.compile.statsModules;
   if (!options.run.statistics.file.empty())
     modules = modules.empty() ? ".*" : modules;
-  else if (hasFlag(flags, "--stats-modules"))
+  else if (flags.has("--stats-modules"))
     return Error{"--stats-modules has no file to write to", "add --stats FILE"};
   else
     modules.clear(); // A config's pattern costs nothing until it is wanted.
@@ -138,28 +82,28 @@ static Status completeWatchOptions(const Command &command, const Flags &flags, O
 }
 
 /// Sets `isUsage` to false once the fault can no longer be the command line's.
-static Status execute(ArrayRef<StringRef> words, bool &isUsage) {
-  auto asksForHelp = [](StringRef word) { return word == "--help" || word == "-h"; };
+static Status execute(std::span<const std::string> words, bool &isUsage) {
   if (words.empty())
     return Error{"no command was given", "see 'kerf --help'"};
   if (words[0] == "--version")
     return print("kerf " KERF_VERSION "\n");
-  bool isHelp = words[0] == "help" || asksForHelp(words[0]);
+  bool isHelp = words[0] == "help" || asksForHelp(words.first(1));
   if (isHelp && words.size() == 1)
     return print(help());
   KERF_LET(command, findCommand(words[isHelp ? 1 : 0]));
-  if (isHelp || llvm::any_of(words, asksForHelp))
+  if (isHelp || asksForHelp(words))
     return print(help(*command));
 
   Options options;
-  KERF_LET(flags, parseFlags(*command, words.drop_front(), options.model));
-  KERF_TRY(setAll(flags, options));
+  KERF_LET(flags, parseFlags(*command, words.subspan(1), options));
+  options.model = flags.operand();
+  KERF_TRY(flags.apply());
   isUsage = false;
   for (const std::string &plugin : options.backendPlugins)
     KERF_TRY(BackendRegistry::global().load(plugin));
   if (!options.config.empty()) {
     KERF_TRY(readConfig(options.config, options));
-    KERF_TRY(setAll(flags, options));
+    KERF_TRY(flags.apply());
   }
   if (Status sensible = completeCudaOptions(*command, flags, options); !sensible.ok()) {
     isUsage = true;
@@ -177,7 +121,7 @@ static Status execute(ArrayRef<StringRef> words, bool &isUsage) {
   if (const Mesh &mesh = options.compile.mesh;
       command->execute != trainCommand && !options.compile.train && !options.searches &&
       !options.model.ends_with(".mlir") && mesh.find("pp").value_or(Axis{0, 1}).size == 1 &&
-      llvm::any_of(flags, [](const auto &flag) { return flag.first->flag == "--microbatches"; })) {
+      flags.has("--microbatches")) {
     isUsage = true;
     return Error{"option '--microbatches' is for training and for pipelines",
                  "add an axis such as pp=2 to --mesh, or train"};
@@ -222,7 +166,7 @@ int kerf::kerfMain(int argc, char **argv) {
       [](void *, const char *, bool) { driver::exitOutOfMemory(); });
 
   bool isUsage = true;
-  Status status = driver::execute(SmallVector<StringRef>(argv + 1, argv + argc), isUsage);
+  Status status = driver::execute(std::vector<std::string>(argv + 1, argv + argc), isUsage);
   if (status.ok())
     return 0;
   rt::printFailure(status.error());

@@ -1,30 +1,41 @@
 #include "CommandTable.h"
 
-#include "kerf/Runtime/RunOptions.h"
 #include "kerf/Support/Wording.h"
 
 namespace kerf::driver {
 
-// `profile` has -o in the place of --profile.
-bool Command::watches(StringRef flag) const {
-  return (execute == runCommand || execute == trainCommand ||
-          (execute == profileCommand && flag != "--profile")) &&
-         llvm::any_of(rt::runOptions(), [&](const rt::RunOption &option) {
-           return option.flag == flag && option.scope == rt::RunOption::Scope::Watching;
-         });
+bool Command::takes(const Option &option) const {
+  switch (option.scope) {
+  case Option::General:
+    return takesModel();
+  case Option::Training:
+    return canTrain();
+  case Option::Watching:
+    // `profile` has -o in the place of --profile.
+    return watches() && !(execute == profileCommand && option.is("--profile"));
+  case Option::OneTraining:
+    if (execute == trainCommand)
+      return true;
+    [[fallthrough]];
+  case Option::OneRun:
+  case Option::OneForward:
+    return llvm::is_contained(required, option.flag) || llvm::is_contained(optional, option.flag) ||
+           (takesModel() && option.is("--backend-plugin"));
+  }
+  llvm_unreachable("every scope is handled");
 }
 
-SmallVector<const Option *> Command::options() const {
-  SmallVector<const Option *> all;
-  for (const Option &option : commandOptions())
-    if (llvm::is_contained(required, option.flag) || llvm::is_contained(optional, option.flag) ||
-        (takesModel() && option.flag == "--backend-plugin") || watches(option.flag))
-      all.push_back(&option);
-  if (takesModel())
-    llvm::append_range(all, llvm::make_pointer_range(sharedOptions()));
-  if (canTrain())
-    llvm::append_range(all, llvm::make_pointer_range(trainingOptions()));
-  return all;
+CommandSyntax Command::syntax(Options &options) const {
+  OptionTable table = optionRows(options);
+  std::erase_if(table, [&](const Option &option) { return !takes(option); });
+  // The files first, then what all commands share, and last how to train.
+  std::ranges::stable_sort(table, {}, [](const Option &option) {
+    return std::pair(option.isConfigKey(), option.scope == Option::Training);
+  });
+  return {.name = quote("kerf " + name.str()),
+          .usage = ("usage: kerf " + name + " " + usage).str(),
+          .options = std::move(table),
+          .operand = takesModel() ? "model" : "checkpoint"};
 }
 
 static ArrayRef<Command> commands() {
@@ -78,9 +89,7 @@ static ArrayRef<Command> commands() {
        "The loss is the mean cross-entropy of the first output, over the labels other than -100. A "
        "model without weights starts from --seed.",
        {"--data", "--steps"},
-       {"--token-type", "--allow-copied-labels", "--weights", "--save", "--save-every", "--resume",
-        "--resume-if-present", "--overwrite", "--allow-model-change", "--save-grads", "--metrics",
-        "--model-config", "--quiet", "--report", "--config"},
+       {"--weights", "--report", "--config"},
        trainCommand},
       {"export",
        "CHECKPOINT -o PATH",
@@ -115,45 +124,11 @@ static ArrayRef<Command> commands() {
   return all;
 }
 
-/// Breaks `text` into lines of the terminal's width, of which all but the first are indented.
-static std::string wrap(StringRef text, size_t indent) {
-  constexpr size_t width = 100;
-  std::string lines;
-  size_t column = indent;
-  for (StringRef word : llvm::split(text, ' ')) {
-    if (column > indent && column + 1 + word.size() > width) {
-      lines += "\n" + std::string(indent, ' ');
-      column = indent;
-    } else if (column > indent) {
-      lines += ' ';
-      ++column;
-    }
-    lines += word;
-    column += word.size();
-  }
-  return lines + "\n";
-}
-
-static std::string helpLine(std::string term, StringRef meaning) {
-  constexpr size_t indent = 24;
-  term = "  " + term;
-  if (term.size() < indent)
-    term.resize(indent, ' ');
-  else
-    term += "\n" + std::string(indent, ' ');
-  return term + wrap(meaning, indent);
-}
-
-static std::string helpLine(const Option &option) {
-  return helpLine((option.flag + " " + option.placeholder).str(), option.help);
-}
-
 std::string help(const Command &command) {
-  std::string text = ("usage: kerf " + command.name + " " + command.usage + "\n\n").str() +
-                     wrap((command.summary + ". " + command.details).str(), 0) + "\nOptions:\n";
-  for (const Option *option : command.options())
-    text += helpLine(*option);
-  return text;
+  Options unused;
+  const CommandSyntax syntax = command.syntax(unused);
+  return syntax.usage + "\n\n" + wrapHelp((command.summary + ". " + command.details).str(), 0) +
+         "\nOptions:\n" + formatHelp(syntax.options);
 }
 
 std::string help() {
@@ -163,9 +138,12 @@ std::string help() {
   text += "\n\nMODEL is a .pt2 archive from torch.export.save, an .onnx or .mlir file, or a "
           "Hugging Face\n"
           "directory or config.json.\n\nOptions:\n";
-  for (const Option &option : sharedOptions())
-    text += helpLine(option);
-  return text + helpLine(commandOptions().front()) +
+  Options unused;
+  OptionTable shared = optionRows(unused);
+  std::erase_if(shared, [](const Option &option) {
+    return option.scope != Option::General && !option.is("--config");
+  });
+  return text + formatHelp(shared) +
          "\n'kerf COMMAND --help' says more, and 'kerf --version' prints the version.\n"
          "Exit status: 0 done; 1 the input or the run is at fault; 2 wrong usage.\n";
 }

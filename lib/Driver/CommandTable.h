@@ -4,6 +4,7 @@
 #define KERF_DRIVER_COMMANDTABLE_H
 
 #include "Commands.h"
+#include "kerf/Support/Flags.h"
 
 namespace kerf::driver {
 
@@ -12,7 +13,7 @@ struct Command {
   StringRef usage;
   StringRef summary;
   StringRef details;
-  SmallVector<StringRef> required, optional; ///< Flags among `commandOptions`.
+  SmallVector<StringRef> required, optional; ///< Flags that are no config keys.
   Status (*execute)(const Options &);
 
   bool takesModel() const { return execute != exportCommand; }
@@ -20,9 +21,13 @@ struct Command {
     return execute == trainCommand || llvm::is_contained(optional, "--train");
   }
 
-  /// Whether it takes `flag`, and that is one for profiles or statistics.
-  bool watches(StringRef flag) const;
-  SmallVector<const Option *> options() const;
+  /// Whether it takes the options for profiles and statistics.
+  bool watches() const {
+    return execute == runCommand || execute == trainCommand || execute == profileCommand;
+  }
+  bool takes(const Option &option) const;
+  /// Its flags set the fields of `options`.
+  CommandSyntax syntax(Options &options) const;
 };
 
 Result<const Command *> findCommand(StringRef name);

@@ -11,14 +11,14 @@ namespace kerf::driver {
 
 constexpr int64_t configVersion = 1;
 
-static Error unknownKey(const std::string &key, const std::string &path) {
+static Error unknownKey(const std::string &key, const std::string &path, const OptionTable &table) {
   std::string message = "unknown key " + quote(key) + " in " + quote(path);
-  for (const Option &option : commandOptions())
-    if (option.key() == key)
-      return {message, "give it on the command line, as " + option.flag.str()};
+  if (const Option *option = findKey(table, key))
+    return {message, std::string("give it on the command line, as ") + option->flag};
   std::vector<std::string> keys{"version"};
-  for (const Option &option : llvm::concat<const Option>(sharedOptions(), trainingOptions()))
-    keys.push_back(option.key());
+  for (const Option &option : table)
+    if (option.isConfigKey())
+      keys.push_back(option.key());
   return {message, suggestName(key, keys, "keys")};
 }
 
@@ -27,19 +27,16 @@ Status readConfig(const std::string &path, Options &options) {
   if (!config.is_object())
     return Error{quote(path) + " does not hold a JSON object",
                  R"(a config looks like {"mesh": {"dp": 2, "tp": 4}})"};
-  auto given = [&](const std::string &key, const OrderedJson &value) {
-    return Given{value, false, quote(key) + " in " + quote(path),
-                 llvm::sys::path::parent_path(path).str()};
-  };
-
   KERF_TRY(readVersion(config, path, "config", configVersion));
   config.erase("version");
+  const std::string folder = llvm::sys::path::parent_path(path).str();
+  const OptionTable table = optionRows(options);
   for (const auto &[key, value] : config.items()) {
-    const Option *option = findKey(key);
-    if (!option)
-      return unknownKey(key, path);
+    const Option *option = findKey(table, key);
+    if (!option || !option->isConfigKey())
+      return unknownKey(key, path, table);
     if (!value.is_null())
-      KERF_TRY(option->apply(options, given(key, value)));
+      KERF_TRY(option->field.set({value, quote(key) + " in " + quote(path), folder}));
   }
   return {};
 }

@@ -11,6 +11,7 @@
 #include "kerf/Plan/Search.h"
 #include "kerf/Runtime/RunOptions.h"
 #include "kerf/Runtime/SequenceInputs.h"
+#include "kerf/Support/ErrorCode.h"
 #include "kerf/Support/Wording.h"
 #include "kerf/Target/CPU.h"
 #include "kerf/Target/CUDA.h"
@@ -126,7 +127,8 @@ Status Job::checkInputs() {
       return Error{std::string(flag) + " is " + std::to_string(*size) + ", but the input " +
                        quote(inputs[0].name()) + " has the shape " +
                        formatShape(inputs[0].view().getShape().vec()),
-                   "leave the option out: the model or the inputs file fixes that size"};
+                   "leave the option out: the model or the inputs file fixes that size",
+                   dim == 0 ? ErrorCode::BatchSizeContradicted : ErrorCode::SeqLenContradicted};
   }
 
   std::map<std::string, std::vector<int64_t>> extra = options.import.inputShapes;
@@ -181,12 +183,12 @@ Status Job::compile(const Hooks &hooks) {
 }
 
 Status Job::search() {
+  std::set<std::string> given;
+  for (const auto &entry : options.given.items())
+    given.insert(entry.key());
   const SearchRequest request{.devices = *options.devices,
                               .options = options.compile,
-                              .keepsSequenceParallel = options.given.contains("sequence_parallel"),
-                              .keepsRecompute = options.given.contains("recompute"),
-                              .keepsReshardAfterForward =
-                                  options.given.contains("reshard_after_forward"),
+                              .given = given,
                               .cluster = report.cluster,
                               .maxMemory = options.maxMemory,
                               .maxBytesSent = options.maxBytesSent};
@@ -214,7 +216,9 @@ Status Job::run() {
   request.model = modelFile();
   if (!request.profile.folder.empty())
     KERF_TRY(annotateProgram(module(), report.cluster));
-  auto *runOn = options.target == "cpu" ? runOnCpu : options.emulate ? emulateCuda : runOnCuda;
+  auto *runOn = options.target == TargetKind::Cpu ? runOnCpu
+                : options.emulate                 ? emulateCuda
+                                                  : runOnCuda;
   KERF_LET(measured, runOn(module(), request));
   report.measured = std::move(measured);
   report.totalSeconds = seconds();

@@ -1,13 +1,13 @@
-// Every option of the `kerf` command, as one table that flags, config files and --help all read.
+// Every option of the `kerf` command.
 
 #ifndef KERF_DRIVER_OPTIONS_H
 #define KERF_DRIVER_OPTIONS_H
 
-#include "Given.h"
 #include "kerf/Backend/Compile.h"
 #include "kerf/Import/Import.h"
 #include "kerf/Layout/AxisRoles.h"
 #include "kerf/Runtime/Run.h"
+#include "kerf/Target/TargetKind.h"
 
 namespace kerf::driver {
 
@@ -19,7 +19,7 @@ struct Options {
   CompileOptions compile;
   AxisRoles roles;
   rt::RunRequest run;
-  std::string target = "cpu";
+  TargetKind target = TargetKind::Cpu;
   bool emulate = false;
   std::string output;
   std::string report;
@@ -30,30 +30,12 @@ struct Options {
   bool searches = false;
   std::optional<int64_t> devices, maxBytesSent, maxMemory;
 
-  /// The shared and training options that were set, as a config would set them.
+  /// The config keys that were set, by a flag or a config, as a config would set them.
   OrderedJson given = OrderedJson::object();
 };
 
-struct Option {
-  StringRef flag;
-  StringRef placeholder; ///< Empty for a switch.
-  StringRef help;
-  std::function<Status(Options &, const Given &)> set;
-
-  /// "--layout-map" is "layout_map".
-  std::string key() const;
-  /// Calls `set`, and keeps `Options::given`.
-  Status apply(Options &options, const Given &given) const;
-};
-
-/// The options that every command takes, and that a config file may set.
-ArrayRef<Option> sharedOptions();
-/// How to train. A config file may set these too; a command that cannot train passes over them.
-ArrayRef<Option> trainingOptions();
-/// The one of those two that has this config key, or null.
-const Option *findKey(const std::string &key);
-/// Those that only some commands take: files, and the form of what is printed.
-ArrayRef<Option> commandOptions();
+/// The command's own rows, and those of the compiler, the importers and the runtime.
+OptionTable optionRows(Options &options);
 
 } // namespace kerf::driver
 

@@ -32,7 +32,7 @@ Status profileCommand(const Options &options) {
   if (request.isRemote())
     return {};
 
-  const bool hasKernels = request.profile.kinds != "memory";
+  const bool hasKernels = request.profile.kinds != rt::ProfileKinds::Memory;
   KERF_LET(summary,
            MappedFile::open(options.output + (hasKernels ? "/summary.txt" : "/memory.txt")));
   return print(std::string(summary->bytes()) + "\nPerfetto opens " +

@@ -3,24 +3,35 @@
 #include "Identity.h"
 #include "kerf/Runtime/RunOptions.h"
 #include "kerf/Runtime/StopSignals.h"
+#include "kerf/Support/ErrorCode.h"
 #include "kerf/Support/Wording.h"
 #include "kerf/Target/Program.h"
 
 namespace kerf::driver {
 namespace {
 
-/// The compiled options that change what is learnt, by config key. One that is not set is empty.
-/// The mesh and the like change only how, and are each run's own choice.
-rt::NamedTexts compiledOptions(const Options &options) {
-  auto size = [](std::optional<int64_t> value) { return value ? std::to_string(*value) : ""; };
-  const std::optional<bool> drops = options.import.dropout;
-  return {{"precision", options.compile.precision},
-          {"freeze", options.compile.freeze},
-          {"no_decay", options.compile.noDecay},
-          {"dropout", drops ? (*drops ? "on" : "off") : ""},
-          {"batch_size", size(options.import.batchSize)},
-          {"seq_len", size(options.import.seqLen)}};
+/// The recorded options that are compiled in. The runtime records and restores its own.
+OptionTable compiledOptions(Options &options) {
+  OptionTable table = joinTables({optionTable(options.compile), optionTable(options.import)});
+  std::erase_if(table, [](const Option &option) { return !option.has(Option::Recorded); });
+  return table;
 }
+
+/// An error that the value of a recorded option can cause.
+struct Blame {
+  ErrorCode code;
+  const char *flag;
+  /// Otherwise the remedy is for someone who gave the flag.
+  bool keepsRemedy = false;
+};
+
+constexpr Blame blames[] = {{ErrorCode::WrongFreezePattern, "--freeze"},
+                            {ErrorCode::WrongNoDecayPattern, "--no-decay"},
+                            {ErrorCode::NoDropoutRates, "--dropout"},
+                            {ErrorCode::BatchSizeContradicted, "--batch-size"},
+                            {ErrorCode::SeqLenContradicted, "--seq-len"},
+                            {ErrorCode::BatchSizeDoesNotFit, "--batch-size", true},
+                            {ErrorCode::SeqLenDoesNotFit, "--seq-len", true}};
 
 } // namespace
 
@@ -34,44 +45,32 @@ Status prepareToTrain(Options &options) {
   const rt::NamedTexts stored = rt::readStoredOptions(train.resume);
   // A batch of safetensors has sizes of its own.
   const bool takesSizes = rt::holdsTokens(train);
-  for (const auto &[key, value] : compiledOptions(options)) {
-    const Option &option = *findKey(key);
-    if (auto found = stored.find(option.flag.str());
-        found != stored.end() && !options.given.contains(key) &&
-        (takesSizes || (key != "batch_size" && key != "seq_len"))) {
-      KERF_TRY(option.apply(options,
-                            {OrderedJson(found->second), true,
-                             quote(option.flag) + " in the checkpoint " + quote(train.resume)}));
-      // So that an error can still tell it from what the user gave.
-      options.given.erase(key);
-    }
-  }
+  for (const Option &option : compiledOptions(options))
+    if (auto found = stored.find(option.flag);
+        found != stored.end() && !options.given.contains(option.key()) &&
+        (takesSizes || (!option.is("--batch-size") && !option.is("--seq-len"))))
+      KERF_TRY(option.field.set(
+          {found->second, quote(option.flag) + " in the checkpoint " + quote(train.resume)}));
   return {};
 }
 
-Error blameStoredOptions(const Options &options, Error error) {
+Error blameStoredOptions(Options options, Error error) {
   const std::string &folder = options.run.train.resume;
-  const StringRef message = error.message;
-  for (const auto &[key, value] : compiledOptions(options)) {
-    if (folder.empty() || value.empty() || options.given.contains(key))
-      continue;
-    const StringRef flag = findKey(key)->flag;
-    const std::string origin = rt::explainStoredOption(flag.str(), value, folder);
-    // An error that names the flag has a remedy for someone who gave it. Importers name the size.
-    if (message.contains(flag))
-      error.remedy = origin;
-    else if ((key == "batch_size" && message.contains("batch")) ||
-             (key == "seq_len" && message.contains("sequence")))
-      error.remedy += (error.remedy.empty() ? "" : "; ") + origin;
-  }
+  const Blame *blame = std::ranges::find(blames, error.code, &Blame::code);
+  if (folder.empty() || blame == std::end(blames))
+    return error;
+  for (const Option &option : compiledOptions(options))
+    if (option.is(blame->flag) && !option.isDefault() && !options.given.contains(option.key()))
+      error.remedy = (blame->keepsRemedy && !error.remedy.empty() ? error.remedy + "; " : "") +
+                     rt::explainStoredOption(option.flag, option.text(), folder);
   return error;
 }
 
 void recordRecipe(Job &job) {
   rt::NamedTexts options;
-  for (const auto &[key, value] : compiledOptions(job.options))
-    if (!value.empty())
-      options[findKey(key)->flag.str()] = value;
+  for (const Option &option : compiledOptions(job.options))
+    if (!option.isDefault())
+      options[option.flag] = option.text();
   attachRecipe(job.module(), options, identityOf(job));
 }
 

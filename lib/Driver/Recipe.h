@@ -11,8 +11,8 @@ namespace kerf::driver {
 /// compiled in and were not given. A run that would lose a checkpoint is refused here, at once.
 Status prepareToTrain(Options &options);
 
-/// If `error` names one of those options, its remedy says that the checkpoint gave it.
-Error blameStoredOptions(const Options &options, Error error);
+/// If one of those options caused `error`, its remedy says that the checkpoint gave it.
+Error blameStoredOptions(Options options, Error error);
 
 /// Has a training program carry those options and the model's identity. Follows `Job::import`.
 void recordRecipe(Job &job);

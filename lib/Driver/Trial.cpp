@@ -26,7 +26,7 @@ TemporaryFolder::~TemporaryFolder() {
 Status checkMachine(Job &job) {
   KERF_LET(program, buildProgram(job.module()));
   const rt::RunRequest &request = job.options.run;
-  const bool isCpu = job.options.target == "cpu";
+  const bool isCpu = job.options.target == TargetKind::Cpu;
   if (!isCpu && !job.options.emulate)
     return checkGpus(program, request);
   return rt::checkHost(program, request.launched ? 1 : program.numRanks(),
@@ -72,10 +72,12 @@ static void removeLayouts(func::FuncOp model) {
 }
 
 Options onOneRank(Options options) {
-  options.compile = {.precision = options.compile.precision,
-                     .train = options.compile.train,
-                     .freeze = options.compile.freeze};
-  options.target = "cpu";
+  CompileOptions split = std::exchange(options.compile, {.train = options.compile.train});
+  // A field takes whatever it gave, so this cannot fail.
+  for (const auto &[from, to] : llvm::zip_equal(optionTable(split), optionRows(options.compile)))
+    if (from.has(Option::Recorded) && !from.isDefault())
+      (void)to.field.set({from.field.get()});
+  options.target = TargetKind::Cpu;
   options.maxMemory.reset();
   return options;
 }

@@ -14,6 +14,7 @@
 #include "kerf/Support/ErrorCode.h"
 #include "kerf/Support/Wording.h"
 #include "kerf/Target/CPU.h"
+#include "kerf/Target/TargetKind.h"
 
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FileSystem.h"
@@ -156,10 +157,11 @@ Result<Compiled *> Runner::State::programFor(const Shapes &shapes) {
 }
 
 static Status checkOptions(const RunnerOptions &options) {
-  if (options.target == "cuda")
+  const std::optional<TargetKind> target = findChoice<TargetKind>(options.target);
+  if (target == TargetKind::Cuda)
     return Error{"the CUDA target cannot run inside this process",
                  "use the target 'cpu', or write a program for GPUs with 'kerf compile'"};
-  if (options.target != "cpu")
+  if (!target)
     return Error{"unknown target " + quote(options.target), "use 'cpu'"};
   if (options.compile.train)
     return Error{"a Runner runs forward passes, and cannot train", "use 'kerf train'"};

@@ -149,4 +149,15 @@ const Cluster &Cluster::usual() {
   return cluster;
 }
 
+Option clusterOption(std::string &field) {
+  return {"--cluster", "NAME", "What to estimate for: a100, h100, h200, or a FILE.json (h100)",
+          nameOrPathField(
+              field, "the name of a cluster",
+              [](const std::string &text) { return Cluster::isFile(text); },
+              [](const std::string &name) -> Status {
+                KERF_TRY(Cluster::find(name));
+                return {};
+              })};
+}
+
 } // namespace kerf

@@ -31,8 +31,10 @@ std::shared_ptr<Profiler> createProfiler(const ProfileRequest &request) {
   if (request.folder.empty())
     return nullptr;
   return Profiler::combine(
-      {request.kinds == "memory" ? nullptr : Profiler::kernels(request.folder, request.window),
-       request.kinds == "kernel" ? nullptr : Profiler::memory(request.folder, request.window)});
+      {request.kinds == ProfileKinds::Memory ? nullptr
+                                             : Profiler::kernels(request.folder, request.window),
+       request.kinds == ProfileKinds::Kernel ? nullptr
+                                             : Profiler::memory(request.folder, request.window)});
 }
 
 } // namespace

@@ -7,239 +7,159 @@
 #include "kerf/Support/Wording.h"
 
 #include <algorithm>
-#include <charconv>
-#include <cmath>
 #include <filesystem>
 
 namespace kerf::rt {
 namespace {
 
-using Count = RunOption::Count;
-using Field = RunOption::Field;
-using Real = RunOption::Real;
-using Text = RunOption::Text;
+constexpr int64_t maxSteps = 100'000'000, maxRepeat = 1'000'000;
 
-constexpr int64_t maxSteps = 100'000'000;
-
-Field steps(int64_t &field, int64_t least) { return Count{&field, least, maxSteps}; }
-Field positive(double &field) {
-  return Real{{&field}, [](double x) { return x > 0; }, "a number above 0"};
+OptionField steps(int64_t &field, int64_t least) { return countField(field, least, maxSteps); }
+OptionField positive(double &field) {
+  return realField({&field}, [](double x) { return x > 0; }, "a number above 0");
 }
-Field notNegative(double &field) {
-  return Real{{&field}, [](double x) { return x >= 0; }, "a number that is 0 or more"};
+OptionField notNegative(double &field) {
+  return realField({&field}, [](double x) { return x >= 0; }, "a number that is 0 or more");
 }
 bool isShare(double x) { return x >= 0 && x < 1; }
 
-template <typename Number>
-std::optional<Number> parseNumber(std::string_view text) {
-  Number number = 0;
-  const char *first = std::to_address(text.begin()), *last = first + text.size();
-  auto [end, code] = std::from_chars(first, last, number);
-  return code == std::errc() && end == last ? std::optional(number) : std::nullopt;
-}
-
-/// These return what the option takes, if `text` is not that.
-using Wanted = std::optional<std::string>;
-
-Wanted parse(const Count &count, std::string_view text) {
-  std::optional<int64_t> number = parseNumber<int64_t>(text);
-  if (!number || *number < count.least || *number > count.most)
-    return "a whole number from " + std::to_string(count.least) + " to " +
-           std::to_string(count.most);
-  *count.field = *number;
-  return std::nullopt;
-}
-
-Wanted parse(const Real &real, std::string_view text) {
-  for (double *field : real.fields) {
-    size_t end = field == real.fields.back() ? text.size() : text.find(',');
-    std::optional<double> number = parseNumber<double>(text.substr(0, end));
-    if (end == std::string_view::npos || !number || !std::isfinite(*number) ||
-        !real.accepts(*number))
-      return real.wanted;
-    *field = *number;
-    text.remove_prefix(std::min(text.size(), text.find_first_not_of(' ', end + 1)));
-  }
-  return std::nullopt;
-}
-
-Wanted parse(const Text &option, std::string_view text) {
-  if (option.choices.empty() && (text.empty() || text.find('\0') != std::string_view::npos))
-    return "a path";
-  if (!option.choices.empty() && std::ranges::count(option.choices, text) == 0) {
-    std::string wanted;
-    for (const std::string &choice : option.choices)
-      wanted += (wanted.empty() ? "" : " or ") + quote(choice);
-    return wanted;
-  }
-  *option.field = text;
-  return std::nullopt;
-}
-
-Wanted parse(bool *field, std::string_view text) {
-  if (text != "true" && text != "false")
-    return "true or false";
-  *field = text == "true";
-  return std::nullopt;
-}
-
-Wanted parse(std::vector<int64_t> *ranks, std::string_view text) {
-  constexpr int64_t maxRank = 1 << 20;
-  ranks->clear();
-  for (size_t first = 0; first <= text.size();) {
-    const std::string_view entry = text.substr(first, text.find(',', first) - first);
-    const size_t dash = entry.find('-');
-    const auto low = parseNumber<int64_t>(entry.substr(0, dash));
-    const auto high = dash == entry.npos ? low : parseNumber<int64_t>(entry.substr(dash + 1));
-    if (!low || !high || *low > *high || *high > maxRank || std::ssize(*ranks) > maxRank)
-      return "ranks and ranges of them, such as 0,8-15";
-    for (int64_t rank = *low; rank <= *high; ++rank)
-      ranks->push_back(rank);
-    first += entry.size() + 1;
-  }
-  return std::nullopt;
-}
-
-std::string format(const Count &count) { return std::to_string(*count.field); }
-std::string format(const Text &text) { return *text.field; }
-std::string format(const bool *field) { return *field ? "true" : "false"; }
-std::string format(const std::vector<int64_t> *ranks) {
-  std::string text;
-  for (int64_t rank : *ranks)
-    text += (text.empty() ? "" : ",") + std::to_string(rank);
-  return text;
-}
-std::string format(const Real &real) {
-  std::string text;
-  for (const double *field : real.fields) {
-    char digits[32];
-    text += text.empty() ? "" : ",";
-    text.append(digits, std::to_chars(digits, std::end(digits), *field).ptr);
-  }
-  return text;
+OptionField ranksField(std::vector<int64_t> &ranks) {
+  auto set = [&ranks](const OptionValue &value) -> Status {
+    constexpr int64_t maxRank = 1 << 20;
+    ranks.clear();
+    for (const std::string &entry : splitAtCommas(value.text() ? *value.text() : "")) {
+      const size_t dash = entry.find('-');
+      const Result<int64_t> low = OptionValue{entry.substr(0, dash)}.toInteger(0, maxRank);
+      const Result<int64_t> high =
+          dash == entry.npos ? low : OptionValue{entry.substr(dash + 1)}.toInteger(0, maxRank);
+      if (!low.ok() || !high.ok() || *low > *high || std::ssize(ranks) > maxRank)
+        return value.expected("ranks and ranges of them, such as 0,8-15");
+      for (int64_t rank = *low; rank <= *high; ++rank)
+        ranks.push_back(rank);
+    }
+    return {};
+  };
+  return {set, [&ranks] { return OrderedJson(ranks); }};
 }
 
 } // namespace
 
-std::span<const RunOption> runOptions() {
-  using enum RunOption::Scope;
-  static const RunOption options[] = {
+OptionTable optionRows(RunRequest &request) {
+  using enum Option::Scope;
+  using enum Option::Trait;
+  TrainRequest &train = request.train;
+  Optimizer &optimizer = train.optimizer;
+  OptionTable table = {
       {"--seed", "N", "For random inputs and weights, the order of the data, and dropout (0)",
-       AnyRun, [](RunRequest &r) -> Field { return Count{&r.train.seed, 0, INT64_MAX}; }},
-      {"--timeout", "SECONDS", "How long a rank waits for ranks in other processes (600)", AnyRun,
-       [](RunRequest &r) { return positive(r.timeoutSeconds); }},
+       countField(train.seed, 0, INT64_MAX)},
+      {"--timeout", "SECONDS", "How long a rank waits for ranks in other processes (600)",
+       positive(request.timeoutSeconds)},
       {"--tf32", "", "On a GPU, run f32 matmuls on tensor cores, with operands rounded to TF32",
-       AnyRun, [](RunRequest &r) -> Field { return &r.tf32; }},
+       switchField(request.tf32)},
+
+      {"--weights", "FILE", "A .safetensors or .pt2 file, or a model's directory (the model's own)",
+       pathField(request.weights), OneRun},
+      {"--model", "MODEL",
+       "The model that was compiled or trained, for the buffers, types and ties that --weights or "
+       "an older checkpoint lacks",
+       pathField(request.model), OneRun},
+      {"--inputs", "FILE", "Safetensors, under the model's own names", pathField(request.inputs),
+       OneForward},
+      {"--outputs", "FILE", "Where to write the outputs, as safetensors",
+       pathField(request.outputs), OneForward},
+      {"--repeat", "N", "Run N times, to time the later steps (1)",
+       countField(request.repeat, 1, maxRepeat), OneForward},
 
       {"--data", "FILE", "One batch with its labels, as safetensors; or a file of tokens",
-       OneTraining, [](RunRequest &r) -> Field { return Text{&r.train.data}; }},
+       pathField(train.data), OneTraining},
       {"--token-type", "TYPE",
-       "For --data with no header: uint16, uint32, int32, int64, or uint8 for a text", OneTraining,
-       [](RunRequest &r) -> Field {
-         return Text{&r.train.tokenType, {"uint8", "uint16", "uint32", "int32", "int64"}};
-       }},
+       "For --data with no header: uint16, uint32, int32, int64, or uint8 for a text",
+       choiceField(train.tokenType), OneTraining},
       {"--allow-copied-labels", "", "Train an export although the labels equal one of its inputs",
-       OneTraining, [](RunRequest &r) -> Field { return &r.train.allowCopiedLabels; }},
-      {"--steps", "N", "The step to end with, counted from the start of training", OneTraining,
-       [](RunRequest &r) { return steps(r.train.steps, 1); }},
-      {"--save", "DIR", "Where to write a checkpoint after the last step", OneTraining,
-       [](RunRequest &r) -> Field { return Text{&r.train.save}; }},
-      {"--save-every", "N", "Also write it after every Nth step", OneTraining,
-       [](RunRequest &r) { return steps(r.train.saveEvery, 1); }},
+       switchField(train.allowCopiedLabels), OneTraining},
+      {"--steps", "N", "The step to end with, counted from the start of training",
+       steps(train.steps, 1), OneTraining},
+      {"--save", "DIR", "Where to write a checkpoint after the last step", pathField(train.save),
+       OneTraining},
+      {"--save-every", "N", "Also write it after every Nth step", steps(train.saveEvery, 1),
+       OneTraining},
       {"--resume", "DIR", "Go on from this checkpoint, which any mesh may have written",
-       OneTraining, [](RunRequest &r) -> Field { return Text{&r.train.resume}; }},
+       pathField(train.resume), OneTraining},
       {"--resume-if-present", "", "Go on from the checkpoint in the --save folder, if it has one",
-       OneTraining, [](RunRequest &r) -> Field { return &r.train.resumeIfPresent; }},
+       switchField(train.resumeIfPresent), OneTraining},
       {"--overwrite", "", "Replace a checkpoint in --save, or --metrics, that is not being resumed",
-       OneTraining, [](RunRequest &r) -> Field { return &r.train.overwrite; }},
+       switchField(train.overwrite), OneTraining},
       {"--allow-model-change", "", "Take a checkpoint or weights that are another model's",
-       OneTraining, [](RunRequest &r) -> Field { return &r.train.allowModelChange; }},
+       switchField(train.allowModelChange), OneTraining},
       {"--save-grads", "FILE", "Where to write the first step's gradients, before clipping",
-       OneTraining, [](RunRequest &r) -> Field { return Text{&r.train.saveGrads}; }},
-      {"--metrics", "FILE", "Where to write a line of JSON for each step", OneTraining,
-       [](RunRequest &r) -> Field { return Text{&r.train.metrics}; }},
+       pathField(train.saveGrads), OneTraining},
+      {"--metrics", "FILE", "Where to write a line of JSON for each step", pathField(train.metrics),
+       OneTraining},
       {"--model-config", "FILE", "A Hugging Face config, for an exported directory (the model's)",
-       OneTraining, [](RunRequest &r) -> Field { return Text{&r.train.modelConfig}; }},
-      {"--quiet", "", "Print no progress line", OneTraining,
-       [](RunRequest &r) -> Field { return &r.train.quiet; }},
+       pathField(train.modelConfig), OneTraining},
+      {"--quiet", "", "Print no progress line", switchField(train.quiet), OneTraining},
 
-      {"--profile", "DIR", "Profile some steps, and write the traces and summaries there", Watching,
-       [](RunRequest &r) -> Field { return Text{&r.profile.folder}; }},
-      {"--profilers", "LIST", "kernel, memory, or kernel,memory (both)", Watching,
-       [](RunRequest &r) -> Field {
-         return Text{&r.profile.kinds, {"kernel", "memory", "kernel,memory"}};
-       }},
-      {"--profile-wait", "N", "Steps that run as usual first (1)", Watching,
-       [](RunRequest &r) { return steps(r.profile.window.wait, 0); }},
-      {"--profile-warmup", "N", "Steps that are then timed, and not recorded (1)", Watching,
-       [](RunRequest &r) { return steps(r.profile.window.warmup, 0); }},
-      {"--profile-active", "N", "Steps that are then recorded (3)", Watching,
-       [](RunRequest &r) { return steps(r.profile.window.active, 1); }},
-      {"--profile-ranks", "LIST", "Such as 0,8-15 (all)", Watching,
-       [](RunRequest &r) -> Field { return &r.profile.window.ranks; }},
+      {"--profile", "DIR", "Profile some steps, and write the traces and summaries there",
+       pathField(request.profile.folder), Watching},
+      {"--profilers", "LIST", "kernel, memory, or kernel,memory (both)",
+       choiceField(request.profile.kinds), Watching},
+      {"--profile-wait", "N", "Steps that run as usual first (1)",
+       steps(request.profile.window.wait, 0), Watching},
+      {"--profile-warmup", "N", "Steps that are then timed, and not recorded (1)",
+       steps(request.profile.window.warmup, 0), Watching},
+      {"--profile-active", "N", "Steps that are then recorded (3)",
+       steps(request.profile.window.active, 1), Watching},
+      {"--profile-ranks", "LIST", "Such as 0,8-15 (all)", ranksField(request.profile.window.ranks),
+       Watching},
       {"--stats", "FILE", "Where to write a line of JSON for each tensor of --stats-modules",
-       Watching, [](RunRequest &r) -> Field { return Text{&r.statistics.file}; }},
-      {"--stats-every", "N", "Write them only at every Nth step (1)", Watching,
-       [](RunRequest &r) { return steps(r.statistics.every, 1); }},
+       pathField(request.statistics.file), Watching},
+      {"--stats-every", "N", "Write them only at every Nth step (1)",
+       steps(request.statistics.every, 1), Watching},
 
-      {"--lr", "RATE", "AdamW's learning rate (0.001)", Training,
-       [](RunRequest &r) { return notNegative(r.train.optimizer.learningRate); }},
-      {"--betas", "A,B", "How slowly its two averages move (0.9,0.999)", Training,
-       [](RunRequest &r) -> Field {
-         return Real{{&r.train.optimizer.beta1, &r.train.optimizer.beta2},
-                     isShare,
-                     "two numbers that are at least 0 and below 1, such as 0.9,0.95"};
-       }},
-      {"--eps", "X", "Added to its denominator (1e-8)", Training,
-       [](RunRequest &r) { return positive(r.train.optimizer.eps); }},
-      {"--weight-decay", "X", "Its decoupled weight decay (0.01)", Training,
-       [](RunRequest &r) { return notNegative(r.train.optimizer.weightDecay); }},
+      {"--lr", "RATE", "AdamW's learning rate (0.001)", notNegative(optimizer.learningRate),
+       Training, Recorded},
+      {"--betas", "A,B", "How slowly its two averages move (0.9,0.999)",
+       realField({&optimizer.beta1, &optimizer.beta2}, isShare,
+                 "two numbers that are at least 0 and below 1, such as 0.9,0.95"),
+       Training, Recorded},
+      {"--eps", "X", "Added to its denominator (1e-8)", positive(optimizer.eps), Training,
+       Recorded},
+      {"--weight-decay", "X", "Its decoupled weight decay (0.01)",
+       notNegative(optimizer.weightDecay), Training, Recorded},
       {"--clip-norm", "X", "Scale the gradients down to this global norm (0, for no clipping)",
-       Training, [](RunRequest &r) { return notNegative(r.train.optimizer.clipNorm); }},
+       notNegative(optimizer.clipNorm), Training, Recorded},
       {"--warmup-steps", "N", "Raise the learning rate linearly over the first N steps (0)",
-       Training, [](RunRequest &r) { return steps(r.train.optimizer.warmupSteps, 0); }},
-      {"--lr-schedule", "NAME", "After the warm-up: constant or cosine (constant)", Training,
-       [](RunRequest &r) -> Field {
-         return Text{&r.train.optimizer.schedule, {"constant", "cosine"}};
-       }},
-      {"--decay-steps", "N", "The cosine ends after step N (--steps)", Training,
-       [](RunRequest &r) { return steps(r.train.optimizer.decaySteps, 1); }},
-      {"--min-lr", "RATE", "The learning rate that the cosine ends at (0)", Training,
-       [](RunRequest &r) { return notNegative(r.train.optimizer.minLearningRate); }},
+       steps(optimizer.warmupSteps, 0), Training, Recorded},
+      {"--lr-schedule", "NAME", "After the warm-up: constant or cosine (constant)",
+       choiceField(optimizer.schedule), Training, Recorded},
+      {"--decay-steps", "N", "The cosine ends after step N (--steps)",
+       steps(optimizer.decaySteps, 1), Training, Recorded},
+      {"--min-lr", "RATE", "The learning rate that the cosine ends at (0)",
+       notNegative(optimizer.minLearningRate), Training, Recorded},
       {"--label-smoothing", "X", "The share of each label that is spread over all classes (0)",
-       Training,
-       [](RunRequest &r) -> Field {
-         return Real{{&r.train.labelSmoothing},
-                     [](double x) { return x >= 0 && x <= 1; },
-                     "a number from 0 to 1"};
-       }},
+       realField(
+           {&train.labelSmoothing}, [](double x) { return x >= 0 && x <= 1; },
+           "a number from 0 to 1"),
+       Training, Recorded},
   };
-  return options;
+  for (Option &option : table)
+    if (option.has(Recorded))
+      whenSet(option.field, [&train, flag = option.flag](const OptionValue &) {
+        if (std::ranges::count(train.given, flag) == 0)
+          train.given.emplace_back(flag);
+      });
+  return table;
 }
 
-Status RunOption::set(RunRequest &request, const std::string &text,
-                      const std::string &subject) const {
-  if (Wanted wanted =
-          std::visit([&](const auto &field) { return parse(field, text); }, fieldOf(request)))
-    return Error{subject + " takes " + *wanted + ", not " + quote(text)};
-  if (scope == Scope::Training && std::ranges::count(request.train.given, flag) == 0)
-    request.train.given.emplace_back(flag);
-  return {};
+bool isSet(const Option &option, const RunRequest &request) {
+  return std::ranges::count(request.train.given, option.flag) > 0 || !option.isDefault();
 }
 
-std::string RunOption::valueIn(RunRequest request) const {
-  return std::visit([](const auto &field) { return format(field); }, fieldOf(request));
-}
-
-bool RunOption::isSet(const RunRequest &request) const {
-  return std::ranges::count(request.train.given, flag) > 0 || valueIn(request) != valueIn({});
-}
-
-std::vector<std::string> formatRunOptions(const RunRequest &request) {
+std::vector<std::string> formatRunOptions(RunRequest request) {
   std::vector<std::string> words;
-  for (const RunOption &option : runOptions())
-    if (option.isSet(request))
-      words.push_back(option.flag + (*option.placeholder ? "=" + option.valueIn(request) : ""));
+  for (const Option &option : optionTable(request))
+    if (isSet(option, request))
+      words.push_back(option.flag + (option.isSwitch() ? "" : "=" + option.text()));
   return words;
 }
 
@@ -256,7 +176,7 @@ Status checkTrainOptions(const TrainRequest &request) {
   if (request.overwrite && request.resumeIfPresent)
     return Error{"--overwrite discards the checkpoint that --resume-if-present would go on from",
                  "give one of the two"};
-  if (!request.tokenType.empty() && request.data.ends_with(".safetensors"))
+  if (request.tokenType && request.data.ends_with(".safetensors"))
     return Error{"--token-type is for a flat file of tokens, but " + quote(request.data) +
                      " is safetensors",
                  "leave --token-type out"};

@@ -2,10 +2,13 @@
 kerf_add_library(KerfSupport NO_MLIR
   SOURCES
     File.cpp
+    Flags.cpp
     Folder.cpp
     Json.cpp
     Mappings.cpp
     Mappings.h
+    Option.cpp
+    OptionField.cpp
     PythonJson.cpp
     Table.cpp
     Wording.cpp

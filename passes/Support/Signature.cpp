@@ -50,8 +50,8 @@ NamedAttrList placedLike(NamedTensor like, StringRef role, Attribute name) {
   return attributes;
 }
 
-FailureOr<DenseSet<Value>> findWeightsNamed(func::FuncOp model, StringRef pattern,
-                                            StringRef option) {
+FailureOr<DenseSet<Value>> findWeightsNamed(func::FuncOp model, StringRef pattern, StringRef option,
+                                            ErrorCode code) {
   DenseSet<Value> found;
   if (pattern.empty())
     return found;
@@ -60,7 +60,7 @@ FailureOr<DenseSet<Value>> findWeightsNamed(func::FuncOp model, StringRef patter
   RE2 compiled(pattern.str(), RE2::Quiet);
   if (!compiled.ok())
     return emitError(nowhere, Error{subject + " is not a valid pattern: " + compiled.error(),
-                                    "patterns are in RE2's syntax, so any text is '.*'"});
+                                    "patterns are in RE2's syntax, so any text is '.*'", code});
   std::vector<std::string> names;
   for (NamedTensor tensor : NamedTensor::all(model))
     for (const std::string &name :
@@ -70,8 +70,8 @@ FailureOr<DenseSet<Value>> findWeightsNamed(func::FuncOp model, StringRef patter
         found.insert(tensor.value());
     }
   if (found.empty())
-    return emitError(nowhere,
-                     Error{subject + " matches no weight", suggestPattern(pattern.str(), names)});
+    return emitError(
+        nowhere, Error{subject + " matches no weight", suggestPattern(pattern.str(), names), code});
   return found;
 }
 

@@ -30,9 +30,9 @@ private:
 NamedAttrList placedLike(NamedTensor like, StringRef role, Attribute name);
 
 /// The weights that have a name which `pattern` matches whole. An empty pattern matches none; any
-/// other must match some. `option` names the pattern in errors.
-FailureOr<DenseSet<Value>> findWeightsNamed(func::FuncOp model, StringRef pattern,
-                                            StringRef option);
+/// other must match some. `option` names the pattern in errors, which have `code`.
+FailureOr<DenseSet<Value>> findWeightsNamed(func::FuncOp model, StringRef pattern, StringRef option,
+                                            ErrorCode code);
 
 } // namespace kerf
 

@@ -12,7 +12,7 @@ void registerUpstreamPasses() { registerKerfUpstreamPasses(); }
 void addUpstreamPreProcessing(OpPassManager &passes, const CompileOptions &options) {
   passes.addPass(createAdoptUpstreamPass());
   // Gradients and a change of precision are defined on kerf ops.
-  passes.addPass(createRaiseUpstreamPass({options.train || !options.precision.empty()}));
+  passes.addPass(createRaiseUpstreamPass({options.train || options.precision != Precision::Model}));
 }
 
 void addUpstreamLowering(OpPassManager &passes) { passes.addPass(createAdoptUpstreamPass()); }

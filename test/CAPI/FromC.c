@@ -179,6 +179,10 @@ static bool follow(MlirContext context, char **words) {
       ok = mlirLogicalResultIsSuccess(
           kerfRunOnCpu(module, text(""), text(words[0]), text(words[1]), handler));
       words += 2;
+    } else if (strcmp(word, "set") == 0) {
+      ok = mlirLogicalResultIsSuccess(
+          kerfOptionsSet(options, text(words[0]), text(words[1]), handler));
+      words += 2;
     } else if (strcmp(word, "backend-option") == 0) {
       kerfOptionsSetBackendOption(options, text(words[0]), text(words[1]));
       words += 2;

@@ -20,7 +20,7 @@ target_include_directories(fuzz-checkpoint PRIVATE ${PROJECT_SOURCE_DIR}/lib/Run
 # KerfDriver would bring in the whole compiler.
 set(driver ${PROJECT_SOURCE_DIR}/lib/Driver)
 kerf_add_fuzzer(config
-  SOURCES ConfigTarget.cpp ${driver}/Config.cpp ${driver}/Given.cpp ${driver}/Options.cpp
+  SOURCES ConfigTarget.cpp ${driver}/Config.cpp ${driver}/Options.cpp
   LINK KerfPlanOptions KerfRuntime)
 kerf_add_fuzzer(hugging-face SOURCES HuggingFaceTarget.cpp LINK KerfImport)
 kerf_add_fuzzer(layout-attr SOURCES LayoutAttrTarget.cpp LINK KerfDialects)

@@ -4,7 +4,7 @@
 #define KERF_IMPORT_IMPORT_H
 
 #include "kerf/Support/MLIR.h"
-#include "kerf/Support/Result.h"
+#include "kerf/Support/Option.h"
 
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OwningOpRef.h"
@@ -25,6 +25,19 @@ struct ImportOptions {
   /// In training, whether to drop at the model's rates. Unset is as it was exported or configured.
   std::optional<bool> dropout;
 };
+
+inline OptionTable optionRows(ImportOptions &o) {
+  constexpr int64_t maxSize = int64_t(1) << 31;
+  return {
+      {"--batch-size", "N", "The global batch size, where the model leaves it open (the inputs')",
+       countField(o.batchSize, 1, maxSize), Option::General, Option::Recorded},
+      {"--seq-len", "N", "The sequence length, where the model leaves it open (the inputs')",
+       countField(o.seqLen, 1, maxSize), Option::General, Option::Recorded},
+      {"--dropout", "WHEN",
+       "Drop at the model's rates: on, off, or model for as it was exported or configured (model)",
+       switchField(o.dropout, "model"), Option::Training, Option::Recorded},
+  };
+}
 
 /// Picks the importer from the path. The module is verified, holds `@main`, and has a
 /// `kerf.weights` attribute if the model came with weights.

@@ -122,7 +122,7 @@ public:
   Tensor emit(ArrayRef<int64_t> shape, Type element, function_ref<Value(TensorBuilder &)> create);
 
   /// Keeps the first failure.
-  Tensor fail(const Twine &message, const Twine &remedy = "");
+  Tensor fail(const Twine &message, const Twine &remedy = "", ErrorCode code = {});
   bool failed() const { return problem.has_value(); }
   const Error &error() const { return *problem; }
 

@@ -1,18 +1,44 @@
-// What a compile is asked for.
+// What a compile is asked for, and the table through which users ask for it.
 
 #ifndef KERF_PASSES_COMPILEOPTIONS_H
 #define KERF_PASSES_COMPILEOPTIONS_H
 
-#include "kerf/Layout/Mesh.h"
+#include "kerf/Layout/OptionFields.h"
+#include "kerf/Layout/Schedule.h"
+#include "kerf/Support/Option.h"
 
 #include <map>
 
 namespace kerf {
 
+enum class Precision { F32, BF16, Model };
+inline ChoiceNames<Precision> choicesOf(Precision) {
+  return {{Precision::F32, "f32"}, {Precision::BF16, "bf16"}, {Precision::Model, "model"}};
+}
+
+/// What the backward pass computes again, in place of keeping it (rematerialization).
+enum class Recompute {
+  /// Only what costs no pass over memory: elementwise values that the forward pass does not store.
+  None,
+  Selective, ///< Also norms, softmaxes and activations: all but products, lookups and reductions.
+  Full,      ///< All but what enters the block.
+};
+inline ChoiceNames<Recompute> choicesOf(Recompute) {
+  return {
+      {Recompute::None, "none"}, {Recompute::Selective, "selective"}, {Recompute::Full, "full"}};
+}
+
+/// Whether fsdp frees a block's weights after the forward pass, and gathers them again.
+enum class ReshardAfterForward { Always, Never, Auto };
+inline ChoiceNames<ReshardAfterForward> choicesOf(ReshardAfterForward) {
+  using enum ReshardAfterForward;
+  return {{Always, "always"}, {Never, "never"}, {Auto, "auto"}};
+}
+
 struct CompileOptions {
   Mesh mesh;             ///< With no axes, the module's own mesh, or else one rank.
   std::string layoutMap; ///< The path of a file, or empty.
-  std::string precision; ///< "f32", "bf16", or empty for the model's own.
+  Precision precision = Precision::Model;
   bool sequenceParallel = false;
 
   std::string backend = "default";
@@ -27,8 +53,8 @@ struct CompileOptions {
 
   /// The program is a training step. The options below matter only then.
   bool train = false;
-  std::string recompute = "none";           ///< Or "selective" or "full".
-  std::string reshardAfterForward = "auto"; ///< Or "always" or "never".
+  Recompute recompute = Recompute::None;
+  ReshardAfterForward reshardAfterForward = ReshardAfterForward::Auto;
   /// Patterns (RE2) for the whole names of parameters that are not trained, or not decayed.
   std::string freeze, noDecay;
 
@@ -36,6 +62,59 @@ struct CompileOptions {
   std::string statsModules;
   bool stopOnNan = false; ///< A NaN in a result is an error that names the first op with one.
 };
+
+inline OptionTable optionRows(CompileOptions &o) {
+  using enum Option::Scope;
+  using enum Option::Trait;
+  constexpr int64_t maxMicrobatches = 1 << 16;
+  return {
+      {"--mesh", "AXES",
+       "Named axes, outermost first, such as dp=2,tp=4 (one rank). dp splits the batch, fsdp also "
+       "the stored weights, tp the weights of every matmul, and pp the layers. Any other name "
+       "means what the layout map says",
+       meshField(o.mesh), General, Searched},
+      {"--layout-map", "FILE",
+       R"(JSON from name or pattern to layout, such as {".*fc1.weight": ["model", null]})",
+       pathField(o.layoutMap)},
+      {"--backend", "NAME", "The parallel policy: default, nanotron, or a plugin's (default)",
+       nameField(o.backend, "the name of a backend"), General, OfBackend},
+      {"--backend-option", "KEY=VALUE", "An option of the backend. May be given several times",
+       mapField(o.backendOptions), General, OfBackend | Repeats},
+      {"--sequence-parallel", "", "Between tp layers, split activations on the sequence",
+       switchField(o.sequenceParallel), General, Searched},
+      {"--microbatches", "N",
+       "Work through the batch in N parts, in a pipeline or in training (the size of pp, or 1)",
+       countField(o.microbatches, 1, maxMicrobatches), General, Searched},
+      {"--schedule", "NAME",
+       "Of a pipeline: gpipe, 1f1b, interleaved, zero-bubble, or a FILE.json with a table (1f1b)",
+       scheduleField(o.schedule), General, Searched},
+      {"--split-points", "A,B", "Module paths that each begin a stage (balanced by cost)",
+       listField(o.splitPoints, "module paths, such as model.layers.8,model.layers.16")},
+      {"--stages-per-rank", "N", "Of a pipeline (2 if it is interleaved, and otherwise 1)",
+       countField(o.stagesPerRank, 1, Schedule::maxStages), General, Searched},
+      {"--precision", "TYPE", "f32, bf16 with f32 accumulation, or model for its own (model)",
+       choiceField(o.precision), General, Recorded | PreProcesses},
+      {"--stats-modules", "PATTERN",
+       "Have each step describe the inputs, outputs, weights and gradients of the modules whose "
+       "whole path matches, for --stats (all, if that is given)",
+       patternField(o.statsModules, /*clears=*/false)},
+      {"--stop-on-nan", "", "Fail at a NaN in a result, and name the first op that gave one",
+       switchField(o.stopOnNan)},
+
+      {"--train", "", "A training step, in place of a forward pass", switchField(o.train), OneRun,
+       PreProcesses},
+      {"--recompute", "MODE",
+       "Compute activations again in the backward pass: none, selective or full (none)",
+       choiceField(o.recompute), Training, Searched},
+      {"--reshard-after-forward", "WHEN",
+       "Whether fsdp gathers a block again for the backward pass: always, never or auto (auto)",
+       choiceField(o.reshardAfterForward), Training, Searched},
+      {"--freeze", "PATTERN", "Do not train the parameters whose whole name matches",
+       patternField(o.freeze, /*clears=*/true), Training, Recorded},
+      {"--no-decay", "PATTERN", "Do not decay the parameters whose whole name matches",
+       patternField(o.noDecay, /*clears=*/true), Training, Recorded},
+  };
+}
 
 /// How the layers that `tp` splits communicate. A backend chooses this.
 struct LayerCommunication {

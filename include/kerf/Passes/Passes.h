@@ -3,6 +3,7 @@
 #ifndef KERF_PASSES_PASSES_H
 #define KERF_PASSES_PASSES_H
 
+#include "kerf/Passes/ChoiceParser.h"
 #include "kerf/Passes/CompileOptions.h"
 #include "kerf/Support/MLIR.h"
 

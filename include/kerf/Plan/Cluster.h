@@ -3,7 +3,7 @@
 #ifndef KERF_PLAN_CLUSTER_H
 #define KERF_PLAN_CLUSTER_H
 
-#include "kerf/Support/Result.h"
+#include "kerf/Support/Option.h"
 
 #include <cstdint>
 #include <string_view>
@@ -40,6 +40,9 @@ struct Cluster {
   /// "h100"
   static const Cluster &usual();
 };
+
+/// The row for what `Cluster::find` takes.
+Option clusterOption(std::string &field);
 
 } // namespace kerf
 

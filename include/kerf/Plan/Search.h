@@ -7,6 +7,8 @@
 #include "kerf/Plan/Report.h"
 #include "kerf/Support/Json.h"
 
+#include <set>
+
 namespace kerf {
 
 struct SearchRequest {
@@ -14,8 +16,8 @@ struct SearchRequest {
   /// What every plan starts from. The mesh's axes stay as they are, and so do the microbatches, the
   /// schedule and the stages per rank if they are set.
   CompileOptions options;
-  /// These options have no value for "not set".
-  bool keepsSequenceParallel = false, keepsRecompute = false, keepsReshardAfterForward = false;
+  /// The config keys that the user set. A searched switch or enum among them stays as it is.
+  std::set<std::string> given;
   Cluster cluster = Cluster::usual();
   /// For a rank's `MemoryReport::total`, if it must be less than the cluster allows.
   std::optional<int64_t> maxMemory;
@@ -31,10 +33,10 @@ Result<Report> searchPlans(ModuleOp model, const SearchRequest &request,
                            const Compiler::WarningHandler &warn = {});
 
 /// The options that a search chooses, as they would be typed.
-std::string formatFlags(const CompileOptions &options);
+std::string formatFlags(CompileOptions options);
 
 /// Sets the keys of a config that a search chooses, and removes those that have their defaults.
-void addSearchedOptions(const CompileOptions &options, OrderedJson &config);
+void addSearchedOptions(CompileOptions options, OrderedJson &config);
 
 } // namespace kerf
 

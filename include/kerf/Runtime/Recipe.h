@@ -1,7 +1,7 @@
 // What a checkpoint records of how it was trained, so that a resumed run goes on as the same run.
 //
-// The *options* are the hyper-parameters, by flag. The runtime restores those that the host writes
-// before each step, and `kerf train` restores those that are compiled in.
+// The *options* are the rows that are `Option::Recorded`, by flag. The runtime restores those that
+// the host writes before each step, and `kerf train` restores those that are compiled in.
 //
 // The *identity* tells a model from another whose weights have the same names and shapes. It is a
 // set of traits, each of which counts only if both models have it.

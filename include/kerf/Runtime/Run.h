@@ -5,6 +5,7 @@
 
 #include "kerf/Runtime/Launched.h"
 #include "kerf/Runtime/Monitor.h"
+#include "kerf/Support/Choice.h"
 #include "kerf/Support/Result.h"
 
 #include <cstdint>
@@ -12,22 +13,40 @@
 
 namespace kerf::rt {
 
+enum class LrSchedule { Constant, Cosine };
+inline ChoiceNames<LrSchedule> choicesOf(LrSchedule) {
+  return {{LrSchedule::Constant, "constant"}, {LrSchedule::Cosine, "cosine"}};
+}
+
+enum class TokenDType { UInt8, UInt16, UInt32, Int32, Int64 };
+inline ChoiceNames<TokenDType> choicesOf(TokenDType) {
+  using enum TokenDType;
+  return {
+      {UInt8, "uint8"}, {UInt16, "uint16"}, {UInt32, "uint32"}, {Int32, "int32"}, {Int64, "int64"}};
+}
+
+enum class ProfileKinds { Kernel, Memory, Both };
+inline ChoiceNames<ProfileKinds> choicesOf(ProfileKinds) {
+  using enum ProfileKinds;
+  return {{Kernel, "kernel"}, {Memory, "memory"}, {Both, "kernel,memory"}};
+}
+
 /// AdamW as PyTorch defines it, and its learning rate over time.
 struct Optimizer {
   double learningRate = 1e-3, beta1 = 0.9, beta2 = 0.999, eps = 1e-8, weightDecay = 0.01;
   double clipNorm = 0; ///< 0 for no clipping.
   int64_t warmupSteps = 0;
-  std::string schedule = "constant"; ///< Or "cosine", which falls to `minLearningRate`
-  int64_t decaySteps = 0;            ///< after this many steps. 0 is the run's `steps`.
+  LrSchedule schedule = LrSchedule::Constant; ///< A cosine falls to `minLearningRate`
+  int64_t decaySteps = 0;                     ///< after this many steps. 0 is the run's `steps`.
   double minLearningRate = 0;
 };
 
 /// What only a training program reads. None of it is compiled in.
 struct TrainRequest {
   std::string data;
-  std::string tokenType; ///< "uint8", "uint16" or "uint32". If empty, `data` must say what it is.
-  int64_t steps = 0;     ///< From the start of training, also after a resume.
-  int64_t seed = -1;     ///< If negative, the resumed checkpoint's, or else 0.
+  std::optional<TokenDType> tokenType; ///< Without it, `data` must say what it is.
+  int64_t steps = 0;                   ///< From the start of training, also after a resume.
+  int64_t seed = -1;                   ///< If negative, the resumed checkpoint's, or else 0.
   Optimizer optimizer;
   double labelSmoothing = 0;
   std::string save, resume, saveGrads, metrics;
@@ -45,7 +64,7 @@ struct TrainRequest {
 
 struct ProfileRequest {
   std::string folder; ///< Empty for no profile.
-  std::string kinds = "kernel,memory";
+  ProfileKinds kinds = ProfileKinds::Both;
   ProfileWindow window;
 };
 

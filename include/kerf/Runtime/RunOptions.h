@@ -6,52 +6,18 @@
 
 #include "kerf/Runtime/Run.h"
 #include "kerf/Runtime/TensorFile.h"
-
-#include <span>
+#include "kerf/Support/Option.h"
 
 namespace kerf::rt {
 
-struct RunOption {
-  enum class Scope {
-    AnyRun,
-    Training,    ///< How to train. A config file may set it.
-    OneTraining, ///< The files and the length of one run.
-    Watching     ///< Profiles and statistics, of a forward pass or of training.
-  };
-  /// Pointers into a request, with what each accepts.
-  struct Count {
-    int64_t *field;
-    int64_t least, most;
-  };
-  struct Real {
-    std::vector<double *> fields; ///< Written with commas between them.
-    bool (*accepts)(double);
-    const char *wanted;
-  };
-  struct Text {
-    std::string *field;
-    std::vector<std::string> choices = {}; ///< None for a path.
-  };
-  using Field = std::variant<Count, Real, Text, bool *, std::vector<int64_t> *>;
+OptionTable optionRows(RunRequest &request);
 
-  /// An error starts with `subject`, such as "option '--lr'". A switch takes "true" or "false".
-  Status set(RunRequest &request, const std::string &text, const std::string &subject) const;
-  /// The text that `set` would take, without rounding.
-  std::string valueIn(RunRequest request) const;
-  /// Whether it differs from its default, or is a hyper-parameter that was given.
-  bool isSet(const RunRequest &request) const;
-
-  const char *flag;
-  const char *placeholder; ///< Empty for a switch.
-  const char *help;
-  Scope scope;
-  Field (*fieldOf)(RunRequest &);
-};
-
-std::span<const RunOption> runOptions();
+/// Whether `option`, a row of `request`, differs from its default or is a hyper-parameter that was
+/// given.
+bool isSet(const Option &option, const RunRequest &request);
 
 /// The words that set, without rounding, every option of the table that `isSet`.
-std::vector<std::string> formatRunOptions(const RunRequest &request);
+std::vector<std::string> formatRunOptions(RunRequest request);
 
 /// These refuse options that make no sense together. That is wrong usage.
 Status checkTrainOptions(const TrainRequest &request);

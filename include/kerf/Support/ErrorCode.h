@@ -13,6 +13,15 @@ enum class ErrorCode {
   OpenInputSize,
   /// A weight that the model never reads may be tied to another, and nothing shows whether it is.
   UnsettledTie,
+
+  // An option's value is at fault. A resumed run may have taken that from its checkpoint.
+  WrongFreezePattern,
+  WrongNoDecayPattern,
+  NoDropoutRates,
+  BatchSizeContradicted, ///< By the inputs, which makes the option needless.
+  SeqLenContradicted,
+  BatchSizeDoesNotFit, ///< The model or the data needs another.
+  SeqLenDoesNotFit,
 };
 
 } // namespace kerf

@@ -127,9 +127,9 @@ Tensor ModelBuilder::emit(ArrayRef<int64_t> shape, Type element,
   return tensor;
 }
 
-Tensor ModelBuilder::fail(const Twine &message, const Twine &remedy) {
+Tensor ModelBuilder::fail(const Twine &message, const Twine &remedy, ErrorCode code) {
   if (!problem)
-    problem = Error{message.str(), remedy.str()};
+    problem = Error{message.str(), remedy.str(), code};
   return {};
 }
 

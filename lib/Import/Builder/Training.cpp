@@ -1,4 +1,5 @@
 #include "kerf/Import/Training.h"
+#include "kerf/Support/ErrorCode.h"
 
 #include "kerf/Dialect/Conventions.h"
 #include "kerf/Import/Arithmetic.h"
@@ -73,13 +74,14 @@ static Status checkRatesAreKnown(ModuleOp module) {
   });
   const char *remedy = "export the model after model.train(), and leave the option out";
   if (!anyRate)
-    return Error{"--dropout on needs the model's rates, but this file has none", remedy};
+    return Error{"--dropout on needs the model's rates, but this file has none", remedy,
+                 ErrorCode::NoDropoutRates};
   const StringRef path = withoutRate ? modulePath(withoutRate.getLoc()) : "";
   if (anyInactive && withoutRate)
     return Error{"--dropout on needs the rate of the attention" +
                      (path.empty() ? "" : " in " + quote(path)) +
                      ", which an export in evaluation mode does not keep",
-                 remedy};
+                 remedy, ErrorCode::NoDropoutRates};
   return {};
 }
 

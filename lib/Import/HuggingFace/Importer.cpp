@@ -134,7 +134,7 @@ Result<OwningOpRef<ModuleOp>> importHuggingFace(const std::string &path, MLIRCon
   }
   auto module = hf::build(config, checkpoint ? &*checkpoint : nullptr, context, options);
   if (!module.ok())
-    return Error{path + ": " + module.error().message, module.error().remedy};
+    return Error{path + ": " + module.error().message, module.error().remedy, module.error().code};
   if (checkpoint)
     KERF_TRY(hf::checkEveryLayerIsUsed(**module, *checkpoint));
   return module;

@@ -1,4 +1,5 @@
 #include "kerf/Import/HuggingFace/Layers.h"
+#include "kerf/Support/ErrorCode.h"
 
 #include "kerf/Import/Arithmetic.h"
 #include "kerf/Import/Indexing.h"
@@ -41,7 +42,7 @@ Tensor positionEmbedding(Model &model, StringRef name, const Tensor &ids, int64_
     return model.builder.fail(
         llvm::formatv("the sequence has {0} tokens, but the model has learned only {1} positions",
                       ids.size(1), positions),
-        "use shorter inputs, or a smaller --seq-len");
+        "use shorter inputs, or a smaller --seq-len", ErrorCode::SeqLenDoesNotFit);
   Module module(model, name);
   Tensor table = model.parameter("weight", {firstRow + positions, width});
   if (given)

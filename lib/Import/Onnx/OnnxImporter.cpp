@@ -136,7 +136,8 @@ private:
       return {};
     return Error{formatv("the {0} is fixed: {1} is given as {2}, but the model needs {3}", option,
                          fixed->describe(dim), *size, fixed->shape[dim]),
-                 "export it again with that size, or with dynamic_shapes"};
+                 "export it again with that size, or with dynamic_shapes",
+                 dim == 0 ? ErrorCode::BatchSizeDoesNotFit : ErrorCode::SeqLenDoesNotFit};
   }
 
   MutableArrayRef<Input> inputs;
@@ -170,7 +171,7 @@ Result<OwningOpRef<ModuleOp>> importFile(const rt::OnnxFile &file, StringRef pat
     model.output(output.name(), program.tensorOf(result));
   if (options.train && options.dropout == true)
     return Error{"--dropout on needs the model's rates, which an ONNX export does not keep",
-                 "leave the option out, or train a .pt2 archive"};
+                 "leave the option out, or train a .pt2 archive", ErrorCode::NoDropoutRates};
   KERF_LET(module, model.finish());
   noteForTraining(*module, program);
   return std::move(module);

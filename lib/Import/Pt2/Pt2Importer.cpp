@@ -221,7 +221,7 @@ Result<OwningOpRef<ModuleOp>> importPt2(const std::string &path, MLIRContext &co
   KERF_LET(exported, parseJson(text, path + ":models/model.json"));
   auto module = pt2::importProgram(exported, tensors, path, context, options);
   if (!module.ok())
-    return Error{path + ": " + module.error().message, module.error().remedy};
+    return Error{path + ": " + module.error().message, module.error().remedy, module.error().code};
   return module;
 }
 

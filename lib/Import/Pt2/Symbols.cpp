@@ -1,6 +1,7 @@
 #include "Symbols.h"
 
 #include "SizeExpression.h"
+#include "kerf/Support/ErrorCode.h"
 #include "kerf/Support/Wording.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -68,6 +69,7 @@ Status Symbols::bindOption(ArrayRef<Input> inputs, size_t dim, int64_t size, Str
     return {};
   Error mismatch = require(*fixed, dim, size).error();
   mismatch.message = formatv("the {0} is fixed: {1}", option, mismatch.message);
+  mismatch.code = dim == 0 ? ErrorCode::BatchSizeDoesNotFit : ErrorCode::SeqLenDoesNotFit;
   return mismatch;
 }
 

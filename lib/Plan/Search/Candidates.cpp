@@ -89,21 +89,23 @@ public:
     branch(&Candidate::microbatches, std::bind_front(&Lister::microbatchesFor, this));
     branch(&Candidate::schedule, std::bind_front(&Lister::schedulesFor, this));
     branch(&Candidate::stagesPerRank, std::bind_front(&Lister::stagesFor, this));
-    branch(&Candidate::recompute, [&](const Candidate &) -> SmallVector<StringRef> {
-      if (!given.train || request.keepsRecompute)
+    branch(&Candidate::recompute, [&](const Candidate &) -> SmallVector<Recompute> {
+      if (!given.train || request.given.contains("recompute"))
         return {given.recompute};
-      return {"none", "selective", "full"};
+      return {Recompute::None, Recompute::Selective, Recompute::Full};
     });
-    branch(&Candidate::reshardAfterForward, [&](const Candidate &own) -> SmallVector<StringRef> {
-      if (request.keepsReshardAfterForward)
-        return {given.reshardAfterForward};
-      // In a pipeline "auto" is "never", and elsewhere it is nearly "always".
-      if (own.fsdp > 1 && given.train)
-        return {"auto", own.pp > 1 ? "always" : "never"};
-      return {"auto"};
-    });
+    branch(&Candidate::reshardAfterForward,
+           [&](const Candidate &own) -> SmallVector<ReshardAfterForward> {
+             if (request.given.contains("reshard_after_forward"))
+               return {given.reshardAfterForward};
+             // In a pipeline "auto" is "never", and elsewhere it is nearly "always".
+             if (own.fsdp > 1 && given.train)
+               return {ReshardAfterForward::Auto,
+                       own.pp > 1 ? ReshardAfterForward::Always : ReshardAfterForward::Never};
+             return {ReshardAfterForward::Auto};
+           });
     branch(&Candidate::sequenceParallel, [&](const Candidate &own) -> SmallVector<bool> {
-      if (own.tp == 1 || request.keepsSequenceParallel)
+      if (own.tp == 1 || request.given.contains("sequence_parallel"))
         return {own.tp > 1 && given.sequenceParallel};
       return {false, true};
     });
@@ -139,7 +141,8 @@ private:
             return choice == fixed->size;
           if (choice == 1)
             return !(name == "pp" && needsStages) &&
-                   !(name == "tp" && request.keepsSequenceParallel && given.sequenceParallel);
+                   !(name == "tp" && request.given.contains("sequence_parallel") &&
+                     given.sequenceParallel);
           return name == "pp" ? choice <= std::ssize(survey.blocks)
                  : name == "tp"
                      ? choice <= mostTp || given.mesh.numAxes() + 1 == std::size(searchedAxes)

@@ -13,7 +13,9 @@ namespace kerf {
 struct Candidate {
   int64_t pp = 1, dp = 1, fsdp = 1, tp = 1;
   int64_t microbatches = 1, stagesPerRank = 1;
-  StringRef schedule, recompute, reshardAfterForward;
+  StringRef schedule;
+  Recompute recompute = Recompute::None;
+  ReshardAfterForward reshardAfterForward = ReshardAfterForward::Auto;
   bool sequenceParallel = false;
 
   /// `base`, with these choices.

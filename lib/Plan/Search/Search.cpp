@@ -112,9 +112,9 @@ private:
     for (int64_t sign : {1, -1})
       takeLeast([&](const Entry &entry) {
         const Candidate &own = entry.candidate;
-        return std::tuple(own.recompute != "full", -own.fsdp, own.dp, own.pp,
-                          own.reshardAfterForward == "never", sign * own.microbatches,
-                          entry.sketch.bytes);
+        return std::tuple(own.recompute != Recompute::Full, -own.fsdp, own.dp, own.pp,
+                          own.reshardAfterForward == ReshardAfterForward::Never,
+                          sign * own.microbatches, entry.sketch.bytes);
       });
     takeLeast([&](const Entry &entry) { return excessOf(entry.sketch.bytes, entry.sketch.sent); });
     takeLeast([&](const Entry &entry) {

@@ -4,40 +4,25 @@
 
 namespace kerf {
 
-std::string formatFlags(const CompileOptions &options) {
-  std::string flags = options.mesh.numAxes() == 0 ? "" : " --mesh " + options.mesh.str();
-  if (options.sequenceParallel)
-    flags += " --sequence-parallel";
-  if (options.microbatches != 0)
-    flags += " --microbatches " + std::to_string(options.microbatches);
-  if (!options.schedule.empty())
-    flags += " --schedule " + options.schedule;
-  if (options.stagesPerRank != 0)
-    flags += " --stages-per-rank " + std::to_string(options.stagesPerRank);
-  if (options.train && options.recompute != "none")
-    flags += " --recompute " + options.recompute;
-  if (options.reshardAfterForward != "auto")
-    flags += " --reshard-after-forward " + options.reshardAfterForward;
+std::string formatFlags(CompileOptions options) {
+  std::string flags;
+  for (const Option &option : optionTable(options))
+    if (option.has(Option::Searched) && !option.isDefault() &&
+        (options.train || option.scope != Option::Training))
+      flags += std::string(" ") + option.flag + (option.isSwitch() ? "" : " " + option.text());
   return flags.empty() ? "(no options)" : flags.substr(1);
 }
 
-void addSearchedOptions(const CompileOptions &options, OrderedJson &config) {
-  OrderedJson mesh = OrderedJson::object();
-  for (auto [index, name] : llvm::enumerate(options.mesh.names()))
-    mesh[name] = options.mesh.axis(index).size;
-  config["mesh"] = mesh;
-  auto set = [&](const char *key, bool applies, const OrderedJson &value) {
-    if (applies)
-      config[key] = value;
+void addSearchedOptions(CompileOptions options, OrderedJson &config) {
+  for (const Option &option : optionTable(options)) {
+    if (!option.has(Option::Searched))
+      continue;
+    // A plan always says what its mesh is, even if that is one rank.
+    if (option.isDefault() && !option.is("--mesh"))
+      config.erase(option.key());
     else
-      config.erase(key);
-  };
-  set("sequence_parallel", options.sequenceParallel, true);
-  set("microbatches", options.microbatches != 0, options.microbatches);
-  set("schedule", !options.schedule.empty(), options.schedule);
-  set("stages_per_rank", options.stagesPerRank != 0, options.stagesPerRank);
-  set("recompute", options.recompute != "none", options.recompute);
-  set("reshard_after_forward", options.reshardAfterForward != "auto", options.reshardAfterForward);
+      config[option.key()] = option.field.get();
+  }
 }
 
 } // namespace kerf

@@ -26,7 +26,7 @@ public:
     part = static_cast<double>(examples) / survey.batch;
     if (survey.heads > 0)
       headPadding = static_cast<double>(llvm::alignTo(survey.heads, plan.tp)) / survey.heads;
-    keepsWeights = plan.pp > 1 && plan.reshardAfterForward != "always";
+    keepsWeights = plan.pp > 1 && plan.reshardAfterForward != ReshardAfterForward::Always;
     handedOn = sketcher.boundaryBytes * part / outerPieces();
     hop = costs.message(handedOn, ranks > costs.cluster.devicesPerNode);
   }
@@ -37,7 +37,7 @@ public:
     const double scatter = ring(ReduceScatter, wide * weights, fsdp, load.blocks);
     const double reduce = ring(AllReduce, wide * weights / plan.fsdp, dp, load.blocks);
     const bool reducesAtOnce = plan.microbatches == 1 && plan.pp == 1;
-    const bool gathersAgain = plan.reshardAfterForward != "never";
+    const bool gathersAgain = plan.reshardAfterForward != ReshardAfterForward::Never;
 
     // A gathered bucket is copied apart into its weights.
     const double unpack =
@@ -65,8 +65,9 @@ public:
 
   double bytes() const {
     const double weights = load.weights / plan.tp, block = share.blockWeights / plan.tp;
-    const bool holdsAll = plan.fsdp == 1 ? trains && width < wide
-                                         : keepsWeights || plan.reshardAfterForward == "never";
+    const bool holdsAll =
+        plan.fsdp == 1 ? trains && width < wide
+                       : keepsWeights || plan.reshardAfterForward == ReshardAfterForward::Never;
     const double gathered = width * (holdsAll ? weights : plan.fsdp > 1 ? 2 * block : 0);
     const double logits = load.logitBytes * part / plan.tp;
     const double working = share.blockActivations * part / (plan.sequenceParallel ? plan.tp : 1);
@@ -88,7 +89,7 @@ public:
     const double activations = inFlight() * kept(plan.recompute) + putOff();
     // The peak is in the loss, or in a block's backward pass.
     const double recomputed =
-        (kept("none") - kept(plan.recompute)) / std::max(load.attentions, 1.0);
+        (kept(Recompute::None) - kept(plan.recompute)) / std::max(load.attentions, 1.0);
     const double inBlock = working + recomputed + (addsInProducts() ? 0 : (wide + width) * block);
     const double passing = std::max(2 * logits, inBlock);
     return fixed + 3 * shards +
@@ -99,8 +100,9 @@ public:
 
   double sent() const {
     auto others = [](int64_t members) { return (members - 1.0) / members; };
-    const double passes = !trains ? 1 : plan.recompute == "full" ? 3 : 2;
-    const double gathers = trains && !keepsWeights && plan.reshardAfterForward != "never" ? 2 : 1;
+    const double passes = !trains ? 1 : plan.recompute == Recompute::Full ? 3 : 2;
+    const double gathers =
+        trains && !keepsWeights && plan.reshardAfterForward != ReshardAfterForward::Never ? 2 : 1;
     const double gradients = trains ? wide * load.weights / plan.tp : 0;
     const double stages = plan.pp == 1 ? 0 : (trains && plan.pp > 2 ? 2 : 1) * plan.stagesPerRank;
     return plan.microbatches *
@@ -157,8 +159,8 @@ private:
   double forward() const { return products() + attention(1) + passes() + sums(); }
 
   double backward() const {
-    const double again = plan.recompute == "full" ? 0.8 * forward()
-                         : plan.recompute == "selective"
+    const double again = plan.recompute == Recompute::Full ? 0.8 * forward()
+                         : plan.recompute == Recompute::Selective
                              ? 0.6 * passes() + (plan.sequenceParallel ? sums() / 2 : 0)
                              : 0;
     // Gradients are widened into buckets, whose shards are summed over the microbatches.
@@ -172,12 +174,12 @@ private:
   }
 
   /// For the backward pass of one microbatch.
-  double kept(StringRef recompute) const {
+  double kept(Recompute recompute) const {
     const double entering = part * load.entering / outerPieces();
-    if (recompute == "full")
+    if (recompute == Recompute::Full)
       return entering;
     const double results = local(load.multiplied);
-    if (recompute == "selective")
+    if (recompute == Recompute::Selective)
       return results;
     return results + local(load.computed) + part * load.columnInputs * (1 - 1 / outerPieces());
   }

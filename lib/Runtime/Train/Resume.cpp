@@ -45,7 +45,8 @@ void noteOptions(const NamedTexts &saved, const NamedTexts &current, const Train
     const std::string was = valueOr(saved, flag, "not given");
     const std::string now = valueOr(current, flag, "not given");
     if (flag == stepsFlag) {
-      if (was != now && request.optimizer.schedule == "cosine" && !request.optimizer.decaySteps)
+      if (was != now && request.optimizer.schedule == LrSchedule::Cosine &&
+          !request.optimizer.decaySteps)
         notes.push_back(describeChange(flag, was, now) +
                         ", which moves the end of the cosine. --decay-steps would hold it.");
     } else if (was != now) {
@@ -253,9 +254,10 @@ std::string describeContradictions(const NamedTexts &origin, const NamedTexts &c
 NamedTexts optionsOf(const TrainRequest &request, const Program &program) {
   NamedTexts options(program.options.begin(), program.options.end());
   options[stepsFlag] = std::to_string(request.steps);
-  for (const RunOption &option : runOptions())
-    if (option.scope == RunOption::Scope::Training)
-      options[option.flag] = option.valueIn({.train = request});
+  RunRequest run = {.train = request};
+  for (const Option &option : optionRows(run))
+    if (option.has(Option::Recorded))
+      options[option.flag] = option.text();
   return options;
 }
 
@@ -274,26 +276,28 @@ Status restoreOptions(const Manifest &saved, const Program &program, TrainReques
     return {};
   }
 
-  const RunRequest asked = {.train = request};
-  RunRequest restored = asked;
-  for (const RunOption &option : runOptions())
+  RunRequest restored = {.train = request};
+  OptionTable unset = optionTable(restored);
+  std::erase_if(unset, [&](const Option &option) {
+    return !option.has(Option::Recorded) || isSet(option, restored);
+  });
+  for (const Option &option : unset)
     if (auto stored = saved.options.find(option.flag);
-        option.scope == RunOption::Scope::Training && stored != saved.options.end() &&
-        !option.isSet(asked) && stored->second != option.valueIn(asked))
-      KERF_TRY(option.set(restored, stored->second,
-                          quote(option.flag) + " in the checkpoint " + quote(request.resume)));
+        stored != saved.options.end() && stored->second != option.text())
+      KERF_TRY(option.field.set(
+          {stored->second, quote(option.flag) + " in the checkpoint " + quote(request.resume)}));
   // A run that leaves the cosine leaves its stored shape behind too.
-  if (Optimizer &optimizer = restored.train.optimizer; optimizer.schedule != "cosine") {
+  if (Optimizer &optimizer = restored.train.optimizer; optimizer.schedule != LrSchedule::Cosine) {
     optimizer.decaySteps = request.optimizer.decaySteps;
     optimizer.minLearningRate = request.optimizer.minLearningRate;
   }
   if (const Optimizer &optimizer = restored.train.optimizer;
-      optimizer.schedule == "cosine" && optimizer.minLearningRate > optimizer.learningRate)
-    for (const RunOption &option : runOptions())
-      if (const std::string flag = option.flag;
-          (flag == "--lr" || flag == "--min-lr") && !option.isSet(asked))
+      optimizer.schedule == LrSchedule::Cosine &&
+      optimizer.minLearningRate > optimizer.learningRate)
+    for (const Option &option : unset)
+      if (option.is("--lr") || option.is("--min-lr"))
         return Error{checkSchedule(optimizer).error().message,
-                     explainStoredOption(flag, option.valueIn(restored), request.resume)};
+                     explainStoredOption(option.flag, option.text(), request.resume)};
   request = std::move(restored.train);
   noteOptions(saved.options, optionsOf(request, program), request, notes);
   return {};

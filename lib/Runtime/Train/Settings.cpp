@@ -13,7 +13,8 @@
 namespace kerf::rt {
 
 Status checkSchedule(const Optimizer &optimizer) {
-  if (optimizer.schedule != "cosine" && (optimizer.decaySteps || optimizer.minLearningRate > 0))
+  if (optimizer.schedule != LrSchedule::Cosine &&
+      (optimizer.decaySteps || optimizer.minLearningRate > 0))
     return Error{"--decay-steps and --min-lr shape a cosine, but the learning rate is constant",
                  "add --lr-schedule cosine"};
   if (optimizer.minLearningRate > optimizer.learningRate)
@@ -25,7 +26,7 @@ double learningRateAt(const TrainRequest &request, int64_t step) {
   const Optimizer &optimizer = request.optimizer;
   if (step <= optimizer.warmupSteps)
     return optimizer.learningRate * step / optimizer.warmupSteps;
-  if (optimizer.schedule != "cosine")
+  if (optimizer.schedule != LrSchedule::Cosine)
     return optimizer.learningRate;
   const int64_t last = optimizer.decaySteps ? optimizer.decaySteps : request.steps;
   if (step > last)

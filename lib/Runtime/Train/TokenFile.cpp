@@ -4,6 +4,7 @@
 #include "Manifest.h"
 #include "Random.h"
 #include "kerf/Runtime/Shard.h"
+#include "kerf/Support/ErrorCode.h"
 #include "kerf/Support/Wording.h"
 
 #include <algorithm>
@@ -71,7 +72,7 @@ Result<TokenFile> TokenFile::open(const TrainRequest &request, const Program &pr
     return Error{quote(request.data) + " has " + std::to_string(tokens.numTokens) +
                      " tokens, but one sequence and its labels take " +
                      std::to_string(tokens.sequenceLength + 1),
-                 "use more data, or a smaller --seq-len"};
+                 "use more data, or a smaller --seq-len", ErrorCode::SeqLenDoesNotFit};
   tokens.source = std::make_shared<Source>(layout.path);
   if (tokens.source->descriptor < 0)
     return cannotRead(layout.path);

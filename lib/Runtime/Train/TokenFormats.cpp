@@ -242,22 +242,37 @@ Status checkIsNoContainer(const std::string &path) {
 }
 
 bool holdsTokens(const TrainRequest &request) {
-  return !request.tokenType.empty() || (!request.data.empty() && describeTokens(request.data));
+  return request.tokenType || (!request.data.empty() && describeTokens(request.data));
+}
+
+static TokenType toTokenType(TokenDType type) {
+  switch (type) {
+  case TokenDType::UInt8:
+    return {1, false};
+  case TokenDType::UInt16:
+    return {2, false};
+  case TokenDType::UInt32:
+    return {4, false};
+  case TokenDType::Int32:
+    return {4, true};
+  case TokenDType::Int64:
+    return {8, true};
+  }
+  std::abort();
 }
 
 Result<TokenLayout> findTokens(const TrainRequest &request) {
-  const std::string &asked = request.tokenType;
-  const int64_t askedWidth = asked == "uint8"    ? 1
-                             : asked == "uint16" ? 2
-                             : asked == "int64"  ? 8
-                                                 : 4;
+  const std::optional<TokenDType> asked = request.tokenType;
   const std::optional<Result<TokenLayout>> described = describeTokens(request.data);
+  if (!described && !asked)
+    return Error{"nothing says how wide the tokens of " + quote(request.data) + " are",
+                 "add --token-type"};
   if (!described)
-    return readBare(request.data, {askedWidth, asked.starts_with("int")});
+    return readBare(request.data, toTokenType(*asked));
   KERF_LET(layout, *described);
   // A token is never negative, so the sign is no contradiction.
-  if (!asked.empty() && askedWidth != layout.type.width)
-    return Error{"--token-type is " + asked + ", but " + quote(layout.path) +
+  if (asked && toTokenType(*asked).width != layout.type.width)
+    return Error{"--token-type is " + choiceName(*asked) + ", but " + quote(layout.path) +
                      " is described as holding " + layout.type.name() + " tokens",
                  "leave --token-type out"};
   KERF_LET(file, MappedFile::open(layout.path));

@@ -118,15 +118,7 @@ Status runTool(const std::vector<std::string> &command, const std::string &doing
 Result<rt::Measured> runEmitted(std::vector<std::string> command, const rt::RunRequest &request) {
   KERF_LET(scratch, ScratchFolder::create());
   const std::string report = scratch.path() + "/report.json";
-  for (const auto &[option, value] :
-       {std::pair{"--weights=", request.weights},
-        {"--model=", request.model},
-        {"--inputs=", request.inputs},
-        {"--outputs=", request.outputs},
-        {"--repeat=", request.repeat == 1 ? "" : std::to_string(request.repeat)},
-        {"--report=", report}})
-    if (!value.empty())
-      command.push_back(option + value);
+  command.push_back("--report=" + report);
   llvm::append_range(command, rt::formatRunOptions(request));
 
   // The program reads the launcher's variables too, and holds back its own duplicate errors.

@@ -53,7 +53,7 @@ struct PinCasts : ModelPass<impl::PinCastsPassBase<PinCasts>> {
   LogicalResult runOnModel(func::FuncOp model) override {
     // What depends on no parameter stays wide anyway, and a cast there would hide a causal mask.
     DenseSet<Value> fromParameters;
-    if (precision == "bf16") {
+    if (precision == Precision::BF16) {
       castFrozenTables(model);
       for (NamedTensor tensor : NamedTensor::all(model))
         if (tensor.isParameter())

@@ -10,7 +10,6 @@
 
 #include "kerf/Dialect/Pinned.h"
 #include "kerf/Dialect/TensorBuilder.h"
-#include "kerf/Support/Wording.h"
 
 namespace kerf {
 #define GEN_PASS_DEF_SETPRECISIONPASS
@@ -157,13 +156,11 @@ struct SetPrecision : ModelPass<impl::SetPrecisionPassBase<SetPrecision>> {
   using ModelPass::ModelPass;
 
   LogicalResult runOnModel(func::FuncOp model) override {
-    if (precision != "f32" && precision != "bf16")
-      return emitError(
-          UnknownLoc::get(&getContext()),
-          Error{"unknown precision " + quote(precision), "the precisions are 'f32' and 'bf16'"});
-    if (precision == "bf16")
+    if (precision == Precision::Model)
+      return success();
+    if (precision == Precision::BF16)
       confineCastsOfNorms(model);
-    Retyper(model, precision == "bf16").run();
+    Retyper(model, precision == Precision::BF16).run();
     return success();
   }
 };

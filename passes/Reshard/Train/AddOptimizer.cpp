@@ -12,6 +12,7 @@
 #include "kerf/Dialect/Stages.h"
 #include "kerf/Dialect/TensorBuilder.h"
 #include "kerf/Runtime/Program.h"
+#include "kerf/Support/ErrorCode.h"
 
 #include <map>
 
@@ -181,7 +182,8 @@ struct AddOptimizer : ModelPass<impl::AddOptimizerPassBase<AddOptimizer>> {
                << "of the arguments that hold " << weight.first << ", all but one need '"
                << attr::copy << "', so that it counts once in the norm";
 
-    FailureOr<DenseSet<Value>> undecayed = findWeightsNamed(model, noDecay, "--no-decay");
+    FailureOr<DenseSet<Value>> undecayed =
+        findWeightsNamed(model, noDecay, "--no-decay", ErrorCode::WrongNoDecayPattern);
     if (failed(undecayed) || failed(shareLoss(model)))
       return failure();
     OptimizerBuilder(model).run(trained, *undecayed);

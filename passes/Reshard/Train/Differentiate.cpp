@@ -14,6 +14,7 @@
 #include "kerf/Dialect/LayoutTable.h"
 #include "kerf/Dialect/Stages.h"
 #include "kerf/Dialect/Statistics.h"
+#include "kerf/Support/ErrorCode.h"
 #include "kerf/Support/Wording.h"
 
 #include "llvm/ADT/StringSet.h"
@@ -26,7 +27,8 @@ namespace {
 
 class Differentiator {
 public:
-  Differentiator(func::FuncOp model, Recompute recompute, Regather regather, bool regathersInputs)
+  Differentiator(func::FuncOp model, Recompute recompute, ReshardAfterForward regather,
+                 bool regathersInputs)
       : model(model), layouts(model), blocks(model), builder(model.front().getTerminator()),
         saved(model, blocks, builder, recompute, regather), regathersInputs(regathersInputs),
         recomputes(recompute != Recompute::None) {}
@@ -272,38 +274,26 @@ private:
 struct Differentiate : ModelPass<impl::DifferentiatePassBase<Differentiate>> {
   using ModelPass::ModelPass;
 
-  template <typename Enum>
-  FailureOr<Enum> parse(const Option<std::string> &option, ArrayRef<std::string> words) {
-    const std::string *found = llvm::find(words, option.getValue());
-    if (found != words.end())
-      return static_cast<Enum>(found - words.begin());
-    return emitError(
-        UnknownLoc::get(&getContext()),
-        Error{"unknown value " + quote(option.getValue()) + " of " + option.getArgStr().str(),
-              suggestName(option.getValue(), words.vec(), "values")});
-  }
-
   LogicalResult runOnModel(func::FuncOp model) override {
     if (model.getNumResults() == 0 || rankOf(NamedTensor::result(model, 0).value()) != 0 ||
         !isa<FloatType>(elementTypeOf(NamedTensor::result(model, 0).value())))
       return emitError(model.getLoc(), Error{"the first result is not a float scalar",
                                              "run kerf-attach-loss first"});
-    auto policy = parse<Recompute>(recompute, {"none", "selective", "full"});
-    auto regather = parse<Regather>(reshardAfterForward, {"always", "never", "auto"});
     // A stage that frees its weights would gather them again for every microbatch.
-    if (getOperation()->hasAttr(attr::keepsWeights) && succeeded(regather))
-      regather = Regather::Never;
+    const ReshardAfterForward regather = getOperation()->hasAttr(attr::keepsWeights)
+                                             ? ReshardAfterForward::Never
+                                             : reshardAfterForward.getValue();
     if (std::optional<Schedule> schedule = scheduleOf(getOperation());
-        recompute == "full" && schedule && schedule->backwardPhases().size() == 2)
+        recompute == Recompute::Full && schedule && schedule->backwardPhases().size() == 2)
       emitWarning(UnknownLoc::get(&getContext()),
                   "the schedule puts off the weights' gradients, and keeps what they read, so "
                   "full recomputation saves little on the later stages")
               .attachNote()
           << "if memory is short, use --schedule 1f1b or interleaved";
-    FailureOr<DenseSet<Value>> frozen = findWeightsNamed(model, freeze, "--freeze");
-    if (failed(policy) || failed(regather) || failed(frozen) ||
-        failed(decomposeForTraining(model)) ||
-        failed(Differentiator(model, *policy, *regather, regatherInputs).run(*frozen)))
+    FailureOr<DenseSet<Value>> frozen =
+        findWeightsNamed(model, freeze, "--freeze", ErrorCode::WrongFreezePattern);
+    if (failed(frozen) || failed(decomposeForTraining(model)) ||
+        failed(Differentiator(model, recompute, regather, regatherInputs).run(*frozen)))
       return failure();
     eraseDeadOps(model);
     return success();

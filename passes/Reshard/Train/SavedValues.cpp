@@ -7,7 +7,7 @@ namespace kerf {
 static bool isGather(Operation *op) { return op->hasAttr(attr::bucket); }
 
 SavedValues::SavedValues(func::FuncOp model, const Blocks &blocks, OpBuilder &builder,
-                         Recompute recompute, Regather regather)
+                         Recompute recompute, ReshardAfterForward regather)
     : blocks(blocks), builder(builder), weightValues(findWeightValues(model)) {
   int64_t lastGathered = -1;
   for (Operation &op : model.front())
@@ -17,8 +17,8 @@ SavedValues::SavedValues(func::FuncOp model, const Blocks &blocks, OpBuilder &bu
     if (op.getNumResults() != 1 || op.getNumOperands() == 0 || isa<dist::TransferOp>(op))
       continue;
     // The last block's backward pass starts at once, so freeing its weights would save nothing.
-    bool isFreed = regather == Regather::Always ||
-                   (regather == Regather::Auto && blocks.of(&op) != lastGathered);
+    bool isFreed = regather == ReshardAfterForward::Always ||
+                   (regather == ReshardAfterForward::Auto && blocks.of(&op) != lastGathered);
     auto isFromFreed = [&](Value operand) { return copied.contains(operand.getDefiningOp()); };
     // Computing the loss again would repeat its collectives, to save three numbers a token.
     bool isLoss = modulePath(op.getLoc()) == lossPath;

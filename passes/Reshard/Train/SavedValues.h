@@ -4,23 +4,15 @@
 #define KERF_PASSES_RESHARD_TRAIN_SAVEDVALUES_H
 
 #include "Blocks.h"
+#include "kerf/Passes/CompileOptions.h"
 
 namespace kerf {
-
-enum class Recompute {
-  /// Only what costs no pass over memory: elementwise values that the forward pass does not store.
-  None,
-  Selective, ///< Also norms, softmaxes and activations: all but products, lookups and reductions.
-  Full,      ///< All but what enters the block.
-};
-
-enum class Regather { Always, Never, Auto };
 
 class SavedValues {
 public:
   /// `model` is the forward pass. New ops go to `builder`.
   SavedValues(func::FuncOp model, const Blocks &blocks, OpBuilder &builder, Recompute recompute,
-              Regather regather);
+              ReshardAfterForward regather);
 
   /// The backward pass has reached this block.
   void enter(int64_t block);

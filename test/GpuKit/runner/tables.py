@@ -69,8 +69,8 @@ def read_steps(table: Path) -> list[Step]:
 
 def weights_in(folder: Path) -> list[object]:
     """With neither file, a program draws its weights from the seed."""
-    files = [folder / "model.pt2", folder / "weights.safetensors"]
-    return [word for file in files if file.exists() for word in ("--weights", file)]
+    files = [folder / "weights.safetensors", folder / "model.pt2"]
+    return next((["--weights", file] for file in files if file.exists()), [])
 
 
 def data_in(folder: Path) -> list[object]:

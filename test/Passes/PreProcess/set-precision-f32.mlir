@@ -1,8 +1,7 @@
 // RUN: kerf-opt %s --kerf-set-precision=precision=f32 | FileCheck %s --implicit-check-not=bf16
 // RUN: not kerf-opt %s --kerf-set-precision=precision=fp8 2>&1 | FileCheck %s --check-prefix=BAD
 
-// BAD: error: unknown precision 'fp8'
-// BAD: note: the precisions are 'f32' and 'bf16'
+// BAD: error: option 'precision' takes 'f32' or 'bf16' or 'model', not 'fp8'
 
 // Every float widens, and integers stay.
 // CHECK-LABEL: func.func @main

@@ -146,11 +146,26 @@ TEST_F(CommandLineTest, SaysWhenTheArenaDoesNotFit) {
 
 TEST_F(CommandLineTest, RefusesWrongUsage) {
   EXPECT_EQ(run({"--output", "x"}),
-            "2 error: unknown option '--output'\nnote: did you mean '--outputs'?\n");
-  EXPECT_EQ(run({"--outputs"}), "2 error: option '--outputs' needs a value\n");
+            "2 error: this program has no option '--output'\nnote: did you mean '--outputs'?\n");
+  const std::string needsValue =
+      "2 error: option '--outputs' needs a value\nnote: write --outputs FILE\n";
+  EXPECT_EQ(run({"--outputs"}), needsValue);
+  EXPECT_EQ(run({"--outputs", "--report"}), needsValue);
+  EXPECT_EQ(run({"--outputs", "a", "--outputs=b"}),
+            "2 error: option '--outputs' is given twice\nnote: give it once\n");
+  EXPECT_THAT(run({"stray"}), HasSubstr("2 error: unexpected argument 'stray'"));
+  EXPECT_THAT(run({"--lr", "1"}), HasSubstr("2 error: option '--lr' is for training, but"));
   EXPECT_THAT(run({}), HasSubstr("2 error: option '--outputs' is required"));
-  EXPECT_THAT(run({"--outputs", outputs(), "--repeat", "2x"}),
-              HasSubstr("2 error: --repeat takes a whole number from 1 to 1000000, not '2x'"));
+  EXPECT_THAT(
+      run({"--outputs", outputs(), "--repeat", "2x"}),
+      HasSubstr("2 error: option '--repeat' takes a whole number from 1 to 1000000, not '2x'"));
+}
+
+TEST_F(CommandLineTest, HelpWinsOverWrongUsage) {
+  testing::internal::CaptureStdout();
+  const std::string outcome = run({"--output", "-h"});
+  EXPECT_THAT(testing::internal::GetCapturedStdout(), HasSubstr("\n  --outputs FILE "));
+  EXPECT_EQ(outcome, "0 ");
 }
 
 TEST_F(CommandLineTest, RefusesAProgramThatDoesNotFitTheRuntime) {

@@ -21,7 +21,7 @@ protected:
                                 {.batchSize = 6, .seqLen = 2048});
     ASSERT_TRUE(imported.ok()) << imported.error().str();
     model = std::move(*imported);
-    request.options.precision = "bf16";
+    request.options.precision = Precision::BF16;
   }
 
   /// The fastest first.
@@ -79,7 +79,7 @@ TEST_F(Searches, FindTheBestFiveForTraining) {
 
 TEST_F(Searches, FindTheBestFiveAcrossASlowNetwork) {
   request.options.train = true;
-  request.keepsRecompute = true;
+  request.given = {"recompute"};
   request.cluster.devicesPerNode = 2;
   request.cluster.network.bandwidth = 5e9;
   expectBestOf(compileAll());

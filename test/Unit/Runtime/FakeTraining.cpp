@@ -93,7 +93,7 @@ Status FakeDevice::runStep() {
 void FakeTraining::SetUp() {
   FolderTest::SetUp();
   request.train.data = put("tokens", "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQ");
-  request.train.tokenType = "uint8";
+  request.train.tokenType = TokenDType::UInt8;
   request.train.save = pathOf("saved");
   request.train.quiet = request.train.overwrite = true;
 }

@@ -5,6 +5,7 @@
 #include "Train/Random.h"
 #include "Train/Settings.h"
 #include "kerf/Runtime/RunOptions.h"
+#include "kerf/Support/Flags.h"
 
 #include <cmath>
 #include <set>
@@ -113,8 +114,9 @@ TEST_F(TrainingLoopTest, TokensAreUnsigned) {
   int64_t seen = 0;
   afterStep = [&](FakeDevice &device) { seen = *device.at<int64_t>("ids"); };
   request.train.data = put("high", std::string(20, '\xff'));
-  for (auto [type, token] :
-       {std::pair("uint8", 0xffL), {"uint16", 0xffffL}, {"uint32", 0xffffffffL}}) {
+  for (auto [type, token] : {std::pair(TokenDType::UInt8, 0xffL),
+                             {TokenDType::UInt16, 0xffffL},
+                             {TokenDType::UInt32, 0xffffffffL}}) {
     request.train.tokenType = type;
     ASSERT_EQ(errorOf(train(1)), "");
     EXPECT_EQ(seen, token);
@@ -122,7 +124,7 @@ TEST_F(TrainingLoopTest, TokensAreUnsigned) {
 }
 
 TEST_F(TrainingLoopTest, RefusesTokensThatDoNotSuit) {
-  request.train.tokenType = "uint16";
+  request.train.tokenType = TokenDType::UInt16;
   EXPECT_THAT(errorOf(train(1)), HasSubstr("43 bytes, which is not a whole number of uint16"));
   request.train.data = put("short", "12345678");
   EXPECT_THAT(errorOf(train(1)), HasSubstr("has 4 tokens, but one sequence and its labels take 5"));
@@ -159,7 +161,7 @@ TEST(ScheduleTest, WarmsUpAndThenFollowsACosine) {
   TrainRequest request{.steps = 6, .optimizer = {.learningRate = 3, .warmupSteps = 2}};
   EXPECT_EQ(learningRateAt(request, 1), 1.5);
   EXPECT_EQ(learningRateAt(request, 6), 3);
-  request.optimizer.schedule = "cosine";
+  request.optimizer.schedule = LrSchedule::Cosine;
   request.optimizer.minLearningRate = 1;
   EXPECT_EQ(learningRateAt(request, 3), 3);
   EXPECT_DOUBLE_EQ(learningRateAt(request, 5), 2);
@@ -212,10 +214,9 @@ TEST(RunOptionsTest, WhatIsFormattedParsesToTheSameBits) {
   const std::vector<std::string> words = formatRunOptions(request);
   EXPECT_THAT(words,
               ElementsAre("--seed=0", "--data=a=b", "--lr=0.30000000000000004", "--betas=0.9,0.5"));
-  for (const RunOption &option : runOptions())
-    for (const std::string &word : words)
-      if (std::string start = option.flag + std::string("="); word.starts_with(start))
-        EXPECT_EQ(errorOf(option.set(parsed, word.substr(start.size()), "it")), "");
+  const Result<Flags> flags = Flags::parse(words, {.options = optionRows(parsed)});
+  ASSERT_EQ(errorOf(flags), "");
+  EXPECT_EQ(errorOf(flags->apply()), "");
   EXPECT_EQ(formatRunOptions(parsed), words);
 }
 
