@@ -26,15 +26,16 @@ bool Command::takes(const Option &option) const {
 }
 
 CommandSyntax Command::syntax(Options &options) const {
-  OptionTable table = optionRows(options);
-  std::erase_if(table, [&](const Option &option) { return !takes(option); });
-  // The files first, then what all commands share, and last how to train.
-  std::ranges::stable_sort(table, {}, [](const Option &option) {
-    return std::pair(option.isConfigKey(), option.scope == Option::Training);
-  });
+  OptionTable files, general, training;
+  for (const Option &option : optionRows(options))
+    if (takes(option))
+      (option.scope == Option::General    ? general
+       : option.scope == Option::Training ? training
+                                          : files)
+          .push_back(option);
   return {.name = quote("kerf " + name.str()),
           .usage = ("usage: kerf " + name + " " + usage).str(),
-          .options = std::move(table),
+          .options = joinTables({files, general, training}),
           .operand = takesModel() ? "model" : "checkpoint"};
 }
 

@@ -18,7 +18,8 @@ namespace {
 /// Stored for its effect on a cosine, and never restored.
 constexpr const char *stepsFlag = "--steps";
 
-std::string valueOr(const NamedTexts &texts, const std::string &name, const char *absent = "") {
+std::string valueOr(const NamedTexts &texts, const std::string &name,
+                    const std::string &absent = "") {
   auto found = texts.find(name);
   return found == texts.end() ? absent : found->second;
 }
@@ -42,7 +43,8 @@ void noteOptions(const NamedTexts &saved, const NamedTexts &current, const Train
   const NamedTexts defaults = optionsOf({}, {});
   std::string kept;
   for (const std::string &flag : namesInEither(saved, current)) {
-    const std::string was = valueOr(saved, flag, "not given");
+    // An option that is newer than the checkpoint was at its default.
+    const std::string was = valueOr(saved, flag, valueOr(defaults, flag, "not given"));
     const std::string now = valueOr(current, flag, "not given");
     if (flag == stepsFlag) {
       if (was != now && request.optimizer.schedule == LrSchedule::Cosine &&

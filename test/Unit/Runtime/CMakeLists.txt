@@ -6,6 +6,7 @@ kerf_add_unit_test(RuntimeTests NO_MLIR
     DTypeTest.cpp
     LaunchedTest.cpp
     MatmulTest.cpp
+    OptionTest.cpp
     PanelTest.cpp
     ProgramTest.cpp
     RunOnWorkers.cpp

@@ -3,6 +3,7 @@
 #include "FakeTraining.h"
 #include "Train/Progress.h"
 #include "Train/Random.h"
+#include "Train/Resume.h"
 #include "Train/Settings.h"
 #include "kerf/Runtime/RunOptions.h"
 #include "kerf/Support/Flags.h"
@@ -218,6 +219,18 @@ TEST(RunOptionsTest, WhatIsFormattedParsesToTheSameBits) {
   ASSERT_EQ(errorOf(flags), "");
   EXPECT_EQ(errorOf(flags->apply()), "");
   EXPECT_EQ(formatRunOptions(parsed), words);
+}
+
+TEST(RunOptionsTest, AnOptionThatIsNewerThanTheCheckpointWasAtItsDefault) {
+  TrainRequest request;
+  Manifest saved;
+  saved.options = optionsOf(request, {});
+  saved.options.erase("--eps");
+  saved.options.erase("--lr");
+  request.optimizer.eps = 0.5;
+  std::vector<std::string> notes;
+  ASSERT_EQ(errorOf(restoreOptions(saved, {}, request, notes)), "");
+  EXPECT_THAT(notes, ElementsAre("--eps was 1e-08 and is now 0.5."));
 }
 
 TEST(ProgressTest, DurationsHaveTwoUnitsAtMost) {
