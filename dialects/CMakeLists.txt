@@ -5,6 +5,7 @@ kerf_tablegen_pair(Kerf/KerfInterfaces.td KerfInterfaces op-interface)
 kerf_tablegen_pair(Kerf/KerfOps.td KerfOps op)
 
 kerf_tablegen_pair(Dist/DistBase.td DistDialect dialect -dialect=dist)
+kerf_tablegen_pair(Dist/DistEnums.td DistEnums enum)
 kerf_tablegen_pair(Dist/DistBase.td DistAttrs attrdef -attrdefs-dialect=dist)
 kerf_tablegen_pair(Dist/DistOps.td DistOps op)
 
@@ -19,13 +20,14 @@ file(GLOB op_sources CONFIGURE_DEPENDS Kerf/Ops/*.cpp)
 kerf_add_library(KerfDialects
   SOURCES
     ${op_sources}
+    DiscardableAttrs.cpp Upgrade.cpp
     Kerf/CallEmitter.cpp Kerf/Diagnostics.cpp Kerf/Dropout.cpp Kerf/KerfDialect.cpp Kerf/KerfOps.cpp
     Kerf/KernelEmitter.cpp
     Kerf/Model.cpp Kerf/OpKind.cpp Kerf/Rules.cpp Kerf/RuleVerifier.cpp Kerf/ScalarBuilder.cpp
     Kerf/ShardingRule.cpp Kerf/Strides.cpp Kerf/Subscripts.cpp Kerf/TensorBuilder.cpp Kerf/Verifiers.cpp
     Dist/Collectives.cpp Dist/ShardOps.cpp
     Dist/DistAttrs.cpp Dist/DistDialect.cpp Dist/DistOps.cpp Dist/LayoutTable.cpp
-    Dist/PipelineOps.cpp Dist/Stages.cpp
+    Dist/LayoutOps.cpp Dist/PipelineOps.cpp Dist/Stages.cpp
     Exec/Batches.cpp
     Exec/ExecDialect.cpp Exec/KernelAnalysis.cpp Exec/KernelOps.cpp Exec/LibraryOps.cpp Exec/ProgramOps.cpp
     Exec/PipelineOps.cpp Exec/ProgramVerifier.cpp Exec/ScheduleVerifier.cpp

@@ -7,6 +7,15 @@ class Kerf_Pass<string flag> : Pass<flag, "::mlir::ModuleOp"> {
   let dependentDialects = ["::kerf::KerfDialect", "::kerf::dist::DistDialect"];
 }
 
+def UpgradePass : Kerf_Pass<"kerf-upgrade"> {
+  let summary = "Bring IR of an older version, at any stage, to the current one";
+  let description = "The passes that read a model's ops do this for themselves.";
+}
+
+def AttachConstraintsPass : Kerf_Pass<"kerf-attach-constraints"> {
+  let summary = "Make the other readers of a value read its unused constraint";
+}
+
 def DropTrainingOpsPass : Kerf_Pass<"kerf-drop-training-ops"> {
   let summary = "Remove dropout and stopped gradients from a model that is only run forwards";
 }

@@ -14,6 +14,7 @@ static void addCleanUp(OpPassManager &passes) {
 }
 
 void buildPreProcessPipeline(OpPassManager &passes, const CompileOptions &options) {
+  passes.addPass(createAttachConstraintsPass());
   addUpstreamPreProcessing(passes, options);
   passes.addPass(createPinCastsPass({options.precision}));
   passes.addPass(options.train ? createNumberDropoutsPass() : createDropTrainingOpsPass());

@@ -97,7 +97,7 @@ void AxesAttr::print(AsmPrinter &printer) const {
   printer << ']';
 }
 
-Attribute LayoutAttr::parse(AsmParser &parser, Type) {
+Attribute LayoutAttr::parse(AsmParser &parser, Type type) {
   MLIRContext *context = parser.getContext();
   SmallVector<AxesAttr> dims;
   auto parseDim = [&]() -> ParseResult {
@@ -122,7 +122,12 @@ Attribute LayoutAttr::parse(AsmParser &parser, Type) {
     return {};
   // With nothing pending the word is not printed, so it must not tell two layouts apart.
   auto axes = cast<AxesAttr>(pending);
-  return get(context, dims, axes, *symbolizeReduction(axes.getAxes().empty() ? "sum" : word));
+  Attribute layout =
+      get(context, dims, axes, *symbolizeReduction(axes.getAxes().empty() ? "sum" : word));
+  // MLIR gives any `: type` that follows an attribute to the attribute. After a layout it is that
+  // of a dist.constraint, whose parser takes it from here.
+  return type && !isa<NoneType>(type) ? ArrayAttr::get(context, {layout, TypeAttr::get(type)})
+                                      : layout;
 }
 
 void LayoutAttr::print(AsmPrinter &printer) const {

@@ -1,38 +1,61 @@
 #ifndef DIST_BASE_TD
 #define DIST_BASE_TD
 
+include "Dist/DistEnums.td"
 include "Kerf/KerfBase.td"
 
-def Dist_Dialect : Dialect {
-  let name = "dist";
+def Dist_HoldsMesh : Kerf_Holds<"::kerf::dist::MeshAttr", "a #dist.mesh">;
+def Dist_HoldsAxes : Kerf_Holds<"::kerf::dist::AxesAttr", "a #dist.axes">;
+def Dist_HoldsLayout : Kerf_Holds<"::mlir::Attribute", "a #dist.layout, on a tensor",
+    "::llvm::isa<::kerf::dist::LayoutAttr, ::mlir::ArrayAttr>(value)">;
+def Dist_HoldsShape : Kerf_Holds<"::mlir::Attribute", "an array of i64",
+    "::llvm::isa<::mlir::DenseI64ArrayAttr, ::mlir::ArrayAttr>(value)">;
+def Dist_HoldsPair : Kerf_Holds<"::mlir::ArrayAttr", "a pair of a number and a string",
+    "::kerf::dist::isBucketKey(value)">;
+
+defvar Dist_Attributes = [
+  Kerf_Discardable<"mesh", Dist_HoldsMesh, [Kerf_OnModule],
+    "The ranks">,
+  Kerf_Discardable<"roles", Kerf_HoldsDictionary, [Kerf_OnModule],
+    "The name of the axis that has each role, where that is not the role's own">,
+  Kerf_Discardable<"layout", Dist_HoldsLayout, [Kerf_OnArgument, Kerf_OnResult, Kerf_OnOp],
+    "How the value is split. An op with several results has an array">,
+  Kerf_Discardable<"seed", Kerf_HoldsString, [Kerf_OnArgument, Kerf_OnResult],
+    "Who chose the layout">,
+  Kerf_Discardable<"fixed", Kerf_HoldsFlag, [Kerf_OnArgument, Kerf_OnResult, Kerf_OnOp],
+    "Propagation may not add to the layout">,
+  Kerf_Discardable<"confine", Dist_HoldsAxes, [Kerf_OnOp],
+    "Axes that propagation does not carry through the op">,
+  Kerf_Discardable<"carry", Kerf_HoldsFlag, [Kerf_OnOp],
+    "A linear op passes a pending sum on, even if that makes the collective larger">,
+  Kerf_Discardable<"bucket", Dist_HoldsPair, [Kerf_OnOp],
+    "The block and the purpose of a collective. Those of one pair, kind and group become one">,
+  Kerf_Discardable<"pieces", Kerf_HoldsInteger, [Kerf_OnOp],
+    "An all-gather or a reduce-scatter is to be cut into so many, which overlap its matrix products">,
+  Kerf_Discardable<"checkpoint_layout", Kerf_HoldsString, [Kerf_OnModule],
+    "How training saves, if not in kerf's own layout">,
+  Kerf_Discardable<"local", Kerf_HoldsFlag, [Kerf_OnFunction],
+    "Types are one rank's, padding included">,
+  Kerf_Discardable<"shape", Dist_HoldsShape, [Kerf_OnArgument, Kerf_OnResult, Kerf_OnOp],
+    "In a local function, the shape over all ranks of a split argument or result, or of an op's result that has padding">,
+  Kerf_Discardable<"schedule", Kerf_HoldsStrings, [Kerf_OnModule],
+    "The actions of each rank of `pp`, in order, such as `0F0 0B0`">,
+  Kerf_Discardable<"keeps_weights", Kerf_HoldsFlag, [Kerf_OnModule],
+    "`fsdp` gathers weights and reduces gradients once a step, not for each microbatch">,
+  Kerf_Discardable<"split_points", Kerf_HoldsStrings, [Kerf_OnModule],
+    "The module path at which each stage but the first begins">,
+  Kerf_Discardable<"stage", Kerf_HoldsInteger, [Kerf_OnArgument, Kerf_OnResult],
+    "The stage that holds it">,
+  Kerf_Discardable<"copy", Kerf_HoldsFlag, [Kerf_OnArgument, Kerf_OnResult],
+    "Another stage holds the same values, and those are the ones to count and to save">,
+  Kerf_Discardable<"rank", Kerf_HoldsInteger, [Kerf_OnFunction],
+    "It is the program of that rank of `pp`">
+];
+
+def Dist_Dialect : Kerf_DialectWith<"dist", Dist_Attributes> {
   let cppNamespace = "::kerf::dist";
   let summary = "Meshes, layouts and collectives";
-  let description = [{
-    | Attribute | On | Meaning |
-    |---|---|---|
-    | `dist.mesh` | The module | The ranks |
-    | `dist.layout` | An argument, result or op | How the value is split. An op with several results has an array |
-    | `dist.seed = "..."` | An argument or result | Who chose the layout |
-    | `dist.fixed` | An argument, result or op | Propagation may not add to the layout |
-    | `dist.carry` | A linear op | It passes a pending sum on, even if that makes the collective larger |
-    | `dist.bucket = [3, "why"]` | A barrier, then the collectives that it causes | Those of one number, kind and group become one |
-    | `dist.pieces = 2` | An all-gather or a reduce-scatter | It is to be cut into so many, which overlap its matrix products |
-    | `dist.checkpoint_layout = "nanotron"` | The module | How training saves, if not in kerf's own layout |
-    | `dist.confine` | An op | Axes that propagation does not carry through the op |
-    | `dist.local` | The function | Types are one rank's, padding included |
-    | `dist.shape` | In a local function: a split argument or result, or an op whose result has padding | The shape over all ranks |
-
-    A pipeline has these too:
-
-    | Attribute | On | Meaning |
-    |---|---|---|
-    | `dist.schedule = ["0F0 0B0", "1F0 1B0"]` | The module | The actions of each rank of `pp`, in order |
-    | `dist.keeps_weights` | The module | `fsdp` gathers weights and reduces gradients once a step, not for each microbatch |
-    | `dist.split_points` | The module | The module path at which each stage but the first begins |
-    | `dist.stage = 1` | An argument or result | The stage that holds it |
-    | `dist.copy` | An argument or result | Another stage holds the same values, and those are the ones to count and to save |
-    | `dist.rank = 1` | A function | It is the program of that rank of `pp` |
-
+  let remarks = [{
     A mesh's first axis may be `microbatch`. Its coordinate is a loop's counter, and not a rank's.
 
     Before the function is local, an op of this dialect changes only a value's layout, so it keeps
@@ -40,7 +63,6 @@ def Dist_Dialect : Dialect {
   }];
   let dependentDialects = ["::kerf::KerfDialect"];
   let useDefaultAttributePrinterParser = 1;
-  let hasOperationAttrVerify = 1;
   let hasRegionArgAttrVerify = 1;
   let hasRegionResultAttrVerify = 1;
 }

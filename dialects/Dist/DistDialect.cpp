@@ -1,5 +1,7 @@
 // The dialect, and the checks on the attributes that it puts on other ops.
 
+#include "../DiscardableAttrs.h"
+
 #include "kerf/Dialect/Diagnostics.h"
 #include "kerf/Dialect/Roles.h"
 #include "kerf/Layout/AxisRoles.h"
@@ -12,6 +14,7 @@ using namespace kerf;
 using namespace kerf::dist;
 
 #include "kerf/Dialect/DistDialect.cpp.inc"
+#include "kerf/Dialect/DistEnums.cpp.inc"
 #define GET_ATTRDEF_CLASSES
 #include "kerf/Dialect/DistAttrs.cpp.inc"
 
@@ -52,14 +55,12 @@ static LogicalResult verifyShape(Operation *op, Attribute shape, Attribute layou
   return success();
 }
 
-static bool isNumberBelow(Attribute value, int64_t limit) {
-  auto number = dyn_cast<IntegerAttr>(value);
-  return number && number.getType().isSignlessInteger(64) && number.getValue().ult(limit);
-}
-
-static bool isListOfStrings(Attribute value) {
-  auto list = dyn_cast<ArrayAttr>(value);
-  return list && llvm::all_of(list, llvm::IsaPred<StringAttr>);
+static LogicalResult verifyBelow(Operation *op, NamedAttribute attribute, int64_t limit) {
+  auto number = cast<IntegerAttr>(attribute.getValue());
+  if (!number.getType().isSignlessInteger(64) || number.getValue().uge(limit))
+    return op->emitError() << "'" << attribute.getName().getValue() << "' must be an i64 below "
+                           << limit << ", and not negative";
+  return success();
 }
 
 static LogicalResult verifySchedule(Operation *op, ArrayAttr rows) {
@@ -80,35 +81,50 @@ static LogicalResult verifyRoles(Operation *op, DictionaryAttr axes) {
   return report(op, checkRoles(roles, LayoutTable(op).mesh()));
 }
 
-static LogicalResult verifyTensorAttribute(Operation *op, NamedAttribute attribute, Type type,
-                                           Attribute layout) {
+namespace kerf::dist {
+static bool isBucketKey(Attribute value) {
+  auto pair = dyn_cast<ArrayAttr>(value);
+  return pair && pair.size() == 2 && isa<StringAttr>(pair[1]);
+}
+} // namespace kerf::dist
+
+static LogicalResult verifyAgainstTable(Operation *op, AttributePlace place,
+                                        NamedAttribute attribute) {
+  static const DeclaredAttribute table[] = {KERF_DIST_ATTRIBUTE_TABLE};
+  return verifyDeclared(table, op, place, attribute);
+}
+
+static LogicalResult verifyTensorAttribute(Operation *op, AttributePlace place,
+                                           NamedAttribute attribute, Type type, Attribute layout) {
+  if (failed(verifyAgainstTable(op, place, attribute)))
+    return failure();
   StringRef name = attribute.getName();
-  Attribute value = attribute.getValue();
   if (name == attr::layout)
-    return verifyLayout(op, value, type);
+    return verifyLayout(op, attribute.getValue(), type);
   if (name == attr::shape)
-    return verifyShape(op, value, layout, type);
-  if (name == attr::fixed || name == attr::copy || (name == attr::seed && isa<StringAttr>(value)) ||
-      (name == attr::stage && isNumberBelow(value, Schedule::maxStages)))
-    return success();
-  return op->emitError() << "unknown or malformed attribute '" << name << "'";
+    return verifyShape(op, attribute.getValue(), layout, type);
+  return name == attr::stage ? verifyBelow(op, attribute, Schedule::maxStages) : success();
 }
 
 LogicalResult DistDialect::verifyRegionArgAttribute(Operation *op, unsigned, unsigned index,
                                                     NamedAttribute attribute) {
   auto function = cast<FunctionOpInterface>(op);
-  return verifyTensorAttribute(op, attribute, function.getArgumentTypes()[index],
+  return verifyTensorAttribute(op, AttributePlace::Argument, attribute,
+                               function.getArgumentTypes()[index],
                                function.getArgAttr(index, attr::layout));
 }
 
 LogicalResult DistDialect::verifyRegionResultAttribute(Operation *op, unsigned, unsigned index,
                                                        NamedAttribute attribute) {
   auto function = cast<FunctionOpInterface>(op);
-  return verifyTensorAttribute(op, attribute, function.getResultTypes()[index],
+  return verifyTensorAttribute(op, AttributePlace::Result, attribute,
+                               function.getResultTypes()[index],
                                function.getResultAttr(index, attr::layout));
 }
 
 LogicalResult DistDialect::verifyOperationAttribute(Operation *op, NamedAttribute attribute) {
+  if (failed(verifyAgainstTable(op, placeOf(op), attribute)))
+    return failure();
   StringRef name = attribute.getName();
   Attribute value = attribute.getValue();
   if (name == attr::layout) {
@@ -121,7 +137,9 @@ LogicalResult DistDialect::verifyOperationAttribute(Operation *op, NamedAttribut
         return failure();
     return success();
   }
-  if (name == attr::shape && op->getNumResults() > 0) {
+  if (name == attr::shape) {
+    if (op->getNumResults() == 0)
+      return op->emitError() << "'" << name << "' belongs on an op with a result";
     Attribute layout = op->getDiscardableAttr(attr::layout);
     auto layouts = dyn_cast_or_null<ArrayAttr>(layout), shapes = dyn_cast<ArrayAttr>(value);
     if (!layouts || !shapes || layouts.size() != shapes.size() ||
@@ -132,26 +150,17 @@ LogicalResult DistDialect::verifyOperationAttribute(Operation *op, NamedAttribut
         return failure();
     return success();
   }
-  if (auto axes = dyn_cast<AxesAttr>(value); axes && name == attr::confine)
-    return report(op, LayoutTable(op).check(axes));
-  if (auto pair = dyn_cast<ArrayAttr>(value);
-      name == attr::bucket && pair && pair.size() == 2 && isa<StringAttr>(pair[1]))
-    return success();
-  if (auto axes = dyn_cast<DictionaryAttr>(value); axes && name == attr::roles && isa<ModuleOp>(op))
-    return verifyRoles(op, axes);
-  if (name == attr::schedule && isa<ModuleOp>(op) && isListOfStrings(value))
+  if (name == attr::confine)
+    return report(op, LayoutTable(op).check(cast<AxesAttr>(value)));
+  if (name == attr::roles)
+    return verifyRoles(op, cast<DictionaryAttr>(value));
+  if (name == attr::schedule)
     return verifySchedule(op, cast<ArrayAttr>(value));
-  if (std::optional<Axis> axis = name == attr::rank ? LayoutTable(op).stageAxis() : std::nullopt;
-      axis && isNumberBelow(value, axis->size))
-    return success();
+  if (name == attr::rank) {
+    const std::optional<Axis> axis = LayoutTable(op).stageAxis();
+    return axis ? verifyBelow(op, attribute, axis->size)
+                : op->emitError() << "'" << name << "' needs a mesh with the axis 'pp'";
+  }
   constexpr int64_t maxPieces = 32;
-  if ((name == attr::pieces && isNumberBelow(value, maxPieces + 1)) ||
-      (name == attr::checkpointLayout && isa<StringAttr>(value)))
-    return success();
-  if (name == attr::keepsWeights || (name == attr::splitPoints && isListOfStrings(value)))
-    return success();
-  if (name == attr::local || name == attr::fixed || name == attr::carry ||
-      (name == attr::mesh && isa<MeshAttr>(value) && isa<ModuleOp>(op)))
-    return success();
-  return op->emitError() << "unknown or malformed attribute '" << name << "'";
+  return name == attr::pieces ? verifyBelow(op, attribute, maxPieces + 1) : success();
 }

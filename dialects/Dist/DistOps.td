@@ -151,5 +151,6 @@ def Dist_OffsetOp : Dist_Op<"offset", [Kerf_Cost, Kerf_KernelWith<["isCheap"]>]>
 }
 
 include "Dist/PipelineOps.td"
+include "Dist/LayoutOps.td"
 
 #endif // DIST_OPS_TD

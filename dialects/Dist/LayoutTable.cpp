@@ -112,6 +112,12 @@ Status LayoutTable::check(LayoutAttr layout, size_t rank) const {
 }
 
 Layout LayoutTable::get(Value value) const {
+  // Until the module has a mesh, the axes of a constraint are only names.
+  if (auto constraint = value.getDefiningOp<ConstraintOp>(); constraint && ranks.numAxes() > 0) {
+    const Layout written = fromAttr(constraint.getLayout());
+    const std::optional<ArrayRef<int64_t>> factors = constraint.getFactors();
+    return factors ? spreadOverFactors(written, *factors, shapeOf(value)) : written;
+  }
   Attribute stored;
   if (auto argument = dyn_cast<BlockArgument>(value)) {
     auto function = cast<func::FuncOp>(argument.getOwner()->getParentOp());
@@ -130,6 +136,8 @@ void LayoutTable::set(Value value, const Layout &layout) const {
     return function.setArgAttr(argument.getArgNumber(), attr::layout, toAttr(layout));
   }
   Operation *op = value.getDefiningOp();
+  if (isa<ConstraintOp>(op))
+    return;
   SmallVector<Attribute> all;
   for (Value result : op->getResults())
     all.push_back(toAttr(result == value ? layout : get(result)));

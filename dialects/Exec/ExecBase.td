@@ -4,11 +4,15 @@
 include "Dist/DistBase.td"
 include "Exec/ExecEnums.td"
 
-def Exec_Dialect : Dialect {
-  let name = "exec";
+defvar Exec_Attributes = [
+  Kerf_Discardable<"notes", Kerf_HoldsDictionary, [Kerf_OnOp],
+    "On a program, its buffers and its ops: what profilers show beside their measurements">
+];
+
+def Exec_Dialect : Kerf_DialectWith<"exec", Exec_Attributes> {
   let cppNamespace = "::kerf::exec";
   let summary = "One rank's kernels, library calls and collectives over one arena";
-  let description = [{
+  let introduction = [{
     A lowered module holds an `exec.kernel` for each distinct fusion group, and one
     `exec.program`, or under a pipeline one for each rank of `pp`. Both targets consume it as it is.
   }];

@@ -1,3 +1,5 @@
+#include "../DiscardableAttrs.h"
+
 #include "kerf/Dialect/Exec.h"
 
 #include "mlir/IR/DialectImplementation.h"
@@ -19,4 +21,9 @@ void ExecDialect::initialize() {
 #define GET_OP_LIST
 #include "kerf/Dialect/ExecOps.cpp.inc"
       >();
+}
+
+LogicalResult ExecDialect::verifyOperationAttribute(Operation *op, NamedAttribute attribute) {
+  static const DeclaredAttribute table[] = {KERF_EXEC_ATTRIBUTE_TABLE};
+  return verifyDeclared(table, op, placeOf(op), attribute);
 }

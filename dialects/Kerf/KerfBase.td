@@ -1,49 +1,71 @@
 #ifndef KERF_BASE_TD
 #define KERF_BASE_TD
 
+include "Kerf/DiscardableAttrs.td"
 include "Kerf/KerfEnum.td"
 include "mlir/IR/AttrTypeBase.td"
 include "mlir/IR/OpBase.td"
 
-def Kerf_Dialect : Dialect {
-  let name = "kerf";
+def Kerf_HoldsView : Kerf_Holds<"::kerf::ViewAttr", "a #kerf.view">;
+
+defvar Kerf_Attributes = [
+  Kerf_Discardable<"version", Kerf_HoldsInteger, [Kerf_OnModule],
+    "The version of the IR. Without it, that is 1">,
+  Kerf_Discardable<"input", Kerf_HoldsString, [Kerf_OnArgument],
+    "Its name in the input file">,
+  Kerf_Discardable<"output", Kerf_HoldsString, [Kerf_OnResult],
+    "Its name in the output file">,
+  Kerf_Discardable<"param", Kerf_HoldsString, [Kerf_OnArgument],
+    "Its name in the weights file">,
+  Kerf_Discardable<"weights", Kerf_HoldsString, [Kerf_OnModule],
+    "The path of the weights file">,
+  Kerf_Discardable<"buffer", Kerf_HoldsFlag, [Kerf_OnArgument],
+    "The parameter is a buffer or constant, not a weight">,
+  Kerf_Discardable<"storage", Kerf_HoldsString, [Kerf_OnArgument],
+    "Which stored bytes the parameter is. Equal strings on equal types are a tie">,
+  Kerf_Discardable<"aliases", Kerf_HoldsStrings, [Kerf_OnArgument],
+    "The other names of a tied parameter">,
+  Kerf_Discardable<"view", Kerf_HoldsView, [Kerf_OnArgument, Kerf_OnResult],
+    "The value is a part or a refactoring of the named tensor">,
+  Kerf_Discardable<"parameters_apart", Kerf_HoldsFlag, [Kerf_OnModule],
+    "No product may count on two parameters lying end to end">,
+  Kerf_Discardable<"conventions", Kerf_HoldsDictionary, [Kerf_OnModule],
+    "From a Hugging Face config: what the model does with `token_types`, how its weights start (`deviation`, `exceptions`), whether it `ignores_packing`, and which key adds the output `(extra loss)` to its loss (`extra_loss`)">,
+  Kerf_Discardable<"training", Kerf_HoldsDictionary, [Kerf_OnModule],
+    "What the model's file showed that training must refuse or warn of: `refusal`, `dropout_refusal` and others">,
+  Kerf_Discardable<"pinned", Kerf_HoldsFlag, [Kerf_OnOp],
+    "From `kerf-pin-casts` to `kerf-set-precision`: this cast stays, though it changes no type">,
+  Kerf_Discardable<"in_place", Kerf_HoldsFlag, [Kerf_OnOp],
+    "A lowering has arranged that the op needs no copy. It is ignored where it does not apply">,
+  Kerf_Discardable<"state", Kerf_HoldsString, [Kerf_OnArgument],
+    "It is optimizer state, such as `exp_avg/fc.weight`">,
+  Kerf_Discardable<"setting", Kerf_HoldsString, [Kerf_OnArgument],
+    "It is a scalar that the host sets before each step, such as `eps`">,
+  Kerf_Discardable<"initial", Kerf_HoldsString, [Kerf_OnArgument],
+    "What a weight starts as if no file gives it: `normal`, `ones` or `zeros`">,
+  Kerf_Discardable<"gradient", Kerf_HoldsString, [Kerf_OnResult],
+    "It is the gradient of the parameter of this name">,
+  Kerf_Discardable<"update", Kerf_HoldsInteger, [Kerf_OnResult],
+    "It replaces the argument of this number for the next step, in place. It is an elementwise op after the argument's other readers, and reads the argument only at its own index">,
+  Kerf_Discardable<"watch", Kerf_HoldsDictionary, [Kerf_OnResult],
+    "`kerf-add-statistics` is to describe it under this `module`, `role` and `index`, and remove it">,
+  Kerf_Discardable<"statistics", Kerf_HoldsDictionary, [Kerf_OnModule],
+    "What the numbers of the output `(statistics)` are: `tensors` and `nan_checks`">
+];
+
+def Kerf_Dialect : Kerf_DialectWith<"kerf", Kerf_Attributes> {
   let cppNamespace = "::kerf";
   let summary = "A model as mathematics on whole tensors";
-  let description = [{
+  let introduction = [{
     A model is one flat function, `@main`, over statically shaped tensors. Attributes on its
-    arguments and results name them:
-
-    | Attribute | Meaning |
-    |---|---|
-    | `kerf.input = "x"`, `kerf.output = "y"` | A tensor of the input or output file |
-    | `kerf.param = "fc.weight"` | A tensor of the weights file, which `kerf.weights` on the module may name |
-    | `kerf.buffer` | The parameter is a buffer or constant, not a weight |
-    | `kerf.storage = "..."` | Which stored bytes the parameter is. Equal strings on equal types are a tie |
-    | `kerf.aliases = ["..."]` | The other names of a tied parameter |
-    | `kerf.view = #kerf.view<...>` | The value is a part or a refactoring of the named tensor |
-    | `kerf.parameters_apart` | On the module: no product may count on two parameters lying end to end |
-    | `kerf.conventions = {token_types, deviation, exceptions, extra_loss}` | On a module from a Hugging Face config: what it does with token types, how its weights start, and which key adds the output `(extra loss)` to its loss |
-    | `kerf.training = {refusal, dropout_refusal, ...}` | On an imported module: what its file showed that training must refuse or warn of |
-
-    A training step has these too:
-
-    | Attribute | Meaning |
-    |---|---|
-    | `kerf.state = "exp_avg/fc.weight"` | An argument that is optimizer state |
-    | `kerf.setting = "eps"` | A scalar argument that the host sets before each step |
-    | `kerf.initial = "normal"` | What a weight starts as if no file gives it: also `ones` or `zeros` |
-    | `kerf.gradient = "fc.weight"` | A result that is that parameter's gradient |
-    | `kerf.update = 3` | A result that replaces that argument for the next step, in place. It is an elementwise op after the argument's other readers, and reads the argument only at its own index |
-    | `kerf.watch = {module, role, index}` | A result that `kerf-add-statistics` is to describe and remove |
-    | `kerf.statistics = {tensors, nan_checks}` | On the module: what the numbers of the output `(statistics)` are |
-
-    An op's name location is its module path. `kerf.version` on the module is the version of the
-    textual form. Integers are signed, and `i1` is a boolean. Arithmetic on 16-bit floats may be
-    carried out in f32; an explicit `cast` always rounds.
+    arguments and results name them.
+  }];
+  let remarks = [{
+    An op's name location is its module path. Integers are signed, and `i1` is a boolean.
+    Arithmetic on 16-bit floats may be carried out in f32; an explicit `cast` always rounds.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::func::FuncDialect"];
   let useDefaultAttributePrinterParser = 1;
-  let hasOperationAttrVerify = 1;
   let hasRegionArgAttrVerify = 1;
   let hasRegionResultAttrVerify = 1;
 }

@@ -1,10 +1,8 @@
 // The dialect, its attribute, and the attributes that name a model's tensors.
 
-#include "kerf/Dialect/Conventions.h"
+#include "../DiscardableAttrs.h"
+
 #include "kerf/Dialect/Kerf.h"
-#include "kerf/Dialect/Pinned.h"
-#include "kerf/Dialect/Statistics.h"
-#include "kerf/Dialect/TrainingNotes.h"
 
 #include "mlir/IR/DialectImplementation.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -59,72 +57,52 @@ static bool fits(ViewAttr view, ArrayRef<int64_t> shape) {
   });
 }
 
-static LogicalResult verifyTensorAttribute(Operation *op, Type type, NamedAttribute attribute,
-                                           ArrayRef<StringRef> allowed) {
-  StringRef name = attribute.getName();
-  Attribute value = attribute.getValue();
-  if (!llvm::is_contained(allowed, name))
-    return op->emitError() << "unknown attribute '" << name << "'; here the attributes are "
-                           << llvm::join(allowed, ", ");
-  if (name == attr::view) {
-    auto view = dyn_cast<ViewAttr>(value);
-    auto tensor = dyn_cast<RankedTensorType>(type);
-    // A local function's views are checked against dist.shape, which is larger still.
-    if (!view || !tensor || !fits(view, tensor.getShape()))
-      return op->emitError() << "'" << name << "' is not a view that holds a " << type;
-    return success();
-  }
-  if (name == attr::aliases) {
-    auto names = dyn_cast<ArrayAttr>(value);
-    if (!names || !llvm::all_of(names, llvm::IsaPred<StringAttr>))
-      return op->emitError() << "'" << name << "' must be an array of strings";
-    return success();
-  }
+static LogicalResult verifyAgainstTable(Operation *op, AttributePlace place,
+                                        NamedAttribute attribute) {
+  static const DeclaredAttribute table[] = {KERF_KERF_ATTRIBUTE_TABLE};
+  return verifyDeclared(table, op, place, attribute);
+}
+
+static LogicalResult verifyTensorAttribute(Operation *op, AttributePlace place, Type type,
+                                           NamedAttribute attribute) {
+  if (failed(verifyAgainstTable(op, place, attribute)))
+    return failure();
+  const StringRef name = attribute.getName();
+  // A local function's views are checked against dist.shape, which is larger still.
+  if (auto tensor = dyn_cast<RankedTensorType>(type);
+      name == attr::view &&
+      !(tensor && fits(cast<ViewAttr>(attribute.getValue()), tensor.getShape())))
+    return op->emitError() << "'" << name << "' is not a view that holds a " << type;
   if (name == attr::update) {
-    auto index = dyn_cast<IntegerAttr>(value);
+    const APInt index = cast<IntegerAttr>(attribute.getValue()).getValue();
     ArrayRef<Type> arguments = cast<FunctionOpInterface>(op).getArgumentTypes();
-    if (!index || index.getValue().uge(arguments.size()) ||
-        arguments[index.getValue().getZExtValue()] != type)
+    if (index.uge(arguments.size()) || arguments[index.getZExtValue()] != type)
       return op->emitError() << "'" << name << "' must be the number of an argument of " << type;
-    return success();
   }
-  if (llvm::is_contained({attr::watch, attr::statistics, attr::conventions, attr::training}, name))
-    return isa<DictionaryAttr>(value) ? success()
-                                      : op->emitError() << "'" << name << "' must be a dictionary";
-  if (name != attr::buffer && !isa<StringAttr>(value))
-    return op->emitError() << "'" << name << "' must be a string";
   return success();
 }
 
 LogicalResult KerfDialect::verifyRegionArgAttribute(Operation *op, unsigned, unsigned index,
                                                     NamedAttribute attribute) {
-  return verifyTensorAttribute(
-      op, cast<FunctionOpInterface>(op).getArgumentTypes()[index], attribute,
-      {attr::input, attr::param, attr::buffer, attr::storage, attr::aliases, attr::view,
-       attr::state, attr::setting, attr::initial});
+  return verifyTensorAttribute(op, AttributePlace::Argument,
+                               cast<FunctionOpInterface>(op).getArgumentTypes()[index], attribute);
 }
 
 LogicalResult KerfDialect::verifyRegionResultAttribute(Operation *op, unsigned, unsigned index,
                                                        NamedAttribute attribute) {
-  return verifyTensorAttribute(
-      op, cast<FunctionOpInterface>(op).getResultTypes()[index], attribute,
-      {attr::output, attr::view, attr::gradient, attr::update, attr::watch});
+  return verifyTensorAttribute(op, AttributePlace::Result,
+                               cast<FunctionOpInterface>(op).getResultTypes()[index], attribute);
 }
 
 LogicalResult KerfDialect::verifyOperationAttribute(Operation *op, NamedAttribute attribute) {
-  // The lowering ignores these marks where they do not apply.
-  if (llvm::is_contained({attr::inPlace, attr::parametersApart, attr::pinned},
-                         attribute.getName()) &&
-      isa<UnitAttr>(attribute.getValue()))
-    return success();
+  if (failed(verifyAgainstTable(op, placeOf(op), attribute)))
+    return failure();
   if (attribute.getName() != attr::version)
-    return verifyTensorAttribute(
-        op, Type(), attribute,
-        {attr::weights, attr::statistics, attr::conventions, attr::training});
-  auto version = dyn_cast<IntegerAttr>(attribute.getValue());
-  if (!version || version.getValue().slt(1))
+    return success();
+  const APInt version = cast<IntegerAttr>(attribute.getValue()).getValue();
+  if (version.slt(1))
     return op->emitError() << "'" << attr::version << "' must be a positive integer";
-  if (version.getValue().sgt(irVersion))
+  if (version.sgt(irVersion))
     return op->emitError() << "this module is of version " << attribute.getValue()
                            << ", and this kerf reads up to version " << irVersion
                            << "; use a newer kerf";

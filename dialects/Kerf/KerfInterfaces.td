@@ -2,6 +2,7 @@
 #define KERF_INTERFACES_TD
 
 include "mlir/IR/Interfaces.td"
+include "mlir/IR/OpBase.td"
 
 def Kerf_ShardingOpInterface : OpInterface<"ShardingOpInterface"> {
   let cppNamespace = "::kerf";
@@ -62,6 +63,11 @@ def Kerf_GradientOpInterface : OpInterface<"GradientOpInterface"> {
         the forward pass's, which would otherwise be stored.
       }], "bool", "repeatsForward", (ins), "", "return false;">,
   ];
+}
+
+// See Barrier.h.
+def Kerf_Barrier : NativeOpTrait<"Barrier"> {
+  let cppNamespace = "::kerf";
 }
 
 def Kerf_CostOpInterface : OpInterface<"CostOpInterface"> {

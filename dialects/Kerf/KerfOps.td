@@ -300,5 +300,6 @@ def Kerf_AttentionOp
 }
 
 include "Kerf/TrainingOps.td"
+include "Kerf/Version1Ops.td"
 
 #endif // KERF_OPS_TD

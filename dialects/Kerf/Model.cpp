@@ -142,9 +142,9 @@ void updateSignature(func::FuncOp model) {
                                   model.front().getTerminator()->getOperandTypes()));
 }
 
-void eraseDeadOps(func::FuncOp model) {
+void eraseDeadOps(func::FuncOp model, function_ref<bool(Operation *)> spent) {
   for (Operation &op : llvm::make_early_inc_range(llvm::reverse(model.front())))
-    if (isOpTriviallyDead(&op))
+    if (isOpTriviallyDead(&op) || (spent && op.use_empty() && spent(&op)))
       op.erase();
 }
 

@@ -31,20 +31,43 @@ def Kerf_DropoutOp : Kerf_FactorOp<"dropout", [Kerf_Legalize, Kerf_Export, Kerf_
   }]>];
 }
 
-def Kerf_BarrierOp : Kerf_Op<"barrier", [Kerf_Gradient, Kerf_SameType]> {
-  let summary = "Returns its input, complete, as a value that no other is known to equal";
+class Kerf_BarrierOp<string mnemonic>
+    : Kerf_Op<mnemonic, [Kerf_Barrier, Kerf_Gradient, Kerf_SameType]> {
+  let hasVerifier = 0;
+}
+
+def Kerf_RematOp : Kerf_BarrierOp<"remat"> {
+  let summary = "Returns its input, for one block's backward pass to compute from again";
   let description = [{
-    Two barriers with different `id`s are never merged, so what is computed or gathered from one is
-    not shared with the other. That is how recomputation and FSDP's second gather stay apart from
-    the first. A barrier costs nothing at run time.
+    Rematerialization repeats ops of the forward pass, and CSE would merge each with its original.
+    The repeats read their operands through this op, so they stay apart from the forward pass and
+    from those of other blocks. It costs nothing at run time.
 
     ```mlir
-    %again = kerf.barrier %x id 7 : tensor<8x64xf32>
+    %again = kerf.remat %x block 7 : tensor<8x64xf32>
     ```
   }];
-  let arguments = (ins Kerf_Tensor:$input, Kerf_Int:$id);
-  let assemblyFormat = "$input `id` $id attr-dict `:` type($result)";
-  let hasVerifier = 0;
+  let arguments = (ins Kerf_Tensor:$input, Kerf_Int:$block);
+  let assemblyFormat = "$input `block` $block attr-dict `:` type($result)";
+}
+
+def Kerf_FenceOp : Kerf_BarrierOp<"fence"> {
+  let summary = "Returns its input, complete, as a value that no rewrite looks through";
+  let description = [{
+    A pending sum is completed before a fence, and what is computed from the fence is not merged
+    with what is computed from its input. Two fences of one value are merged, unless they have
+    different tags. A fence costs nothing at run time.
+
+    ```mlir
+    %total = kerf.fence %count : tensor<i64>
+    %apart = kerf.fence %x tag 7 : tensor<8x64xf32>
+    ```
+  }];
+  let arguments = (ins Kerf_Tensor:$input, OptionalAttr<Kerf_Int>:$tag);
+  let assemblyFormat = "$input (`tag` $tag^)? attr-dict `:` type($result)";
+  let builders = [OpBuilder<(ins "::mlir::Value":$input), [{
+    build($_builder, $_state, input.getType(), input, ::mlir::IntegerAttr());
+  }]>];
 }
 
 def Kerf_ScatterAddOp

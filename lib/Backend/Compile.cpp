@@ -1,4 +1,5 @@
 #include "kerf/Backend/Compile.h"
+#include "kerf/Dialect/Upgrade.h"
 
 #include "kerf/Dialect/Diagnostics.h"
 #include "kerf/Dialect/Dist.h"
@@ -45,6 +46,7 @@ Status CompileContext::run(function_ref<void(OpPassManager &)> add) const {
 Status Compiler::findBackend() {
   if (backend)
     return {};
+  upgradeModule(context.module);
   // The backend must see the mesh, also if it comes with the model.
   const bool usesOwnMesh = context.options.mesh.numAxes() == 0;
   if (usesOwnMesh)

@@ -2,6 +2,7 @@
 
 #include "Formats.h"
 #include "kerf/Dialect/Kerf.h"
+#include "kerf/Dialect/Upgrade.h"
 #include "kerf/Import/Limits.h"
 #include "kerf/Support/Wording.h"
 
@@ -145,6 +146,7 @@ Result<OwningOpRef<ModuleOp>> importMlir(const std::string &path, std::string_vi
     return Error{path + ": there is no function @main with a body",
                  "name the model's entry function @main"};
   KERF_TRY(checkLimits(main, path));
+  upgradeModule(*module);
   return std::move(module);
 }
 

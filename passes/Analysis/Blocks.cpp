@@ -92,19 +92,11 @@ Blocks::Blocks(func::FuncOp model) {
 
 Value moveInBucket(OpBuilder &builder, const Blocks &blocks, int64_t block, Traffic traffic,
                    Value input, Attribute layout) {
-  static const char *const reasons[] = {
-      "fsdp stores this block's weights in shards, and the forward pass needs them",
-      "fsdp freed this block's weights after the forward pass, and the backward pass needs them",
-      "each rank has a term of this block's gradients, from its own share of the tokens"};
-  auto kind = static_cast<int64_t>(traffic);
-  int64_t id = block * std::ssize(reasons) + kind;
-  auto barrier = BarrierOp::create(builder, blocks.locationOf(block), input.getType(), input, id);
-  barrier->setDiscardableAttr(
-      attr::bucket,
-      builder.getArrayAttr({builder.getI64IntegerAttr(id), builder.getStringAttr(reasons[kind])}));
-  barrier->setDiscardableAttr(attr::fixed, builder.getUnitAttr());
-  barrier->setDiscardableAttr(attr::layout, layout);
-  return barrier;
+  auto bucket = dist::BucketOp::create(builder, blocks.locationOf(block), input.getType(), input,
+                                       block, traffic);
+  bucket->setDiscardableAttr(attr::fixed, builder.getUnitAttr());
+  bucket->setDiscardableAttr(attr::layout, layout);
+  return bucket;
 }
 
 } // namespace kerf

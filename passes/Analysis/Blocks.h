@@ -3,6 +3,7 @@
 #ifndef KERF_PASSES_ANALYSIS_BLOCKS_H
 #define KERF_PASSES_ANALYSIS_BLOCKS_H
 
+#include "kerf/Dialect/Dist.h"
 #include "kerf/Dialect/Model.h"
 
 namespace kerf {
@@ -25,9 +26,6 @@ private:
   DenseMap<Operation *, int64_t> blockOf;
   SmallVector<Location> locations;
 };
-
-/// What the collectives of one bucket are for.
-enum class Traffic { ForwardWeights, BackwardWeights, Gradients };
 
 /// Returns `input` in `layout`, by collectives that join the others of this block and kind.
 Value moveInBucket(OpBuilder &builder, const Blocks &blocks, int64_t block, Traffic traffic,

@@ -1,5 +1,7 @@
 #include "Weights.h"
 
+#include "kerf/Dialect/Dist.h"
+
 namespace kerf {
 
 static int64_t elementsOf(Value value) { return typeOf(value).getNumElements(); }
@@ -99,6 +101,17 @@ std::vector<Weight> findWeights(func::FuncOp model) {
     });
     found.push_back(std::move(weight));
   }
+  return found;
+}
+
+llvm::MapVector<Value, Weight::Use> findConstrainedWeights(func::FuncOp model) {
+  llvm::MapVector<Value, Weight::Use> found;
+  if (model.getOps<dist::ConstraintOp>().empty())
+    return found;
+  const DenseSet<Value> free = findFreeValues(model);
+  for (dist::ConstraintOp constraint : model.getOps<dist::ConstraintOp>())
+    if (auto traced = traceToWeight(constraint, constraint.getShardingRule(), 0, free))
+      found.try_emplace(traced->first, traced->second);
   return found;
 }
 

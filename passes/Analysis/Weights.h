@@ -5,6 +5,8 @@
 
 #include "kerf/Dialect/Model.h"
 
+#include "llvm/ADT/MapVector.h"
+
 namespace kerf {
 
 /// The matrix of a dense layer, or a large table.
@@ -24,6 +26,10 @@ struct Weight {
 };
 
 std::vector<Weight> findWeights(func::FuncOp model);
+
+/// The weights that reach a dist.constraint as they are, or only cast, scaled, transposed or
+/// broadcast. Each has the first such constraint as its use.
+llvm::MapVector<Value, Weight::Use> findConstrainedWeights(func::FuncOp model);
 
 } // namespace kerf
 

@@ -38,6 +38,19 @@ static Value repack(TensorBuilder &b, Value value, int64_t dim, int64_t size, Ar
   return pads ? value : b.resize(value, dim, size);
 }
 
+/// The layouts are verified, so a constraint's work is done. A fence has no side effect.
+static void replaceConstraints(func::FuncOp model) {
+  const LayoutTable layouts(model);
+  for (auto constraint : llvm::make_early_inc_range(model.getOps<dist::ConstraintOp>())) {
+    OpBuilder builder(constraint);
+    auto fence = FenceOp::create(builder, constraint.getLoc(), constraint.getInput());
+    fence->setDiscardableAttrs(constraint->getDiscardableAttrDictionary());
+    layouts.set(fence, layouts.get(constraint));
+    constraint->replaceAllUsesWith(fence);
+    constraint.erase();
+  }
+}
+
 namespace {
 
 class Localizer {
@@ -208,6 +221,7 @@ struct Localize : ModelPass<impl::LocalizePassBase<Localize>> {
   LogicalResult runOnModel(func::FuncOp model) override {
     if (failed(verifyLayouts(model)))
       return failure();
+    replaceConstraints(model);
     Localizer(model).run();
     return success();
   }

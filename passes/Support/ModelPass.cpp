@@ -1,6 +1,7 @@
 #include "ModelPass.h"
 
 #include "kerf/Dialect/LayoutTable.h"
+#include "kerf/Dialect/Upgrade.h"
 
 namespace kerf {
 
@@ -21,6 +22,7 @@ static Status checkIsAt(func::FuncOp model, Stage stage, const std::string &pass
 }
 
 SmallVector<func::FuncOp> getModelAt(ModuleOp module, Stage stage, StringRef pass) {
+  upgradeModule(module);
   SmallVector<func::FuncOp> functions;
   if (stage == Stage::Cut)
     functions = getRankFunctions(module);

@@ -14,7 +14,7 @@ namespace kerf {
 enum class Stage { Global, Local, Any, Cut };
 
 /// The model's functions, if they are at `stage`. Otherwise none, after an error. With one rank and
-/// no `dist` ops, a function is at every stage.
+/// no `dist` ops, a function is at every stage. A module of an older version is upgraded first.
 SmallVector<func::FuncOp> getModelAt(ModuleOp module, Stage stage, StringRef pass);
 
 /// A pass over `@main`, or over each rank's function. `Base` is the class that TableGen generates.

@@ -26,7 +26,7 @@ static SmallVector<Value> decompose(Exporter &b, Operation *op) {
   if (auto composite = dyn_cast<CompositeOpInterface>(op);
       composite && isa<KerfDialect>(op->getDialect()))
     return {composite.decompose(b.builder)};
-  if (isa<BarrierOp>(op))
+  if (isBarrier(op))
     return {op->getOperand(0)};
   return {};
 }

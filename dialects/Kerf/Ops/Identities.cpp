@@ -36,8 +36,12 @@ Value DropoutOp::legalize(TensorBuilder &) { return getInput(); }
 
 SmallVector<Value> DropoutOp::exportUpstream(ExportBuilder &) { return {getInput()}; }
 
-ShardingRule BarrierOp::getShardingRule() { return ShardingRule::pointwise(shapeOf(*this), 1); }
+ShardingRule RematOp::getShardingRule() { return ShardingRule::pointwise(shapeOf(*this), 1); }
 
-Value BarrierOp::gradient(Backward &b, unsigned) { return b.incoming; }
+Value RematOp::gradient(Backward &b, unsigned) { return b.incoming; }
+
+ShardingRule FenceOp::getShardingRule() { return ShardingRule::pointwise(shapeOf(*this), 1); }
+
+Value FenceOp::gradient(Backward &b, unsigned) { return b.incoming; }
 
 } // namespace kerf

@@ -3,17 +3,11 @@
 #ifndef KERF_DIALECT_CONVENTIONS_H
 #define KERF_DIALECT_CONVENTIONS_H
 
-#include "kerf/Support/MLIR.h"
+#include "kerf/Dialect/Kerf.h"
 
 #include "mlir/IR/BuiltinOps.h"
 
 namespace kerf {
-
-namespace attr {
-/// On the module: {token_types, deviation, exceptions}, with the fields of `rt::Conventions`, and
-/// perhaps `extra_loss` and `ignores_packing`.
-constexpr StringLiteral conventions = "kerf.conventions";
-} // namespace attr
 
 /// The name of a scalar output that training adds to the cross-entropy.
 constexpr StringLiteral extraLossOutput = "(extra loss)";

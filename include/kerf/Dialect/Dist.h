@@ -7,31 +7,23 @@
 
 #include "mlir/Interfaces/InferTypeOpInterface.h"
 
-#include "kerf/Dialect/DistDialect.h.inc"
+namespace kerf::dist {
+/// What a constraint writes to. That keeps it from being dead code, and orders it with no memory.
+struct LayoutChoices : SideEffects::Resource::Base<LayoutChoices> {
+  StringRef getName() final { return "layout choices"; }
+};
+} // namespace kerf::dist
+
+#include "kerf/Dialect/DistEnums.h.inc"
 #define GET_ATTRDEF_CLASSES
 #include "kerf/Dialect/DistAttrs.h.inc"
+#include "kerf/Dialect/DistDialect.h.inc"
 #define GET_OP_CLASSES
 #include "kerf/Dialect/DistOps.h.inc"
 
-/// See the dialect's description.
+/// A name for each attribute in DistBase.td.
 namespace kerf::attr {
-constexpr StringLiteral mesh = "dist.mesh";
-constexpr StringLiteral layout = "dist.layout";
-constexpr StringLiteral seed = "dist.seed";
-constexpr StringLiteral fixed = "dist.fixed";
-constexpr StringLiteral confine = "dist.confine";
-constexpr StringLiteral local = "dist.local";
-constexpr StringLiteral shape = "dist.shape";
-constexpr StringLiteral carry = "dist.carry";
-constexpr StringLiteral bucket = "dist.bucket";
-constexpr StringLiteral pieces = "dist.pieces";
-constexpr StringLiteral checkpointLayout = "dist.checkpoint_layout";
-constexpr StringLiteral schedule = "dist.schedule";
-constexpr StringLiteral keepsWeights = "dist.keeps_weights";
-constexpr StringLiteral splitPoints = "dist.split_points";
-constexpr StringLiteral stage = "dist.stage";
-constexpr StringLiteral copy = "dist.copy";
-constexpr StringLiteral rank = "dist.rank";
+KERF_DIST_ATTRIBUTE_NAMES
 } // namespace kerf::attr
 
 namespace kerf {

@@ -15,9 +15,9 @@
 #define GET_OP_CLASSES
 #include "kerf/Dialect/ExecOps.h.inc"
 
+/// A name for each attribute in ExecBase.td.
 namespace kerf::attr {
-/// On a program, its buffers and its ops: what profilers show beside their measurements.
-constexpr StringLiteral notes = "exec.notes";
+KERF_EXEC_ATTRIBUTE_NAMES
 } // namespace kerf::attr
 
 namespace kerf::exec {

@@ -3,6 +3,7 @@
 #ifndef KERF_DIALECT_KERF_H
 #define KERF_DIALECT_KERF_H
 
+#include "kerf/Dialect/Barrier.h"
 #include "kerf/Dialect/OpKind.h"
 #include "kerf/Dialect/ShardingRule.h"
 #include "kerf/Dialect/Strides.h"
@@ -22,37 +23,22 @@ class TensorBuilder;
 struct Coordinate;
 } // namespace kerf
 
-#include "kerf/Dialect/KerfDialect.h.inc"
 #include "kerf/Dialect/KerfEnums.h.inc"
 #include "kerf/Dialect/KerfInterfaces.h.inc"
 #define GET_ATTRDEF_CLASSES
 #include "kerf/Dialect/KerfAttrs.h.inc"
+#include "kerf/Dialect/KerfDialect.h.inc"
 #define GET_OP_CLASSES
 #include "kerf/Dialect/KerfOps.h.inc"
 
 namespace kerf {
 
-/// The version of the textual form that this build writes, and the newest that it reads.
-constexpr int64_t irVersion = 1;
+/// The version of the IR that this build writes, and the newest that it reads.
+constexpr int64_t irVersion = 2;
 
-/// See the dialect's description.
+/// `attr::inPlace` is "kerf.in_place", and so on for each attribute in KerfBase.td.
 namespace attr {
-constexpr StringLiteral version = "kerf.version";
-constexpr StringLiteral weights = "kerf.weights";
-constexpr StringLiteral input = "kerf.input";
-constexpr StringLiteral output = "kerf.output";
-constexpr StringLiteral param = "kerf.param";
-constexpr StringLiteral buffer = "kerf.buffer";
-constexpr StringLiteral storage = "kerf.storage";
-constexpr StringLiteral aliases = "kerf.aliases";
-constexpr StringLiteral view = "kerf.view";
-constexpr StringLiteral state = "kerf.state";
-constexpr StringLiteral setting = "kerf.setting";
-constexpr StringLiteral initial = "kerf.initial";
-constexpr StringLiteral gradient = "kerf.gradient";
-constexpr StringLiteral update = "kerf.update";
-constexpr StringLiteral inPlace = "kerf.in_place";
-constexpr StringLiteral parametersApart = "kerf.parameters_apart";
+KERF_KERF_ATTRIBUTE_NAMES
 } // namespace attr
 
 inline RankedTensorType typeOf(Value tensor) { return cast<RankedTensorType>(tensor.getType()); }

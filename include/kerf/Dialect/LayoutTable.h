@@ -34,6 +34,7 @@ public:
 
   /// The layout of a function's argument or an op's result. Without one, it is replicated.
   Layout get(Value value) const;
+  /// The result of a dist.constraint keeps the layout that the op asks for.
   void set(Value value, const Layout &layout) const;
 
   /// The layout that `function` gives its result number `index`, if it has one.

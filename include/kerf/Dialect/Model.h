@@ -66,8 +66,8 @@ private:
 /// Makes the type of `model` that of its block's arguments and its returned values.
 void updateSignature(func::FuncOp model);
 
-/// Erases the ops whose results nothing uses.
-void eraseDeadOps(func::FuncOp model);
+/// Erases the ops whose results nothing uses. One with a side effect stays, unless it is `spent`.
+void eraseDeadOps(func::FuncOp model, function_ref<bool(Operation *)> spent = nullptr);
 
 /// The values that depend on no argument but settings. Any rank can compute any part of one. The
 /// end of a very long chain is left out, so that a walk up from a value may recurse.

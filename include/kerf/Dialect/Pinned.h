@@ -7,11 +7,6 @@
 
 namespace kerf {
 
-namespace attr {
-/// On a cast, from kerf-pin-casts to kerf-set-precision: it is not folded away.
-constexpr StringLiteral pinned = "kerf.pinned";
-} // namespace attr
-
 inline bool isPinned(Operation *op) { return op && op->hasAttr(attr::pinned); }
 
 } // namespace kerf

@@ -10,10 +10,6 @@
 
 namespace kerf {
 
-namespace attr {
-constexpr StringLiteral roles = "dist.roles";
-} // namespace attr
-
 /// The axis that the module gives `role`, or else the one of that name.
 inline std::optional<Axis> findRole(func::FuncOp model, StringRef role) {
   auto roles = model->getParentOp()->getAttrOfType<DictionaryAttr>(attr::roles);

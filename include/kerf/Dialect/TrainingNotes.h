@@ -4,7 +4,7 @@
 #ifndef KERF_DIALECT_TRAININGNOTES_H
 #define KERF_DIALECT_TRAININGNOTES_H
 
-#include "kerf/Support/MLIR.h"
+#include "kerf/Dialect/Kerf.h"
 #include "kerf/Support/Result.h"
 
 #include "mlir/IR/Builders.h"
@@ -12,11 +12,7 @@
 
 namespace kerf {
 
-namespace attr {
-/// On the module: a dictionary with the keys in `note`.
-constexpr StringLiteral training = "kerf.training";
-} // namespace attr
-
+/// The keys of `kerf.training`.
 namespace note {
 /// {cause, remedy}: why the model cannot be trained at all, and why only with its dropout off.
 constexpr StringLiteral refusal = "refusal", dropoutRefusal = "dropout_refusal";

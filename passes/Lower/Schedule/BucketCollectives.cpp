@@ -208,10 +208,11 @@ private:
 struct BucketCollectives
     : ModelPass<impl::BucketCollectivesPassBase<BucketCollectives>, Stage::Cut> {
   LogicalResult runOnModel(func::FuncOp model) override {
-    for (BarrierOp barrier : llvm::make_early_inc_range(model.getOps<BarrierOp>())) {
-      barrier.replaceAllUsesWith(barrier.getInput());
-      barrier.erase();
-    }
+    for (Operation &op : llvm::make_early_inc_range(model.front()))
+      if (isBarrier(&op)) {
+        op.replaceAllUsesWith(op.getOperands());
+        op.erase();
+      }
     LayoutTable layouts(model);
     SmallVector<Operation *> ops;
     bool isInTask = false;

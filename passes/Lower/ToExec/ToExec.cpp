@@ -38,7 +38,7 @@ static LogicalResult checkIsLowerable(Operation &op) {
     return fail("no library runs ", " on these types and sizes", "give it CompositeOpInterface");
   if (isLowered)
     return success();
-  if (isa<BarrierOp>(op))
+  if (isBarrier(&op))
     return fail("", " is not in its legal form", "run kerf-bucket-collectives first");
   if (isa<dist::TransferOp, dist::SumStagesOp>(op))
     return fail("", " joins two stages", "run kerf-cut-stages first");

@@ -10,6 +10,7 @@
 #include "Signature.h"
 #include "Trainable.h"
 
+#include "kerf/Dialect/Constraints.h"
 #include "kerf/Dialect/Conventions.h"
 #include "kerf/Dialect/Strides.h"
 #include "kerf/Dialect/TensorBuilder.h"
@@ -35,7 +36,7 @@ static StringRef initialValueOf(NamedTensor weight) {
     value = user->getResult(0);
     if (isa<EinsumOp>(user))
       return "normal";
-    if (!isView(user) && !definedBy(value, Cast))
+    if (!isView(user) && !isConstraint(user) && !definedBy(value, Cast))
       return definedBy(value, Mul) || definedBy(value, Div) ? "ones" : "zeros";
   }
   return "zeros";
@@ -86,11 +87,11 @@ public:
 
   void run() {
     Value extra = findExtraLoss(model), labels = addLabels();
-    // The barriers keep the count on all of a rank's labels, and out of the loop over microbatches.
+    // The fences keep the count on all of a rank's labels, and out of the loop over microbatches.
     builder.setInsertionPointToStart(&model.front());
-    Value all = BarrierOp::create(builder, b.location, labels.getType(), labels, int64_t(0));
+    Value all = FenceOp::create(builder, b.location, labels);
     Value count = total(b.cast(b.apply(Ne, all, ignoredLabel), builder.getI64Type()));
-    count = BarrierOp::create(builder, b.location, count.getType(), count, int64_t(0));
+    count = FenceOp::create(builder, b.location, count);
 
     builder.setInsertionPoint(model.front().getTerminator());
     Value isIgnored = b.apply(Eq, labels, ignoredLabel);
@@ -152,7 +153,7 @@ private:
     SmallVector<int64_t> row{1};
     llvm::append_range(row, shapeOf(mass));
     Value both = b.concat({b.reshape(mass, row), b.reshape(expected, row)}, 0);
-    both = BarrierOp::create(builder, b.location, both.getType(), both, int64_t(0));
+    both = FenceOp::create(builder, b.location, both);
     auto part = [&](int64_t at) { return b.reshape(b.slice(both, 0, at, 1), shapeOf(mass)); };
     return b.apply(Add, {b.apply(Log, part(0)), b.apply(Sub, {largest, part(1)})});
   }

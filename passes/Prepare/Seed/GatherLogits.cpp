@@ -29,7 +29,7 @@ struct GatherLogits : ModelPass<impl::GatherLogitsPassBase<GatherLogits>> {
         Value &whole = gathered[value];
         if (!whole) {
           OpBuilder builder(&op);
-          whole = BarrierOp::create(builder, op.getLoc(), value.getType(), value, int64_t(0));
+          whole = FenceOp::create(builder, op.getLoc(), value);
           whole.getDefiningOp()->setDiscardableAttr(attr::confine, layouts.toAttr(*tp));
         }
         operand.set(whole);

@@ -4,6 +4,7 @@
 // The map speaks of the tensors as their files have them. For a 32x64 weight that is now 4 heads of
 // 8 rows, ["tp", null] becomes [tp, _, _]; and each part of a fused weight is split on its own.
 
+#include "ConstraintSeeds.h"
 #include "ModelPass.h"
 
 #include "kerf/Dialect/Diagnostics.h"
@@ -15,12 +16,34 @@ namespace kerf {
 #define GEN_PASS_DEF_SEEDLAYOUTSPASS
 #include "kerf/Passes/Passes.h.inc"
 
-static Status checkAxesHaveMeaning(const Mesh &mesh, const LayoutMap &map, bool hasMap) {
+static bool splits(Axis axis, func::FuncOp model, const LayoutMap &map) {
+  LayoutTable layouts(model);
+  auto uses = [&](Value value) { return layouts.get(value).uses(axis); };
+  // A layout loses the axes of size 1, and those on a dimension of size 1.
+  auto names = [&](dist::ConstraintOp constraint) {
+    return llvm::any_of(constraint.getLayout().getDims(), [&](dist::AxesAttr axes) {
+      return llvm::any_of(axes.getAxes(), [&](dist::AxisAttr own) {
+        return own.getName() == layouts.mesh().names()[axis.index];
+      });
+    });
+  };
+  auto resultUses = [&](unsigned index) {
+    return layouts.getResult(model, index).value_or(Layout()).uses(axis);
+  };
+  return map.mentions(axis.index) || llvm::any_of(model.getOps<dist::ConstraintOp>(), names) ||
+         llvm::any_of(model.getArguments(), uses) ||
+         llvm::any_of(llvm::seq(model.getNumResults()), resultUses) ||
+         llvm::any_of(model.front(),
+                      [&](Operation &op) { return llvm::any_of(op.getResults(), uses); });
+}
+
+static Status checkAxesHaveMeaning(func::FuncOp model, const Mesh &mesh, const LayoutMap &map,
+                                   bool hasMap) {
   const std::vector<std::string> roles{"dp", "fsdp", "tp", "pp"};
   for (auto [index, name] : llvm::enumerate(mesh.names())) {
     if (name == microbatchAxis)
       return Error{"no mesh axis may be named " + quote(name), "use --microbatches"};
-    if (isRoleName(name) || map.roles().contains(name) || map.mentions(index))
+    if (isRoleName(name) || map.roles().contains(name) || splits(mesh.axis(index), model, map))
       continue;
     return Error{"mesh axis " + quote(name) + " splits nothing: it has no built-in role, and " +
                      (hasMap ? "the layout map does not use it" : "there is no layout map"),
@@ -28,18 +51,6 @@ static Status checkAxesHaveMeaning(const Mesh &mesh, const LayoutMap &map, bool 
                      " (any other needs a --layout-map that uses it)"};
   }
   return {};
-}
-
-static bool splits(Axis axis, func::FuncOp model, const LayoutMap &map) {
-  LayoutTable layouts(model);
-  auto uses = [&](Value value) { return layouts.get(value).uses(axis); };
-  auto resultUses = [&](unsigned index) {
-    return layouts.getResult(model, index).value_or(Layout()).uses(axis);
-  };
-  return map.mentions(axis.index) || llvm::any_of(model.getArguments(), uses) ||
-         llvm::any_of(llvm::seq(model.getNumResults()), resultUses) ||
-         llvm::any_of(model.front(),
-                      [&](Operation &op) { return llvm::any_of(op.getResults(), uses); });
 }
 
 static void warn(MLIRContext *context, const Error &warning) {
@@ -52,8 +63,16 @@ struct SeedLayouts : ModelPass<impl::SeedLayoutsPassBase<SeedLayouts>> {
   using ModelPass::ModelPass;
 
   LogicalResult runOnModel(func::FuncOp model) override {
-    Status status = seed(model);
-    return status.ok() ? success() : emitError(UnknownLoc::get(&getContext()), status.error());
+    auto report = [&](const Status &status) {
+      return status.ok() ? success() : emitError(UnknownLoc::get(&getContext()), status.error());
+    };
+    if (failed(report(setMesh())) || failed(verifyConstraints(model)))
+      return failure();
+    dropConstraintsWithoutMesh(model);
+    if (failed(report(seed(model))))
+      return failure();
+    seedConstrainedWeights(model);
+    return success();
   }
 
   Status setMesh() {
@@ -78,13 +97,12 @@ struct SeedLayouts : ModelPass<impl::SeedLayoutsPassBase<SeedLayouts>> {
   }
 
   Status seed(func::FuncOp model) {
-    KERF_TRY(setMesh());
     LayoutTable layouts(model);
     KERF_LET(map, layoutMap.empty() ? LayoutMap() : LayoutMap::read(layoutMap, layouts.mesh()));
     setRoles(map.roles());
     std::vector<NamedTensor> tensors = NamedTensor::all(model);
     if (llvm::none_of(tensors, [](NamedTensor tensor) { return tensor.get(attr::layout); }))
-      KERF_TRY(checkAxesHaveMeaning(layouts.mesh(), map, !layoutMap.empty()));
+      KERF_TRY(checkAxesHaveMeaning(model, layouts.mesh(), map, !layoutMap.empty()));
 
     if (std::optional<Axis> stages = layouts.stageAxis(); stages && splits(*stages, model, map))
       return Error{"a layout uses the axis 'pp', which splits the layers and no tensor",

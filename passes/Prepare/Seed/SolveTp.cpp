@@ -32,7 +32,8 @@ public:
       : model(model), layouts(layouts), tp(tp), free(findFreeValues(model)),
         classes(
             model, [&](const Factor &factor) { return canSplit(factor); }, free),
-        weights(findWeights(model)), facts(classes.size()), costs(classes.size()) {}
+        weights(findWeights(model)), constrained(findConstrainedWeights(model)),
+        facts(classes.size()), costs(classes.size()) {}
 
   /// Returns whether there was any weight to split.
   bool run() {
@@ -41,6 +42,8 @@ public:
         facts[classes.of(weight.value, dim)].weights.push_back(&weight);
     for (Operation &op : model.front().without_terminator())
       priceOp(&op);
+    for (dist::ConstraintOp constraint : model.getOps<dist::ConstraintOp>())
+      priceConstraint(constraint);
     respectInputsAndSeeds();
     for (const Weight &weight : weights)
       costs.addIfNoneChosen(classesAround(weight), splitAlone(weight).cost);
@@ -107,6 +110,21 @@ private:
     }
   }
 
+  /// The value is moved unless tp splits it where the constraint does, and nowhere else.
+  void priceConstraint(Value result) {
+    const Layout layout = layouts.get(result);
+    for (auto [dim, axes] : llvm::enumerate(layout.dims))
+      if (const unsigned id = classes.of(result, dim); !overlaps(axes, tp))
+        facts[id].gathered += bytesOf(result);
+      else if (isCandidate(id))
+        costs.addIfNoneChosen(id, bytesOf(result));
+  }
+
+  /// Whether the user has chosen the layout of `weight`.
+  bool isSettled(Value weight) const {
+    return NamedTensor::of(weight)->get(attr::fixed) || constrained.contains(weight);
+  }
+
   /// The dimension that a seed splits over tp, if any.
   std::optional<unsigned> seededDim(Value value) const {
     for (auto [dim, axes] : llvm::enumerate(layouts.get(value).dims))
@@ -147,7 +165,7 @@ private:
 
   LoneSplit splitAlone(const Weight &weight) const {
     std::optional<unsigned> seeded = seededDim(weight.value);
-    if (!seeded && (weight.isMinor || NamedTensor::of(weight.value)->get(attr::fixed)))
+    if (!seeded && (weight.isMinor || isSettled(weight.value)))
       return {std::nullopt, replicationCost};
     LoneSplit best{std::nullopt, INFINITY};
     for (auto [dim, size] : llvm::enumerate(shapeOf(weight.value))) {
@@ -240,7 +258,7 @@ private:
     for (BlockArgument argument : model.getArguments()) {
       NamedTensor tensor = *NamedTensor::of(argument);
       Layout layout = layouts.get(argument);
-      if (!tensor.isWeight() || tensor.get(attr::fixed) || layout.uses(tp))
+      if (!tensor.isWeight() || isSettled(argument) || layout.uses(tp))
         continue;
       for (auto [dim, axes] : llvm::enumerate(layout.dims))
         if (auto found = axisOf.find(classes.of(argument, dim));
@@ -262,6 +280,7 @@ private:
   DenseSet<Value> free;
   DimClasses classes;
   std::vector<Weight> weights;
+  llvm::MapVector<Value, Weight::Use> constrained;
   std::vector<ClassFacts> facts;
   CostModel costs;
 };
@@ -269,13 +288,14 @@ private:
 /// The rows are the dimension that the indices look up.
 void seedTablesByRows(func::FuncOp model, const LayoutTable &layouts, Axis tp) {
   SignatureEditor editor(model);
+  const auto constrained = findConstrainedWeights(model);
   for (const Weight &weight : findWeights(model)) {
     NamedTensor tensor = *NamedTensor::of(weight.value);
     Layout layout = layouts.get(weight.value);
     for (const Weight::Use &use : weight.uses)
       for (auto [dim, factor] : llvm::enumerate(use.factors))
         if (use.rule.weightUse == WeightUse::Table && use.rule.factors[factor].isReduced() &&
-            !tensor.get(attr::fixed) && !layout.uses(tp)) {
+            !tensor.get(attr::fixed) && !constrained.contains(weight.value) && !layout.uses(tp)) {
           layout.dims[dim].push_back(tp);
           editor.set(tensor.position(), attr::layout, layouts.toAttr(layout));
           editor.set(tensor.position(), attr::seed,
@@ -292,9 +312,10 @@ struct SolveTp : ModelPass<impl::SolveTpPassBase<SolveTp>> {
     std::optional<Axis> tp = findRole(model, "tp");
     if (tablesByRows && tp && tp->size > 1)
       seedTablesByRows(model, layouts, *tp);
+    auto isSplit = [&](Value value) { return layouts.get(value).uses(*tp); };
     if (!tp || tp->size == 1 || Solver(model, layouts, *tp).run() ||
-        llvm::any_of(model.getArguments(),
-                     [&](Value value) { return layouts.get(value).uses(*tp); }))
+        llvm::any_of(model.getArguments(), isSplit) ||
+        llvm::any_of(model.getOps<dist::ConstraintOp>(), isSplit))
       return success();
     emitWarning(UnknownLoc::get(&getContext()),
                 "the model multiplies by no weight, so every rank of 'tp' repeats the same work")

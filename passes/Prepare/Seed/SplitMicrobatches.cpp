@@ -1,10 +1,13 @@
 // Afterwards the mesh has one more axis, which splits the batch in time. The partitioner derives a
 // microbatch's shapes as it does a rank's, and a sum that is pending on the axis is accumulation.
 //
-//   %ids [dp, _]   =>   barrier %ids [dp * microbatch, _]
+//   %ids [dp, _]   =>   fence %ids [dp * microbatch, _]
 
+#include "ConstraintSeeds.h"
+#include "DimClasses.h"
 #include "ModelPass.h"
 
+#include "kerf/Dialect/Constraints.h"
 #include "kerf/Dialect/Conventions.h"
 #include "kerf/Dialect/LayoutTable.h"
 #include "kerf/Dialect/Stages.h"
@@ -22,6 +25,35 @@ static std::optional<unsigned> batchDimOf(NamedTensor input, const Layout &layou
     if (source == 0 && (!best || local[dim] > local[*best]))
       best = dim;
   return best;
+}
+
+/// Where the microbatches cut the batch: after the axes that split this input.
+struct Cut {
+  Value input;
+  unsigned dim;
+};
+
+/// A constraint says which ranks hold a value, so each microbatch holds its part in that way. If
+/// the constraint takes an axis off the batch, no layout says that, and kerf-reshard refuses.
+static void splitConstraints(func::FuncOp model, const LayoutTable &layouts, ArrayRef<Cut> cuts) {
+  if (model.getOps<dist::ConstraintOp>().empty())
+    return;
+  const DimClasses classes(
+      model, [](const Factor &factor) { return factor.kind != FactorKind::Whole; },
+      findFreeValues(model));
+  const Axis time = *layouts.timeAxis();
+  for (dist::ConstraintOp constraint : model.getOps<dist::ConstraintOp>()) {
+    Layout layout = layouts.get(constraint);
+    for (auto [dim, axes] : llvm::enumerate(layout.dims))
+      for (const Cut &cut : cuts)
+        if (classes.of(constraint, dim) == classes.of(cut.input, cut.dim) && !layout.uses(time)) {
+          const Axes before = layouts.get(cut.input).dims[cut.dim];
+          axes.insert(std::mismatch(axes.begin(), axes.end(), before.begin(), before.end()).first,
+                      time);
+        }
+    constraint.setLayoutAttr(layouts.toAttr(layout));
+    constraint.removeFactorsAttr();
+  }
 }
 
 namespace {
@@ -43,6 +75,7 @@ struct SplitMicrobatches : ModelPass<impl::SplitMicrobatchesPassBase<SplitMicrob
                                  " adds a loss whose gradient depends on the whole batch, so the "
                                  "model cannot run one microbatch at a time",
                              useOneMicrobatch.str() + ", or turn that key off"});
+    dropConstraintsWithoutMesh(model);
     if (Status status = addAxis(parts); !status.ok())
       return emitError(UnknownLoc::get(&getContext()), status.error());
 
@@ -50,6 +83,7 @@ struct SplitMicrobatches : ModelPass<impl::SplitMicrobatchesPassBase<SplitMicrob
     auto builder = OpBuilder::atBlockBegin(&model.front());
     std::optional<int64_t> batch;
     int64_t examples = 1; // On a rank.
+    SmallVector<Cut> cuts;
     for (NamedTensor input : NamedTensor::all(model)) {
       ArrayRef<int64_t> shape = input.view().getShape();
       if (!input.isInput() || shape.empty())
@@ -61,19 +95,21 @@ struct SplitMicrobatches : ModelPass<impl::SplitMicrobatchesPassBase<SplitMicrob
         continue;
       examples = std::max(examples, layout.localShape(shapeOf(input.value()))[*dim]);
       layout.dims[*dim].push_back(*layouts.timeAxis());
+      cuts.push_back({input.value(), *dim});
       // A barrier that is there already reads the whole batch on purpose.
-      auto users =
-          llvm::filter_to_vector(input.value().getUsers(), std::not_fn(llvm::IsaPred<BarrierOp>));
+      auto users = llvm::filter_to_vector(input.value().getUsers(), [](Operation *user) {
+        return !isBarrier(user) || isConstraint(user);
+      });
       if (users.empty())
         continue;
       builder.setInsertionPoint(
           *llvm::min_element(users, std::mem_fn(&Operation::isBeforeInBlock)));
-      Value share = BarrierOp::create(builder, builder.getInsertionPoint()->getLoc(),
-                                      input.value().getType(), input.value(), int64_t(1));
+      Value share = FenceOp::create(builder, builder.getInsertionPoint()->getLoc(), input.value());
       layouts.set(share, layout);
       for (Operation *user : users)
         user->replaceUsesOfWith(input.value(), share);
     }
+    splitConstraints(model, layouts, cuts);
     splitFixedOutputs(model, layouts, batch);
     warnOfPadding(examples, parts);
     return success();

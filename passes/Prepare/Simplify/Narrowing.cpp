@@ -2,6 +2,7 @@
 
 #include "Sensitivity.h"
 
+#include "kerf/Dialect/Constraints.h"
 #include "kerf/Dialect/Pinned.h"
 
 namespace kerf {
@@ -22,8 +23,12 @@ bool hasNarrowWeights(func::FuncOp model) {
   });
 }
 
+bool takesAnyFloat(Operation *op) {
+  return isa_and_nonnull<KerfDialect>(op->getDialect()) || isConstraint(op);
+}
+
 Type floatTypeOf(Operation *op) {
-  if (!isa_and_nonnull<KerfDialect>(op->getDialect()) || isa<SplatOp>(op))
+  if (!takesAnyFloat(op) || isa<SplatOp>(op))
     return {};
   for (Value value : isCast(op) ? ValueRange(op->getResults()) : ValueRange(op->getOperands()))
     if (isa<FloatType>(elementTypeOf(value)))

@@ -23,6 +23,9 @@ bool isCast(Operation *op);
 /// Whether each element of the result is a copy of one of an operand's.
 bool onlyMoves(Operation *op);
 
+/// Whether `op` stays valid if all its floats get another type.
+bool takesAnyFloat(Operation *op);
+
 /// Whether some weight has 16 bits. Such a model has already chosen what it keeps in f32.
 bool hasNarrowWeights(func::FuncOp model);
 

@@ -131,7 +131,7 @@ private:
         clamp(splat);
       if (!narrows)
         retype(splat, types.getF32Type());
-    } else if (!isa_and_nonnull<KerfDialect>(op->getDialect())) {
+    } else if (!takesAnyFloat(op)) {
       for (OpOperand &operand : op->getOpOperands())
         if (Type element = original.lookup(operand.get()))
           castOperand(operand, element);

@@ -6,6 +6,7 @@
 
 #include "ModelPass.h"
 
+#include "kerf/Dialect/Constraints.h"
 #include "kerf/Dialect/TensorBuilder.h"
 
 #include <set>
@@ -57,8 +58,9 @@ static bool comesFromParameters(Value value, unsigned dim, bool &foundOne, unsig
   });
 }
 
-static Value computePart(OpBuilder &builder, Value value, unsigned dim, int64_t start,
-                         int64_t size) {
+/// Adds the ops that it copies to `divided`.
+static Value computePart(OpBuilder &builder, Value value, unsigned dim, int64_t start, int64_t size,
+                         DenseSet<Operation *> &divided) {
   Operation *op = value.getDefiningOp();
   if (!op)
     return TensorBuilder(builder, value.getLoc()).slice(value, dim, start, size);
@@ -66,7 +68,8 @@ static Value computePart(OpBuilder &builder, Value value, unsigned dim, int64_t 
   SmallVector<Value> operands = op->getOperands();
   for (auto [index, operand] : llvm::enumerate(operands))
     if (std::optional<unsigned> inner = rule.dimOf(index, rule.tensors.back()[dim]))
-      operand = computePart(builder, operand, *inner, start, size);
+      operand = computePart(builder, operand, *inner, start, size, divided);
+  divided.insert(op);
   SmallVector<int64_t> shape(shapeOf(value));
   shape[dim] = size;
   Operation *part = builder.clone(*op);
@@ -77,6 +80,7 @@ static Value computePart(OpBuilder &builder, Value value, unsigned dim, int64_t 
 
 static void hoistSlices(func::FuncOp model) {
   OpBuilder builder(model.getContext());
+  DenseSet<Operation *> divided;
   for (Operation &op : model.front()) {
     if (op.getNumResults() != 1)
       continue;
@@ -93,10 +97,11 @@ static void hoistSlices(func::FuncOp model) {
     for (Operation *user : slices) {
       auto slice = cast<SliceOp>(user);
       slice.replaceAllUsesWith(
-          computePart(builder, fused, *dim, slice.getStart(), shapeOf(slice)[*dim]));
+          computePart(builder, fused, *dim, slice.getStart(), shapeOf(slice)[*dim], divided));
     }
   }
-  eraseDeadOps(model);
+  // Each part has a copy of a constraint that was on the whole.
+  eraseDeadOps(model, [&](Operation *op) { return divided.contains(op) && isConstraint(op); });
 }
 
 static LogicalResult splitParameters(func::FuncOp model) {

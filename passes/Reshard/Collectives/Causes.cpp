@@ -1,15 +1,22 @@
 #include "Causes.h"
 
+#include "kerf/Dialect/Constraints.h"
 #include "kerf/Support/Wording.h"
 
 #include <set>
 
 namespace kerf {
 
+/// The model has no barriers but its constraints, so the user knows only what the others pass on.
+static bool isHidden(Operation *op) { return isBarrier(op) && !isModelsConstraint(op); }
+
 static std::string nameOf(Operation *op) {
-  // The model has no barriers, so the user knows only what they pass on.
-  while (isa<BarrierOp>(op) && op->getOperand(0).getDefiningOp())
+  while (isHidden(op) && op->getOperand(0).getDefiningOp())
     op = op->getOperand(0).getDefiningOp();
+  if (isHidden(op))
+    return "the barrier";
+  if (auto place = isConstraint(op) ? op->getLoc()->findInstanceOf<FileLineColLoc>() : nullptr)
+    return "the constraint on line " + std::to_string(place.getLine());
   if (op->hasTrait<OpTrait::IsTerminator>())
     return "the output";
   if (auto elementwise = dyn_cast<ElementwiseOp>(op))
@@ -21,6 +28,8 @@ static std::string nameOf(Operation *op) {
 static std::string describe(const std::optional<Origin> &origin) {
   if (!origin)
     return "";
+  if (origin->constraint)
+    return " (" + nameOf(origin->constraint) + " asks for that)";
   if (!origin->tensor)
     return " (sequence parallelism splits the tokens)";
   return " (" + origin->chooser.str() + (origin->tensor->isOutput() ? " places " : " splits ") +
@@ -32,8 +41,10 @@ static std::string advise(ArrayRef<std::optional<Origin>> sides) {
   SetVector<std::string, std::vector<std::string>, std::set<std::string>> entries, tensors;
   bool isSequence = false;
   for (const std::optional<Origin> &origin : sides) {
-    isSequence |= origin && !origin->tensor;
-    if (origin && origin->isEntry())
+    isSequence |= origin && !origin->tensor && !origin->constraint;
+    if (origin && origin->constraint)
+      entries.insert(nameOf(origin->constraint));
+    else if (origin && origin->isEntry())
       entries.insert(origin->chooser.str());
     else if (origin && origin->tensor && !origin->tensor->isInput())
       tensors.insert(quote(origin->tensor->name()));
@@ -84,7 +95,7 @@ Cause causeOfPending(Operation *op, const Layout &result, const Origins &origins
 Cause causeOfMove(Value value, const Layout &from, const Layout &to, Operation *user,
                   const Origins &origins) {
   const Mesh &mesh = origins.layouts.mesh();
-  while (isa<BarrierOp>(user) && !user->use_empty())
+  while (isHidden(user) && !user->use_empty())
     user = *user->user_begin();
   std::optional<NamedTensor> tensor = NamedTensor::of(value);
   const std::string subject =
@@ -115,10 +126,39 @@ Cause causeOfMove(Value value, const Layout &from, const Layout &to, Operation *
     return (time && overlaps(wanted, *time) ? layout : withoutTime(layout, origins.layouts))
         .str(mesh);
   };
+  // A constraint that the sentence names already is not named again.
+  auto explain = [&](const std::optional<Origin> &origin, Operation *named) {
+    return origin && named && origin->constraint == named ? "" : describe(origin);
+  };
   return {location,
-          subject + " is " + show(from) + describe(has) + ", but " + nameOf(user) + " needs " +
-              show(to) + (isWhole ? ", since it reads all of that dimension" : describe(needs)),
+          subject + " is " + show(from) + explain(has, value.getDefiningOp()) + ", but " +
+              nameOf(user) + " needs " + show(to) +
+              (isWhole ? ", since it reads all of that dimension" : explain(needs, user)),
           advise({has, needs})};
+}
+
+Cause causeOfCompleting(Cause pending, const Layout &from, const Layout &to, Operation *user,
+                        const Origins &origins) {
+  if (isModelsConstraint(user) && from.completed() != to)
+    pending.why += ", and " + nameOf(user) + " needs " +
+                   withoutTime(to, origins.layouts).str(origins.layouts.mesh());
+  return pending;
+}
+
+Cause causeOfBucket(dist::BucketOp bucket) {
+  switch (bucket.getTraffic()) {
+  case Traffic::ForwardWeights:
+    return {bucket.getLoc(),
+            "fsdp stores this block's weights in shards, and the forward pass needs them"};
+  case Traffic::BackwardWeights:
+    return {
+        bucket.getLoc(),
+        "fsdp freed this block's weights after the forward pass, and the backward pass needs them"};
+  case Traffic::Gradients:
+    return {bucket.getLoc(),
+            "each rank has a term of this block's gradients, from its own share of the tokens"};
+  }
+  llvm_unreachable("every kind is handled");
 }
 
 void warnOfWholeGather(Value value, const Layout &from, const Layout &to, const Cause &cause,

@@ -23,6 +23,12 @@ Cause causeOfPending(Operation *op, const Layout &result, const Origins &origins
 Cause causeOfMove(Value value, const Layout &from, const Layout &to, Operation *user,
                   const Origins &origins);
 
+/// `pending`, and the constraint too if `user` is one that asks for more than the reduction.
+Cause causeOfCompleting(Cause pending, const Layout &from, const Layout &to, Operation *user,
+                        const Origins &origins);
+
+Cause causeOfBucket(dist::BucketOp bucket);
+
 /// For a change of layout that passes through the whole tensor, which neither side wants.
 void warnOfWholeGather(Value value, const Layout &from, const Layout &to, const Cause &cause,
                        const LayoutTable &layouts);

@@ -2,6 +2,7 @@
 
 #include "BackwardSlice.h"
 
+#include "kerf/Dialect/Constraints.h"
 #include "kerf/Dialect/Roles.h"
 #include "kerf/Dialect/Statistics.h"
 
@@ -89,17 +90,19 @@ void Origins::noteSequence(Operation *op, const OpSplit &split) {
     }
 }
 
-void Origins::addBucket(BarrierOp barrier) {
-  Value weight = weightOf.lookup(barrier);
+void Origins::addBucket(dist::BucketOp bucket) {
+  Value weight = weightOf.lookup(bucket);
   Known known;
   for (unsigned index : llvm::seq(layouts.mesh().numAxes()))
     if (std::optional<Origin> origin =
-            findUpstream(weight ? weight : barrier.getInput(), layouts.mesh().axis(index)))
+            findUpstream(weight ? weight : bucket.getInput(), layouts.mesh().axis(index)))
       known.emplace_back(index, *origin);
-  ops[barrier] = std::move(known);
+  ops[bucket] = std::move(known);
 }
 
 std::optional<Origin> Origins::ofOp(Operation *op, ArrayRef<Axis> axes) const {
+  if (isModelsConstraint(op))
+    return Origin{.constraint = op};
   auto known = ops.find(op);
   return known == ops.end() ? std::nullopt : find(known->second, axes);
 }
@@ -134,10 +137,17 @@ std::optional<Origin> Origins::findDownstream(Value value, ArrayRef<Axis> axes,
       if (user->hasTrait<OpTrait::IsTerminator>())
         if (std::optional<Origin> origin = ofResult(use.getOperandNumber(), axes))
           return origin;
+      if (isModelsConstraint(user)) {
+        // Propagation carries nothing else back through it.
+        if (usesAny(layouts.get(user->getResult(0)), axes))
+          return ofOp(user, axes);
+        continue;
+      }
       for (Value other : llvm::reverse(user->getOperands())) {
         // Through the casts and the gathers that lie between a weight and its layer.
         while (other.getDefiningOp() && other.getDefiningOp()->getNumOperands() == 1 &&
-               !ops.contains(other.getDefiningOp()))
+               !ops.contains(other.getDefiningOp()) &&
+               !(isModelsConstraint(other.getDefiningOp()) && usesAny(layouts.get(other), axes)))
           other = other.getDefiningOp()->getOperand(0);
         if (std::optional<Origin> origin = findUpstream(other, axes);
             origin && (!onlyEntries || (origin->isEntry() && isa<BlockArgument>(other))))

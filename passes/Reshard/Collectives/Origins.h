@@ -12,9 +12,11 @@
 namespace kerf {
 
 struct Origin {
-  /// The argument or result whose layout was chosen. With none, it is sequence parallelism.
+  /// The argument or result whose layout was chosen. With none, it is a constraint, or else
+  /// sequence parallelism.
   std::optional<NamedTensor> tensor;
   StringRef chooser; ///< "the tp solver"
+  Operation *constraint = nullptr;
 
   bool isEntry() const { return chooser.starts_with(layoutMapEntry); }
 };
@@ -29,8 +31,8 @@ public:
 
   /// Ops are added in order, before their operands and their layouts are changed.
   void add(Operation *op, const OpSplit &split, IsSplit isSplit);
-  /// For a barrier that gathers a weight, or that reduces its gradient to the weight's layout.
-  void addBucket(BarrierOp barrier);
+  /// For a bucket that gathers a weight, or that reduces its gradient to the weight's layout.
+  void addBucket(dist::BucketOp bucket);
 
   /// Why one of `axes` splits the work of an op.
   std::optional<Origin> ofOp(Operation *op, ArrayRef<Axis> axes) const;

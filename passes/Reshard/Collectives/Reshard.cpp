@@ -12,6 +12,7 @@
 #include "ModelPass.h"
 #include "OpSplit.h"
 
+#include "kerf/Dialect/Constraints.h"
 #include "kerf/Layout/ReshardPlanner.h"
 #include "kerf/Support/ErrorCode.h"
 
@@ -42,11 +43,11 @@ public:
     for (Operation &op : model.front().without_terminator()) {
       builder.setInsertionPoint(&op);
       partition(&op);
-      for (StringRef hint : {attr::confine, attr::fixed, attr::carry, attr::bucket})
+      for (StringRef hint : {attr::confine, attr::fixed, attr::carry})
         op.removeDiscardableAttr(hint);
     }
     partitionResults();
-    eraseDeadOps(model);
+    eraseDeadOps(model, isConstraint);
     return failure(mixesMicrobatches);
   }
 
@@ -72,8 +73,8 @@ private:
     std::optional<ShardingRule> rule = getShardingRule(op);
     if (!rule)
       return replicate(op);
-    if (auto bucket = op->getAttrOfType<ArrayAttr>(attr::bucket); bucket && isa<BarrierOp>(op))
-      return moveInBucket(cast<BarrierOp>(op), bucket);
+    if (auto bucket = dyn_cast<dist::BucketOp>(op))
+      return moveInBucket(bucket);
     if (op->getNumResults() == 1 && (rule->isExpansion() || free.contains(op->getResult(0)))) {
       tensors[op->getResult(0)].isRecomputed = true;
       return;
@@ -99,20 +100,22 @@ private:
         operand.set(demand(operand.get(), split.layoutOf(operand.getOperandNumber()), op));
   }
 
-  /// Brings a barrier's operand to the barrier's layout, by collectives that nothing else shares.
-  void moveInBucket(BarrierOp barrier, ArrayAttr bucket) {
-    Tensor &result = tensors[barrier];
-    const Tensor &input = tensors[barrier.getInput()];
+  /// Brings a bucket's operand to the bucket's layout, by collectives that nothing else shares.
+  void moveInBucket(dist::BucketOp bucket) {
+    Tensor &result = tensors[bucket];
+    const Tensor &input = tensors[bucket.getInput()];
     const Layout &to = result.actual = result.propagated,
                  &from = input.isRecomputed ? to : input.source();
-    origins.addBucket(barrier);
-    Value value = demand(barrier.getInput(), from, barrier);
-    Operation *before = barrier->getPrevNode();
-    barrier.getInputMutable().assign(
-        convert(value, from, to, {barrier.getLoc(), cast<StringAttr>(bucket[1]).str()}));
-    for (Operation *op = barrier->getPrevNode(); op != before; op = op->getPrevNode())
-      op->setDiscardableAttr(attr::bucket, bucket);
-    annotate(barrier, to);
+    origins.addBucket(bucket);
+    Value value = demand(bucket.getInput(), from, bucket);
+    Operation *before = bucket->getPrevNode();
+    const Cause cause = causeOfBucket(bucket);
+    bucket.getInputMutable().assign(convert(value, from, to, cause));
+    for (Operation *op = bucket->getPrevNode(); op != before; op = op->getPrevNode())
+      op->setDiscardableAttr(
+          attr::bucket,
+          builder.getArrayAttr({bucket.getBlockAttr(), builder.getStringAttr(cause.why)}));
+    annotate(bucket, to);
   }
 
   void replicate(Operation *op) {
@@ -145,6 +148,11 @@ private:
   }
 
   OpSplit chooseSplit(Operation *op, const ShardingRule &rule) {
+    if (isConstraint(op)) {
+      OpSplit split(rule);
+      split.adopt(rule.numOperands, tensors[op->getResult(0)].propagated);
+      return split;
+    }
     unsigned count = rule.tensors.size();
     SmallVector<OpSplit, 2> candidates;
     // Carrying a sum on comes first and then the results, which is how ties are broken.
@@ -283,8 +291,8 @@ private:
     } else {
       const Layout &from = layout == tensor.propagated ? tensor.actual : tensor.source();
       bool isPending = !from.pending.empty() && tensor.pendingCause;
-      Cause cause =
-          isPending ? *tensor.pendingCause : causeOfMove(value, from, layout, user, origins);
+      Cause cause = isPending ? causeOfCompleting(*tensor.pendingCause, from, layout, user, origins)
+                              : causeOfMove(value, from, layout, user, origins);
       version = convert(demand(value, from, user), from, layout, cause);
     }
     tensor.versions.emplace_back(layout, version);

@@ -10,6 +10,7 @@
 #include "Decomposition.h"
 #include "ModelPass.h"
 
+#include "kerf/Dialect/Constraints.h"
 #include "kerf/Dialect/Roles.h"
 
 #include <deque>
@@ -33,7 +34,8 @@ public:
       addTensor(argument, bool(NamedTensor::of(argument)->get(attr::fixed)));
     for (Operation &op : model.front().without_terminator()) {
       for (Value result : op.getResults())
-        addTensor(result, /*isFixed=*/free.contains(result) || op.hasAttr(attr::fixed));
+        addTensor(result, /*isFixed=*/free.contains(result) || op.hasAttr(attr::fixed) ||
+                              isConstraint(&op));
       if (std::optional<ShardingRule> rule = getShardingRule(&op)) {
         auto ids =
             llvm::map_to_vector(llvm::seq<unsigned>(rule->tensors.size()),
@@ -145,8 +147,8 @@ private:
 
   void spread(const Link &link, unsigned factor) {
     const Factor &traits = link.rule.factors[factor];
-    // A bucket's barrier is where one layout ends and another begins.
-    if (traits.kind == FactorKind::Whole || link.op->hasAttr(attr::bucket))
+    // A bucket is where one layout ends and another begins.
+    if (traits.kind == FactorKind::Whole || isa<dist::BucketOp>(link.op))
       return;
     SmallVector<std::pair<Tensor *, unsigned>, 4> members;
     Axes longest;
@@ -206,9 +208,15 @@ struct Propagate : ModelPass<impl::PropagatePassBase<Propagate>> {
       propagation.run();
       const FailureOr<bool> changed =
           round < maxRounds ? propagation.decomposeComposites() : FailureOr<bool>(false);
-      if (failed(changed) || !*changed)
-        return success(succeeded(changed));
+      if (failed(changed))
+        return failure();
+      if (!*changed)
+        break;
     }
+    // A constraint on a value that nothing reads has had its say, and the value is not computed.
+    if (!model.getOps<dist::ConstraintOp>().empty())
+      eraseDeadOps(model, isConstraint);
+    return success();
   }
 };
 

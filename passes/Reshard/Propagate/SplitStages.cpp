@@ -11,6 +11,7 @@
 #include "Signature.h"
 #include "StageBoundaries.h"
 
+#include "kerf/Dialect/Constraints.h"
 #include "kerf/Dialect/LayoutTable.h"
 #include "kerf/Dialect/Stages.h"
 
@@ -49,7 +50,7 @@ public:
           cloneOnto(stage, op);
       }
     }
-    eraseDeadOps(model);
+    eraseDeadOps(model, isConstraint);
   }
 
 private:

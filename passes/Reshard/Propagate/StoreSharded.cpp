@@ -1,7 +1,7 @@
 // Afterwards `fsdp` splits the storage of every weight, and each block reads its weights through
-// barriers that bring them back to the layouts that propagation found.
+// buckets that bring them back to the layouts that propagation found.
 //
-//   %w [tp, _]   =>   %w [tp * fsdp, _], and in each block that reads it, barrier %w [tp, _]
+//   %w [tp, _]   =>   %w [tp * fsdp, _], and in each block that reads it, bucket %w [tp, _]
 
 #include "Blocks.h"
 #include "ModelPass.h"
@@ -51,6 +51,10 @@ static void storeSharded(func::FuncOp model, const LayoutTable &layouts, Axis fs
     if (auto only = weight.hasOneUse() ? dyn_cast<ElementwiseOp>(*weight.user_begin()) : nullptr;
         only && only.getFunction() == Function::Cast && bytesOf(only) < bytesOf(weight))
       layouts.set(shard = only, stored);
+    // A constraint that names `fsdp` says how the weight is stored.
+    if (auto only = shard.hasOneUse() ? dyn_cast<dist::ConstraintOp>(*shard.user_begin()) : nullptr;
+        only && layouts.get(only) == stored)
+      shard = only;
     usedLayouts[shard] = layouts.toAttr(used);
   }
 

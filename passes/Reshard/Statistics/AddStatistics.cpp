@@ -178,7 +178,7 @@ private:
 
   static bool mayMakeNan(Value value) {
     Operation *op = value.getDefiningOp();
-    if (isa<BarrierOp, dist::TransferOp, dist::SumStagesOp>(op) ||
+    if (isBarrier(op) || isa<dist::TransferOp, dist::SumStagesOp>(op) ||
         isKind(op, {OpKind::Broadcast, OpKind::Movement}) || definedBy(value, Function::Cast))
       return false;
     const std::optional<double> number = splatValue(value);

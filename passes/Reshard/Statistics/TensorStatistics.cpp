@@ -89,7 +89,7 @@ Value Figures::finish() {
   for (auto &[stage, own] : ofStage) {
     // Each group is completed by itself, where its tensors are.
     for (Value &vector : own)
-      vector = BarrierOp::create(builder, b.location, vector.getType(), vector, int64_t(0));
+      vector = FenceOp::create(builder, b.location, vector);
     Value joined = concatInGroups(b, own, 0);
     if (layouts.stageAxis())
       joined = dist::SumStagesOp::create(

@@ -11,6 +11,7 @@
 #include "Trainable.h"
 
 #include "kerf/Dialect/Backward.h"
+#include "kerf/Dialect/Constraints.h"
 #include "kerf/Dialect/LayoutTable.h"
 #include "kerf/Dialect/Stages.h"
 #include "kerf/Dialect/Statistics.h"
@@ -126,7 +127,10 @@ private:
     };
     Backward b(builder, op->getLoc(), incomingOf, getSaved);
     for (auto [index, operand] : llvm::enumerate(op->getOperands())) {
-      Value term = trained.contains(operand) ? rule.gradient(b, index) : Value();
+      // A constraint would complete a weight's gradient before its block's bucket can.
+      Value term = !trained.contains(operand)                         ? Value()
+                   : isConstraint(op) && saved.isFromWeights(operand) ? b.incoming
+                                                                      : rule.gradient(b, index);
       if (!term)
         continue;
       if (term.getType() != operand.getType())
@@ -165,10 +169,8 @@ private:
         });
     if (read == layouts.get(input))
       return copy;
-    auto gathered = BarrierOp::create(builder, input.getLoc(), input.getType(), copy, int64_t(-1));
-    layouts.set(gathered, read);
-    gathered->setDiscardableAttr(attr::fixed, builder.getUnitAttr());
-    return gathered;
+    return dist::ConstraintOp::create(builder, input.getLoc(), copy, layouts.toAttr(read),
+                                      /*implicit=*/true);
   }
 
   /// Reduces a gradient as soon as it is whole, so that this overlaps the rest of the pass.

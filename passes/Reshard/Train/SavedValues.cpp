@@ -1,10 +1,11 @@
 #include "SavedValues.h"
 
+#include "kerf/Dialect/Constraints.h"
 #include "kerf/Dialect/LayoutTable.h"
 
 namespace kerf {
 
-static bool isGather(Operation *op) { return op->hasAttr(attr::bucket); }
+static bool isGather(Operation *op) { return isa<dist::BucketOp>(op); }
 
 SavedValues::SavedValues(func::FuncOp model, const Blocks &blocks, OpBuilder &builder,
                          Recompute recompute, ReshardAfterForward regather)
@@ -45,7 +46,7 @@ bool SavedValues::isRecomputed(Operation *op, Recompute recompute) const {
     return isKind(
         op, {OpKind::Elementwise, OpKind::Broadcast, OpKind::Movement, OpKind::Normalization});
   case Recompute::Full:
-    return isPure(op) && op->getNumRegions() == 0;
+    return (isPure(op) || isConstraint(op)) && op->getNumRegions() == 0;
   }
   return false;
 }
@@ -91,8 +92,7 @@ Value SavedValues::operandOfCopy(Value value) {
     return get(value);
   if (Value barrier = barriers.lookupOrNull(value))
     return barrier;
-  // Negative, unlike the forward pass's.
-  auto barrier = BarrierOp::create(builder, value.getLoc(), value.getType(), value, -1 - block);
+  auto barrier = RematOp::create(builder, value.getLoc(), value.getType(), value, block);
   LayoutTable layouts(barrier);
   layouts.set(barrier, layouts.get(value));
   barrier->setDiscardableAttr(attr::fixed, builder.getUnitAttr());

@@ -20,6 +20,7 @@ public:
   Value get(Value value);
   /// The same, but nothing that the forward pass gathered or computed from it is shared either.
   Value getApart(Value value) { return operandOfCopy(value); }
+  bool isFromWeights(Value value) const { return weightValues.contains(value); }
 
 private:
   bool isRecomputed(Operation *op, Recompute recompute) const;

@@ -56,13 +56,14 @@ func.func private @f(tensor<4xf32> {dist.layout = #dist.layout<[tp]>})
 
 // -----
 
-// expected-error @+1 {{'dist.layout' needs one layout for each result}}
-module attributes {dist.layout = #dist.layout<[]>} {
+func.func @f() {
+  // expected-error @+1 {{'dist.layout' needs one layout for each result}}
+  return {dist.layout = #dist.layout<[]>}
 }
 
 // -----
 
-// expected-error @+1 {{unknown or malformed attribute 'dist.mesh'}}
+// expected-error @+1 {{unknown attribute 'dist.mesh'; here the attributes are dist.local, dist.rank}}
 func.func private @f() attributes {dist.mesh = #dist.mesh<tp = 2>}
 
 // -----
@@ -81,4 +82,22 @@ module attributes {dist.mesh = #dist.mesh<tp = -1>} {
 
 // expected-error @+1 {{axis 'tp' takes the mesh past}}
 module attributes {dist.mesh = #dist.mesh<dp = 2, tp = 9223372036854775807>} {
+}
+
+// -----
+
+// expected-error @+1 {{'dist.stage' must be an i64 below}}
+func.func private @f(tensor<4xf32> {dist.stage = -1})
+
+// -----
+
+// expected-error @+1 {{'dist.roles' must be a dictionary}}
+module attributes {dist.roles = ["dp"]} {
+}
+
+// -----
+
+func.func @f() {
+  // expected-error @+1 {{'exec.notes' must be a dictionary}}
+  return {exec.notes = 1}
 }

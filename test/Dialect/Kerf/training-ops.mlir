@@ -6,8 +6,12 @@ func.func @f(%x: !t, %i: tensor<2x4xi64>) {
   %0 = kerf.detach %x : !t
   // CHECK: kerf.dropout %arg0 rate 1.000000e-01
   %1 = kerf.dropout %x rate 0.1 : !t
-  // CHECK: kerf.barrier %arg0 id -3
-  %2 = kerf.barrier %x id -3 : !t
+  // CHECK: kerf.remat %arg0 block 3
+  %2 = kerf.remat %x block 3 : !t
+  // CHECK: kerf.fence %arg0 :
+  %plain = kerf.fence %x : !t
+  // CHECK: kerf.fence %arg0 tag 7 :
+  %tagged = kerf.fence %x tag 7 : !t
   // CHECK: kerf.scatter_add "bsd,bs->vd" %arg0[%arg1]
   %3 = kerf.scatter_add "bsd,bs->vd" %x[%i] : (!t, tensor<2x4xi64>) -> tensor<9x8xf32>
   // CHECK: kerf.attention_grad %arg0, %arg0, %arg0, %arg0, %arg0 scale 5.000000e-01 causal window 2

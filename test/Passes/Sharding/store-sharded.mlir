@@ -5,11 +5,11 @@
 // CHECK:      func.func @main
 // CHECK-SAME: tensor<5x8xf32> {dist.layout = #dist.layout<[_, fsdp]>, dist.seed = "the fsdp axis"
 // CHECK-SAME: tensor<8x5xf32> {dist.layout = #dist.layout<[fsdp, _]>
-// CHECK:      kerf.barrier %arg1 id [[FIRST:[0-9]+]] {{.*}}dist.layout = #dist.layout<[_, _]>
-// CHECK:      kerf.barrier %arg2 id [[FIRST]]
-// CHECK-NOT:  id [[FIRST]]
-// CHECK:      kerf.barrier %arg3 id [[SECOND:[0-9]+]]
-// CHECK:      kerf.barrier %arg4 id [[SECOND]]
+// CHECK:      dist.bucket %arg1 block [[FIRST:[0-9]+]] for forward_weights {{.*}}dist.layout = #dist.layout<[_, _]>
+// CHECK:      dist.bucket %arg2 block [[FIRST]]
+// CHECK-NOT:  block [[FIRST]]
+// CHECK:      dist.bucket %arg3 block [[SECOND:[0-9]+]]
+// CHECK:      dist.bucket %arg4 block [[SECOND]]
 !x = tensor<2x8xf32>
 !h = tensor<2x5xf32>
 !up = tensor<5x8xf32>

@@ -10,9 +10,9 @@
 // CHECK-NOT:  tanh
 // CHECK:      kerf.einsum "bf,bd->fd" %{{.+}}, %arg0
 
-// The barrier keeps the second product from being merged with the first.
+// The remat keeps the second product from being merged with the first.
 // FULL:      kerf.elementwise tanh
-// FULL:      %[[X:.+]] = kerf.barrier %arg0
+// FULL:      %[[X:.+]] = kerf.remat %arg0
 // FULL-NEXT: %[[H:.+]] = kerf.einsum "bd,fd->bf" %[[X]], %arg1
 // FULL-NEXT: kerf.elementwise tanh %[[H]]
 

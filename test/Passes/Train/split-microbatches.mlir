@@ -1,7 +1,7 @@
 // RUN: kerf-opt %s --kerf-split-microbatches=count=3 | FileCheck %s
 
 // CHECK:      #dist.mesh<microbatch = 3, dp = 2>
-// CHECK:      %[[SHARE:.+]] = kerf.barrier %arg0 id 1 {dist.layout = #dist.layout<[dp * microbatch, _]>}
+// CHECK:      %[[SHARE:.+]] = kerf.fence %arg0 {dist.layout = #dist.layout<[dp * microbatch, _]>}
 // CHECK-NEXT: kerf.einsum "bd,fd->bf" %[[SHARE]], %arg1
 module attributes {dist.mesh = #dist.mesh<dp = 2>} {
   func.func @main(%x: tensor<12x8xf32> {kerf.input = "x", dist.layout = #dist.layout<[dp, _]>},

@@ -52,7 +52,8 @@ CASES |= {
     "softmax": "%y = kerf.softmax %a dims [0] : !t",
     "rms norm": "%y = kerf.norm %a dims [1] eps 1.0e-2 : !t",
     "layer norm": "%y = kerf.norm centered %a dims [0] eps 1.0e-2 : !t",
-    "barrier": "%y = kerf.barrier %a id 0 : !t",
+    "fence": "%y = kerf.fence %a : !t",
+    "remat": "%y = kerf.remat %a block 0 : !t",
     "attention with a trained mask": SQUARE
     + TWO_ROWS
     + ATTENTION.format(',st->gse" %q, %b, %v mask %bias scale 0.5', ", tensor<2x4xF>"),

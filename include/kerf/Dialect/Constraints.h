@@ -1,0 +1,20 @@
+// What the passes ask of dist.constraint.
+
+#ifndef KERF_DIALECT_CONSTRAINTS_H
+#define KERF_DIALECT_CONSTRAINTS_H
+
+#include "kerf/Dialect/Dist.h"
+
+namespace kerf {
+
+inline bool isConstraint(Operation *op) { return isa<dist::ConstraintOp>(op); }
+
+/// Whether `op` is a constraint that the model has, or the gradient of one.
+inline bool isModelsConstraint(Operation *op) {
+  auto constraint = dyn_cast<dist::ConstraintOp>(op);
+  return constraint && !constraint.getImplicit();
+}
+
+} // namespace kerf
+
+#endif // KERF_DIALECT_CONSTRAINTS_H

@@ -1,0 +1,22 @@
+#loc2 = loc("<stdin>":6:19)
+#loc3 = loc("<stdin>":6:46)
+#loc4 = loc("<stdin>":7:19)
+#loc5 = loc("<stdin>":7:64)
+module attributes {kerf.version = 1 : i64} {
+  func.func @main(%arg0: tensor<4x4x8xf32> {kerf.input = "x"} loc("<stdin>":6:19), %arg1: tensor<16x8xf32> {kerf.param = "layers.0.up"} loc("<stdin>":6:46), %arg2: tensor<8x16xf32> {kerf.param = "layers.0.down"} loc("<stdin>":7:19), %arg3: tensor<16x8xf32> {kerf.param = "layers.1.head"} loc("<stdin>":7:64)) -> (tensor<4x4x16xf32> {kerf.output = "logits"}) {
+    %0 = kerf.einsum "bsd,fd->bsf" %arg0, %arg1 : (tensor<4x4x8xf32>, tensor<16x8xf32>) -> tensor<4x4x16xf32> loc(#loc6)
+    %1 = kerf.elementwise tanh %0 : tensor<4x4x16xf32> loc(#loc7)
+    %2 = kerf.barrier %1 id 7 : tensor<4x4x16xf32> loc(#loc7)
+    %3 = kerf.einsum "bsf,df->bsd" %2, %arg2 : (tensor<4x4x16xf32>, tensor<8x16xf32>) -> tensor<4x4x8xf32> loc(#loc8)
+    %4 = kerf.einsum "bsd,vd->bsv" %3, %arg3 : (tensor<4x4x8xf32>, tensor<16x8xf32>) -> tensor<4x4x16xf32> loc(#loc9)
+    return %4 : tensor<4x4x16xf32> loc(#loc10)
+  } loc(#loc1)
+} loc(#loc)
+#loc = loc("<stdin>":5:1)
+#loc1 = loc("<stdin>":6:3)
+#loc6 = loc("layers.0.up")
+#loc7 = loc("layers.0")
+#loc8 = loc("layers.0.down")
+#loc9 = loc("layers.1.head")
+#loc10 = loc("<stdin>":14:5)
+
