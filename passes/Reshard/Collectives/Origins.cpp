@@ -181,6 +181,15 @@ std::optional<Origin> Origins::ofNeed(Operation *user, Value value, const Layout
   if (isOnSequence(value, layout, axes))
     return Origin{};
   if (!user->hasTrait<OpTrait::IsTerminator>()) {
+    // An implicit constraint moves the value before its reader has been added.
+    auto isImplicit = [](Value operand) {
+      auto constraint = operand.getDefiningOp<dist::ConstraintOp>();
+      return constraint && constraint.getImplicit();
+    };
+    if (!ops.contains(user) && llvm::any_of(user->getOperands(), isImplicit))
+      for (Value other : llvm::reverse(user->getOperands()))
+        if (std::optional<Origin> origin = findUpstream(other, axes); origin && !isImplicit(other))
+          return origin;
     // The op may only be on the way to a layer that the map has placed.
     const std::optional<Origin> own = ofOp(user, axes);
     return own || user->getNumResults() == 0
