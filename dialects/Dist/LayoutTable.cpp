@@ -1,6 +1,7 @@
 #include "kerf/Dialect/LayoutTable.h"
 
 #include "kerf/Dialect/Model.h"
+#include "kerf/Layout/AxisRoles.h"
 #include "kerf/Support/Wording.h"
 
 using namespace kerf::dist;
@@ -20,7 +21,7 @@ std::optional<Axis> LayoutTable::timeAxis() const {
 }
 
 std::optional<Axis> LayoutTable::stageAxis() const {
-  std::optional<Axis> axis = ranks.find(pipelineAxis);
+  std::optional<Axis> axis = ranks.find(nameOf(AxisRole::Pipeline));
   return axis && axis->size > 1 ? axis : std::nullopt;
 }
 

@@ -2,6 +2,7 @@
 
 #include "BuiltIn.h"
 
+#include "kerf/Layout/AxisRoles.h"
 #include "kerf/Support/Wording.h"
 
 namespace kerf {
@@ -22,7 +23,9 @@ bool isOn(const CompileOptions &options, const char *key) {
 }
 
 Result<Mesh> inNanotronsOrder(const Mesh &given) {
-  const std::vector<std::string> order{"pp", "dp", "tp"};
+  const std::vector<std::string> order{nameOf(AxisRole::Pipeline).str(),
+                                       nameOf(AxisRole::Data).str(),
+                                       nameOf(AxisRole::Tensor).str()};
   for (auto [index, name] : llvm::enumerate(given.names()))
     if (!llvm::is_contained(order, name) && given.axis(index).size > 1)
       return Error{"the backend 'nanotron' has no mesh axis " + quote(name),
@@ -67,7 +70,7 @@ public:
   LayerCommunication layers(const CompileOptions &options) const override {
     using Layers = LayerCommunication;
     Layers layers{.embedding = Layers::Embedding::ByRows};
-    if (!scatters(options) || !options.mesh.find("tp"))
+    if (!scatters(options) || !options.mesh.find(nameOf(AxisRole::Tensor)))
       return layers;
     layers.row = Layers::Row::ReduceScatter;
     layers.column =

@@ -120,7 +120,7 @@ static Status execute(std::span<const std::string> words, bool &isUsage) {
   // A config may serve both training and a forward pass, so only the flag is refused.
   if (const Mesh &mesh = options.compile.mesh;
       command->execute != trainCommand && !options.compile.train && !options.searches &&
-      !options.model.ends_with(".mlir") && mesh.find("pp").value_or(Axis{0, 1}).size == 1 &&
+      !options.model.ends_with(".mlir") && sizeOf(mesh, &RoleInfo::splitsLayers) == 1 &&
       flags.has("--microbatches")) {
     isUsage = true;
     return Error{"option '--microbatches' is for training and for pipelines",

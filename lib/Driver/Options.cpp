@@ -43,6 +43,18 @@ static OptionField bytesField(std::optional<int64_t> &field) {
   return {set, [&field] { return field ? OrderedJson(*field) : OrderedJson(); }};
 }
 
+static const char *rolesHelp() {
+  static const std::string help = [] {
+    std::vector<std::string> usual;
+    for (const RoleInfo &info : allRoles())
+      if (!info.aliases.empty())
+        usual.push_back(llvm::join(info.aliases, " and ") + " as " + info.name.str());
+    return "The role that each axis acts as, of those that --mesh lists (" +
+           llvm::join(usual, ", ") + "; otherwise the first of two as dp and the last as tp)";
+  }();
+  return help.c_str();
+}
+
 static OptionField rolesField(AxisRoles &field) {
   auto set = [&field](const OptionValue &value) -> Status {
     field.clear();
@@ -90,10 +102,7 @@ static OptionTable ownRows(Options &o) {
        "A shared library with more backends. May be given several times",
        pathsField(o.backendPlugins), OneRun, Option::Repeats},
       {"-o", "PATH", "Where to write", pathField(o.output), OneRun},
-      {"--roles", "AXIS=ROLE,...",
-       "Which of dp, fsdp and tp each axis acts as (batch and data as dp, model and tensor as tp; "
-       "otherwise the first of two as dp and the last as tp)",
-       rolesField(o.roles), OneRun},
+      {"--roles", "AXIS=ROLE,...", rolesHelp(), rolesField(o.roles), OneRun},
       {"--json", "", "Print JSON in place of the tables", switchField(o.json), OneRun},
       {"--html", "FILE", "Also write the plan as a page with pictures", pathField(o.html), OneRun},
       {"--report", "FILE", "Where to write the plan and what the run measured, as JSON",

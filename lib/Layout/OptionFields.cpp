@@ -1,5 +1,6 @@
 #include "kerf/Layout/OptionFields.h"
 
+#include "kerf/Layout/AxisRoles.h"
 #include "kerf/Layout/Schedule.h"
 #include "kerf/Support/Wording.h"
 
@@ -33,6 +34,13 @@ OptionField meshField(Mesh &field) {
     return axes;
   };
   return {set, get};
+}
+
+const char *meshHelp() {
+  static const std::string help = "Named axes, outermost first, such as dp=2,tp=4 (one rank). " +
+                                  describeRoles() +
+                                  ". Any other name means what the layout map says";
+  return help.c_str();
 }
 
 OptionField scheduleField(std::string &field) {

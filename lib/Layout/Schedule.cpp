@@ -5,6 +5,7 @@
 #include "kerf/Support/Wording.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Sequence.h"
 
 #include <map>
 #include <set>
@@ -120,7 +121,7 @@ static Error describeDeadlock(const Schedule &schedule, llvm::ArrayRef<size_t> n
           "move one of the actions that are waited for ahead of the action that holds it up"};
 }
 
-Result<Timeline> Schedule::play(llvm::function_ref<double(Task)> cost) const {
+Result<Timeline> Schedule::play(llvm::function_ref<double(Task)> cost, double latency) const {
   Timeline timeline;
   std::multimap<double, TimedAction> byEnd; // Equal keys keep their order.
   std::map<Action, double> ends;
@@ -139,7 +140,8 @@ Result<Timeline> Schedule::play(llvm::function_ref<double(Task)> cost) const {
         waiting[*before].push_back(rank);
         break;
       }
-      const double start = std::max(clocks[rank], before ? ends[*before] : 0);
+      const bool isSent = before && rankOf(before->task.stage) != rank;
+      const double start = std::max(clocks[rank], before ? ends[*before] + isSent * latency : 0);
       ends[action] = clocks[rank] = start + cost(action.task);
       busy += clocks[rank] - start;
       byEnd.insert({clocks[rank], {action, rank, start, clocks[rank]}});
@@ -156,7 +158,9 @@ Result<Timeline> Schedule::play(llvm::function_ref<double(Task)> cost) const {
   return timeline;
 }
 
-Timeline Schedule::simulate(llvm::function_ref<double(Task)> cost) const { return *play(cost); }
+Timeline Schedule::simulate(llvm::function_ref<double(Task)> cost, double latency) const {
+  return *play(cost, latency);
+}
 
 std::vector<int64_t> Schedule::stagesOf(int64_t rank) const {
   std::vector<int64_t> stages;

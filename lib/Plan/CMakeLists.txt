@@ -20,7 +20,8 @@ kerf_add_library(KerfPlan
     Estimate/Costs.cpp Estimate/Holdings.cpp Estimate/Links.cpp Estimate/Memory.cpp
     Estimate/PeerBuffers.cpp Estimate/Simulate.cpp Estimate/Wires.cpp
     Html/Page.cpp Html/Pictures.cpp
-    Search/Candidates.cpp Search/Search.cpp Search/Sketch.cpp Search/Survey.cpp Search/Workers.cpp
-  LINK KerfBackend KerfDialects KerfPasses KerfPlanOptions KerfTarget)
+    Search/Candidates.cpp Search/Descent.cpp Search/FindBest.cpp Search/Layers.cpp
+    Search/Predictor.cpp Search/Scaling.cpp Search/Search.cpp Search/Workers.cpp
+  LINK KerfBackend KerfDialects KerfPasses KerfPlanOptions KerfRuntimeCPU KerfTarget)
 target_include_directories(KerfPlan PRIVATE .)
 target_link_libraries(KerfPlan PRIVATE KerfAnalysis)

@@ -1,6 +1,6 @@
 #include "kerf/Plan/Planning.h"
 
-#include "kerf/Dialect/Dist.h"
+#include "kerf/Layout/AxisRoles.h"
 #include "kerf/Support/ErrorCode.h"
 
 #include <chrono>
@@ -43,7 +43,7 @@ static Status planAsGiven(ModuleOp module, const CompileOptions &options, Report
 Status planModel(OwningOpRef<ModuleOp> &module, CompileOptions &options, Report &report,
                  const PlanHooks &hooks, const Cluster &cluster) {
   const bool hasTable = Schedule::isFile(options.schedule);
-  if (options.microbatches != 0 || !options.mesh.find(pipelineAxis) || hasTable) {
+  if (options.microbatches != 0 || !options.mesh.find(nameOf(AxisRole::Pipeline)) || hasTable) {
     Status status = planAsGiven(*module, options, report, hooks, cluster);
     if (!status.ok() && hasTable && status.error().code == ErrorCode::MixesExamples)
       return Error{status.error().message, "give --schedule a table for one microbatch",

@@ -32,7 +32,7 @@ inline bool isCommunication(Operation *op) {
   return isa<CollectiveOpInterface, dist::SendOp, dist::ReceiveOp>(op);
 }
 
-constexpr StringLiteral microbatchAxis = "microbatch", pipelineAxis = "pp";
+constexpr StringLiteral microbatchAxis = "microbatch";
 /// The remedy of every error which says that a model mixes the examples of its batch.
 constexpr StringLiteral useOneMicrobatch = "use --microbatches 1";
 } // namespace kerf

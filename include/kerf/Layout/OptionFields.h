@@ -10,6 +10,8 @@ namespace kerf {
 
 /// "dp=2,tp=4", or an object.
 OptionField meshField(Mesh &field);
+/// It says what each axis role splits.
+const char *meshHelp();
 
 /// The name of a schedule, or the path of a table.
 OptionField scheduleField(std::string &field);

@@ -54,7 +54,7 @@ struct TimedAction {
   double start, end;
 };
 
-/// A step in which each action starts as soon as it can, and messages take no time.
+/// A step in which each action starts as soon as it can.
 struct Timeline {
   /// By their ends. Each comes after all that it waits for.
   std::vector<TimedAction> actions;
@@ -93,13 +93,14 @@ public:
   Schedule withoutBackward() const;
   Schedule withOneMicrobatch() const;
 
-  Timeline simulate(llvm::function_ref<double(Task)> cost) const;
+  /// A message from one rank to another takes `latency`.
+  Timeline simulate(llvm::function_ref<double(Task)> cost, double latency = 0) const;
 
 private:
   static Result<Schedule> of(std::vector<Row> rows);
   Status placeStages();
   Status checkIsComplete() const;
-  Result<Timeline> play(llvm::function_ref<double(Task)> cost) const;
+  Result<Timeline> play(llvm::function_ref<double(Task)> cost, double latency = 0) const;
 
   std::vector<Row> table;
   std::vector<int64_t> ranks; ///< Of each stage.

@@ -68,11 +68,7 @@ inline OptionTable optionRows(CompileOptions &o) {
   using enum Option::Trait;
   constexpr int64_t maxMicrobatches = 1 << 16;
   return {
-      {"--mesh", "AXES",
-       "Named axes, outermost first, such as dp=2,tp=4 (one rank). dp splits the batch, fsdp also "
-       "the stored weights, tp the weights of every matmul, and pp the layers. Any other name "
-       "means what the layout map says",
-       meshField(o.mesh), General, Searched},
+      {"--mesh", "AXES", meshHelp(), meshField(o.mesh), General, Searched},
       {"--layout-map", "FILE",
        R"(JSON from name or pattern to layout, such as {".*fc1.weight": ["model", null]})",
        pathField(o.layoutMap)},

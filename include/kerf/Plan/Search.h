@@ -22,6 +22,8 @@ struct SearchRequest {
   /// For a rank's `MemoryReport::total`, if it must be less than the cluster allows.
   std::optional<int64_t> maxMemory;
   std::optional<int64_t> maxBytesSent;
+  /// The most that compile at once. With 0, as many as the machine has cores and memory for.
+  unsigned threads = 0;
 };
 
 /// Every plan that a search chooses among.

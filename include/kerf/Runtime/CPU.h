@@ -31,6 +31,10 @@ Result<Measured> runOnThreads(const Program &program, std::span<const CpuKernel>
 Result<Measured> runUnderMpi(const Program &program, std::span<const CpuKernel> kernels, Run &run,
                              const RunRequest &request);
 
+/// The bytes that this process can still fill without being killed, by the /proc and /sys under
+/// `root`: free memory and swap, within the limits of its control groups. Infinite if unknown.
+double usableMemory(const std::string &root = "");
+
 } // namespace kerf::rt
 
 #endif // KERF_RUNTIME_CPU_H

@@ -4,6 +4,7 @@
 #include "Html/Pictures.h"
 #include "Phrases.h"
 
+#include "kerf/Layout/AxisRoles.h"
 #include "kerf/Support/Wording.h"
 
 namespace kerf {
@@ -97,9 +98,10 @@ static Markup collectivesTable(const Report &report) {
   if (rows.str().empty())
     return Markup("<p>None: the ranks do not communicate.</p>\n");
 
-  constexpr std::pair<const char *, const char *> columns[] = {
-      {"pp", "l"},        {"kind", "l"},      {"over", "l"},   {"calls", "r"},  {"sent", "r"},
-      {"est. time", "r"}, {"est. wait", "r"}, {"source", "l"}, {"because", "l"}};
+  const std::string pipeline = nameOf(AxisRole::Pipeline).str();
+  const std::pair<const char *, const char *> columns[] = {
+      {pipeline.c_str(), "l"}, {"kind", "l"},      {"over", "l"},   {"calls", "r"},  {"sent", "r"},
+      {"est. time", "r"},      {"est. wait", "r"}, {"source", "l"}, {"because", "l"}};
   Markup heads;
   for (auto [name, align] : ArrayRef(columns).drop_front(report.pipeline ? 0 : 1))
     heads += Markup(R"(<th class="{0}"><button>{1}</button></th>)", align, name);

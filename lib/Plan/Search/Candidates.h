@@ -3,32 +3,35 @@
 #ifndef KERF_PLAN_SEARCH_CANDIDATES_H
 #define KERF_PLAN_SEARCH_CANDIDATES_H
 
-#include "Search/Survey.h"
-
+#include "kerf/Layout/AxisRoles.h"
 #include "kerf/Plan/Search.h"
 
 namespace kerf {
 
-/// The strings are literals, or the request's.
-struct Candidate {
-  int64_t pp = 1, dp = 1, fsdp = 1, tp = 1;
-  int64_t microbatches = 1, stagesPerRank = 1;
-  StringRef schedule;
-  Recompute recompute = Recompute::None;
-  ReshardAfterForward reshardAfterForward = ReshardAfterForward::Auto;
-  bool sequenceParallel = false;
+/// A size for each of `allRoles`.
+using RoleSizes = SmallVector<int64_t, 6>;
 
-  /// `base`, with these choices.
-  CompileOptions applyTo(CompileOptions base) const;
-  /// 0 for itself, and about 1 for each choice that differs or is doubled.
-  double distanceTo(const Candidate &other) const;
+/// For each searched option, the place of a plan's value among those that the plan could have. The
+/// usual value is the first, and neighbouring values are alike.
+using Choices = SmallVector<int64_t, 6>;
+
+struct Candidate {
+  CompileOptions options; ///< With the mesh.
+  RoleSizes sizes;
+  Choices choices;
+
+  /// 0 for itself, and about 1 for each option that differs and each axis that is doubled.
+  double distanceTo(const RoleSizes &otherSizes, const Choices &otherChoices) const;
+  double distanceTo(const Candidate &other) const { return distanceTo(other.sizes, other.choices); }
 };
 
 /// Whether the request leaves anything to search, whatever the model.
 Status checkRequest(const SearchRequest &request);
 
-/// Those that the backend takes. If there are none, the error says why.
-Result<std::vector<Candidate>> listCandidates(const Survey &survey, const SearchRequest &request);
+/// Those that the backend takes, with those of one mesh together. If there are none, the error says
+/// why.
+Result<std::vector<Candidate>> listCandidates(const ModelSizes &model,
+                                              const SearchRequest &request);
 
 } // namespace kerf
 

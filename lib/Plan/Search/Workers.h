@@ -1,4 +1,4 @@
-// Compiles one model under two plans at once.
+// Compiles models under many plans at once.
 
 #ifndef KERF_PLAN_SEARCH_WORKERS_H
 #define KERF_PLAN_SEARCH_WORKERS_H
@@ -13,24 +13,34 @@ struct Compiled {
   std::vector<Error> warnings;
 };
 
-class Workers {
+/// A model that any thread may compile. Diagnostics go to a context, and a context frees nothing,
+/// so each compile has a context of its own, into which it reads the model's bytecode.
+class PortableModel {
 public:
-  /// Fixed, so that a search takes the same steps on any machine.
-  static constexpr size_t count = 2;
+  /// `module` must outlive this.
+  explicit PortableModel(ModuleOp module);
 
-  Workers(ModuleOp model, const Cluster &cluster);
+  /// `inspect` sees the exec program, if there is one.
+  Compiled compile(CompileOptions plan, const Cluster &cluster,
+                   function_ref<void(ModuleOp, const Report &)> inspect = {}) const;
 
-  /// Takes at most `count` plans.
-  std::vector<Compiled> compile(ArrayRef<CompileOptions> plans);
+  int64_t numOps() const { return ops; }
+  /// How many compiles of it the machine has the memory for. It is 1 if the model has ops that
+  /// only its own context knows.
+  unsigned mostAtOnce() const;
 
 private:
-  ModuleOp model;
-  const Cluster &cluster;
-  /// Diagnostics go to a context, so the second worker has its own, with a copy of the model. If
-  /// the model cannot be copied, one worker does all.
-  MLIRContext context{MLIRContext::Threading::DISABLED};
-  OwningOpRef<ModuleOp> copy;
+  OwningOpRef<ModuleOp> readInto(MLIRContext &context) const;
+
+  ModuleOp module;
+  int64_t ops = 0;
+  std::string bytecode; ///< Empty if another context cannot read it.
 };
+
+/// Calls `job` with each number below `count`, on at most `threads` threads, and waits for all.
+/// With 0 there is a thread for each core.
+void runJobs(size_t count, unsigned threads, const PortableModel &largest,
+             function_ref<void(size_t)> job);
 
 } // namespace kerf
 

@@ -14,7 +14,7 @@ namespace {
 struct GatherLogits : ModelPass<impl::GatherLogitsPassBase<GatherLogits>> {
   LogicalResult runOnModel(func::FuncOp model) override {
     LayoutTable layouts(model);
-    const std::optional<Axis> tp = findRole(model, "tp");
+    const std::optional<Axis> tp = findRole(model, AxisRole::Tensor);
     if (!tp || tp->size == 1)
       return success();
     auto isLoss = [](Operation *op) { return modulePath(op->getLoc()) == lossPath; };

@@ -39,15 +39,14 @@ static bool splits(Axis axis, func::FuncOp model, const LayoutMap &map) {
 
 static Status checkAxesHaveMeaning(func::FuncOp model, const Mesh &mesh, const LayoutMap &map,
                                    bool hasMap) {
-  const std::vector<std::string> roles{"dp", "fsdp", "tp", "pp"};
   for (auto [index, name] : llvm::enumerate(mesh.names())) {
     if (name == microbatchAxis)
       return Error{"no mesh axis may be named " + quote(name), "use --microbatches"};
-    if (isRoleName(name) || map.roles().contains(name) || splits(mesh.axis(index), model, map))
+    if (roleNamed(name) || map.roles().contains(name) || splits(mesh.axis(index), model, map))
       continue;
     return Error{"mesh axis " + quote(name) + " splits nothing: it has no built-in role, and " +
                      (hasMap ? "the layout map does not use it" : "there is no layout map"),
-                 suggestName(name, roles, "axes with a role") +
+                 suggestName(name, roleNames(), "axes with a role") +
                      " (any other needs a --layout-map that uses it)"};
   }
   return {};
@@ -110,11 +109,7 @@ struct SeedLayouts : ModelPass<impl::SeedLayoutsPassBase<SeedLayouts>> {
 
     Builder builder(&getContext());
     SignatureEditor editor(model);
-    Axes data;
-    for (StringRef role : {"dp", "fsdp"})
-      if (std::optional<Axis> axis = findRole(model, role); axis && axis->size > 1)
-        data.push_back(*axis);
-    llvm::sort(data);
+    const Axes data = findAxes(model, &RoleInfo::splitsBatch);
     std::string dataNames = layouts.mesh().str(data);
     std::optional<int64_t> batch;
     for (NamedTensor tensor : tensors) {

@@ -309,7 +309,7 @@ struct SolveTp : ModelPass<impl::SolveTpPassBase<SolveTp>> {
 
   LogicalResult runOnModel(func::FuncOp model) override {
     LayoutTable layouts(model);
-    std::optional<Axis> tp = findRole(model, "tp");
+    std::optional<Axis> tp = findRole(model, AxisRole::Tensor);
     if (tablesByRows && tp && tp->size > 1)
       seedTablesByRows(model, layouts, *tp);
     auto isSplit = [&](Value value) { return layouts.get(value).uses(*tp); };

@@ -12,7 +12,8 @@ static bool usesAny(const Layout &layout, ArrayRef<Axis> axes) {
   return llvm::any_of(axes, [&](Axis axis) { return layout.uses(axis); });
 }
 
-Origins::Origins(func::FuncOp model) : layouts(model), model(model), fsdp(findRole(model, "fsdp")) {
+Origins::Origins(func::FuncOp model)
+    : layouts(model), model(model), fsdp(findRole(model, AxisRole::ShardedData)) {
   DenseMap<std::pair<Attribute, Attribute>, Value> weights;
   for (NamedTensor tensor : NamedTensor::all(model))
     if (tensor.isWeight())

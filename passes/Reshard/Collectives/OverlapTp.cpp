@@ -16,7 +16,7 @@ struct OverlapTp : ModelPass<impl::OverlapTpPassBase<OverlapTp>, Stage::Any> {
 
   LogicalResult runOnModel(func::FuncOp model) override {
     LayoutTable layouts(model);
-    const std::optional<Axis> tp = findRole(model, "tp");
+    const std::optional<Axis> tp = findRole(model, AxisRole::Tensor);
     for (Operation &op : model.front())
       if (tp && pieces > 1 && isa<dist::AllGatherOp, dist::ReduceScatterOp>(op) &&
           !op.hasAttr(attr::bucket) &&

@@ -55,9 +55,7 @@ public:
     withheld = layouts.batchAxes(model);
     reachFixedPoint();
     // What `fsdp` stores is always gathered, so parameters never pass that axis on.
-    Axes storage;
-    if (std::optional<Axis> fsdp = findRole(model, "fsdp"); fsdp && fsdp->size > 1)
-      storage.push_back(*fsdp);
+    const Axes storage = findAxes(model, &RoleInfo::storesWeights);
     if (std::exchange(withheld, storage) != storage)
       reachFixedPoint();
 

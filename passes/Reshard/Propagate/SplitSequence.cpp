@@ -64,7 +64,7 @@ private:
 struct SplitSequence : ModelPass<impl::SplitSequencePassBase<SplitSequence>> {
   LogicalResult runOnModel(func::FuncOp model) override {
     LayoutTable layouts(model);
-    std::optional<Axis> tp = findRole(model, "tp");
+    std::optional<Axis> tp = findRole(model, AxisRole::Tensor);
     if (!tp)
       emitWarning(UnknownLoc::get(&getContext()),
                   "sequence parallelism does nothing, since the mesh has no axis 'tp'");

@@ -78,7 +78,7 @@ namespace {
 struct StoreSharded : ModelPass<impl::StoreShardedPassBase<StoreSharded>> {
   LogicalResult runOnModel(func::FuncOp model) override {
     LayoutTable layouts(model);
-    if (std::optional<Axis> fsdp = findRole(model, "fsdp"); fsdp && fsdp->size > 1)
+    if (std::optional<Axis> fsdp = findRole(model, AxisRole::ShardedData); fsdp && fsdp->size > 1)
       storeSharded(model, layouts, *fsdp);
     return success();
   }

@@ -70,6 +70,12 @@ TEST(ScheduleTest, BubblesAreThoseOfTheory) {
     EXPECT_LT(bubbleOf("interleaved", 4, 2, microbatches), bubbleOf("1f1b", 4, 1, microbatches));
 }
 
+TEST(ScheduleTest, OnlyMessagesBetweenRanksTakeTheLatency) {
+  // Two hops out and two back. The last stage turns round without one.
+  const Schedule schedule = *Schedule::named("1f1b", 3, 1, 1);
+  EXPECT_EQ(schedule.simulate([](Task) { return 1.0; }, 10).length, 6 + 4 * 10);
+}
+
 TEST(ScheduleTest, OnlyGPipeHoldsEveryMicrobatch) {
   for (int64_t rank = 0; rank < 4; ++rank) {
     EXPECT_EQ(mostInFlight(*Schedule::named("gpipe", 4, 1, 16), rank), 16);

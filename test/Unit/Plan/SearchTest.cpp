@@ -90,6 +90,18 @@ TEST_F(Searches, FindTheBestFiveForAForwardPassOnAnUnevenMesh) {
   expectBestOf(compileAll());
 }
 
+TEST_F(Searches, FindTheSameOnAnyNumberOfThreads) {
+  request.options.train = true;
+  auto searchOn = [&](unsigned threads) {
+    request.threads = threads;
+    const Result<Report> found = searchPlans(*model, request);
+    return found.ok() ? formatTables(*found) : "";
+  };
+  const std::string alone = searchOn(1);
+  EXPECT_NE(alone.find("Search: the best of"), std::string::npos);
+  EXPECT_EQ(searchOn(5), alone);
+}
+
 TEST_F(Searches, RefuseOnlyIfNoPlanFits) {
   const std::vector<Finalist> all = compileAll();
   request.maxMemory = std::ranges::min(all, {}, &Finalist::memoryBytes).memoryBytes;

@@ -1,0 +1,224 @@
+// The descent proposes plans, and the predictor costs them. The best are then compiled whole. Each
+// such compile corrects the predictions for similar plans, which may send the descent further.
+//
+// Plans are tried in rounds of a fixed size, and recorded in order, so the number of threads
+// changes nothing but the time.
+
+#include "Search/FindBest.h"
+
+#include "Search/Descent.h"
+
+#include "kerf/Support/ErrorCode.h"
+
+#include <cmath>
+
+namespace kerf {
+namespace {
+
+constexpr size_t numBest = 5, triedInRound = 6, rivalsInRound = 2;
+/// The ops that are compiled to try plans. A model that cannot be cut down gets few tries. There
+/// are twice as many while fewer than five plans fit.
+constexpr int64_t opsBudget = 24'000, leastTries = 16, mostTries = 200;
+/// For `Descent::findProspects`. In a shallow model, what a move does varies more from plan to
+/// plan.
+constexpr double deepDoubt = 0.01, shallowDoubt = 0.1;
+constexpr int64_t mostWholeCompiles = 12;
+/// A plan that is predicted to be this far over a limit may still keep to it, since the gaps in
+/// an arena do not scale. It is compiled if it would then be the winner.
+constexpr double nearMiss = 1.06;
+
+bool needsOneMicrobatch(const SearchOutcome &outcome) {
+  return outcome.firstError && outcome.firstError->code == ErrorCode::MixesExamples;
+}
+
+class Search {
+public:
+  Search(ArrayRef<Candidate> candidates, const PortableModel &model, Predictor *predictor,
+         const SearchRequest &request, int64_t limit)
+      : candidates(candidates), model(model), predictor(predictor), request(request), limit(limit),
+        budget(std::clamp(opsBudget / (predictor ? predictor->numOps() : model.numOps()),
+                          leastTries, mostTries)),
+        descent(candidates) {}
+
+  SearchOutcome run() {
+    tryPlans(descent.findStarts(request.cluster.devicesPerNode));
+    do
+      descend();
+    while (predictor && !needsOneMicrobatch(outcome) && compileFinalists());
+    outcome.summary.candidates = std::ssize(candidates);
+    return std::move(outcome);
+  }
+
+private:
+  using Ranked = std::vector<std::pair<double, size_t>>; ///< Candidates, the least figure first.
+
+  /// 1 or less if a plan keeps to the limits.
+  double excessOf(const PlanCost &cost) const {
+    return std::max(cost.bytes / std::max<double>(limit, 0.5),
+                    cost.sent / std::max<double>(request.maxBytesSent.value_or(INT64_MAX), 0.5));
+  }
+
+  /// A prediction, with the error of the nearest plan that was compiled whole.
+  PlanCost corrected(size_t candidate, const PlanCost &prediction) const {
+    if (!predictor || compiled.empty())
+      return prediction;
+    const auto &[nearest, cost] = *std::ranges::min_element(compiled, {}, [&](const auto &entry) {
+      return candidates[candidate].distanceTo(candidates[entry.first]);
+    });
+    return nearest == candidate ? cost : prediction.changedLike(predicted.at(nearest), cost);
+  }
+
+  /// The plans that have been tried, and are expected to be at most `excess` of the limits.
+  Ranked fastestWithin(double excess) const {
+    Ranked ranked;
+    for (const auto &[candidate, prediction] : predicted)
+      if (const PlanCost cost = corrected(candidate, prediction); excessOf(cost) <= excess)
+        ranked.emplace_back(cost.seconds, candidate);
+    llvm::sort(ranked);
+    return ranked;
+  }
+
+  Ranked leanest() const {
+    Ranked ranked;
+    for (const auto &[candidate, prediction] : predicted)
+      ranked.emplace_back(excessOf(corrected(candidate, prediction)), candidate);
+    llvm::sort(ranked);
+    return ranked;
+  }
+
+  void descend() {
+    while (!needsOneMicrobatch(outcome)) {
+      const Ranked fitting = fastestWithin(1);
+      if (tries >= (fitting.size() < numBest ? 2 : 1) * budget)
+        return;
+      const double toBeat = fitting.empty() && !predicted.empty() ? leanest()[0].first
+                            : fitting.size() < numBest            ? INFINITY
+                                                                  : fitting[numBest - 1].first;
+      // Until a plan fits, only the limits count. After that, a fast plan that is a little over
+      // them is still worth a try, since one of its neighbours may fit.
+      Ranked ranked;
+      for (const auto &[candidate, hope] :
+           descent.findProspects(predictor ? deepDoubt : shallowDoubt)) {
+        const PlanCost cost = corrected(candidate, hope);
+        const double score = fitting.empty()
+                                 ? excessOf(cost)
+                                 : cost.seconds * std::pow(std::max(excessOf(cost), 1.0), 2);
+        if (score <= toBeat)
+          ranked.emplace_back(score, candidate);
+      }
+      if (ranked.empty())
+        return;
+      llvm::sort(ranked);
+      tryPlans(llvm::to_vector(llvm::make_second_range(ArrayRef(ranked).take_front(triedInRound))));
+    }
+  }
+
+  void tryPlans(ArrayRef<size_t> chosen) {
+    tries += std::ssize(chosen);
+    const auto plans =
+        llvm::map_to_vector<0>(chosen, [&](size_t own) { return candidates[own].options; });
+    const std::vector<Result<PlanCost>> costs =
+        predictor ? predictor->predict(plans) : compileWhole(chosen);
+    for (auto [candidate, cost] : llvm::zip_equal(chosen, costs)) {
+      descent.record(candidate, cost.ok() ? std::optional(*cost) : std::nullopt);
+      if (cost.ok())
+        predicted[candidate] = *cost;
+      else
+        recordFailure(cost.error());
+    }
+  }
+
+  /// False if no plan is worth it.
+  bool compileFinalists() {
+    SetVector<size_t> wanted;
+    auto wantFirst = [&](size_t count, Ranked ranked) {
+      std::erase_if(ranked, [&](auto entry) { return compiled.contains(entry.second); });
+      wanted.insert_range(llvm::make_second_range(ArrayRef(ranked).take_front(count)));
+    };
+    const Ranked fitting = fastestWithin(1);
+    wantFirst(numBest - outcome.summary.best.size(), fitting);
+    Ranked rivals = fastestWithin(nearMiss);
+    std::erase_if(rivals, [&](auto rival) { return !fitting.empty() && rival > fitting[0]; });
+    wantFirst(rivalsInRound, rivals);
+    // Only a compile of the whole model may refuse it.
+    if (rivals.empty() && compiled.empty())
+      wantFirst(rivalsInRound, leanest());
+
+    const ArrayRef<size_t> chosen =
+        wanted.getArrayRef().take_front(mostWholeCompiles - outcome.summary.compiled);
+    for (auto [candidate, cost] : llvm::zip_equal(chosen, compileWhole(chosen)))
+      if (!cost.ok()) {
+        predicted.erase(candidate);
+        recordFailure(cost.error());
+      }
+    return !chosen.empty();
+  }
+
+  std::vector<Result<PlanCost>> compileWhole(ArrayRef<size_t> chosen) {
+    std::vector<Compiled> results(chosen.size());
+    runJobs(chosen.size(), request.threads, model, [&](size_t index) {
+      results[index] = model.compile(candidates[chosen[index]].options, request.cluster);
+    });
+    outcome.summary.compiled += std::ssize(chosen);
+    std::vector<Result<PlanCost>> costs;
+    for (auto [candidate, result] : llvm::zip_equal(chosen, results))
+      costs.push_back(record(candidate, std::move(result)));
+    return costs;
+  }
+
+  Result<PlanCost> record(size_t candidate, Compiled result) {
+    KERF_TRY(result.status);
+    const PlanCost cost = compiled[candidate] = PlanCost::of(result.report);
+    const Finalist found{candidates[candidate].options, cost.seconds, result.report.memory.total,
+                         cost.sent};
+    if (excessOf(cost) > 1) {
+      if (excessOf(cost) < leastExcess)
+        std::tie(leastExcess, outcome.leanest) = std::pair(excessOf(cost), found);
+      return cost;
+    }
+    std::vector<Finalist> &best = outcome.summary.best;
+    auto keyOf = [](const Finalist &own) {
+      return std::pair(own.estimatedStepSeconds, own.memoryBytes);
+    };
+    auto place = std::ranges::upper_bound(best, keyOf(found), {}, keyOf);
+    if (place == best.begin())
+      outcome.winner = std::move(result);
+    best.insert(place, found);
+    best.resize(std::min(best.size(), numBest));
+    return cost;
+  }
+
+  void recordFailure(const Error &error) {
+    if (!outcome.firstError || error.code == ErrorCode::MixesExamples)
+      outcome.firstError = error;
+  }
+
+  ArrayRef<Candidate> candidates;
+  const PortableModel &model;
+  Predictor *predictor;
+  const SearchRequest &request;
+  int64_t limit, budget, tries = 0;
+  Descent descent;
+  std::map<size_t, PlanCost> predicted, compiled;
+  double leastExcess = INFINITY;
+  SearchOutcome outcome;
+};
+
+} // namespace
+
+SearchOutcome findBest(ArrayRef<Candidate> candidates, const PortableModel &model,
+                       Predictor *predictor, const SearchRequest &request, int64_t limit) {
+  SearchOutcome outcome = Search(candidates, model, predictor, request, limit).run();
+  if (needsOneMicrobatch(outcome)) {
+    const auto whole = llvm::filter_to_vector<0>(
+        candidates, [](const Candidate &own) { return own.options.microbatches <= 1; });
+    if (!whole.empty() && whole.size() < candidates.size())
+      return findBest(whole, model, predictor, request, limit);
+  }
+  // An option may name a layer that the copies lack.
+  if (predictor && outcome.summary.compiled == 0)
+    return findBest(candidates, model, nullptr, request, limit);
+  return outcome;
+}
+
+} // namespace kerf

@@ -1,0 +1,98 @@
+#include "Search/Predictor.h"
+
+#include "kerf/Layout/AxisRoles.h"
+
+namespace kerf {
+
+/// One layer is too few: it has no neighbour whose communication it could hide.
+Predictor::Predictor(const Layers &layers, const SearchRequest &request)
+    : layers(layers), request(request), copies{{layers, 2}, {layers, 4}} {}
+
+static int64_t pipelineRanks(const CompileOptions &plan) {
+  return sizeOf(plan.mesh, &RoleInfo::splitsLayers);
+}
+
+static int64_t stagesPerRank(const CompileOptions &plan) {
+  return std::max<int64_t>(plan.stagesPerRank, 1);
+}
+
+/// A pipeline becomes one of two ranks, with a stage each. The other axes stay, and so do the
+/// microbatches, so each rank has the shapes that it would have.
+static CompileOptions shorten(const CompileOptions &plan) {
+  if (pipelineRanks(plan) == 1)
+    return plan;
+  CompileOptions shortened = plan;
+  shortened.mesh = {};
+  for (auto [index, name] : llvm::enumerate(plan.mesh.names()))
+    (void)shortened.mesh.addAxis(name,
+                                 roleNamed(name)->splitsLayers ? 2 : plan.mesh.axis(index).size);
+  shortened.stagesPerRank = 0;
+  // With one stage a rank, it is 1F1B.
+  if (plan.schedule == "interleaved")
+    shortened.schedule = "1f1b";
+  return shortened;
+}
+
+Predictor::Samples Predictor::sample(CompileOptions plan) const {
+  Samples samples;
+  const int64_t ranks = pipelineRanks(plan);
+  for (auto [copy, sample] : llvm::zip_equal(copies, samples.ofCopy)) {
+    if (ranks > 1)
+      plan.splitPoints = {layers.splitPointAt(copy.layers / ranks)};
+    auto read = [&](ModuleOp program, const Report &report) {
+      sample = Sample(program, report, copy.layers / ranks);
+    };
+    samples.status = copy.model.compile(plan, request.cluster, read).status;
+    if (!samples.status.ok())
+      break;
+  }
+  return samples;
+}
+
+Result<PlanCost> Predictor::scale(const CompileOptions &plan, const Samples &samples) const {
+  KERF_TRY(samples.status);
+  const auto &[small, large] = samples.ofCopy;
+  if (pipelineRanks(plan) == 1)
+    return scaleToLayers(small, large, layers.count());
+  KERF_LET(schedule, Schedule::named(plan.schedule, pipelineRanks(plan), stagesPerRank(plan),
+                                     plan.microbatches));
+  KERF_LET(own, shares.at(schedule.numStages()));
+  return scaleToPipeline(small, large, plan.train ? schedule : schedule.withoutBackward(), own);
+}
+
+std::vector<Result<PlanCost>> Predictor::predict(ArrayRef<CompileOptions> plans) {
+  std::vector<std::pair<CompileOptions, Samples *>> missing;
+  std::vector<const Samples *> samples;
+  for (const CompileOptions &plan : plans) {
+    const CompileOptions shortened = shorten(plan);
+    auto [entry, isNew] = sampled.try_emplace(formatFlags(shortened));
+    if (isNew)
+      missing.emplace_back(shortened, &entry->second);
+    samples.push_back(&entry->second);
+    if (const int64_t stages = pipelineRanks(plan) * stagesPerRank(plan);
+        stages > 1 && !shares.contains(stages))
+      shares.emplace(stages, layers.shareOut(stages));
+  }
+  runJobs(missing.size(), request.threads, copies[1].model,
+          [&](size_t index) { *missing[index].second = sample(missing[index].first); });
+
+  // To play a long schedule takes as long as a small compile.
+  std::vector<Result<PlanCost>> costs(plans.size(), PlanCost());
+  runJobs(plans.size(), request.threads, copies[1].model,
+          [&](size_t index) { costs[index] = scale(plans[index], *samples[index]); });
+  return costs;
+}
+
+Result<double> Predictor::predictFigure(const CompileOptions &plan,
+                                        function_ref<double(ModuleOp)> figure) const {
+  double found[2] = {};
+  for (auto [copy, own] : llvm::zip_equal(copies, found)) {
+    auto read = [&](ModuleOp program, const Report &) { own = figure(program); };
+    KERF_TRY(copy.model.compile(plan, request.cluster, read).status);
+  }
+  return std::lerp(found[0], found[1],
+                   double(layers.count() - copies[0].layers) /
+                       (copies[1].layers - copies[0].layers));
+}
+
+} // namespace kerf
