@@ -3,6 +3,7 @@
 #include "kerf/Dialect/Backward.h"
 #include "kerf/Dialect/LayoutTable.h"
 #include "kerf/Dialect/Model.h"
+#include "kerf/Layout/AxisRoles.h"
 #include "kerf/Support/Wording.h"
 
 #include "mlir/IR/OpImplementation.h"
@@ -71,7 +72,7 @@ static Status checkForm(ConstraintOp op) {
                  "remove the layout's " + quote(stringifyReduction(layout.getReduction()))};
   for (AxesAttr axes : layout.getDims())
     for (AxisAttr axis : axes.getAxes())
-      if (axis.getName() == pipelineAxis)
+      if (axis.getName() == nameOf(AxisRole::Pipeline))
         return Error{"a constraint uses the axis 'pp', which splits the layers and no tensor",
                      "use another axis there, and --split-points to say where the stages begin"};
   if (op->hasAttr(attr::layout))
