@@ -70,13 +70,16 @@ public:
       addAxis(role);
     std::erase_if(
         all, [&](const Candidate &own) { return own.options.mesh.numRanks() != request.devices; });
-    // The searched options. Each may depend on the mesh, and on those before it.
-    vary(&CompileOptions::microbatches, &Lister::microbatchesFor);
-    vary(&CompileOptions::schedule, &Lister::schedulesFor);
-    vary(&CompileOptions::stagesPerRank, &Lister::stagesFor);
-    vary(&CompileOptions::recompute, &Lister::recomputeFor);
-    vary(&CompileOptions::reshardAfterForward, &Lister::reshardFor);
-    vary(&CompileOptions::sequenceParallel, &Lister::sequenceParallelFor);
+    // An option's values may depend on the mesh, and on the options before it.
+    vary("--microbatches", &CompileOptions::microbatches, &Lister::microbatchesFor);
+    vary("--schedule", &CompileOptions::schedule, &Lister::schedulesFor);
+    vary("--stages-per-rank", &CompileOptions::stagesPerRank, &Lister::stagesFor);
+    varyFreely("--recompute");
+    vary("--reshard-after-forward", &CompileOptions::reshardAfterForward, &Lister::reshardFor);
+    vary("--sequence-parallel", &CompileOptions::sequenceParallel, &Lister::sequenceParallelFor);
+    for (const Option &row : rows)
+      if (row.has(Option::Searched) && !varied.contains(row.flag))
+        varyFreely(row.flag);
     return std::move(all);
   }
 
@@ -111,14 +114,37 @@ private:
 
   /// Replaces each candidate with one for each value that `valuesFor` gives it.
   template <typename Value>
-  void vary(Value CompileOptions::*option,
+  void vary(StringRef flag, Value CompileOptions::*option,
             SmallVector<Value> (Lister::*valuesFor)(const CompileOptions &) const) {
+    varied.insert(flag);
     for (const Candidate &before : std::exchange(all, {}))
       for (auto [place, value] : llvm::enumerate((this->*valuesFor)(before.options))) {
         Candidate &candidate = all.emplace_back(before);
         candidate.options.*option = value;
         candidate.choices.push_back(place);
       }
+  }
+
+  /// Replaces each candidate with one for each value of a switch or an enum, the default first.
+  void varyFreely(StringRef flag) {
+    varied.insert(flag);
+    const Option &row = *findFlag(rows, flag);
+    if (row.field.choices.empty())
+      llvm::reportFatalInternalError(flag + " is searched, but nothing lists its values");
+    std::vector<OrderedJson> values(1, row.field.get());
+    if (!request.given.contains(row.key()) && (given.train || row.scope != Option::Training)) {
+      values.front() = row.defaultValue;
+      llvm::copy_if(row.field.choices, std::back_inserter(values),
+                    [&](const OrderedJson &choice) { return choice != row.defaultValue; });
+    }
+    for (const Candidate &before : std::exchange(all, {}))
+      for (auto [place, value] : llvm::enumerate(values)) {
+        scratch = before.options;
+        (void)row.field.set({value});
+        Candidate &candidate = all.emplace_back(Candidate{scratch, before.sizes, before.choices});
+        candidate.choices.push_back(place);
+      }
+    scratch = given;
   }
 
   /// A pipeline usually wants many, and any other plan wants one, which is written as 0.
@@ -163,12 +189,6 @@ private:
     return counts;
   }
 
-  SmallVector<Recompute> recomputeFor(const CompileOptions &) const {
-    if (!given.train || request.given.contains("recompute"))
-      return {given.recompute};
-    return {Recompute::None, Recompute::Selective, Recompute::Full};
-  }
-
   SmallVector<ReshardAfterForward> reshardFor(const CompileOptions &plan) const {
     using enum ReshardAfterForward;
     if (request.given.contains("reshard_after_forward"))
@@ -191,6 +211,10 @@ private:
   const SearchRequest &request;
   const CompileOptions &given;
   std::vector<Candidate> all;
+  /// The table's rows read and write this.
+  CompileOptions scratch = given;
+  const OptionTable rows = optionTable(scratch);
+  std::set<StringRef> varied{"--mesh"};
 };
 
 } // namespace
