@@ -105,6 +105,7 @@ std::vector<Descent::Prospect> Descent::findProspects(double timeDoubt) const {
     }
   }
   std::vector<Prospect> prospects;
+  prospects.reserve(hopes.size());
   for (const auto &[candidate, hope] : hopes)
     prospects.push_back({candidate, hope.second});
   return prospects;

@@ -91,9 +91,7 @@ private:
       const Ranked fitting = fastestWithin(1);
       if (tries >= (fitting.size() < numBest ? 2 : 1) * budget)
         return;
-      const double toBeat = fitting.empty() && !predicted.empty() ? leanest()[0].first
-                            : fitting.size() < numBest            ? INFINITY
-                                                                  : fitting[numBest - 1].first;
+      const double toBeat = fitting.size() < numBest ? INFINITY : fitting[numBest - 1].first;
       // Until a plan fits, only the limits count. After that, a fast plan that is a little over
       // them is still worth a try, since one of its neighbours may fit.
       Ranked ranked;
@@ -141,8 +139,8 @@ private:
     std::erase_if(rivals, [&](auto rival) { return !fitting.empty() && rival > fitting[0]; });
     wantFirst(rivalsInRound, rivals);
     // Only a compile of the whole model may refuse it.
-    if (rivals.empty() && compiled.empty())
-      wantFirst(rivalsInRound, leanest());
+    if (rivals.empty())
+      wantFirst(rivalsInRound, ArrayRef<Ranked::value_type>(leanest()).take_front(rivalsInRound));
 
     const ArrayRef<size_t> chosen =
         wanted.getArrayRef().take_front(mostWholeCompiles - outcome.summary.compiled);

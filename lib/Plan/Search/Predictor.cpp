@@ -40,7 +40,7 @@ Predictor::Samples Predictor::sample(CompileOptions plan) const {
     if (ranks > 1)
       plan.splitPoints = {layers.splitPointAt(copy.layers / ranks)};
     auto read = [&](ModuleOp program, const Report &report) {
-      sample = Sample(program, report, copy.layers / ranks);
+      sample = Sample(program, report, double(copy.layers) / ranks);
     };
     samples.status = copy.model.compile(plan, request.cluster, read).status;
     if (!samples.status.ok())
