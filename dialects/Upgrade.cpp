@@ -1,4 +1,5 @@
-// From version 1 to 2: each kerf.barrier becomes the op for the job that it had.
+// From version 1 to 2: the name in each op's location becomes its kerf.scope, and each kerf.barrier
+// becomes the op for the job that it had.
 //
 //   id 3 * block + kind, with dist.bucket    dist.bucket
 //   id -1, fixed in another layout           dist.constraint
@@ -9,6 +10,7 @@
 // is to stay apart from those with other ids, which the last two rows keep.
 
 #include "kerf/Dialect/Upgrade.h"
+#include "kerf/Dialect/Scope.h"
 
 #include "kerf/Dialect/LayoutTable.h"
 #include "kerf/Dialect/Model.h"
@@ -70,8 +72,10 @@ void upgradeModule(ModuleOp module) {
     barrier.erase();
     isOld = true;
   });
-  if (isOld)
-    module->setAttr(attr::version, Builder(module).getI64IntegerAttr(irVersion));
+  if (!isOld)
+    return;
+  recordScopes(module);
+  module->setAttr(attr::version, Builder(module).getI64IntegerAttr(irVersion));
 }
 
 } // namespace kerf

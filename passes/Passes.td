@@ -25,6 +25,24 @@ def NumberDropoutsPass : Kerf_Pass<"kerf-number-dropouts"> {
   let description = "Otherwise two dropouts of one value would be merged, and share a mask.";
 }
 
+def CsePass : Kerf_Pass<"kerf-cse"> {
+  let summary = "Eliminate common subexpressions, whatever their scopes";
+  let description = [{
+    Upstream's `cse` keeps two ops apart if their `kerf.scope` differs. This merges them. The op that
+    stays keeps its scope, or takes the other's if it has none.
+  }];
+}
+
+def InferScopesPass : Kerf_Pass<"kerf-infer-scopes"> {
+  let summary = "Find the layers of a model that has no module paths";
+  let description = [{
+    An op that reads `layers.3.mlp.up.weight` gets the scope `layers.3.mlp.up`. If the weights' names
+    show no repeated modules, the layers are the repeats in the sequence of ops that read weights,
+    and are named `blocks.0`, `blocks.1` and so on. The pass leaves a model alone if any op has a
+    scope, or if fewer than four reads of weights are in repeated layers.
+  }];
+}
+
 def MarkTiesPass : Kerf_Pass<"kerf-mark-ties"> {
   let summary = "Make one value of the parameters that are the same stored bytes";
   let description = [{

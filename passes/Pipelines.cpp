@@ -4,13 +4,11 @@
 #include "kerf/Passes/Passes.h"
 #include "kerf/Passes/PipelineOptions.h"
 
-#include "mlir/Transforms/Passes.h"
-
 namespace kerf {
 
 static void addCleanUp(OpPassManager &passes) {
   passes.addPass(createSimplifyPass());
-  passes.addPass(createCSEPass());
+  passes.addPass(createCsePass());
 }
 
 void buildPreProcessPipeline(OpPassManager &passes, const CompileOptions &options) {
@@ -31,6 +29,7 @@ void buildPreProcessPipeline(OpPassManager &passes, const CompileOptions &option
   passes.addPass(createRaiseNormsPass());
   passes.addPass(createRaiseAttentionPass());
   passes.addPass(createSimplifyMasksPass());
+  passes.addPass(createInferScopesPass());
   passes.addPass(createSetPrecisionPass({options.precision}));
   addCleanUp(passes);
 }
@@ -83,7 +82,7 @@ void buildReshardPipeline(OpPassManager &passes, const CompileOptions &options,
 void buildLowerPipeline(OpPassManager &passes) {
   addUpstreamLowering(passes);
   passes.addPass(createLegalizePass());
-  passes.addPass(createCSEPass());
+  passes.addPass(createCsePass());
   passes.addPass(createCutStagesPass());
   passes.addPass(createBucketCollectivesPass());
   passes.addPass(createOrderMicrobatchesPass());

@@ -7,6 +7,8 @@ include "mlir/IR/AttrTypeBase.td"
 include "mlir/IR/OpBase.td"
 
 def Kerf_HoldsView : Kerf_Holds<"::kerf::ViewAttr", "a #kerf.view">;
+def Kerf_HoldsScope : Kerf_Holds<"::mlir::Attribute", "a module path or a #kerf.phase",
+                                 "::llvm::isa<::mlir::StringAttr, ::kerf::StepPhaseAttr>(value)">;
 
 defvar Kerf_Attributes = [
   Kerf_Discardable<"version", Kerf_HoldsInteger, [Kerf_OnModule],
@@ -33,6 +35,8 @@ defvar Kerf_Attributes = [
     "From a Hugging Face config: what the model does with `token_types`, how its weights start (`deviation`, `exceptions`), whether it `ignores_packing`, and which key adds the output `(extra loss)` to its loss (`extra_loss`)">,
   Kerf_Discardable<"training", Kerf_HoldsDictionary, [Kerf_OnModule],
     "What the model's file showed that training must refuse or warn of: `refusal`, `dropout_refusal` and others">,
+  Kerf_Discardable<"scope", Kerf_HoldsScope, [Kerf_OnOp],
+    "The module, such as `layers.0.mlp`, or the phase of the step that the op belongs to. An op of the root module has none">,
   Kerf_Discardable<"pinned", Kerf_HoldsFlag, [Kerf_OnOp],
     "From `kerf-pin-casts` to `kerf-set-precision`: this cast stays, though it changes no type">,
   Kerf_Discardable<"in_place", Kerf_HoldsFlag, [Kerf_OnOp],
@@ -61,7 +65,8 @@ def Kerf_Dialect : Kerf_DialectWith<"kerf", Kerf_Attributes> {
     arguments and results name them.
   }];
   let remarks = [{
-    An op's name location is its module path. Integers are signed, and `i1` is a boolean.
+    If an op comes with a name location and no `kerf.scope`, the name becomes its scope. After that,
+    locations serve only diagnostics. Integers are signed, and `i1` is a boolean.
     Arithmetic on 16-bit floats may be carried out in f32; an explicit `cast` always rounds.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::func::FuncDialect"];
@@ -87,6 +92,21 @@ def Kerf_Function : Kerf_Enum<"Function", "an elementwise function", [
   "cos", "floor", "ceil", "round", "not", "cast",
   "add", "sub", "mul", "div", "rem", "pow", "max", "min", "and", "or", "xor",
   "eq", "ne", "lt", "le", "gt", "ge", "select"]>;
+
+def Kerf_StepPhase : Kerf_Enum<"StepPhase", "a phase of a training step",
+                               ["model", "loss", "optimizer", "statistics"]> {
+  let genSpecializedAttr = 0;
+}
+
+def Kerf_StepPhaseAttr : EnumAttr<Kerf_Dialect, Kerf_StepPhase, "phase"> {
+  let summary = "The scope of ops that kerf adds around a model";
+  let description = [{
+    `loss` is the loss and its gradient, `optimizer` is clipping and the update, and `statistics`
+    is what `--stats-modules` and `--stop-on-nan` measure. All other ops are in the phase `model`,
+    and have a module path as their scope.
+  }];
+  let assemblyFormat = "`<` $value `>`";
+}
 
 def Kerf_ViewAttr : AttrDef<Kerf_Dialect, "View"> {
   let mnemonic = "view";

@@ -27,7 +27,7 @@ static void printIntegers(AsmPrinter &printer, ArrayRef<int64_t> values) {
 #include "kerf/Dialect/KerfAttrs.cpp.inc"
 
 void KerfDialect::initialize() {
-  addAttributes<ViewAttr>();
+  addAttributes<StepPhaseAttr, ViewAttr>();
   addOperations<
 #define GET_OP_LIST
 #include "kerf/Dialect/KerfOps.cpp.inc"
@@ -107,11 +107,4 @@ LogicalResult KerfDialect::verifyOperationAttribute(Operation *op, NamedAttribut
                            << ", and this kerf reads up to version " << irVersion
                            << "; use a newer kerf";
   return success();
-}
-
-StringRef kerf::modulePath(Location location) {
-  // The walk takes far longer than the usual case needs.
-  auto name =
-      isa<NameLoc>(location) ? cast<NameLoc>(location) : location->findInstanceOf<NameLoc>();
-  return name ? name.getName().getValue() : "";
 }

@@ -4,6 +4,7 @@
 #include "kerf/Dialect/Diagnostics.h"
 #include "kerf/Dialect/Dist.h"
 #include "kerf/Dialect/LayoutTable.h"
+#include "kerf/Dialect/Scope.h"
 #include "kerf/Support/Wording.h"
 
 #include "mlir/IR/Verifier.h"
@@ -13,10 +14,12 @@ namespace kerf {
 /// The diagnostic after its place in the model.
 static Error toPlacedError(Diagnostic &diagnostic) {
   std::string place;
-  if (StringRef path = modulePath(diagnostic.getLocation()); !path.empty())
-    place = "in " + quote(path) + ": ";
-  else if (auto line = diagnostic.getLocation()->findInstanceOf<FileLineColLoc>())
+  const Location location = diagnostic.getLocation();
+  if (auto line = location->findInstanceOf<FileLineColLoc>();
+      line && !location->findInstanceOf<NameLoc>())
     place = line.getFilename().str() + ":" + std::to_string(line.getLine()) + ": ";
+  if (StringRef label = scopeLabelAt(location); !label.empty())
+    place += "in " + quote(label) + ": ";
   Error error = toError(diagnostic);
   error.message.insert(0, place);
   return error;
@@ -34,6 +37,8 @@ Status CompileContext::run(function_ref<void(OpPassManager &)> add) const {
     }
   });
 
+  // For a backend's own passes, which may come first or last.
+  const ScopeInheritance scopes(module);
   PassManager passes(context);
   // Once a stage is enough: verifying costs as much as a pass does.
   passes.enableVerifier(false);

@@ -85,8 +85,7 @@ Status importCommand(const Options &options) {
   KERF_TRY(checkNothingIsOverwritten(job));
   std::string text;
   llvm::raw_string_ostream stream(text);
-  // The locations are the module paths, and local scope prints each beside its op.
-  job.module().print(stream, OpPrintingFlags().enableDebugInfo().useLocalScope().assumeVerified());
+  job.module().print(stream, OpPrintingFlags().useLocalScope().assumeVerified());
   text += "\n";
   return printOrWrite(options.output, text);
 }

@@ -7,6 +7,7 @@
 #include "Trial.h"
 #include "kerf/Dialect/LayoutTable.h"
 #include "kerf/Dialect/Model.h"
+#include "kerf/Dialect/Scope.h"
 #include "kerf/Support/Wording.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -33,7 +34,7 @@ std::string describe(Operation &op) {
   std::string text = op.getName().getStringRef().str();
   if (auto elementwise = dyn_cast<ElementwiseOp>(op))
     text += " " + stringifyEnum(elementwise.getFunction()).str();
-  if (StringRef path = modulePath(op.getLoc()); !path.empty())
+  if (StringRef path = scopeOf(&op).label(); !path.empty())
     return text + " in " + quote(path);
   if (auto place = op.getLoc()->findInstanceOf<FileLineColLoc>())
     return text + " on line " + std::to_string(place.getLine());

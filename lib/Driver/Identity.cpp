@@ -47,11 +47,12 @@ void addBufferTraits(Job &job, rt::NamedTexts &identity) {
 }
 
 /// Where an archive keeps a weight's bytes is no part of the model, and one without data has no
-/// such place. Other ties show in the set of weights.
+/// such place. Other ties show in the set of weights. Nor do scopes change what it computes.
 std::string hashOfOperations(func::FuncOp model) {
   OwningOpRef<func::FuncOp> copy = model.clone();
   for (unsigned index : llvm::seq(copy->getNumArguments()))
     copy->removeArgAttr(index, attr::storage);
+  copy->walk([](Operation *op) { op->removeDiscardableAttr(attr::scope); });
   std::string text;
   llvm::raw_string_ostream stream(text);
   copy->print(stream, OpPrintingFlags().useLocalScope().assumeVerified());

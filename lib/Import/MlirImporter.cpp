@@ -2,6 +2,7 @@
 
 #include "Formats.h"
 #include "kerf/Dialect/Kerf.h"
+#include "kerf/Dialect/Scope.h"
 #include "kerf/Dialect/Upgrade.h"
 #include "kerf/Import/Limits.h"
 #include "kerf/Support/Wording.h"
@@ -55,7 +56,7 @@ static std::string describe(Location location, const std::string &message,
   if (auto place = location->findInstanceOf<FileLineColLoc>())
     return formatv("{0}:{1}:{2}: {3}", place.getFilename().getValue(), place.getLine(),
                    place.getColumn(), message);
-  StringRef module = modulePath(location);
+  StringRef module = scopeLabelAt(location);
   return path + ": " + (module.empty() ? "" : "in " + quote(module) + ": ") + message;
 }
 
@@ -147,6 +148,7 @@ Result<OwningOpRef<ModuleOp>> importMlir(const std::string &path, std::string_vi
                  "name the model's entry function @main"};
   KERF_TRY(checkLimits(main, path));
   upgradeModule(*module);
+  recordScopes(*module);
   return std::move(module);
 }
 

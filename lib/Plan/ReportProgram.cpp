@@ -5,6 +5,7 @@
 #include "Estimate/Simulate.h"
 
 #include "kerf/Dialect/LayoutTable.h"
+#include "kerf/Dialect/Scope.h"
 #include "kerf/Dialect/Stages.h"
 #include "kerf/Plan/Report.h"
 #include "kerf/Runtime/AttentionCalls.h"
@@ -48,7 +49,7 @@ private:
         .Case([&](exec::CollectiveOp collective) { addCollective(collective, runs); })
         .Case([&](exec::ExchangeOp exchange) {
           for (auto [index, sent] : llvm::enumerate(exchange.getSent()))
-            addRow("send", *layouts.stageAxis(), sent.getLoc(),
+            addRow("send", *layouts.stageAxis(), scopeOf(sent.getDefiningOp()),
                    exchange.getWhy() ? cast<StringAttr>((*exchange.getWhy())[index]).getValue()
                                      : "",
                    runs, exec::bufferOf(sent).getBytes(), times.traffic.lookup({op, index}));
@@ -57,14 +58,14 @@ private:
 
   void addCollective(exec::CollectiveOp op, int64_t runs) {
     const Axes axes = layouts.fromAttr(op.getAxes());
-    addRow(stringifyEnum(op.getKind()), axes, op.getLoc(), op.getWhy().value_or(""), runs,
+    addRow(stringifyEnum(op.getKind()), axes, scopeOf(op), op.getWhy().value_or(""), runs,
            bytesSent(op, numPieces(axes)), times.traffic.lookup({op, 0}));
   }
 
-  void addRow(StringRef kind, ArrayRef<Axis> axes, Location location, StringRef why, int64_t runs,
+  void addRow(StringRef kind, ArrayRef<Axis> axes, OpScope scope, StringRef why, int64_t runs,
               double bytes, RankTimes::Traffic traffic) {
     CollectiveReport row{
-        .kind = kind.str(), .source = formatModule(modulePath(location)), .why = why.str()};
+        .kind = kind.str(), .source = formatModule(scope.label()), .why = why.str()};
     for (Axis axis : axes)
       row.axes.push_back(layouts.mesh().str(axis));
     auto [entry, isNew] = rows.try_emplace({row.kind, row.axes, row.source, row.why}, rows.size());

@@ -3,6 +3,7 @@
 #include "Notes.h"
 
 #include "kerf/Dialect/LayoutTable.h"
+#include "kerf/Dialect/Scope.h"
 #include "kerf/Dialect/Statistics.h"
 
 #include "llvm/ADT/StringSwitch.h"
@@ -139,7 +140,7 @@ private:
               exec::ScatterAddOp, exec::CollectiveOp, exec::ExchangeOp, exec::WaitOp>(
             [&](auto typed) {
               instructions.push_back(
-                  {instruction(typed), modulePath(op->getLoc()).str(), notes->of(op)});
+                  {instruction(typed), scopeOf(op).label().str(), notes->of(op)});
             });
   }
 
@@ -230,7 +231,7 @@ private:
     case exec::BufferRole::Check:
       return program.checks.push_back(
           {*op.getOffset(), op.getRange()->front(), op.getRange()->back(),
-           op.getName().value_or("an index").str(), modulePath(op.getLoc()).str()});
+           op.getName().value_or("an index").str(), scopeOf(op).label().str()});
     }
   }
 

@@ -4,6 +4,7 @@
 #include "StageBoundaries.h"
 
 #include "kerf/Dialect/LayoutTable.h"
+#include "kerf/Dialect/Scope.h"
 #include "kerf/Dialect/Stages.h"
 
 #include <numeric>
@@ -62,7 +63,7 @@ public:
   /// From the coarsest to the finest, the places where a stage may begin: at a block; where no more
   /// is sent than between blocks; where the module changes; anywhere.
   std::array<SmallVector<size_t>, 4> findCandidates() const {
-    auto isInLoss = [&](size_t at) { return modulePath(work[at]->getLoc()) == lossPath; };
+    auto isInLoss = [&](size_t at) { return scopeOf(work[at]).phase() == StepPhase::Loss; };
     auto beginsBlock = [&](size_t at) { return blocks.of(work[at]) != blocks.of(work[at - 1]); };
     double waist = 0;
     for (size_t at = 1; at < work.size(); ++at)
@@ -70,7 +71,7 @@ public:
         waist = std::max(waist, crossing[at]);
     std::array<SmallVector<size_t>, 4> tiers;
     for (size_t at = 1; at < work.size() && !isInLoss(at); ++at) {
-      const bool changes = modulePath(work[at]->getLoc()) != modulePath(work[at - 1]->getLoc());
+      const bool changes = scopeOf(work[at]) != scopeOf(work[at - 1]);
       const size_t first = beginsBlock(at) ? 0 : !changes ? 3 : crossing[at] <= waist ? 1 : 2;
       for (size_t tier = first; tier < tiers.size(); ++tier)
         tiers[tier].push_back(at);

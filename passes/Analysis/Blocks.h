@@ -8,18 +8,15 @@
 
 namespace kerf {
 
-/// The module path of the ops that kerf-attach-loss adds.
-constexpr StringLiteral lossPath = "(loss)";
-
-/// A block is a run of ops. It starts where the ops' paths enter a module that is one of a kind:
-/// numbered, or with the same weights as a sibling, whatever container holds it. Any other module
-/// that reads weights is a block by itself.
+/// A block is a run of ops. It starts where the ops' scopes enter a layer (see `ModuleTree`). Any
+/// other module that reads weights is a block by itself, and so is the loss.
 class Blocks {
 public:
   explicit Blocks(func::FuncOp model);
 
   /// Blocks count from 0, in order. An op that was added since belongs to block -1.
   int64_t of(Operation *op) const { return blockOf.lookup_or(op, -1); }
+  /// An op that is built here is in the block's scope.
   Location locationOf(int64_t block) const { return locations[block]; }
 
 private:

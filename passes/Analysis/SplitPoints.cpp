@@ -1,8 +1,8 @@
 // Stage boundaries by the names of modules.
 
-#include "Blocks.h"
 #include "StageBoundaries.h"
 
+#include "kerf/Dialect/Scope.h"
 #include "kerf/Support/Wording.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -10,12 +10,6 @@
 #include <set>
 
 namespace kerf {
-
-static StringRef pathOf(Operation *op) { return modulePath(op->getLoc()); }
-
-static bool isInside(StringRef path, StringRef module) {
-  return path.consume_front(module) && (path.empty() || path.front() == '.');
-}
 
 /// "a", "a.b" and "a.b.c", for the last.
 static SmallVector<StringRef> modulesAround(StringRef path) {
@@ -44,12 +38,12 @@ static SmallVector<size_t> findCalls(ArrayRef<Operation *> work, StringRef modul
   Value firstWeight;
   size_t opsBeforeWeight = 0;
   auto isLike = [&](Operation *a, Operation *b) {
-    return a->getName() == b->getName() && pathOf(a) == pathOf(b);
+    return a->getName() == b->getName() && scopeOf(a) == scopeOf(b);
   };
   for (auto [place, op] : llvm::enumerate(work)) {
-    if (!isInside(pathOf(op), module))
+    if (!scopeOf(op).isInside(module))
       continue;
-    if (place == 0 || !isInside(pathOf(work[place - 1]), module))
+    if (place == 0 || !scopeOf(work[place - 1]).isInside(module))
       calls.push_back(place);
     Value weight = weightOf(op);
     if (weight && !firstWeight) {
@@ -67,16 +61,15 @@ static SmallVector<size_t> findCalls(ArrayRef<Operation *> work, StringRef modul
 static Error unknownModule(ArrayRef<Operation *> work, const std::string &path) {
   std::set<StringRef> modules;
   for (Operation *op : work)
-    for (StringRef module : modulesAround(pathOf(op)))
-      if (module != lossPath)
-        modules.insert(module);
+    for (StringRef module : modulesAround(scopeOf(op).path()))
+      modules.insert(module);
   if (modules.empty())
     return {"the split point " + quote(path) + " is no module: this model has no module paths",
             "leave --split-points out, and the stages are balanced by cost"};
   std::string remedy =
       suggestName(path, std::vector<std::string>(modules.begin(), modules.end()), "modules");
   for (Operation &op : *work.front()->getBlock())
-    if (isInside(pathOf(&op), path))
+    if (scopeOf(&op).isInside(path))
       return {"the split point " + quote(path) + " does no work on the model's activations, so " +
                   "each stage that needs its result computes it",
               "name a layer"};
@@ -84,10 +77,10 @@ static Error unknownModule(ArrayRef<Operation *> work, const std::string &path) 
 }
 
 std::string nameSplitPoint(ArrayRef<Operation *> work, size_t place) {
-  const SmallVector<StringRef> modules = modulesAround(pathOf(work[place]));
+  const SmallVector<StringRef> modules = modulesAround(scopeOf(work[place]).path());
   // The outermost that begins here, but a layer rather than its list.
   const StringRef *module = llvm::find_if(
-      modules, [&](StringRef candidate) { return !isInside(pathOf(work[place - 1]), candidate); });
+      modules, [&](StringRef candidate) { return !scopeOf(work[place - 1]).isInside(candidate); });
   auto isElement = [](StringRef path) {
     return llvm::all_of(path.rsplit('.').second, llvm::isDigit);
   };
@@ -128,7 +121,7 @@ static Result<size_t> findSplitPoint(ArrayRef<Operation *> work, const std::stri
                  "name an earlier call, or count ops into the module, as in " +
                      quote(path.str() + "+1")};
   const size_t place = calls[call - 1] + ops;
-  if (place >= work.size() || pathOf(work[place]) == lossPath)
+  if (place >= work.size() || scopeOf(work[place]).phase() == StepPhase::Loss)
     return Error{"the split point " + quote(point) + " is past the model's last op",
                  "name an earlier place"};
   if (place == 0)

@@ -5,6 +5,7 @@
 
 #include "kerf/Dialect/Dist.h"
 #include "kerf/Dialect/Model.h"
+#include "kerf/Dialect/Scope.h"
 #include "kerf/Passes/Passes.h"
 
 namespace kerf {
@@ -25,6 +26,7 @@ struct ModelPass : Base {
   virtual LogicalResult runOnModel(func::FuncOp model) = 0;
 
   void runOnOperation() final {
+    const ScopeInheritance scopes(this->getOperation());
     auto functions = getModelAt(this->getOperation(), AtStage, this->getArgument());
     if (functions.empty() ||
         llvm::any_of(functions, [&](func::FuncOp model) { return failed(runOnModel(model)); }))

@@ -15,12 +15,11 @@ class ModulePattern {
 public:
   explicit ModulePattern(const std::string &pattern) : compiled(pattern, RE2::Quiet) {}
 
-  /// Of "a", "a.b" and "a.b.c" for the last, those that match whole. kerf's own, such as "(loss)",
-  /// never do.
+  /// Of "a", "a.b" and "a.b.c" for the last, those that match whole.
   SmallVector<StringRef> around(StringRef path) {
     SmallVector<StringRef> modules;
     for (StringRef name : llvm::split(path, '.')) {
-      if (name.empty() || path.starts_with("("))
+      if (name.empty())
         continue;
       StringRef module = path.take_front(name.end() - path.begin());
       auto [entry, isNew] = seen.try_emplace(module);

@@ -195,6 +195,7 @@ LogicalResult checkCanAdopt(func::FuncOp model) {
 
 struct AdoptUpstream : impl::AdoptUpstreamPassBase<AdoptUpstream> {
   void runOnOperation() override {
+    const ScopeInheritance scopes(getOperation());
     auto model = getOperation().lookupSymbol<func::FuncOp>("main");
     auto isForeign = [](Operation &op) { return isUpstream(&op) || op.getNumRegions() > 0; };
     bool hasWork = model && model.getBody().hasOneBlock() && llvm::any_of(model.front(), isForeign);

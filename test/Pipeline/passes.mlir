@@ -24,7 +24,7 @@ func.func @main(%x: tensor<4x8xf32> {kerf.input = "x"}, %w: tensor<8x8xf32> {ker
 // CUT:      dist.send %{{.*}} to 1 tag 0 {{.*}} : tensor<2x8xf32>
 // CUT:      func.func @rank1
 // CUT:      dist.section "1F"
-// CUT-NEXT: dist.receive from 0 tag 0 : tensor<2x8xf32>
+// CUT-NEXT: dist.receive from 0 tag 0 {kerf.scope = "a"} : tensor<2x8xf32>
 
 // A stage is compiled once. A send and the receive that crosses it are one exchange.
 // EXEC:      exec.program rank 0

@@ -1,6 +1,7 @@
 // Prints what a target makes of an exec module.
 
 #include "kerf/Dialect/Model.h"
+#include "kerf/Dialect/Scope.h"
 #include "kerf/Passes/Passes.h"
 #include "kerf/Target/CPU.h"
 #include "kerf/Target/CUDA.h"
@@ -19,6 +20,7 @@ static Result<std::string> printProgram(ModuleOp module) {
 
 static void addTranslation(StringRef flag, StringRef help, Result<std::string> (*print)(ModuleOp)) {
   auto translate = [print](ModuleOp module, raw_ostream &stream) {
+    recordScopes(module);
     Result<std::string> text = print(module);
     if (!text.ok())
       return emitError(module.getLoc(), text.error());

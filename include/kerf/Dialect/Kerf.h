@@ -52,9 +52,6 @@ inline int64_t bytesOf(Value tensor) {
   return typeOf(tensor).getNumElements() * byteWidth(elementTypeOf(tensor));
 }
 
-/// The module path in a location, or "" if it has none.
-StringRef modulePath(Location location);
-
 /// The number in every element of `value`, if it is a splat.
 std::optional<double> splatValue(Value value);
 

@@ -1,5 +1,6 @@
 #include "kerf/Import/ModelBuilder.h"
 
+#include "kerf/Dialect/Scope.h"
 #include "kerf/Support/Wording.h"
 
 #include "mlir/IR/Verifier.h"
@@ -68,9 +69,7 @@ void ModelBuilder::setWeightsFile(StringRef path) {
   module.get()->setAttr(attr::weights, ops.getStringAttr(path));
 }
 
-void ModelBuilder::setModulePath(StringRef path) {
-  location = path.empty() ? ops.getUnknownLoc() : NameLoc::get(ops.getStringAttr(path));
-}
+void ModelBuilder::setModulePath(StringRef path) { location = locationIn(ops.getContext(), path); }
 
 Tensor ModelBuilder::full(ArrayRef<int64_t> shape, Number number, Type element) {
   return emit(shape, element, [&](TensorBuilder &tensors) {
@@ -147,6 +146,7 @@ Result<OwningOpRef<ModuleOp>> ModelBuilder::finish() {
   for (Operation &op : llvm::make_early_inc_range(llvm::reverse(main.front())))
     if (op.use_empty() && !isa<func::ReturnOp>(op))
       op.erase();
+  recordScopes(*module);
 
   ScopedDiagnosticHandler handler(ops.getContext(), [&](Diagnostic &diagnostic) {
     fail("the imported model is not valid: " + diagnostic.str());

@@ -2,6 +2,7 @@
 #include "kerf/Support/ErrorCode.h"
 
 #include "kerf/Dialect/Conventions.h"
+#include "kerf/Dialect/Scope.h"
 #include "kerf/Import/Arithmetic.h"
 #include "kerf/Import/Indexing.h"
 #include "kerf/Import/Shaping.h"
@@ -76,7 +77,7 @@ static Status checkRatesAreKnown(ModuleOp module) {
   if (!anyRate)
     return Error{"--dropout on needs the model's rates, but this file has none", remedy,
                  ErrorCode::NoDropoutRates};
-  const StringRef path = withoutRate ? modulePath(withoutRate.getLoc()) : "";
+  const StringRef path = scopeOf(withoutRate).path();
   if (anyInactive && withoutRate)
     return Error{"--dropout on needs the rate of the attention" +
                      (path.empty() ? "" : " in " + quote(path)) +
@@ -96,7 +97,7 @@ Status settleDropout(ModuleOp module, const ImportOptions &options) {
     auto exported = dyn_cast_or_null<BoolAttr>(op->removeDiscardableAttr(exportedAttr));
     bool drops = options.dropout.value_or(!exported || exported.getValue());
     if (drops && exported && !options.train && status.ok())
-      status = Error{"dropout in " + quote(modulePath(op->getLoc())) +
+      status = Error{"dropout in " + quote(scopeOf(op).path()) +
                          " is active, because the model was exported in training mode",
                      "call model.eval() before torch.export.export"};
     if (drops)

@@ -1,5 +1,7 @@
 #include "Estimate/Holdings.h"
 
+#include "kerf/Dialect/Scope.h"
+
 namespace kerf {
 
 using exec::BufferOp;
@@ -67,7 +69,7 @@ private:
       for (BufferOp buffer : access.written) {
         Purpose &purpose = purposes[buffer];
         if (purpose.name.empty())
-          purpose.name = modulePath(access.op->getLoc());
+          purpose.name = scopeOf(access.op).label();
         if (readsWeights && !readsOthers && isScratch(buffer))
           purpose.holding = isGathered ? Holding::Communication : Holding::Parameters;
       }

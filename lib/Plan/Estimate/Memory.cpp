@@ -7,6 +7,8 @@
 #include "Folding.h"
 #include "Frames.h"
 
+#include "kerf/Dialect/Scope.h"
+
 namespace kerf {
 
 using exec::BufferOp;
@@ -86,7 +88,7 @@ public:
       collect(task->own, task->peak, tensors);
       op = task->own.ops[task->peak];
     }
-    report.peakIn = formatModule(modulePath(op->getLoc()));
+    report.peakIn = formatModule(scopeOf(op).label());
 
     auto keyOf = [](const LiveTensors &own) {
       return Row{withoutLayerNumbers(own.name), nameOf(own.holding).str(),

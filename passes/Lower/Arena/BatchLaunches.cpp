@@ -10,6 +10,7 @@
 
 #include "kerf/Dialect/Batches.h"
 #include "kerf/Dialect/KernelAnalysis.h"
+#include "kerf/Dialect/Scope.h"
 #include "kerf/Passes/Passes.h"
 
 namespace kerf {
@@ -202,6 +203,7 @@ private:
 
 struct BatchLaunches : impl::BatchLaunchesPassBase<BatchLaunches> {
   void runOnOperation() override {
+    const ScopeInheritance scopes(getOperation());
     Kernels kernels;
     for (exec::KernelOp kernel : getOperation().getOps<exec::KernelOp>())
       kernels.appetites[FlatSymbolRefAttr::get(kernel.getSymNameAttr())] = appetiteOf(kernel);

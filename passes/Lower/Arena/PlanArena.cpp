@@ -9,6 +9,7 @@
 
 #include "kerf/Dialect/Batches.h"
 #include "kerf/Dialect/LayoutTable.h"
+#include "kerf/Dialect/Scope.h"
 #include "kerf/Passes/Passes.h"
 
 #include <map>
@@ -208,6 +209,7 @@ private:
 
 struct PlanArena : impl::PlanArenaPassBase<PlanArena> {
   void runOnOperation() override {
+    const ScopeInheritance scopes(getOperation());
     if (failed(exec::verifySchedule(getOperation())))
       return signalPassFailure();
     for (exec::ProgramOp program : getOperation().getOps<exec::ProgramOp>())

@@ -26,15 +26,15 @@ using Products = SmallVector<EinsumOp, 3>;
 /// "layers.0.mlp" for a product in "layers.0.mlp.up". Only one module's products are joined, so
 /// that no weight is needed before its layer.
 StringRef parentOf(Operation *product) {
-  StringRef path = modulePath(product->getLoc());
+  StringRef path = scopeOf(product).path();
   return path.contains('.') ? path.rsplit('.').first : StringRef();
 }
 
 Location locationOf(const Products &products) {
   EinsumOp first = products.front();
-  if (llvm::all_of(products, [&](EinsumOp product) { return product.getLoc() == first.getLoc(); }))
+  if (llvm::all_of(products, [&](EinsumOp product) { return scopeOf(product) == scopeOf(first); }))
     return first.getLoc();
-  return NameLoc::get(StringAttr::get(first.getContext(), parentOf(first)));
+  return locationIn(first.getContext(), parentOf(first));
 }
 
 /// The sum that `value` is a term of, if it and the partial sums on the way have no other use.

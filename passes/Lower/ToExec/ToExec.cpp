@@ -51,6 +51,7 @@ namespace {
 
 struct ToExec : impl::ToExecPassBase<ToExec> {
   void runOnOperation() override {
+    const ScopeInheritance scopes(getOperation());
     SmallVector<func::FuncOp> functions = getModelAt(getOperation(), Stage::Cut, getArgument());
     if (functions.empty() || failed(lower(functions)))
       return signalPassFailure();

@@ -4,7 +4,6 @@
 //
 //   loss = sum over counted tokens of (log(sum(exp(x))) - (1 - e) x[label] - e mean(x)) / count
 
-#include "Blocks.h"
 #include "Decomposition.h"
 #include "ModelPass.h"
 #include "Signature.h"
@@ -80,7 +79,7 @@ class LossBuilder {
 public:
   LossBuilder(func::FuncOp model, NamedTensor output)
       : model(model), logits(output.value()), view(output.view()), builder(model.getContext()),
-        b(builder, NameLoc::get(builder.getStringAttr(lossPath))), signature(model) {
+        b(builder, locationIn(model.getContext(), StepPhase::Loss)), signature(model) {
     for (auto [dim, source] : llvm::enumerate(view.getDims()))
       (source + 1 == std::ssize(view.getShape()) ? classDims : tokenDims).push_back(dim);
   }

@@ -1,6 +1,5 @@
 // Afterwards the loss reads the logits whole: `tp` is not carried into it, so they are gathered.
 
-#include "Blocks.h"
 #include "ModelPass.h"
 
 #include "kerf/Dialect/Roles.h"
@@ -17,7 +16,7 @@ struct GatherLogits : ModelPass<impl::GatherLogitsPassBase<GatherLogits>> {
     const std::optional<Axis> tp = findRole(model, AxisRole::Tensor);
     if (!tp || tp->size == 1)
       return success();
-    auto isLoss = [](Operation *op) { return modulePath(op->getLoc()) == lossPath; };
+    auto isLoss = [](Operation *op) { return scopeOf(op).phase() == StepPhase::Loss; };
     const DenseSet<Value> free = findFreeValues(model);
     DenseMap<Value, Value> gathered;
     for (Operation &op : model.front().without_terminator())

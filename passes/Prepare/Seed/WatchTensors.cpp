@@ -17,9 +17,7 @@ namespace kerf {
 #include "kerf/Passes/Passes.h.inc"
 
 static bool isInside(Operation *op, StringRef module) {
-  StringRef path = op ? modulePath(op->getLoc()) : "";
-  return op && !op->hasTrait<OpTrait::IsTerminator>() && path.consume_front(module) &&
-         (path.empty() || path.front() == '.');
+  return op && !op->hasTrait<OpTrait::IsTerminator>() && scopeOf(op).isInside(module);
 }
 
 /// The values that depend on an input. A broadcast is shared by all that need it, so its path says
@@ -54,7 +52,7 @@ struct WatchTensors : ModelPass<impl::WatchTensorsPassBase<WatchTensors>> {
     const DenseSet<Value> activations = findActivations(model);
     SetVector<std::tuple<StringRef, StringRef, Value>> watched;
     for (Operation &op : model.front().without_terminator())
-      for (StringRef module : pattern.around(modulePath(op.getLoc()))) {
+      for (StringRef module : pattern.around(scopeOf(&op).path())) {
         for (Value operand : op.getOperands())
           if (activations.contains(operand) && !isInside(operand.getDefiningOp(), module))
             watched.insert({module, "input", operand});

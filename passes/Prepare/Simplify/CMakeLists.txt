@@ -1,5 +1,5 @@
 kerf_add_passes(KerfPrepareSimplify
-  SOURCES AttachConstraints.cpp DropTrainingOps.cpp FactorDims.cpp IndexAnalysis.cpp MarkTies.cpp
-    Narrowing.cpp PinCasts.cpp RaiseAttention.cpp RaiseNorms.cpp Sensitivity.cpp SetPrecision.cpp Simplify.cpp
-    SimplifyMasks.cpp SplitFused.cpp
+  SOURCES AttachConstraints.cpp Cse.cpp DropTrainingOps.cpp FactorDims.cpp IndexAnalysis.cpp InferScopes.cpp
+    MarkTies.cpp Narrowing.cpp PinCasts.cpp RaiseAttention.cpp RaiseNorms.cpp RepeatedLayers.cpp
+    Sensitivity.cpp SetPrecision.cpp Simplify.cpp SimplifyMasks.cpp SplitFused.cpp WeightReads.cpp
   USES KerfAnalysis KerfPassSupport KerfUpstream)

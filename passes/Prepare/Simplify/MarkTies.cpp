@@ -17,6 +17,7 @@ namespace {
 
 struct MarkTies : impl::MarkTiesPassBase<MarkTies> {
   void runOnOperation() override {
+    const ScopeInheritance scopes(getOperation());
     // A backend runs this first, when a body in upstream dialects may still hold scalars.
     auto model = getOperation().lookupSymbol<func::FuncOp>("main");
     bool hasWholeArguments = model && model.getBody().hasOneBlock() &&

@@ -22,14 +22,11 @@ static void confineCastsOfNorms(func::FuncOp model) {
     Operation *cast = norm.getInput().getDefiningOp();
     if (!isPinned(cast))
       continue;
-    const StringRef module = modulePath(cast->getLoc());
-    auto isOutside = [&](Location location) {
-      StringRef path = modulePath(location);
-      return !path.consume_front(module) || (!path.empty() && !path.starts_with("."));
-    };
-    if (!module.empty() && isOutside(cast->getOperand(0).getLoc()))
-      cast->getResult(0).replaceUsesWithIf(
-          cast->getOperand(0), [&](OpOperand &use) { return isOutside(use.getOwner()->getLoc()); });
+    const StringRef module = scopeOf(cast).path();
+    if (!module.empty() && !scopeOf(cast->getOperand(0).getDefiningOp()).isInside(module))
+      cast->getResult(0).replaceUsesWithIf(cast->getOperand(0), [&](OpOperand &use) {
+        return !scopeOf(use.getOwner()).isInside(module);
+      });
   }
 }
 

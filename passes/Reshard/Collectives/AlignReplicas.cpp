@@ -136,7 +136,7 @@ private:
                                                         : quote(result.name());
     const StringAttr why = builder.getStringAttr("different groups added up the replicas of " +
                                                  what + ", which must have the same bits");
-    const Location location = NameLoc::get(builder.getStringAttr("(optimizer)"));
+    const Location location = locationIn(builder.getContext(), StepPhase::Optimizer);
     for (const Axes &parts : replicas) {
       auto largest = dist::AllReduceOp::create(builder, location, value.getType(), value,
                                                layouts.toAttr(parts), Reduction::Max, why);

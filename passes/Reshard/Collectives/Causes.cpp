@@ -1,6 +1,7 @@
 #include "Causes.h"
 
 #include "kerf/Dialect/Constraints.h"
+#include "kerf/Dialect/Scope.h"
 #include "kerf/Support/Wording.h"
 
 #include <set>
@@ -105,7 +106,7 @@ Cause causeOfMove(Value value, const Layout &from, const Layout &to, Operation *
   for (auto [before, after] : llvm::zip_equal(from.dims, to.dims))
     moved.append(std::mismatch(before.begin(), before.end(), after.begin(), after.end()).first,
                  before.end());
-  Location location = modulePath(value.getLoc()).empty() ? user->getLoc() : value.getLoc();
+  Location location = scopeOf(value.getDefiningOp()).isRoot() ? user->getLoc() : value.getLoc();
   if (moved.empty())
     return {location,
             subject + " is " + from.str(mesh) + ", but " + nameOf(user) + " needs " + to.str(mesh)};

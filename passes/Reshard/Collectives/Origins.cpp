@@ -4,6 +4,7 @@
 
 #include "kerf/Dialect/Constraints.h"
 #include "kerf/Dialect/Roles.h"
+#include "kerf/Dialect/Scope.h"
 #include "kerf/Dialect/Statistics.h"
 
 namespace kerf {
@@ -36,11 +37,16 @@ Origins::Origins(func::FuncOp model)
 }
 
 StringRef Origins::phaseOf(Operation *op) const {
-  const StringRef path = modulePath(op->getLoc());
-  return path == "(optimizer)"      ? "for the gradients' norm, "
-         : path == statisticsOutput ? "for the statistics, "
-         : later.contains(op)       ? "in the backward pass, "
-                                    : "";
+  switch (scopeOf(op).phase()) {
+  case StepPhase::Optimizer:
+    return "for the gradients' norm, ";
+  case StepPhase::Statistics:
+    return "for the statistics, ";
+  case StepPhase::Model:
+  case StepPhase::Loss:
+    return later.contains(op) ? "in the backward pass, " : "";
+  }
+  llvm_unreachable("the switch has every phase");
 }
 
 Origin Origins::ofTensor(NamedTensor tensor, ArrayRef<Axis> axes) const {

@@ -39,7 +39,7 @@ static std::string describe(Operation *op, bool isForward) {
   auto elementwise = dyn_cast<ElementwiseOp>(op);
   const StringRef name =
       elementwise ? stringifyEnum(elementwise.getFunction()) : op->getName().stripDialect();
-  const StringRef path = modulePath(op->getLoc());
+  const StringRef path = scopeOf(op).label();
   const std::string place = path.empty() ? "the root module" : quote(path);
   return "the " + name.str() + " in " + (isForward ? "" : "the backward pass of ") + place;
 }

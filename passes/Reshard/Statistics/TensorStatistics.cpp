@@ -3,6 +3,7 @@
 #include "BackwardSlice.h"
 
 #include "kerf/Dialect/Concatenate.h"
+#include "kerf/Dialect/Scope.h"
 #include "kerf/Dialect/Statistics.h"
 
 #include <cmath>
@@ -17,7 +18,7 @@ Figures::Figures(func::FuncOp model, DenseMap<Value, int64_t> stages)
 
 TensorBuilder Figures::after(Value tensor) {
   builder.setInsertionPointAfterValue(tensor);
-  return {builder, NameLoc::get(builder.getStringAttr(statisticsOutput))};
+  return {builder, locationIn(builder.getContext(), StepPhase::Statistics)};
 }
 
 Value Figures::like(Value tensor, Value value) {
@@ -76,7 +77,7 @@ ArrayRef<Figures::Id> Figures::describe(Value tensor) {
 
 Value Figures::finish() {
   builder.setInsertionPoint(model.front().getTerminator());
-  TensorBuilder b(builder, NameLoc::get(builder.getStringAttr(statisticsOutput)));
+  TensorBuilder b(builder, locationIn(builder.getContext(), StepPhase::Statistics));
   std::map<int64_t, SmallVector<Value>> ofStage;
   int64_t next = 0;
   for (const auto &[group, members] : groups) {

@@ -33,7 +33,7 @@ class OptimizerBuilder {
 public:
   explicit OptimizerBuilder(func::FuncOp model)
       : layouts(model), builder(model.front().getTerminator()),
-        b(builder, NameLoc::get(builder.getStringAttr("(optimizer)"))), signature(model) {}
+        b(builder, locationIn(builder.getContext(), StepPhase::Optimizer)), signature(model) {}
 
   void run(ArrayRef<Trained> all, const DenseSet<Value> &undecayed) {
     Value norm = globalNorm(all);

@@ -188,7 +188,8 @@ private:
     for (const auto &[key, copies] : groups) {
       if (copies.size() == 1)
         continue;
-      TensorBuilder b(builder, NameLoc::get(cast<StringAttr>(key.first)));
+      TensorBuilder b(builder,
+                      locationIn(model.getContext(), cast<StringAttr>(key.first).getValue()));
       auto add = [&](Value x, Value y) {
         return x && y ? b.apply(Function::Add, {x, y}) : x ? x : y;
       };

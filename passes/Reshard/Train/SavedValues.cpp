@@ -2,6 +2,7 @@
 
 #include "kerf/Dialect/Constraints.h"
 #include "kerf/Dialect/LayoutTable.h"
+#include "kerf/Dialect/Scope.h"
 
 namespace kerf {
 
@@ -22,7 +23,7 @@ SavedValues::SavedValues(func::FuncOp model, const Blocks &blocks, OpBuilder &bu
                    (regather == ReshardAfterForward::Auto && blocks.of(&op) != lastGathered);
     auto isFromFreed = [&](Value operand) { return copied.contains(operand.getDefiningOp()); };
     // Computing the loss again would repeat its collectives, to save three numbers a token.
-    bool isLoss = modulePath(op.getLoc()) == lossPath;
+    bool isLoss = scopeOf(&op).phase() == StepPhase::Loss;
     if (isGather(&op) ? isFreed
         : weightValues.contains(op.getResult(0))
             ? llvm::any_of(op.getOperands(), isFromFreed)

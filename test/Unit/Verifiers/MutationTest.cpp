@@ -4,6 +4,7 @@
 #include "kerf/Backend/Compile.h"
 #include "kerf/Dialect/Exec.h"
 #include "kerf/Dialect/LayoutTable.h"
+#include "kerf/Dialect/Scope.h"
 #include "kerf/Import/Import.h"
 #include "kerf/Passes/Passes.h"
 
@@ -60,7 +61,7 @@ protected:
         return;
       ++mutants;
       EXPECT_FALSE(succeeded(verify(*copy)) && passesNextStage(*copy))
-          << what << " in " << modulePath(original->getLoc()).str();
+          << what << " in " << scopeOf(original).label().str();
     });
     EXPECT_GT(mutants, 0) << what;
   }
@@ -69,7 +70,7 @@ protected:
   static bool alignsReplicas(Operation *op) {
     auto reduce = dyn_cast<dist::AllReduceOp>(op);
     return reduce && reduce.getReduction() == Reduction::Max &&
-           modulePath(op->getLoc()) == "(optimizer)";
+           scopeOf(op).phase() == StepPhase::Optimizer;
   }
 
   static bool passesNextStage(ModuleOp mutant) {
