@@ -49,6 +49,8 @@ function(kerf_add_library name)
   cmake_parse_arguments(ARG "NO_MLIR;APART" "" "SOURCES;LINK" ${ARGN})
   add_library(${name} STATIC ${ARG_SOURCES})
   target_link_libraries(${name} PUBLIC KerfHeaders ${ARG_LINK})
+  # A new type, function or collective must not compile until every switch knows it.
+  target_compile_options(${name} PRIVATE -Werror=switch)
   if(NOT ARG_APART)
     set_property(GLOBAL APPEND PROPERTY KERF_PARTS ${name})
   endif()

@@ -10,6 +10,7 @@ using namespace kerf::exec;
 
 #include "kerf/Dialect/ExecDialect.cpp.inc"
 #include "kerf/Dialect/ExecEnums.cpp.inc"
+#include "kerf/Dialect/ExecInterfaces.cpp.inc"
 #define GET_TYPEDEF_CLASSES
 #include "kerf/Dialect/ExecTypes.cpp.inc"
 #define GET_OP_CLASSES

@@ -1,6 +1,7 @@
 #ifndef EXEC_OPS_TD
 #define EXEC_OPS_TD
 
+include "Exec/ExecInterfaces.td"
 include "Exec/KernelOps.td"
 
 def Exec_ProgramOp : Exec_Op<"program",
@@ -20,6 +21,7 @@ def Exec_ProgramOp : Exec_Op<"program",
 }
 
 defvar Exec_InProgram = ParentOneOf<["ProgramOp", "TaskOp"]>;
+defvar Exec_Instruction = DeclareOpInterfaceMethods<Exec_InstructionOpInterface>;
 
 class Exec_ProgramBodyOp<string mnemonic, list<Trait> traits = [], Trait parent = Exec_InProgram>
     : Exec_Op<mnemonic, traits # [parent]> {
@@ -93,7 +95,8 @@ def Exec_ViewOp : Exec_ProgramBodyOp<"view", [Pure]> {
 }
 
 def Exec_LaunchOp : Exec_Op<"launch",
-    [Exec_InProgram, AttrSizedOperandSegments, DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+    [Exec_InProgram, Exec_Instruction, AttrSizedOperandSegments,
+     DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
   let summary = "Runs a kernel, whose arguments are the inputs and then the outputs";
   let description = [{
     A launch that is `alongside` follows another, and belongs to its batch. The launches of a batch
@@ -110,86 +113,6 @@ def Exec_LaunchOp : Exec_Op<"launch",
   }];
 }
 
-def Exec_MatmulOp : Exec_ProgramBodyOp<"matmul"> {
-  let summary = "out[b,m,n] = lhs[b,m,k] . rhs[b,k,n], by the target's BLAS";
-  let description = [{
-    The operands are views of floats. `out` is row-major. In the others the batch stride is free;
-    of the two remaining strides one is 1, and the other is at least the size of that dimension.
-    If they have 16 bits, `out` may be f32.
-
-    Before it is rounded, the product may be added to `addend` or, if it `accumulates`, to what
-    `out` holds. `addend` is like `out`, or is one row with strides of [0, 0, 1].
-  }];
-  let arguments = (ins Arg<Exec_View, "", [MemRead]>:$lhs, Arg<Exec_View, "", [MemRead]>:$rhs,
-                       Arg<Optional<Exec_View>, "", [MemRead]>:$addend,
-                       Arg<Exec_View, "", [MemWrite]>:$out, UnitAttr:$accumulates);
-  let assemblyFormat = [{
-    $lhs `,` $rhs (`plus` $addend^)? `into` $out (`accumulates` $accumulates^)? attr-dict `:` type(operands)
-  }];
-  let extraClassDeclaration = "double getFlops();";
-}
-
-def Exec_AttentionOp : Exec_ProgramBodyOp<"attention", [AttrSizedOperandSegments]> {
-  let summary = "Tiled attention that never stores the scores";
-  let description = [{
-    As `kerf.attention`, on views with the same batch dimensions (at most four), followed by
-    query[s,d], key[t,d], value[t,e], mask[s,t], row_state[s,1] and out[s,e]. `d` and `e` are at
-    most 256, and have stride 1. `log_sum_exp`[s,1] is of f32, and receives the logarithm of the
-    sum of each query's exponentials, for the gradient.
-  }];
-  let arguments = (ins Arg<Exec_View, "", [MemRead]>:$query, Arg<Exec_View, "", [MemRead]>:$key,
-                       Arg<Exec_View, "", [MemRead]>:$value, Arg<Optional<Exec_View>, "", [MemRead]>:$mask,
-                       Arg<Optional<Exec_View>, "", [MemRead]>:$row_state,
-                       Arg<Optional<Exec_Buffer>, "", [MemRead]>:$first_position,
-                       Arg<Exec_View, "", [MemWrite]>:$out,
-                       Arg<Optional<Exec_View>, "", [MemWrite]>:$log_sum_exp, F64Attr:$scale, UnitAttr:$causal,
-                       DefaultValuedAttr<Kerf_Int, "0">:$window, OptionalAttr<F64Attr>:$dropout);
-  let assemblyFormat = [{
-    $query `,` $key `,` $value (`mask` $mask^)? (`row_state` $row_state^)?
-    (`first_position` $first_position^)? `into` $out (`log_sum_exp` $log_sum_exp^)?
-    `scale` $scale (`causal` $causal^)? (`window` $window^)? (`dropout` $dropout^)? attr-dict `:` type(operands)
-  }];
-  let extraClassDeclaration = [{
-    static constexpr int64_t maxBatchDims = 4;
-    static constexpr int64_t maxHeadSize = 256;
-    double getFlops();
-  }];
-}
-
-def Exec_AttentionGradOp : Exec_ProgramBodyOp<"attention_grad", [AttrSizedOperandSegments]> {
-  let summary = "The gradients of attention, which never stores the scores either";
-  let description = [{
-    As `kerf.attention_grad`, on views such as `exec.attention` takes. `scratch` has two f32s for
-    each query. Without the forward op's `log_sum_exp`, that is computed again. Along a batch
-    dimension where the key and the value have stride 0, their gradients may both have it too, and
-    then receive the sums.
-  }];
-  let arguments = (ins Arg<Exec_View, "", [MemRead]>:$query, Arg<Exec_View, "", [MemRead]>:$key,
-                       Arg<Exec_View, "", [MemRead]>:$value, Arg<Exec_View, "", [MemRead]>:$out,
-                       Arg<Exec_View, "", [MemRead]>:$out_grad, Arg<Optional<Exec_View>, "", [MemRead]>:$mask,
-                       Arg<Optional<Exec_View>, "", [MemRead]>:$row_state,
-                       Arg<Optional<Exec_View>, "", [MemRead]>:$log_sum_exp,
-                       Arg<Exec_View, "", [MemWrite]>:$query_grad, Arg<Exec_View, "", [MemWrite]>:$key_grad,
-                       Arg<Exec_View, "", [MemWrite]>:$value_grad, Arg<Exec_Buffer, "", [MemWrite]>:$scratch,
-                       F64Attr:$scale, UnitAttr:$causal, DefaultValuedAttr<Kerf_Int, "0">:$window,
-                       OptionalAttr<F64Attr>:$dropout);
-  let assemblyFormat = [{
-    $query `,` $key `,` $value `,` $out `,` $out_grad (`mask` $mask^)? (`row_state` $row_state^)?
-    (`log_sum_exp` $log_sum_exp^)? `into` $query_grad `,` $key_grad `,` $value_grad `,` $scratch
-    `scale` $scale (`causal` $causal^)? (`window` $window^)? (`dropout` $dropout^)?
-    attr-dict `:` type(operands)
-  }];
-  let extraClassDeclaration = "double getFlops();";
-}
-
-def Exec_ScatterAddOp : Exec_ProgramBodyOp<"scatter_add"> {
-  let summary = "out[b,v,d] = the sum of updates[b,i,d] where indices[b,i] is v, in a fixed order";
-  let description = "The views are row-major, and of f32 or f64. An index outside `out` is dropped.";
-  let arguments = (ins Arg<Exec_View, "", [MemRead]>:$updates, Arg<Exec_View, "", [MemRead]>:$indices,
-                       Arg<Exec_View, "", [MemWrite]>:$out);
-  let assemblyFormat = "$updates `,` $indices `into` $out attr-dict `:` type(operands)";
-}
-
 def Exec_RepeatOp : Exec_ProgramBodyOp<"repeat", [], HasParent<"ProgramOp">> {
   let summary = "Runs the ops from here to `exec.end_repeat` `count` times";
   let description = "A program has at most one such loop, and no collective is in flight at its ends.";
@@ -202,7 +125,7 @@ def Exec_EndRepeatOp : Exec_Op<"end_repeat", [HasParent<"ProgramOp">]> {
   let assemblyFormat = "attr-dict";
 }
 
-def Exec_CollectiveOp : Exec_ProgramBodyOp<"collective"> {
+def Exec_CollectiveOp : Exec_ProgramBodyOp<"collective", [Exec_Instruction]> {
   let summary = "Starts a collective on its group's stream";
   let description = [{
     It follows all earlier ops, and runs beside later ones until its event is awaited. Both
@@ -225,12 +148,13 @@ def Exec_CollectiveOp : Exec_ProgramBodyOp<"collective"> {
   }];
 }
 
-def Exec_WaitOp : Exec_Op<"wait", [Exec_InProgram]> {
+def Exec_WaitOp : Exec_Op<"wait", [Exec_InProgram, Exec_Instruction]> {
   let summary = "Orders all later ops after a collective or an exchange";
   let arguments = (ins Exec_EventType:$event);
   let assemblyFormat = "$event attr-dict";
 }
 
+include "Exec/LibraryOps.td"
 include "Exec/PipelineOps.td"
 
 #endif // EXEC_OPS_TD

@@ -1,8 +1,11 @@
 // A kernel and the ops of its body.
 
+#include "kerf/Dialect/ElementTypes.h"
 #include "kerf/Dialect/Exec.h"
+#include "kerf/Dialect/Model.h"
 
 #include "mlir/IR/OpImplementation.h"
+#include "mlir/IR/TypeUtilities.h"
 
 namespace kerf::exec {
 
@@ -63,6 +66,17 @@ static bool isUpdatedInPlace(KernelOp kernel, BlockArgument argument) {
          });
 }
 
+bool computesInHalf(Operation *op) {
+  return !isa<arith::ConstantOp, arith::SelectOp, arith::ExtFOp, arith::TruncFOp>(op) &&
+         (llvm::any_of(op->getOperandTypes(), isHalf) ||
+          llvm::any_of(op->getResultTypes(), isHalf));
+}
+
+static LogicalResult verifyElement(Operation *op, Type element) {
+  Result<rt::DType> dtype = toDType(element);
+  return dtype.ok() ? success() : emitError(op->getLoc(), dtype.error());
+}
+
 LogicalResult KernelOp::verifyRegions() {
   ArrayRef<int64_t> space = getSpace();
   if (space.empty() || space.size() > 64 || *llvm::min_element(space) < 1)
@@ -72,14 +86,20 @@ LogicalResult KernelOp::verifyRegions() {
   for (BlockArgument argument : getBody()->getArguments()) {
     if (!isa<MemRefType>(argument.getType()))
       return emitOpError("takes only buffers");
+    if (failed(verifyElement(*this, getElementTypeOrSelf(argument))))
+      return failure();
     unsigned number = argument.getArgNumber();
     if (writes(number) && reads(number) && !isUpdatedInPlace(*this, argument))
       return emitOpError() << "both reads and writes argument " << number << ", and not in place";
   }
-  for (Operation &op : *getBody())
+  for (Operation &op : *getBody()) {
     if (!isa_and_nonnull<ExecDialect, arith::ArithDialect, math::MathDialect>(op.getDialect()) ||
         llvm::any_of(op.getResultTypes(), llvm::IsaPred<ShapedType>))
       return op.emitOpError("cannot be in a kernel");
+    for (Type type : op.getResultTypes())
+      if (failed(verifyElement(&op, type)))
+        return failure();
+  }
   size_t scans = llvm::range_size(getBody()->getOps<ScanOp>());
   if (scans > 1 || (scans == 1 && (getRow() != 1 || !getBody()->getOps<ReduceOp>().empty())))
     return emitOpError("may have one scan, along rows of one dimension, and then no reduction");

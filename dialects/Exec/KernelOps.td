@@ -23,6 +23,7 @@ def Exec_KernelOp : Exec_Op<"kernel",
     | `arith` | `constant addf subf mulf divf remf negf maximumf minimumf addi subi muli divsi remsi maxsi minsi andi ori xori cmpf cmpi select extf truncf extsi extui trunci sitofp uitofp fptosi` |
     | `math` | `absf absi exp expm1 log log1p sqrt rsqrt tanh erf sin cos floor ceil roundeven powf` |
 
+    Every value has one of the element types of the `kerf` dialect.
     f16 and bf16 are storage: only `load` and `truncf` (from f32) make them, and only `store` and
     `extf` (to f32) use them. An i1 takes a byte in memory. Integer division never sees a divisor
     of 0 or -1.

@@ -34,21 +34,11 @@ LogicalResult TaskOp::verify() {
 
 double TaskOp::estimateWork() {
   double work = 0;
-  for (Operation &op : *getBody()) {
-    if (isa<ViewOp, WaitOp, CollectiveOp>(op))
-      continue;
-    double bytes = 0;
-    for (Type type : op.getOperandTypes()) {
-      auto memref = cast<MemRefType>(type);
-      double elements = 1;
-      // A view that repeats its elements reads each once.
-      for (auto [size, stride] :
-           llvm::zip_equal(memref.getShape(), memref.getStridesAndOffset().first))
-        elements *= stride == 0 ? 1 : size;
-      bytes += elements * byteWidth(memref.getElementType());
-    }
-    work += kerf::estimateWork(matmulFlops(&op), bytes);
-  }
+  for (Operation &op : *getBody())
+    if (auto call = dyn_cast<LibraryInstructionOpInterface>(op))
+      work += kerf::estimateWork(call.getFlops(), call.getBytes());
+    else if (!isa<ViewOp, WaitOp, CollectiveOp>(op))
+      work += kerf::estimateWork(0, bytesOfOperands(&op));
   return work;
 }
 

@@ -35,7 +35,8 @@ def Exec_RunOp : Exec_Op<"run", [HasParent<"ProgramOp">]> {
   let extraClassDeclaration = "TaskOp getTaskOp();";
 }
 
-def Exec_ExchangeOp : Exec_Op<"exchange", [HasParent<"ProgramOp">, AttrSizedOperandSegments]> {
+def Exec_ExchangeOp : Exec_Op<"exchange",
+    [HasParent<"ProgramOp">, Exec_Instruction, AttrSizedOperandSegments]> {
   let summary = "Starts sends and receives between the ranks of `pp`, as one group";
   let description = [{
     The three lists have an entry for each buffer. Messages between two ranks are matched in order;

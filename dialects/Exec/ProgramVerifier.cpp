@@ -82,9 +82,8 @@ private:
 
   LogicalResult checkOps(Block &block) {
     for (Operation &op : block) {
-      if (!isa<BufferOp, AdjoinOp, ViewOp, LaunchOp, MatmulOp, AttentionOp, AttentionGradOp,
-               ScatterAddOp, CollectiveOp, WaitOp, RepeatOp, EndRepeatOp, TaskOp, RunOp,
-               ExchangeOp>(op))
+      if (!isDeclaration(&op) &&
+          !isa<InstructionOpInterface, RepeatOp, EndRepeatOp, TaskOp, RunOp>(op))
         return op.emitOpError("cannot be part of an exec.program");
       if (auto run = dyn_cast<RunOp>(op))
         microbatches = std::max(microbatches, run.getMicrobatch() + 1);
@@ -120,8 +119,11 @@ private:
                                                                                     : KernelOp();
   }
 
-  bool updatesInPlace(LaunchOp launch, OpOperand &output) {
-    KernelOp kernel = kernelOf(launch);
+  bool updatesInPlace(OpOperand &output) {
+    if (auto call = dyn_cast<LibraryInstructionOpInterface>(output.getOwner()))
+      return call.updatesInPlace(output);
+    auto launch = dyn_cast<LaunchOp>(output.getOwner());
+    KernelOp kernel = launch ? kernelOf(launch) : KernelOp();
     return kernel && kernel.writes(output.getOperandNumber()) &&
            kernel.reads(output.getOperandNumber());
   }
@@ -186,20 +188,17 @@ private:
     if (isa<RepeatOp, EndRepeatOp>(op) && !awaited.empty())
       return reject(op, "is crossed by a collective that has not been awaited", *awaited.begin());
     SmallVector<Place> reads, writes, updates;
-    if (auto launch = dyn_cast<LaunchOp>(op))
-      for (OpOperand &output : launch.getOutputsMutable())
-        if (updatesInPlace(launch, output))
-          updates.push_back(placeOf(output, microbatch));
-    if (auto matmul = dyn_cast<MatmulOp>(op); matmul && matmul.getAccumulates())
-      updates.push_back(placeOf(matmul.getOut(), microbatch));
     SmallVector<MemoryEffects::EffectInstance> effects;
     if (auto interface = dyn_cast<MemoryEffectOpInterface>(op))
       interface.getEffects(effects);
-    for (const MemoryEffects::EffectInstance &effect : effects)
-      (isa<MemoryEffects::Write>(effect.getEffect()) ? writes : reads)
-          .push_back(placeOf(*effect.getEffectValue<OpOperand *>(), microbatch));
-    // Its own verifier has shown that gradients in one buffer are apart.
-    if (isa<AttentionGradOp>(op))
+    for (const MemoryEffects::EffectInstance &effect : effects) {
+      OpOperand &operand = *effect.getEffectValue<OpOperand *>();
+      const bool isWritten = isa<MemoryEffects::Write>(effect.getEffect());
+      (isWritten ? writes : reads).push_back(placeOf(operand, microbatch));
+      if (isWritten && updatesInPlace(operand))
+        updates.push_back(writes.back());
+    }
+    if (auto call = dyn_cast<LibraryInstructionOpInterface>(op); call && call.keepsOutputsApart())
       writes = SetVector<Place, SmallVector<Place>>(llvm::from_range, writes).takeVector();
     if (failed(access(op, reads, writes, updates)))
       return failure();

@@ -2,6 +2,7 @@
 
 #include "kerf/Dialect/Diagnostics.h"
 #include "kerf/Dialect/Dist.h"
+#include "kerf/Dialect/ElementTypes.h"
 
 namespace kerf {
 
@@ -11,10 +12,7 @@ constexpr double maxElements = 1e15;
 static LogicalResult verifyTensor(Value value) {
   auto type = dyn_cast<RankedTensorType>(value.getType());
   Type element = type ? type.getElementType() : Type();
-  if (!type || !type.hasStaticShape() || type.getEncoding() ||
-      !(isa<Float16Type, BFloat16Type, Float32Type, Float64Type>(element) ||
-        llvm::any_of(ArrayRef({1, 8, 16, 32, 64}),
-                     [&](int width) { return element.isSignlessInteger(width); })))
+  if (!type || !type.hasStaticShape() || type.getEncoding() || !isElementType(element))
     return emitError(value.getLoc())
            << "a model's values are statically shaped tensors of i1 to i64, f16, bf16, f32 or f64, "
            << "but this is a " << value.getType();

@@ -1,15 +1,15 @@
 
 #include "kerf/Dialect/ScalarBuilder.h"
 
+#include "kerf/Dialect/ElementTypes.h"
+
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 namespace kerf {
 
 using enum Function;
 
-Type ScalarBuilder::computeType(Type element) {
-  return element.isF16() || element.isBF16() ? getF32Type() : element;
-}
+Type ScalarBuilder::computeType(Type element) { return isHalf(element) ? getF32Type() : element; }
 
 Value ScalarBuilder::constant(TypedAttr value) {
   Value &known = constants[value];

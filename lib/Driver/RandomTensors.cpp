@@ -1,8 +1,8 @@
 #include "RandomTensors.h"
 
+#include "kerf/Dialect/ElementTypes.h"
 #include "kerf/Runtime/OutputFile.h"
 #include "kerf/Runtime/Shard.h"
-#include "kerf/Target/Program.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringSet.h"
@@ -88,8 +88,8 @@ Status writeRandomTensors(const std::string &path, ArrayRef<NamedTensor> tensors
         (storage && !ties.insert({storage, tensor.value().getType()}).second))
       continue;
     distinct.push_back(tensor);
-    program.bindings.push_back(rt::wholeOutput(
-        tensor.name(), toDType(elementTypeOf(tensor.value())), tensor.view().getShape()));
+    program.bindings.push_back(
+        rt::wholeOutput(tensor.name(), dtypeOf(tensor.value()), tensor.view().getShape()));
   }
   if (!logits.empty())
     program.bindings.push_back(rt::wholeOutput("labels", rt::DType::I64, logits.drop_back()));

@@ -1,5 +1,6 @@
 #include "UnreadWeights.h"
 
+#include "kerf/Dialect/ElementTypes.h"
 #include "kerf/Dialect/Model.h"
 #include "kerf/Dialect/TrainingNotes.h"
 #include "kerf/Runtime/ModelWeights.h"
@@ -7,7 +8,6 @@
 #include "kerf/Runtime/Shard.h"
 #include "kerf/Support/ErrorCode.h"
 #include "kerf/Support/Wording.h"
-#include "kerf/Target/Program.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringSet.h"
@@ -165,9 +165,8 @@ rt::Program listParameters(func::FuncOp model) {
   rt::Program program;
   auto add = [&](ArrayRef<NamedTensor> members) {
     const NamedTensor first = members.front();
-    const Type element = cast<ShapedType>(first.value().getType()).getElementType();
     rt::Binding &binding = program.bindings.emplace_back(
-        rt::wholeOutput(first.name(), toDType(element), first.view().getShape().vec()));
+        rt::wholeOutput(first.name(), dtypeOf(first.value()), first.view().getShape().vec()));
     binding.role = rt::Role::Parameter;
     binding.initial = first.isWeight() ? rt::Initial::Normal : rt::Initial::None;
     for (NamedTensor member : members)

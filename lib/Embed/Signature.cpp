@@ -2,10 +2,10 @@
 
 #include "kerf/Backend/Backend.h"
 #include "kerf/Dialect/Diagnostics.h"
+#include "kerf/Dialect/ElementTypes.h"
 #include "kerf/Dialect/Model.h"
 #include "kerf/Passes/Passes.h"
 #include "kerf/Support/Wording.h"
-#include "kerf/Target/Program.h"
 
 namespace kerf::embed {
 
@@ -39,7 +39,7 @@ Result<Signature> Signature::of(ModuleOp module) {
     if (tensor.isOutput())
       continue;
     signature.shapes[tensor.name()] = tensor.view().getShape();
-    signature.dtypes[tensor.name()] = toDType(elementTypeOf(tensor.value()));
+    signature.dtypes[tensor.name()] = dtypeOf(tensor.value());
   }
   return signature;
 }

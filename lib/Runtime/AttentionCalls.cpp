@@ -213,7 +213,7 @@ Shape featuresOf(const Problem &problem) {
 
 int64_t workspaceBytes(const Problem &problem, double mostForCudnn) {
   const auto &[op, grad] = problem;
-  if (byteWidth(op.dtype) != 2)
+  if (!isHalf(op.dtype))
     return 0;
   const int64_t own = ownWorkspaceBytes(problem);
   if (!grad || !suitsCudnn(problem, /*usesAtomics=*/false))

@@ -3,6 +3,7 @@ kerf_add_library(KerfRuntime NO_MLIR
   SOURCES
     AttentionCalls.cpp
     AttentionChoice.cpp
+    Buffers.h
     CheckpointFolder.cpp
     Compare.cpp
     DType.cpp

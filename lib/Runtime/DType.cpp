@@ -1,6 +1,6 @@
 #include "kerf/Runtime/DType.h"
 
-#include <array>
+#include <bit>
 #include <cstring>
 #include <limits>
 #include <type_traits>
@@ -12,20 +12,36 @@ static_assert(std::endian::native == std::endian::little, "tensor files are litt
 
 struct Description {
   std::string_view name;
-  int64_t width;
+  int64_t width = 0;
+  bool isFloat = false;
 };
 
-/// In the order of the enumeration.
-constexpr std::array<Description, 10> descriptions = {{{"BOOL", 1},
-                                                       {"U8", 1},
-                                                       {"I8", 1},
-                                                       {"I16", 2},
-                                                       {"I32", 4},
-                                                       {"I64", 8},
-                                                       {"F16", 2},
-                                                       {"BF16", 2},
-                                                       {"F32", 4},
-                                                       {"F64", 8}}};
+/// It has no name for a number past the last type.
+constexpr Description describe(DType type) {
+  switch (type) {
+  case DType::Bool:
+    return {"BOOL", 1};
+  case DType::U8:
+    return {"U8", 1};
+  case DType::I8:
+    return {"I8", 1};
+  case DType::I16:
+    return {"I16", 2};
+  case DType::I32:
+    return {"I32", 4};
+  case DType::I64:
+    return {"I64", 8};
+  case DType::F16:
+    return {"F16", 2, true};
+  case DType::BF16:
+    return {"BF16", 2, true};
+  case DType::F32:
+    return {"F32", 4, true};
+  case DType::F64:
+    return {"F64", 8, true};
+  }
+  return {};
+}
 
 struct Half {
   Half() = default;
@@ -41,22 +57,30 @@ struct BrainHalf {
   uint16_t bits;
 };
 
-/// These call `visit` with a value of the C++ type that stores `type`.
+/// Calls `visit` with a value of the C++ type that stores `type`.
 template <typename Visit>
-auto withFloatType(DType type, Visit visit) {
-  return type == DType::F16    ? visit(Half())
-         : type == DType::BF16 ? visit(BrainHalf())
-         : type == DType::F32  ? visit(float())
-                               : visit(double());
-}
-
-template <typename Visit>
-auto withIntegerType(DType type, Visit visit) {
-  return type == DType::I64   ? visit(int64_t())
-         : type == DType::I32 ? visit(int32_t())
-         : type == DType::I16 ? visit(int16_t())
-         : type == DType::I8  ? visit(int8_t())
-                              : visit(uint8_t());
+void withStorageType(DType type, Visit visit) {
+  switch (type) {
+  case DType::Bool:
+  case DType::U8:
+    return visit(uint8_t());
+  case DType::I8:
+    return visit(int8_t());
+  case DType::I16:
+    return visit(int16_t());
+  case DType::I32:
+    return visit(int32_t());
+  case DType::I64:
+    return visit(int64_t());
+  case DType::F16:
+    return visit(Half());
+  case DType::BF16:
+    return visit(BrainHalf());
+  case DType::F32:
+    return visit(float());
+  case DType::F64:
+    return visit(double());
+  }
 }
 
 template <typename T>
@@ -98,16 +122,16 @@ std::optional<int64_t> convertIntegers(const void *source, int64_t stride, void 
 
 } // namespace
 
-int64_t byteWidth(DType type) { return descriptions[static_cast<size_t>(type)].width; }
+int64_t byteWidth(DType type) { return describe(type).width; }
 
-bool isFloat(DType type) { return type >= DType::F16; }
+bool isFloat(DType type) { return describe(type).isFloat; }
 
-std::string_view dtypeName(DType type) { return descriptions[static_cast<size_t>(type)].name; }
+std::string_view dtypeName(DType type) { return describe(type).name; }
 
 std::optional<DType> parseDType(std::string_view name) {
-  for (size_t i = 0; i < descriptions.size(); ++i)
-    if (descriptions[i].name == name)
-      return static_cast<DType>(i);
+  for (int number = 0; !dtypeName(DType{number}).empty(); ++number)
+    if (dtypeName(DType{number}) == name)
+      return DType{number};
   return std::nullopt;
 }
 
@@ -141,19 +165,16 @@ std::optional<int64_t> convert(DType from, const void *source, int64_t stride, D
     std::memcpy(destination, source, count * byteWidth(to));
     return std::nullopt;
   }
-  if (isFloat(from)) {
-    withFloatType(from, [&]<typename From>(From) {
-      withFloatType(to, [&]<typename To>(To) {
+  std::optional<int64_t> misfit;
+  withStorageType(from, [&]<typename From>(From) {
+    withStorageType(to, [&]<typename To>(To) {
+      if constexpr (std::is_integral_v<From> && std::is_integral_v<To>)
+        misfit = convertIntegers<From, To>(source, stride, destination, count, to == DType::Bool);
+      else if constexpr (!std::is_integral_v<From> && !std::is_integral_v<To>)
         convertFloats<From, To>(source, stride, destination, count);
-      });
-    });
-    return std::nullopt;
-  }
-  return withIntegerType(from, [&]<typename From>(From) {
-    return withIntegerType(to, [&]<typename To>(To) {
-      return convertIntegers<From, To>(source, stride, destination, count, to == DType::Bool);
     });
   });
+  return misfit;
 }
 
 } // namespace kerf::rt

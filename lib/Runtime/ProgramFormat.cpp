@@ -16,30 +16,64 @@ constexpr int64_t newestVersion = 2;
 
 using MeshAxis = std::pair<std::string, int64_t>;
 using NamedText = std::pair<std::string, std::string>;
-using Operation = decltype(Instruction::operation);
-using Names = std::vector<std::string_view>;
 
-/// In the order of the enumeration or the variant.
-Names namesOf(Role) { return {"parameter", "input", "output", "state", "gradient", "setting"}; }
-Names namesOf(Initial) { return {"none", "normal", "ones", "zeros"}; }
-Names namesOf(TokenTypes) { return {"unknown", "ignored", "added"}; }
-Names namesOf(Reduction) { return {"sum", "max"}; }
-Names namesOf(CollectiveKind) {
-  return {"all_reduce", "all_gather", "reduce_scatter", "all_to_all", "permute", "exchange"};
+/// Each is empty for a number past the last case. The enums of calls have theirs in their headers.
+std::string_view keywordOf(DType value) { return dtypeName(value); }
+
+std::string_view keywordOf(Role value) {
+  switch (value) {
+  case Role::Parameter:
+    return "parameter";
+  case Role::Input:
+    return "input";
+  case Role::Output:
+    return "output";
+  case Role::State:
+    return "state";
+  case Role::Gradient:
+    return "gradient";
+  case Role::Setting:
+    return "setting";
+  }
+  return {};
 }
-Names namesOf(DType) {
-  Names names;
-  for (int type = 0; type <= static_cast<int>(DType::F64); ++type)
-    names.push_back(dtypeName(static_cast<DType>(type)));
-  return names;
+
+std::string_view keywordOf(Initial value) {
+  switch (value) {
+  case Initial::None:
+    return "none";
+  case Initial::Normal:
+    return "normal";
+  case Initial::Ones:
+    return "ones";
+  case Initial::Zeros:
+    return "zeros";
+  }
+  return {};
 }
-constexpr const char *operationNames[] = {"launch", "matmul",         "attention",  "collective",
-                                          "wait",   "attention_grad", "scatter_add"};
-static_assert(std::size(operationNames) == std::variant_size_v<Operation>);
+
+std::string_view keywordOf(TokenTypes value) {
+  switch (value) {
+  case TokenTypes::Unknown:
+    return "unknown";
+  case TokenTypes::Ignored:
+    return "ignored";
+  case TokenTypes::Added:
+    return "added";
+  }
+  return {};
+}
 
 /// Matches T and const T.
 template <typename Given, typename T>
 concept Is = std::is_same_v<std::remove_const_t<Given>, T>;
+
+/// What an instruction does lists its own fields.
+template <typename F, typename T>
+  requires requires(F &f, T &x) { T::forEachField(x, f); }
+void fields(F &f, T &x) {
+  T::forEachField(x, f);
+}
 
 // clang-format off
 void fields(auto &f, Is<MeshAxis> auto &x) { f("name", x.first)("size", x.second); }
@@ -59,39 +93,6 @@ void fields(auto &f, Is<IndexCheck> auto &x) {
   f("offset", x.offset)("low", x.low)("high", x.high)("subject", x.subject)("source", x.source);
 }
 void fields(auto &f, Is<Strided> auto &x) { f("offset", x.offset)("strides", x.strides); }
-void fields(auto &f, Is<Launch> auto &x) {
-  f("kernel", x.kernel)("offsets", x.offsets).unlessDefault("alongside", x.alongside);
-}
-void fields(auto &f, Is<Matmul> auto &x) {
-  f("dtype", x.dtype)("batch", x.batch)("m", x.m)("n", x.n)("k", x.k)
-   ("lhs", x.lhs)("rhs", x.rhs)("out", x.out)("addend", x.addend).unlessDefault("widens", x.widens);
-}
-void fields(auto &f, Is<Attention> auto &x) {
-  f("dtype", x.dtype)("batch", x.batch)("queries", x.queries)("keys", x.keys)
-   ("head_size", x.headSize)("value_size", x.valueSize)
-   ("query", x.query)("key", x.key)("value", x.value)("out", x.out)("mask", x.mask)
-   ("scale", x.scale)("causal", x.causal)("window", x.window)("first_position", x.firstPosition)
-   ("row_state", x.rowState).unlessDefault("dropout", x.dropout)("log_sum_exp", x.logSumExp);
-  if (x.mask)
-    f("mask_type", x.maskType);
-}
-void fields(auto &f, Is<AttentionGrad> auto &x) {
-  f("forward", x.forward)("out_grad", x.outGrad)("query_grad", x.queryGrad)("key_grad", x.keyGrad)
-   ("value_grad", x.valueGrad)("scratch", x.scratch);
-}
-void fields(auto &f, Is<ScatterAdd> auto &x) {
-  f("dtype", x.dtype)("batch", x.batch)("count", x.count)("rows", x.rows)("width", x.width)
-   ("updates", x.updates)("indices", x.indices)("out", x.out);
-}
-void fields(auto &f, Is<Message> auto &x) {
-  f("is_sent", x.isSent)("peer", x.peer)("offset", x.offset)("bytes", x.bytes);
-}
-void fields(auto &f, Is<Collective> auto &x) {
-  f("kind", x.kind)("reduction", x.reduction)("dtype", x.dtype)("group", x.group)
-   ("target", x.target)("count", x.count)("input", x.input)("output", x.output)("id", x.id)
-   .unlessDefault("messages", x.messages);
-}
-void fields(auto &f, Is<Wait> auto &x) { f("id", x.id); }
 void fields(auto &f, Is<Touch> auto &x) {
   f("buffer", x.buffer).unlessDefault("writes", x.writes)
    .unlessDefault("microbatch", x.microbatch, int64_t(-1));
@@ -156,7 +157,7 @@ struct Writer {
     if constexpr (std::is_arithmetic_v<T> || Is<T, std::string>) {
       return value;
     } else if constexpr (std::is_enum_v<T>) {
-      return namesOf(value)[static_cast<size_t>(value)];
+      return keywordOf(value);
     } else if constexpr (Is<T, std::vector<uint8_t>>) {
       std::string hex;
       for (uint8_t byte : value)
@@ -191,7 +192,7 @@ struct Writer {
       return value == usual ? *this : (*this)(key, value);
   }
   Writer &oneOf(const Operation &operation) {
-    std::visit([&](const auto &op) { (*this)(operationNames[operation.index()], op); }, operation);
+    std::visit([&](const auto &op) { (*this)(op.name, op); }, operation);
     return *this;
   }
 };
@@ -213,11 +214,12 @@ struct Reader {
       return true;
     } else if constexpr (std::is_enum_v<T>) {
       std::string name;
-      Names names = namesOf(T());
-      auto found = read(json, name) ? std::ranges::find(names, name) : names.end();
-      if (found != names.end())
-        value = static_cast<T>(found - names.begin());
-      return found != names.end();
+      if (!read(json, name))
+        return false;
+      for (int number = 0; !keywordOf(value = T{number}).empty(); ++number)
+        if (keywordOf(value) == name)
+          return true;
+      return false;
     } else if constexpr (Is<T, std::vector<uint8_t>>) {
       std::string hex;
       if (!read(json, hex) || hex.size() % 2 != 0)
@@ -257,8 +259,9 @@ struct Reader {
   Reader &oneOf(Operation &operation) {
     if constexpr (Index == std::variant_size_v<Operation>)
       culprit = culprit ? culprit : "step";
-    else if (object.contains(operationNames[Index]))
-      (*this)(operationNames[Index], operation.emplace<Index>());
+    else if (const char *name = std::variant_alternative_t<Index, Operation>::name;
+             object.contains(name))
+      (*this)(name, operation.emplace<Index>());
     else
       oneOf<Index + 1>(operation);
     return *this;
@@ -266,8 +269,6 @@ struct Reader {
 };
 
 } // namespace
-
-std::string_view kindName(CollectiveKind kind) { return namesOf(kind)[static_cast<size_t>(kind)]; }
 
 /// Each binding and instruction gets a line, so that two programs can be compared with diff.
 static void print(const Json &json, const std::string &indent, std::string &text) {

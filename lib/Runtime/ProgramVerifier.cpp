@@ -2,6 +2,8 @@
 
 #include "kerf/Runtime/Program.h"
 
+#include "Buffers.h"
+
 #include "kerf/Runtime/Shard.h"
 #include "kerf/Support/Wording.h"
 
@@ -11,33 +13,6 @@
 
 namespace kerf::rt {
 namespace {
-
-using Sizes = std::vector<int64_t>;
-
-Sizes joined(Sizes batch, int64_t rows, int64_t columns) {
-  batch.push_back(rows);
-  batch.push_back(columns);
-  return batch;
-}
-
-/// Whether the elements along dimension `d` lie side by side. A lone element has any stride.
-bool isAdjacent(const Strided &view, size_t d, int64_t size) {
-  return size <= 1 || view.strides[d] == 1;
-}
-
-/// Whether a BLAS can address the matrices of `view` by rows, or else by columns.
-bool isRowMajor(const Strided &view, int64_t rows, int64_t columns) {
-  return isAdjacent(view, 2, columns) && (rows == 1 || view.strides[1] >= columns);
-}
-bool isColumnMajor(const Strided &view, int64_t rows, int64_t columns) {
-  return isAdjacent(view, 1, rows) && (columns == 1 || view.strides[2] >= rows);
-}
-
-/// Whether `view`, which has the shape of the product, is row-major and has no gaps.
-bool isDense(const Strided &view, const Matmul &op) {
-  return isAdjacent(view, 2, op.n) && (op.m == 1 || view.strides[1] == op.n) &&
-         (op.batch == 1 || view.strides[0] == op.m * op.n);
-}
 
 /// Says whether each part of a program stays inside its mesh and its arena.
 class Verifier {
@@ -88,100 +63,25 @@ public:
   }
 
   bool operator()(const Launch &launch) const {
-    return launch.kernel >= 0 && launch.kernel < std::ssize(program.kernels) &&
-           std::ranges::all_of(launch.offsets, [&](int64_t offset) { return fits(offset, 0); });
+    return launch.kernel >= 0 && launch.kernel < std::ssize(program.kernels) && buffersFit(launch);
   }
 
-  bool operator()(const Matmul &op) const {
-    return isFloat(op.dtype) && std::min({op.batch, op.m, op.n, op.k}) > 0 &&
-           fits(op.lhs, op.dtype, {op.batch, op.m, op.k}) &&
-           fits(op.rhs, op.dtype, {op.batch, op.k, op.n}) &&
-           fits(op.out, op.outType(), {op.batch, op.m, op.n}) && isDense(op.out, op) &&
-           (!op.widens || byteWidth(op.dtype) == 2) &&
-           (!op.addend || (fits(*op.addend, op.outType(), {op.batch, op.m, op.n}) &&
-                           (op.addend->strides == Sizes{0, 0, 1} || isDense(*op.addend, op)))) &&
-           (isRowMajor(op.lhs, op.m, op.k) || isColumnMajor(op.lhs, op.m, op.k)) &&
-           (isRowMajor(op.rhs, op.k, op.n) || isColumnMajor(op.rhs, op.k, op.n));
-  }
-
-  bool operator()(const Attention &op) const {
-    return isFloat(op.dtype) && op.dtype != DType::F64 &&
-           std::ssize(op.batch) <= maxAttentionBatchDims &&
-           std::max(op.headSize, op.valueSize) <= maxAttentionHeadSize &&
-           (op.window == 0 || (op.window > 0 && op.causal)) &&
-           fitsRows(op, op.query, op.queries, op.headSize) &&
-           fitsRows(op, op.key, op.keys, op.headSize) &&
-           fitsRows(op, op.value, op.keys, op.valueSize) &&
-           fitsRows(op, op.out, op.queries, op.valueSize) &&
-           (!op.mask || ((op.maskType == DType::Bool || op.maskType == op.dtype) &&
-                         fits(*op.mask, op.maskType, joined(op.batch, op.queries, op.keys)))) &&
-           (op.rowState ? op.dropout >= 0 && op.dropout <= 1 &&
-                              fits(*op.rowState, DType::I64, joined(op.batch, op.queries, 1))
-                        : op.dropout == 0) &&
-           (!op.logSumExp || fits(*op.logSumExp, DType::F32, joined(op.batch, op.queries, 1))) &&
-           (!op.firstPosition || fits(*op.firstPosition, sizeof(int64_t)));
-  }
-
-  bool operator()(const AttentionGrad &grad) const {
-    const Attention &op = grad.forward;
-    return (*this)(op) && !op.firstPosition &&
-           fitsRows(op, grad.outGrad, op.queries, op.valueSize) &&
-           fitsRows(op, grad.queryGrad, op.queries, op.headSize) &&
-           fitsRows(op, grad.keyGrad, op.keys, op.headSize) &&
-           fitsRows(op, grad.valueGrad, op.keys, op.valueSize) &&
-           fits(grad.scratch, denseBytes(DType::F32, joined(op.batch, op.queries, 2))) &&
-           sumsOnlyOverSharedKeys(grad);
-  }
-
-  bool operator()(const ScatterAdd &op) const {
-    return (op.dtype == DType::F32 || op.dtype == DType::F64) &&
-           fits(op.updates, denseBytes(op.dtype, {op.batch, op.count, op.width})) &&
-           fits(op.indices, denseBytes(DType::I64, {op.batch, op.count})) &&
-           fits(op.out, denseBytes(op.dtype, {op.batch, op.rows, op.width}));
-  }
+  bool operator()(const LibraryCall auto &call) const { return buffersFit(call) && call.isValid(); }
 
   bool operator()(const Collective &op) {
-    if (!isGroup(op.group) || op.id != numCollectives++ ||
-        !fits(op.input, denseBytes(op.dtype, {op.count})))
-      return false;
-    int64_t members = groupSize(op.group);
-    if (op.kind == CollectiveKind::Exchange)
-      return std::ranges::all_of(op.messages, [&](const Message &message) {
-        return message.peer >= 0 && message.peer < members && message.bytes >= 0 &&
-               fits(message.offset, message.bytes);
-      });
-    if (op.kind == CollectiveKind::Permute &&
-        (!isGroup(op.target) || groupSize(op.target) != members))
-      return false;
-    bool scatters = op.kind == CollectiveKind::ReduceScatter;
-    if ((scatters || op.kind == CollectiveKind::AllToAll) && op.count % members != 0)
-      return false;
-    return fits(op.output,
-                denseBytes(op.dtype, {scatters ? op.count / members : op.count,
-                                      op.kind == CollectiveKind::AllGather ? members : 1}));
+    return op.id == numCollectives++ && isGroup(op.group) &&
+           (op.kind != CollectiveKind::Permute || isGroup(op.target)) && buffersFit(op) &&
+           op.isValid();
   }
 
   bool operator()(const Wait &wait) const { return wait.id >= 0 && wait.id < numCollectives; }
 
 private:
-  bool fits(const Strided &view, DType dtype, const Sizes &shape) const {
-    return fits(view.offset, viewBytes(dtype, shape, view.strides));
-  }
-
-  bool fitsRows(const Attention &op, const Strided &view, int64_t rows, int64_t columns) const {
-    return fits(view, op.dtype, joined(op.batch, rows, columns)) &&
-           isAdjacent(view, op.batch.size() + 1, columns);
-  }
-
-  static bool sumsOnlyOverSharedKeys(const AttentionGrad &grad) {
-    const Attention &op = grad.forward;
-    for (size_t d = 0; d < op.batch.size(); ++d) {
-      const int64_t keys = grad.keyGrad.strides[d], values = grad.valueGrad.strides[d];
-      if (op.batch[d] > 1 && (keys == 0 || values == 0) &&
-          (keys | values | op.key.strides[d] | op.value.strides[d]) != 0)
-        return false;
-    }
-    return true;
+  bool buffersFit(const auto &op) const {
+    bool allFit = true;
+    forEachExtent(
+        op, [&](int64_t offset, std::optional<int64_t> bytes) { allFit &= fits(offset, bytes); });
+    return allFit;
   }
 
   /// Whether the axes are separate digits of a rank's number.

@@ -15,13 +15,6 @@ struct Walk {
 
 } // namespace
 
-int64_t groupSize(const RankAxes &axes) {
-  int64_t size = 1;
-  for (RankAxis axis : axes)
-    size *= axis.size;
-  return size;
-}
-
 int64_t groupPosition(const RankAxes &axes, int64_t rank) {
   int64_t position = 0;
   for (RankAxis axis : axes)

@@ -1,5 +1,6 @@
 // Writes a program's loop and its tasks out, once for each microbatch.
 
+#include "Buffers.h"
 #include "Relocate.h"
 
 #include <algorithm>
@@ -10,40 +11,14 @@ namespace kerf::rt {
 namespace {
 
 /// Points an instruction of a task at one microbatch's frames.
-struct Relocation {
-  std::span<const Frame> frames;
-  int64_t microbatch;
-
-  void move(int64_t &offset) const {
+void moveToFrames(Instruction &instruction, std::span<const Frame> frames, int64_t microbatch) {
+  auto move = [&](int64_t &offset, std::optional<int64_t>) {
     const auto next = std::ranges::upper_bound(frames, offset, {}, &Frame::offset);
     if (next != frames.begin() && offset - next[-1].offset < next[-1].bytes)
       offset += next[-1].shifts[microbatch];
-  }
-  void move(Strided &view) const { move(view.offset); }
-  template <typename T>
-  void move(std::optional<T> &optional) const {
-    if (optional)
-      move(*optional);
-  }
-  void moveAll(auto &...parts) const { (move(parts), ...); }
-
-  void operator()(Launch &op) const {
-    for (int64_t &offset : op.offsets)
-      move(offset);
-  }
-  void operator()(Matmul &op) const { moveAll(op.lhs, op.rhs, op.out, op.addend); }
-  void operator()(Attention &op) const {
-    moveAll(op.query, op.key, op.value, op.out, op.mask, op.firstPosition, op.rowState,
-            op.logSumExp);
-  }
-  void operator()(AttentionGrad &op) const {
-    (*this)(op.forward);
-    moveAll(op.outGrad, op.queryGrad, op.keyGrad, op.valueGrad, op.scratch);
-  }
-  void operator()(ScatterAdd &op) const { moveAll(op.updates, op.indices, op.out); }
-  void operator()(Collective &op) const { moveAll(op.input, op.output); }
-  void operator()(Wait &) const {}
-};
+  };
+  std::visit([&](auto &op) { forEachExtent(op, move); }, instruction.operation);
+}
 
 class Unroller {
 public:
@@ -64,7 +39,7 @@ public:
       for (const Instruction &instruction : tasks[run.task].instructions) {
         Instruction &copy = append(instruction, ownIds);
         copy.microbatch = run.microbatch;
-        std::visit(Relocation{tasks[run.task].frames, run.microbatch}, copy.operation);
+        moveToFrames(copy, tasks[run.task].frames, run.microbatch);
       }
     }
     appendStep(done, std::ssize(rolled));
@@ -96,13 +71,8 @@ private:
 } // namespace
 
 void relocate(std::span<Instruction> instructions, std::span<const Frame> frames) {
-  const Relocation relocation{frames, 0};
-  for (Instruction &instruction : instructions) {
-    std::visit(relocation, instruction.operation);
-    if (auto *collective = std::get_if<Collective>(&instruction.operation))
-      for (Message &message : collective->messages)
-        relocation.move(message.offset);
-  }
+  for (Instruction &instruction : instructions)
+    moveToFrames(instruction, frames, 0);
 }
 
 Program unroll(Program program) {

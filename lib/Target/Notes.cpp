@@ -1,8 +1,8 @@
 #include "Notes.h"
 
 #include "kerf/Dialect/Conventions.h"
+#include "kerf/Dialect/ElementTypes.h"
 #include "kerf/Dialect/Statistics.h"
-#include "kerf/Target/Program.h"
 
 namespace kerf {
 
@@ -72,8 +72,8 @@ std::optional<rt::InstructionNotes> NoteReader::of(Operation *op) const {
   return notes;
 }
 
-rt::Statistics readStatistics(ModuleOp module, exec::BufferOp buffer) {
-  rt::Statistics statistics{*buffer.getOffset(), buffer.getBytes() / int64_t(sizeof(double))};
+Status readStatistics(ModuleOp module, exec::BufferOp buffer, rt::Statistics &statistics) {
+  statistics = {*buffer.getOffset(), buffer.getBytes() / int64_t(sizeof(double))};
   auto all = module->getAttrOfType<DictionaryAttr>(attr::statistics);
   for (auto fields : elementsOf<DictionaryAttr>(all.get("tensors"))) {
     rt::WatchedTensor &tensor =
@@ -84,9 +84,10 @@ rt::Statistics readStatistics(ModuleOp module, exec::BufferOp buffer) {
                                                           .shape = listOf(fields, "shape"),
                                                           .count = integerOf(fields, "count"),
                                                           .slots = listOf(fields, "slots")});
-    if (auto element = fields.getAs<TypeAttr>("element");
-        element && element.getValue().isIntOrFloat())
-      tensor.dtype = rt::dtypeName(toDType(element.getValue()));
+    if (auto element = fields.getAs<TypeAttr>("element")) {
+      KERF_LET(dtype, toDType(element.getValue()));
+      tensor.dtype = rt::dtypeName(dtype);
+    }
     for (auto axes : elementsOf<ArrayAttr>(fields.get("layout"))) {
       tensor.layout.emplace_back();
       for (auto axis : elementsOf<StringAttr>(axes))
@@ -97,7 +98,7 @@ rt::Statistics readStatistics(ModuleOp module, exec::BufferOp buffer) {
     for (int64_t slot : listOf(fields, "slots"))
       statistics.nanChecks.push_back(
           {textOf(fields, "subject"), slot, integerOf(fields, "is_result") != 0});
-  return statistics;
+  return {};
 }
 
 std::optional<rt::Conventions> readConventions(ModuleOp module) {

@@ -7,6 +7,7 @@
 #include "kerf/Dialect/Exec.h"
 #include "kerf/Runtime/Conventions.h"
 #include "kerf/Runtime/Notes.h"
+#include "kerf/Support/Result.h"
 
 namespace kerf {
 
@@ -23,7 +24,7 @@ private:
 };
 
 /// `buffer` is the output that holds the figures.
-rt::Statistics readStatistics(ModuleOp module, exec::BufferOp buffer);
+Status readStatistics(ModuleOp module, exec::BufferOp buffer, rt::Statistics &statistics);
 
 std::optional<rt::Conventions> readConventions(ModuleOp module);
 

@@ -9,6 +9,7 @@
 #include "Rules.h"
 #include "UpstreamPasses.h"
 
+#include "kerf/Dialect/ElementTypes.h"
 #include "kerf/Dialect/LayoutTable.h"
 #include "kerf/Support/Wording.h"
 
@@ -18,16 +19,10 @@ namespace kerf {
 #define GEN_PASS_DEF_RAISEUPSTREAMPASS
 #include "kerf/Passes/UpstreamPasses.h.inc"
 
-static bool isElement(Type type) {
-  return isa<Float16Type, BFloat16Type, Float32Type, Float64Type>(type) ||
-         llvm::any_of(ArrayRef({1, 8, 16, 32, 64}),
-                      [&](int width) { return type.isSignlessInteger(width); });
-}
-
 bool isModelTensor(Type type) {
   auto tensor = dyn_cast<RankedTensorType>(type);
   return tensor && tensor.hasStaticShape() && !tensor.getEncoding() &&
-         isElement(tensor.getElementType());
+         isElementType(tensor.getElementType());
 }
 
 static Error unknownType(Type type) {
@@ -40,7 +35,7 @@ Result<Type> raiseElementType(Type type) {
   Type element = tensor && !tensor.getEncoding() ? tensor.getElementType() : type;
   if (element.isIndex())
     return IntegerType::get(type.getContext(), 64);
-  if (!isElement(element))
+  if (!isElementType(element))
     return unknownType(type);
   return element;
 }

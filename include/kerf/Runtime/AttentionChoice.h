@@ -29,9 +29,8 @@ constexpr int64_t maxScoreBytes = int64_t(1) << 30;
 /// Whether cuDNN is right and is the faster. Otherwise kerf's own kernels run, by design.
 bool suitsCudnn(const Problem &problem, bool usesAtomics);
 
-/// The workspace starts with a copy of the mask as 16-bit numbers to add. A row is padded to whole
-/// tiles, or is a short run if it repeats one number. A gradient also needs room for the transpose.
-constexpr int64_t biasTileColumns = 64, biasRunColumns = 16;
+/// The workspace starts with a copy of the mask as 16-bit numbers to add, in rows that are padded
+/// to `biasTileColumns` or `biasRunColumns`. A gradient also needs room for the transpose.
 struct Biases {
   Strided view;
   int64_t bytes = 0;

@@ -1,10 +1,10 @@
-// The element types of files and buffers.
+// The element types of files and buffers. nvcc reads this header, so it is C++17.
 
 #ifndef KERF_RUNTIME_DTYPE_H
 #define KERF_RUNTIME_DTYPE_H
 
-#include <bit>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <string_view>
 
@@ -15,17 +15,25 @@ enum class DType { Bool, U8, I8, I16, I32, I64, F16, BF16, F32, F64 };
 
 int64_t byteWidth(DType type);
 bool isFloat(DType type);
+/// A float that is only stored in 16 bits, and computed with in F32.
+constexpr bool isHalf(DType type) { return type == DType::F16 || type == DType::BF16; }
 
 /// The name that safetensors uses: "F32", "BOOL".
 std::string_view dtypeName(DType type);
 std::optional<DType> parseDType(std::string_view name);
 
-inline float fromBF16(uint16_t bits) { return std::bit_cast<float>(uint32_t{bits} << 16); }
+inline float fromBF16(uint16_t bits) {
+  const uint32_t wide = uint32_t{bits} << 16;
+  float value = 0;
+  std::memcpy(&value, &wide, sizeof value);
+  return value;
+}
 float fromF16(uint16_t bits);
 
 /// Both round to nearest even, and keep a NaN.
 inline uint16_t toBF16(float value) {
-  auto bits = std::bit_cast<uint32_t>(value);
+  uint32_t bits = 0;
+  std::memcpy(&bits, &value, sizeof bits);
   bool isNan = (bits & 0x7fffffff) > 0x7f800000;
   return isNan ? (bits >> 16) | 0x40 : (bits + 0x7fff + ((bits >> 16) & 1)) >> 16;
 }
@@ -35,7 +43,8 @@ uint16_t toF16(float value);
 bool isConvertible(DType from, DType to);
 
 /// Reads `count` elements that lie `stride` elements apart, and writes them side by side as `to`.
-/// Neither pointer need be aligned. Stops at an integer that `to` cannot hold, and returns it.
+/// Neither pointer need be aligned, and the types must be convertible. Stops at an integer that
+/// `to` cannot hold, and returns it.
 std::optional<int64_t> convert(DType from, const void *source, int64_t stride, DType to,
                                void *destination, int64_t count);
 

@@ -8,8 +8,8 @@
 #ifndef KERF_RUNTIME_PROGRAM_H
 #define KERF_RUNTIME_PROGRAM_H
 
+#include "kerf/Runtime/Calls.h"
 #include "kerf/Runtime/Conventions.h"
-#include "kerf/Runtime/DType.h"
 #include "kerf/Runtime/Notes.h"
 #include "kerf/Support/Result.h"
 
@@ -19,16 +19,6 @@
 namespace kerf::rt {
 
 constexpr int64_t arenaAlignment = 256;
-
-/// A mesh axis or a part of one. A rank's coordinate on it is `rank / stride % size`.
-struct RankAxis {
-  int64_t stride;
-  int64_t size;
-  auto operator<=>(const RankAxis &) const = default;
-};
-
-/// Axes, major first. As a group: the ranks that differ only on these axes, in that order.
-using RankAxes = std::vector<RankAxis>;
 
 /// One dimension of a bound buffer. Each of `axes` in turn cuts the block into ceil-sized pieces:
 /// 97 rows over sizes 2 and 3 are blocks of 49, then 17. What falls outside a block is padding.
@@ -116,115 +106,8 @@ struct IndexCheck {
   std::string source;  ///< The module that looks it up.
 };
 
-struct Strided {
-  int64_t offset;
-  std::vector<int64_t> strides;
-};
-
-/// Runs a generated kernel, with a pointer for each of its arguments.
-struct Launch {
-  int64_t kernel; ///< Index into Program::kernels.
-  std::vector<int64_t> offsets;
-  /// The instruction before is a launch too, and this one is independent of every launch back to
-  /// the last that is not alongside. A device may run such a batch as one launch.
-  bool alongside = false;
-};
-
-/// out[b,m,n] = sum over k of lhs[b,m,k] * rhs[b,k,n], in a float type, accumulated in F32 or
-/// wider. `out` is dense and row-major. In an operand the batch stride may be 0; of the other two
-/// strides one is 1, and the other is at least the size of that unit-stride dimension. No size is
-/// 0.
-struct Matmul {
-  DType dtype;
-  int64_t batch, m, n, k;
-  Strided lhs, rhs, out;
-  /// Added to the sum before it is rounded. It has the type of `out`, and is one of three things: a
-  /// row for all rows, with strides of [0,0,1]; dense matrices apart from `out`; `out` itself.
-  std::optional<Strided> addend = {};
-  bool widens = false; ///< The operands have 16 bits, and `out` is F32.
-
-  DType outType() const { return widens ? DType::F32 : dtype; }
-};
-
-constexpr int64_t maxAttentionBatchDims = 4;
-constexpr int64_t maxAttentionHeadSize = 256;
-
-/// out = softmax(scale * query . key + mask) . value, in F16, BF16 or F32, computed in F32. A
-/// query that sees no key gives zeros.
-///
-/// Strides list the batch dimensions (0 where an operand lacks one), and then query[s,d],
-/// key[t,d], value[t,e], mask[s,t] and out[s,e]. The strides of d and e are 1.
-struct Attention {
-  DType dtype;
-  std::vector<int64_t> batch;
-  int64_t queries, keys, headSize, valueSize;
-  Strided query, key, value, out;
-  std::optional<Strided> mask;
-  DType maskType; ///< Bool keeps the keys that are true. Otherwise `dtype`, added to the scores.
-  double scale;
-  bool causal;    ///< The query at position p sees the keys t <= p,
-  int64_t window; ///< and, unless this is 0, only those with p - t < window. Needs `causal`.
-  /// The offset of an I64 that holds the position of query 0. Without it, that position is 0.
-  std::optional<int64_t> firstPosition;
-  /// I64s of [s,1]. With them, `DropoutHash` drops the softmax's weights at the rate `dropout`.
-  std::optional<Strided> rowState;
-  double dropout = 0;
-  /// F32s of [s,1], which receive the logarithm of the sum of each query's exponentials, for the
-  /// gradient. It is -infinity for a query that sees no key.
-  std::optional<Strided> logSumExp = {};
-};
-
-/// The gradients of attention, without storing its scores. `forward.out` is read, and so is
-/// `forward.logSumExp`, which is otherwise computed again. There is no `firstPosition`. Along a
-/// batch dimension where the key and the value have stride 0, `keyGrad` and `valueGrad` may both
-/// have it too, and then receive the sums.
-struct AttentionGrad {
-  Attention forward;
-  Strided outGrad, queryGrad, keyGrad, valueGrad;
-  int64_t scratch; ///< The offset of two F32s for each query of each batch entry.
-};
-
-/// out[b,v,d] = the sum of updates[b,i,d] over each i with indices[b,i] == v, in F32 or F64. An
-/// index outside [0, rows) is dropped. All three are row-major, and the indices are I64. The order
-/// of summation is fixed, so that replicas stay bit-identical.
-struct ScatterAdd {
-  DType dtype;
-  int64_t batch, count, rows, width;
-  int64_t updates, indices, out;
-};
-
-enum class CollectiveKind { AllReduce, AllGather, ReduceScatter, AllToAll, Permute, Exchange };
-enum class Reduction { Sum, Max };
-
-/// One send or receive. Those between two ranks are matched in order.
-struct Message {
-  bool isSent;
-  int64_t peer; ///< A position in the group.
-  int64_t offset, bytes;
-};
-
-/// Starts a collective on flat buffers that do not overlap, after all earlier instructions. It may
-/// run beside later ones until its Wait. Pieces are contiguous and in the group's order.
-struct Collective {
-  CollectiveKind kind;
-  Reduction reduction;
-  DType dtype;
-  RankAxes group;
-  /// For Permute, the same ranks in another order: member p of `group` sends to member p of this.
-  RankAxes target;
-  int64_t count; ///< Elements of the input.
-  int64_t input, output;
-  int64_t id; ///< Counts the program's collectives from 0.
-  /// An Exchange is only its `group`, its `id` and these. No member but their peers takes part.
-  std::vector<Message> messages;
-};
-
-struct Wait {
-  int64_t id;
-};
-
 struct Instruction {
-  std::variant<Launch, Matmul, Attention, Collective, Wait, AttentionGrad, ScatterAdd> operation;
+  Operation operation;
   std::string source; ///< Module path.
   std::optional<InstructionNotes> notes = {};
   int64_t microbatch = 0; ///< Of its task, once the program is unrolled.
@@ -306,15 +189,9 @@ std::vector<RankAxes> groupsOf(const Program &program);
 /// The mesh axes of which `group` has all or a part.
 std::vector<std::string> axisNames(const Program &program, const RankAxes &group);
 
-/// "all_reduce"
-std::string_view kindName(CollectiveKind kind);
-
 /// The same program with no loop and no tasks, and with its collectives numbered again. Devices
 /// take only these.
 Program unroll(Program program);
-
-/// What one rank sends in the ring model. A permute counts in full on every rank.
-double bytesSent(const Collective &collective);
 
 /// Whether the mesh, the groups and the views make sense, and all that they address is inside the
 /// arena. What a kernel does with its pointers is not known here.

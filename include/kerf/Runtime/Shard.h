@@ -10,7 +10,6 @@
 
 namespace kerf::rt {
 
-int64_t groupSize(const RankAxes &axes);
 /// Where `rank` comes in its group.
 int64_t groupPosition(const RankAxes &axes, int64_t rank);
 /// The rank at `position` in the group of `rank`.

@@ -15,9 +15,6 @@ namespace kerf {
 /// Describes the exec.program of `module` to the runtime. The kernels' bodies are left to a target.
 Result<rt::Program> buildProgram(ModuleOp module);
 
-/// `element` is one of the kerf dialect's element types.
-rt::DType toDType(Type element);
-
 /// Leaves on the module what `buildProgram` gives as the program's `options` and `identity`.
 void attachRecipe(mlir::ModuleOp module, const std::map<std::string, std::string> &options,
                   const std::map<std::string, std::string> &identity);

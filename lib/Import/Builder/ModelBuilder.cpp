@@ -1,5 +1,6 @@
 #include "kerf/Import/ModelBuilder.h"
 
+#include "kerf/Dialect/ElementTypes.h"
 #include "kerf/Dialect/Scope.h"
 #include "kerf/Support/Wording.h"
 
@@ -85,12 +86,6 @@ Tensor ModelBuilder::iota(ArrayRef<int64_t> shape, int64_t dim) {
   if (dim < 0 || dim >= std::ssize(shape))
     return fail(formatv("dimension {0} is out of range for shape {1}", dim, formatShape(shape)));
   return emit(shape, i64(), [&](TensorBuilder &tensors) { return tensors.iota(shape, dim); });
-}
-
-static bool isElementType(Type type) {
-  if (auto integer = dyn_cast_if_present<IntegerType>(type))
-    return integer.isSignless() && llvm::is_contained({1U, 8U, 16U, 32U, 64U}, integer.getWidth());
-  return isa_and_present<Float16Type, BFloat16Type, Float32Type, Float64Type>(type);
 }
 
 Tensor ModelBuilder::emit(ArrayRef<int64_t> shape, Type element,

@@ -13,7 +13,7 @@ using llvm::formatv;
 using rt::DType;
 
 static Type floatType(DType dtype, Builder types) {
-  if (rt::byteWidth(dtype) == 2)
+  if (rt::isHalf(dtype))
     return dtype == DType::BF16 ? Type(types.getBF16Type()) : types.getF16Type();
   return dtype == DType::F64 ? Type(types.getF64Type()) : types.getF32Type();
 }

@@ -1,5 +1,7 @@
 #include "Estimate/Costs.h"
 
+#include "llvm/Support/ErrorHandling.h"
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -11,25 +13,46 @@ constexpr double productEfficiency = 0.7, attentionEfficiency = 0.5, memoryEffic
                  linkEfficiency = 0.8;
 /// From the end of one kernel until the next is at full speed.
 constexpr double launchSeconds = 4e-6;
-/// The most that the runtime offers to cuBLASLt.
-constexpr int64_t blasWorkspaceBytes = 32 << 20;
 
-double Costs::roofline(double flops, double efficiency, double bytes, int64_t width,
+static double peakFlops(const Cluster &cluster, rt::DType dtype) {
+  using enum rt::DType;
+  switch (dtype) {
+  case F16:
+  case BF16:
+    return cluster.flops16;
+  case F32:
+    return cluster.flops32;
+  case F64:
+    return cluster.flops64;
+  case Bool:
+  case U8:
+  case I8:
+  case I16:
+  case I32:
+  case I64:
+    break;
+  }
+  llvm::report_fatal_error("a cluster has no peak for a call that multiplies integers");
+}
+
+double Costs::roofline(double flops, double efficiency, double bytes, rt::DType dtype,
                        double calls) const {
-  const double peak = width <= 2 ? cluster.flops16 : width == 4 ? cluster.flops32 : cluster.flops64;
+  const double peak = peakFlops(cluster, dtype);
   return calls * launchSeconds + std::max(flops / (peak * efficiency),
                                           bytes / (cluster.memoryBandwidth * memoryEfficiency));
 }
 
-double Costs::product(double flops, double bytes, int64_t width, double calls) const {
-  return roofline(flops, productEfficiency, bytes, width, calls);
+double Costs::product(double flops, double bytes, rt::DType dtype, double calls) const {
+  return roofline(flops, productEfficiency, bytes, dtype, calls);
 }
 
-double Costs::attention(double flops, double bytes, int64_t width, double calls) const {
-  return roofline(flops, attentionEfficiency, bytes, width, calls);
+double Costs::attention(double flops, double bytes, rt::DType dtype, double calls) const {
+  return roofline(flops, attentionEfficiency, bytes, dtype, calls);
 }
 
-double Costs::pass(double bytes, double calls) const { return roofline(0, 1, bytes, 4, calls); }
+double Costs::pass(double bytes, double calls) const {
+  return roofline(0, 1, bytes, rt::DType::F32, calls);
+}
 
 /// For groups that lie differently in the nodes. The pattern repeats after `numRanks` ranks.
 Spread Costs::countSpread(const rt::RankAxes &group, int64_t numRanks) const {
@@ -107,7 +130,7 @@ double Costs::message(double bytes, bool crossesNodes) const {
 
 int64_t Costs::workspaces(bool multiplies, int64_t groups) const {
   // The groups' communicators are split from one of all the ranks.
-  return (multiplies ? blasWorkspaceBytes : 0) +
+  return (multiplies ? rt::Matmul::maxWorkspaceBytes : 0) +
          static_cast<int64_t>((groups + (groups > 0)) * cluster.communicatorBytes);
 }
 
@@ -122,11 +145,6 @@ int64_t Costs::peerBuffers(const rt::RankAxes &group, int64_t peers) const {
   const int64_t near = std::min({peers, inOneNode - 1, perNode - 1});
   // Peers in other nodes share one set of buffers, which is smaller than a near peer's.
   return static_cast<int64_t>(std::min(peers, near + (perNode % span != 0)) * cluster.peerBytes);
-}
-
-double visibleShare(bool causal, int64_t window, int64_t keys) {
-  const double band = window > 0 ? std::min(1.0, static_cast<double>(window) / keys) : 1;
-  return causal ? band * (1 - band / 2) : 1;
 }
 
 } // namespace kerf

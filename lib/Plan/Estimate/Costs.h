@@ -19,14 +19,14 @@ struct Spread {
   bool crossesNodes() const { return inOneNode < members; }
 };
 
-/// Results are seconds. `width` is the bytes of an operand's element. `calls` is the number of
+/// Results are seconds. `dtype` is the float type of the operands. `calls` is the number of
 /// kernels among which the work is shared.
 class Costs {
 public:
   explicit Costs(const Cluster &cluster) : cluster(cluster) {}
 
-  double product(double flops, double bytes, int64_t width, double calls = 1) const;
-  double attention(double flops, double bytes, int64_t width, double calls = 1) const;
+  double product(double flops, double bytes, rt::DType dtype, double calls = 1) const;
+  double attention(double flops, double bytes, rt::DType dtype, double calls = 1) const;
   /// A kernel that only memory bounds.
   double pass(double bytes, double calls = 1) const;
 
@@ -45,14 +45,12 @@ public:
   const Cluster &cluster;
 
 private:
-  double roofline(double flops, double efficiency, double bytes, int64_t width, double calls) const;
+  double roofline(double flops, double efficiency, double bytes, rt::DType dtype,
+                  double calls) const;
   Spread countSpread(const rt::RankAxes &group, int64_t numRanks) const;
 
   mutable std::map<std::pair<rt::RankAxes, int64_t>, Spread> spreads;
 };
-
-/// The share of the scores that attention computes. `window` is 0 if there is none.
-double visibleShare(bool causal, int64_t window, int64_t keys);
 
 } // namespace kerf
 

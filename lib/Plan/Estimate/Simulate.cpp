@@ -3,25 +3,17 @@
 #include "Estimate/Links.h"
 #include "Estimate/Wires.h"
 
-#include "kerf/Dialect/LayoutTable.h"
-#include "kerf/Target/Program.h"
+#include "kerf/Dialect/Batches.h"
+#include "kerf/Dialect/Instructions.h"
+#include "kerf/Support/Wording.h"
 
 namespace kerf {
 
 double bytesSent(exec::CollectiveOp op, int64_t members) {
-  MemRefType input = op.getInput().getType();
-  return rt::bytesSent({.kind = static_cast<rt::CollectiveKind>(op.getKind()),
-                        .dtype = toDType(input.getElementType()),
+  return rt::bytesSent({.kind = exec::toRuntime(op.getKind()),
+                        .dtype = dtypeOf(op.getInput()),
                         .group = {{1, members}},
-                        .count = input.getNumElements()});
-}
-
-/// The elements that an access with these strides reaches, each counted once.
-static double elementsReached(ArrayRef<int64_t> shape, ArrayRef<int64_t> strides) {
-  double elements = 1;
-  for (auto [size, stride] : llvm::zip_equal(shape, strides))
-    elements *= stride == 0 ? 1 : size;
-  return elements;
+                        .count = op.getInput().getType().getNumElements()});
 }
 
 static double bytesMoved(exec::KernelOp kernel) {
@@ -31,24 +23,15 @@ static double bytesMoved(exec::KernelOp kernel) {
     if (auto load = dyn_cast<exec::LoadOp>(op))
       elements[{load.getBuffer(), 0}] +=
           load.getShift() ? llvm::product_of(kernel.getSpace(), 1.0)
-                          : elementsReached(kernel.getSpace(), load.getStrides());
+                          : exec::elementsReached(kernel.getSpace(), load.getStrides());
     else if (auto store = dyn_cast<exec::StoreOp>(op))
-      elements[{store.getBuffer(), 1}] += elementsReached(kernel.getSpace(), store.getStrides());
+      elements[{store.getBuffer(), 1}] +=
+          exec::elementsReached(kernel.getSpace(), store.getStrides());
   }
   double bytes = 0;
   for (auto [access, count] : elements) {
     auto type = cast<MemRefType>(access.first.getType());
     bytes += std::min<double>(count, type.getNumElements()) * byteWidth(type.getElementType());
-  }
-  return bytes;
-}
-
-static double bytesOfViews(Operation *op) {
-  double bytes = 0;
-  for (Type type : op->getOperandTypes()) {
-    auto view = cast<MemRefType>(type);
-    bytes += elementsReached(view.getShape(), view.getStridesAndOffset().first) *
-             byteWidth(view.getElementType());
   }
   return bytes;
 }
@@ -79,6 +62,7 @@ struct World {
   bool keepsKernels = false;
   Wires wires;
   std::vector<TimedAction> actions;
+  Operation *unknownOp = nullptr; ///< One that has no cost model, which ends the simulation.
 };
 
 /// Goes through a program's body, or a task's.
@@ -102,36 +86,16 @@ public:
 
 private:
   bool play(Operation *op) {
+    if (exec::isDeclaration(op))
+      return true;
     if (auto wait = dyn_cast<exec::WaitOp>(op))
       return await(wait.getEvent().getDefiningOp());
     TypeSwitch<Operation *>(op)
-        .Case<exec::LaunchOp, exec::ScatterAddOp>([&](Operation *) {
-          auto launch = dyn_cast<exec::LaunchOp>(op);
-          const double bytes = launch ? world.kernelBytes.lookup(launch.getKernelAttr().getAttr())
-                                      : bytesOfViews(op);
-          const double calls = launch && launch.getAlongside() ? 0 : 1;
-          compute(op, spent.otherKernels, {bytes, world.costs.pass(bytes, calls)});
-        })
-        .Case([&](exec::MatmulOp matmul) {
-          const double bytes = bytesOfViews(op);
-          compute(op, spent.matmuls,
-                  {bytes, world.costs.product(matmul.getFlops(), bytes, widthOf(matmul.getLhs()))});
-        })
-        .Case<exec::AttentionOp, exec::AttentionGradOp>([&](auto attention) {
-          const int64_t keys = attention.getKey().getType().getShape().drop_back().back();
-          const double bytes = bytesOfViews(op),
-                       flops = attention.getFlops() *
-                               visibleShare(attention.getCausal(), attention.getWindow(), keys);
-          compute(op, spent.attention,
-                  {bytes, world.costs.attention(flops, bytes, widthOf(attention.getKey()))});
-        })
-        .Case<exec::CollectiveOp, exec::ExchangeOp, exec::TaskOp, exec::RunOp, exec::RepeatOp,
-              exec::EndRepeatOp>([&](auto own) { start(own); });
-    return true;
-  }
-
-  static int64_t widthOf(TypedValue<MemRefType> view) {
-    return byteWidth(view.getType().getElementType());
+        .Case<exec::LaunchOp, exec::CollectiveOp, exec::ExchangeOp, exec::TaskOp, exec::RunOp,
+              exec::RepeatOp, exec::EndRepeatOp, exec::LibraryInstructionOpInterface>(
+            [&](auto own) { start(own); })
+        .Default([&](Operation *) { world.unknownOp = op; });
+    return !world.unknownOp;
   }
 
   void spend(double &account, double seconds) {
@@ -145,13 +109,31 @@ private:
       times.kernels[op] = work;
   }
 
+  void start(exec::LaunchOp launch) {
+    const double bytes = world.kernelBytes.at(launch.getKernelAttr().getAttr());
+    compute(launch, spent.otherKernels,
+            {bytes, world.costs.pass(bytes, launch.getAlongside() ? 0 : 1)});
+  }
+
+  void start(exec::LibraryInstructionOpInterface call) {
+    const exec::CostModel model = call.getCostModel();
+    const double bytes = call.getBytes(), flops = call.getFlops() * model.flopsShare;
+    switch (model.kind) {
+    case exec::CostModel::Kind::MemoryBound:
+      return compute(call, spent.otherKernels, {bytes, world.costs.pass(bytes)});
+    case exec::CostModel::Kind::Matmul:
+      return compute(call, spent.matmuls, {bytes, world.costs.product(flops, bytes, model.dtype)});
+    case exec::CostModel::Kind::Attention:
+      return compute(call, spent.attention,
+                     {bytes, world.costs.attention(flops, bytes, model.dtype)});
+    }
+  }
+
   void start(exec::CollectiveOp op) {
     const Axes axes = world.layouts.fromAttr(op.getAxes());
-    rt::RankAxes group;
-    for (Axis axis : axes)
-      group.push_back({world.layouts.mesh().rankStride(axis), axis.size});
-    const Spread spread = world.costs.spreadOf(group, world.numRanks);
-    const double seconds = world.costs.collective(static_cast<rt::CollectiveKind>(op.getKind()),
+    const Spread spread =
+        world.costs.spreadOf(exec::rankAxesOf(world.layouts, op.getAxes()), world.numRanks);
+    const double seconds = world.costs.collective(exec::toRuntime(op.getKind()),
                                                   bytesSent(op, spread.members), spread);
     times.traffic[{op, 0}].seconds = seconds;
     if (std::optional<Axis> stages = world.layouts.stageAxis();
@@ -244,6 +226,10 @@ Result<Simulation> simulate(ModuleOp module, const Costs &costs, bool keepsKerne
     bool hasMoved = false;
     for (auto [rank, player] : llvm::enumerate(players)) {
       hasMoved |= player.advance();
+      if (world.unknownOp)
+        return Error{"the planner has no cost for " +
+                         quote(world.unknownOp->getName().getStringRef()),
+                     "implement LibraryInstructionOpInterface for the op"};
       hasMoved |= world.wires.advance(rank);
     }
     if (!hasMoved)

@@ -33,7 +33,7 @@ struct Simulation {
   Timeline timeline; ///< Its length is the step's. Only a pipeline has actions.
 };
 
-/// Fails only if the ranks of a pipeline deadlock.
+/// Fails if the ranks of a pipeline deadlock, or if an op has no cost model.
 Result<Simulation> simulate(ModuleOp module, const Costs &costs, bool keepsKernels = false);
 
 /// The input's bytes that one member sends in the ring model.

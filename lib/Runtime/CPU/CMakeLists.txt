@@ -1,25 +1,24 @@
 find_path(KERF_DNNL_INCLUDE_DIR oneapi/dnnl/dnnl.h REQUIRED)
 find_library(KERF_DNNL_LIBRARY dnnl REQUIRED)
 
+file(GLOB calls CONFIGURE_DEPENDS Calls/*.cpp)
 kerf_add_library(KerfRuntimeCPU NO_MLIR
   SOURCES
-    Attention.cpp
-    AttentionGrad.cpp
+    ${calls}
     Blas.cpp
     Communicator.cpp
     CpuDevice.cpp
     HostTensor.cpp
-    Matmul.cpp
     MpiTransport.cpp
     Panel.cpp
     QueryTile.cpp
     Reduce.cpp
     Resident.cpp
     Resources.cpp
-    ScatterAdd.cpp
     Softmax.cpp
     Workers.cpp
   LINK KerfInstallation KerfRuntime Threads::Threads ${CMAKE_DL_LIBS})
+target_include_directories(KerfRuntimeCPU PRIVATE .)
 
 # oneDNN is not linked: Blas.cpp loads it on first use.
 target_include_directories(KerfRuntimeCPU SYSTEM PRIVATE ${KERF_DNNL_INCLUDE_DIR})

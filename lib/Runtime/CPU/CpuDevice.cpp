@@ -135,10 +135,7 @@ private:
       return Status();
     });
   }
-  Status run(const Matmul &op) { return runMatmul(op, arena, workers); }
-  Status run(const Attention &op) { return runAttention(op, arena, workers); }
-  Status run(const AttentionGrad &op) { return runAttentionGrad(op, arena, workers); }
-  Status run(const ScatterAdd &op) { return runScatterAdd(op, arena, workers); }
+  Status run(const LibraryCall auto &call) { return runCall(call, arena, workers); }
   Status run(const Collective &op) { return communicator.run(rank, op, workers); }
   Status run(const Wait &wait) { return communicator.wait(rank, wait.id, workers); }
 

@@ -8,10 +8,10 @@
 
 namespace kerf::rt {
 
-Status runMatmul(const Matmul &op, char *arena, Workers &workers);
-Status runAttention(const Attention &op, char *arena, Workers &workers);
-Status runAttentionGrad(const AttentionGrad &grad, char *arena, Workers &workers);
-Status runScatterAdd(const ScatterAdd &op, char *arena, Workers &workers);
+/// Each call specializes this in a file of Calls/. There is no general definition, so kerf does not
+/// link while a call lacks one.
+template <typename Call>
+Status runCall(const Call &op, char *arena, Workers &workers);
 
 } // namespace kerf::rt
 

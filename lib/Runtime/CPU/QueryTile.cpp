@@ -2,6 +2,7 @@
 
 #include "kerf/Support/DropoutHash.h"
 
+#include <bit>
 #include <cstring>
 
 namespace kerf::rt {

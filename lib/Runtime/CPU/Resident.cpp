@@ -1,5 +1,6 @@
 #include "kerf/Runtime/Resident.h"
 
+#include "../Buffers.h"
 #include "../Relocate.h"
 #include "../Sources.h"
 #include "../Transfer.h"
@@ -68,25 +69,19 @@ Status gather(const Binding &binding, int64_t rank, const char *buffer, HostTens
   });
 }
 
-/// Parameters that must lie end to end, because a product reads them as one matrix. Most are alone.
+/// Parameters that must lie end to end, because a call reads them as one matrix. Most are alone.
 using Neighbours = std::vector<const Binding *>;
 
 std::vector<Neighbours> neighboursOf(const Program &program) {
   std::map<std::pair<int64_t, int64_t>, int64_t> reach; // From a part and an offset to an end.
-  auto add = [&](int64_t part, const Matmul &op, const Strided &view, int64_t rows,
-                 int64_t columns) {
-    int64_t &end = reach[{part, view.offset}];
-    end =
-        std::max(end, view.offset + *viewBytes(op.dtype, {op.batch, rows, columns}, view.strides));
-  };
-  for (int64_t part = 0; part < std::ssize(program.allParts()); ++part)
+  for (int64_t part = 0; part < std::ssize(program.allParts()); ++part) {
+    auto add = [&](int64_t offset, std::optional<int64_t> bytes) {
+      int64_t &end = reach[{part, offset}];
+      end = std::max(end, offset + *bytes);
+    };
     for (const Instruction &instruction : program.allParts()[part].step)
-      if (const auto *op = std::get_if<Matmul>(&instruction.operation)) {
-        add(part, *op, op->lhs, op->m, op->k);
-        add(part, *op, op->rhs, op->k, op->n);
-        if (op->addend && !op->widens)
-          add(part, *op, *op->addend, op->m, op->n);
-      }
+      std::visit([&](const auto &op) { forEachExtent(op, add); }, instruction.operation);
+  }
 
   auto placeOf = [](const Binding *binding) {
     return std::pair(partOf(*binding), binding->offset);

@@ -1,6 +1,8 @@
 # kerf's own build never runs nvcc. These files are copied into every emitted project, and are
 # compiled here only for the emulator.
+file(GLOB calls CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} Calls/*.cu Calls/*.h)
 add_library(KerfCudaRuntimeSources INTERFACE
+  ${calls}
   Attention/AttentionGradKernel.cu
   Attention/AttentionKernel.cu
   Attention/AttentionKernel.h
@@ -39,8 +41,6 @@ add_library(KerfCudaRuntimeSources INTERFACE
   Kernels/RandomKernel.cu
   Kernels/RandomKernel.h
   Kernels/RowTeam.cuh
-  Kernels/ScatterAddKernel.cu
-  Kernels/ScatterAddKernel.h
   Launch/CommandLine.cpp
   Launch/Launcher.cpp
   Launch/Launcher.h

@@ -1,7 +1,6 @@
 #include "Gpu.h"
 
 #include "LaunchOrder.h"
-#include "LibraryKernels.h"
 
 #include "kerf/Support/Wording.h"
 
@@ -83,8 +82,6 @@ Status Gpu::issue(const rt::Launch &launch) {
 }
 
 Status Gpu::issue(const rt::Matmul &matmul) { return matmuls.run(matmul, at(0), stream); }
-
-Status Gpu::issue(const rt::ScatterAdd &scatter) { return runScatterAdd(scatter, at(0), stream); }
 
 Status Gpu::issue(const rt::Collective &collective) {
   sentInStep += rt::bytesSent(collective);

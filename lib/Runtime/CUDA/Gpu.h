@@ -5,6 +5,7 @@
 
 #include "Attention/Attentions.h"
 #include "Batches.h"
+#include "Calls/LaunchCall.h"
 #include "Collectives.h"
 #include "Matmul/Matmuls.h"
 
@@ -55,10 +56,14 @@ private:
     return static_cast<char *>(start) + offset;
   }
   Status issue(const rt::Launch &launch);
-  Status issue(const rt::Matmul &matmul);
-  Status issue(const rt::ScatterAdd &scatter);
   Status issue(const rt::Collective &collective);
   Status issue(const rt::Wait &wait);
+  /// A library that plans its calls is a member. Every other call has a `launchCall`.
+  template <rt::LibraryCall Call>
+  Status issue(const Call &call) {
+    return check(launchCall(call, at(0), stream), Call::name);
+  }
+  Status issue(const rt::Matmul &matmul);
   Status issue(const rt::Instruction &instruction);
   Status issueStep(bool isTimed);
   Status run(std::vector<rt::Span> *spans);

@@ -1,16 +1,11 @@
 #include "LibraryKernels.h"
 
 #include "Attention/AttentionKernel.h"
-#include "Kernels/ScatterAddKernel.h"
 #include "Matmul/Matmuls.h"
 
 #include <algorithm>
 
 namespace kerf::cuda {
-
-static_assert(attentionBatchDims == rt::maxAttentionBatchDims);
-static_assert(biasTileColumns == rt::attention::biasTileColumns &&
-              biasRunColumns == rt::attention::biasRunColumns);
 
 static AttentionOperand operandOf(const rt::Strided &view, char *arena) {
   const size_t dims = view.strides.size() - 2;
@@ -110,19 +105,6 @@ Status repairRows(const rt::attention::Problem &problem, char *arena, char *work
     repair.logSumExp = operandOf(rt::attention::spareFloatsOf(problem), workspace);
   repair.repairs = true;
   KERF_CHECK(launchTensorAttention(repair, stream));
-  return {};
-}
-
-Status runScatterAdd(const rt::ScatterAdd &op, char *arena, cudaStream_t stream) {
-  const ScatterAddProblem problem = {.dtype = cudaTypeOf(op.dtype),
-                                     .batch = op.batch,
-                                     .count = op.count,
-                                     .rows = op.rows,
-                                     .width = op.width,
-                                     .updates = arena + op.updates,
-                                     .indices = reinterpret_cast<int64_t *>(arena + op.indices),
-                                     .out = arena + op.out};
-  KERF_CHECK(launchScatterAdd(problem, stream));
   return {};
 }
 

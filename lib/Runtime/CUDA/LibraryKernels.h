@@ -1,4 +1,4 @@
-// The instructions whose kernels are the same in every program. Each is queued on `stream`.
+// Attention and its gradient by kerf's own kernels. Each is queued on `stream`.
 
 #ifndef KERF_RUNTIME_CUDA_LIBRARYKERNELS_H
 #define KERF_RUNTIME_CUDA_LIBRARYKERNELS_H
@@ -20,7 +20,6 @@ Status copyBiases(const rt::attention::Problem &problem, char *arena, char *work
                   cudaStream_t stream);
 Status repairRows(const rt::attention::Problem &problem, char *arena, char *workspace,
                   cudaStream_t stream);
-Status runScatterAdd(const rt::ScatterAdd &op, char *arena, cudaStream_t stream);
 
 } // namespace kerf::cuda
 

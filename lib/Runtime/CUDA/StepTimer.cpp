@@ -26,7 +26,7 @@ Status StepTimer::begin(const rt::Program &part, cudaStream_t compute) {
 
 const StepTimer::Bounds *StepTimer::enter(const rt::Instruction &instruction) {
   const auto *collective = std::get_if<rt::Collective>(&instruction.operation);
-  const std::string kind = collective ? std::string(rt::kindName(collective->kind)) + " " : "";
+  const std::string kind = collective ? std::string(rt::keywordOf(collective->kind)) + " " : "";
   nvtxRangePushA((kind + formatModule(instruction.source)).c_str());
   return collective ? &bounds[issued] : nullptr;
 }

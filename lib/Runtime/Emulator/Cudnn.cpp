@@ -7,6 +7,7 @@
 #include "Machine.h"
 #include "Streams.h"
 
+#include <bit>
 #include <cstdio>
 
 // The name that NVIDIA's header leaves opaque.

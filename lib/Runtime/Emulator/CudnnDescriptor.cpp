@@ -6,6 +6,7 @@
 #include "Machine.h"
 #include "Streams.h"
 
+#include <bit>
 #include <cstring>
 
 namespace kerf::emulator::backend {

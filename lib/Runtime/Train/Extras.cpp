@@ -217,7 +217,7 @@ DType Extras::exportedType(const std::string &name, DType stored) const {
   auto found = types.find(name);
   const DType own =
       found != types.end() && isConvertible(stored, found->second) ? found->second : stored;
-  return isWidened && isFloat(own) && byteWidth(own) == 2 ? DType::F32 : own;
+  return isWidened && isHalf(own) ? DType::F32 : own;
 }
 
 } // namespace kerf::rt

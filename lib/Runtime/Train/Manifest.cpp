@@ -251,7 +251,7 @@ DType commonType(const Program &layout, const std::vector<size_t> &bindings) {
   for (size_t index : bindings)
     if (const DType type = layout.bindings[index].dtype; byteWidth(type) > byteWidth(common))
       common = type;
-    else if (type != common && isFloat(type) && byteWidth(common) == 2)
+    else if (type != common && isHalf(type) && isHalf(common))
       common = DType::F32;
   return common;
 }

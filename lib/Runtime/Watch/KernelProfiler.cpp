@@ -51,17 +51,11 @@ private:
   void add(const Launch &op, const Instruction &instruction, Span span) {
     addKernel("fused", instruction, span)["kernel"] = part.kernels[op.kernel];
   }
-  void add(const Matmul &op, const Instruction &instruction, Span span) {
-    addKernel("matmul", instruction, span)["batch_m_n_k"] = {op.batch, op.m, op.n, op.k};
-  }
-  void add(const Attention &, const Instruction &instruction, Span span) {
-    addKernel("attention", instruction, span);
-  }
-  void add(const AttentionGrad &, const Instruction &instruction, Span span) {
-    addKernel("attention_grad", instruction, span);
-  }
-  void add(const ScatterAdd &, const Instruction &instruction, Span span) {
-    addKernel("scatter_add", instruction, span);
+
+  void add(const LibraryCall auto &call, const Instruction &instruction, Span span) {
+    OrderedJson &arguments = addKernel(call.name, instruction, span);
+    for (const CallFigure &figure : call.figures())
+      arguments[figure.name] = figure.values;
   }
 
   void add(const Wait &, const Instruction &instruction, Span span) {
@@ -95,7 +89,7 @@ private:
       return arguments;
     };
     if (op.kind != CollectiveKind::Exchange)
-      addEvent(std::string(kindName(op.kind)), bytesSent(op));
+      addEvent(std::string(keywordOf(op.kind)), bytesSent(op));
     for (const Message &message : op.messages)
       addEvent(message.isSent ? "send" : "receive", message.isSent ? message.bytes : 0)["peer"] =
           message.peer;

@@ -3,6 +3,9 @@
 
 #include "LaneBuilder.h"
 
+#include "kerf/Dialect/ElementTypes.h"
+#include "kerf/Dialect/Exec.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
 namespace kerf::cpu {
@@ -38,27 +41,19 @@ const llvm::StringMap<StringRef> libraryFunctions = {
     {"math.expm1", "expm1"}, {"math.log", "log"}, {"math.log1p", "log1p"}, {"math.tanh", "tanh"},
     {"math.erf", "erf"},     {"math.sin", "sin"}, {"math.cos", "cos"},     {"math.powf", "pow"}};
 
-/// In the order of arith's predicates.
-constexpr CmpInst::Predicate integerPredicates[] = {
-    CmpInst::ICMP_EQ,  CmpInst::ICMP_NE,  CmpInst::ICMP_SLT, CmpInst::ICMP_SLE, CmpInst::ICMP_SGT,
-    CmpInst::ICMP_SGE, CmpInst::ICMP_ULT, CmpInst::ICMP_ULE, CmpInst::ICMP_UGT, CmpInst::ICMP_UGE};
-constexpr CmpInst::Predicate floatPredicates[] = {
-    CmpInst::FCMP_FALSE, CmpInst::FCMP_OEQ, CmpInst::FCMP_OGT, CmpInst::FCMP_OGE,
-    CmpInst::FCMP_OLT,   CmpInst::FCMP_OLE, CmpInst::FCMP_ONE, CmpInst::FCMP_ORD,
-    CmpInst::FCMP_UEQ,   CmpInst::FCMP_UGT, CmpInst::FCMP_UGE, CmpInst::FCMP_ULT,
-    CmpInst::FCMP_ULE,   CmpInst::FCMP_UNE, CmpInst::FCMP_UNO, CmpInst::FCMP_TRUE};
+const llvm::StringMap<CmpInst::Predicate> integerPredicates = {
+    {"eq", CmpInst::ICMP_EQ},   {"ne", CmpInst::ICMP_NE},   {"slt", CmpInst::ICMP_SLT},
+    {"sle", CmpInst::ICMP_SLE}, {"sgt", CmpInst::ICMP_SGT}, {"sge", CmpInst::ICMP_SGE},
+    {"ult", CmpInst::ICMP_ULT}, {"ule", CmpInst::ICMP_ULE}, {"ugt", CmpInst::ICMP_UGT},
+    {"uge", CmpInst::ICMP_UGE}};
 
-bool isStorageOnly(Type type) { return type.isF16() || type.isBF16(); }
-
-bool hasKernelTypes(Operation *op) {
-  bool allowsStorage = isa<arith::ConstantOp, arith::SelectOp, arith::ExtFOp, arith::TruncFOp>(op);
-  auto isAllowed = [&](Type type) {
-    return type.isF32() || type.isF64() || (isStorageOnly(type) && allowsStorage) ||
-           (type.isSignlessInteger() && type.getIntOrFloatBitWidth() <= 64);
-  };
-  return op->getNumResults() == 1 && llvm::all_of(op->getOperandTypes(), isAllowed) &&
-         isAllowed(op->getResult(0).getType());
-}
+const llvm::StringMap<CmpInst::Predicate> floatPredicates = {
+    {"false", CmpInst::FCMP_FALSE}, {"oeq", CmpInst::FCMP_OEQ}, {"ogt", CmpInst::FCMP_OGT},
+    {"oge", CmpInst::FCMP_OGE},     {"olt", CmpInst::FCMP_OLT}, {"ole", CmpInst::FCMP_OLE},
+    {"one", CmpInst::FCMP_ONE},     {"ord", CmpInst::FCMP_ORD}, {"ueq", CmpInst::FCMP_UEQ},
+    {"ugt", CmpInst::FCMP_UGT},     {"uge", CmpInst::FCMP_UGE}, {"ult", CmpInst::FCMP_ULT},
+    {"ule", CmpInst::FCMP_ULE},     {"une", CmpInst::FCMP_UNE}, {"uno", CmpInst::FCMP_UNO},
+    {"true", CmpInst::FCMP_TRUE}};
 
 llvm::Type *shapedLike(llvm::Value *value, llvm::Type *element) {
   return value->getType()->getWithNewType(element);
@@ -86,17 +81,17 @@ llvm::Value *narrow(LaneBuilder &b, llvm::Value *value, Type to) {
 }
 
 llvm::Value *convertFloat(LaneBuilder &b, llvm::Value *value, Type from, Type to) {
-  if (isStorageOnly(from))
+  if (isHalf(from))
     value = widen(b, value, from);
   value = b.CreateFPCast(value, shapedLike(value, to.isF64() ? b.getDoubleTy() : b.getFloatTy()));
-  return isStorageOnly(to) ? narrow(b, value, to) : value;
+  return isHalf(to) ? narrow(b, value, to) : value;
 }
 
 llvm::Value *emitConstant(LaneBuilder &b, arith::ConstantOp op) {
   if (auto integer = dyn_cast<IntegerAttr>(op.getValue()))
     return b.getInt(integer.getValue());
   APFloat value = cast<FloatAttr>(op.getValue()).getValue();
-  if (isStorageOnly(op.getType()))
+  if (isHalf(op.getType()))
     return b.getInt(value.bitcastToAPInt());
   return llvm::ConstantFP::get(b.getContext(), value);
 }
@@ -115,11 +110,12 @@ llvm::Value *emitSmallPower(LaneBuilder &b, math::PowFOp op, llvm::Value *base) 
 
 bool isArithmetic(Operation *op) {
   StringRef name = op->getName().getStringRef();
-  return hasKernelTypes(op) && (binaryOps.contains(name) || casts.contains(name) ||
-                                intrinsics.contains(name) || libraryFunctions.contains(name) ||
-                                isa<arith::ConstantOp, arith::NegFOp, arith::SelectOp,
-                                    arith::CmpIOp, arith::CmpFOp, arith::ExtFOp, arith::TruncFOp,
-                                    arith::FPToSIOp, math::AbsIOp, math::ExpOp, math::RsqrtOp>(op));
+  return !exec::computesInHalf(op) &&
+         (binaryOps.contains(name) || casts.contains(name) || intrinsics.contains(name) ||
+          libraryFunctions.contains(name) ||
+          isa<arith::ConstantOp, arith::NegFOp, arith::SelectOp, arith::CmpIOp, arith::CmpFOp,
+              arith::ExtFOp, arith::TruncFOp, arith::FPToSIOp, math::AbsIOp, math::ExpOp,
+              math::RsqrtOp>(op));
 }
 
 llvm::Value *emitArithmetic(LaneBuilder &b, Operation *op, SmallVector<llvm::Value *> operands) {
@@ -150,10 +146,10 @@ llvm::Value *emitArithmetic(LaneBuilder &b, Operation *op, SmallVector<llvm::Val
       .Case([&](arith::NegFOp) { return b.CreateFNeg(x); })
       .Case([&](arith::SelectOp) { return b.CreateSelect(x, operands[1], y); })
       .Case([&](arith::CmpIOp compare) {
-        return b.CreateCmp(integerPredicates[static_cast<int>(compare.getPredicate())], x, y);
+        return b.CreateCmp(integerPredicates.at(stringifyEnum(compare.getPredicate())), x, y);
       })
       .Case([&](arith::CmpFOp compare) {
-        return b.CreateCmp(floatPredicates[static_cast<int>(compare.getPredicate())], x, y);
+        return b.CreateCmp(floatPredicates.at(stringifyEnum(compare.getPredicate())), x, y);
       })
       .Case<arith::ExtFOp, arith::TruncFOp>(
           [&](auto) { return convertFloat(b, x, op->getOperand(0).getType(), resultType); })

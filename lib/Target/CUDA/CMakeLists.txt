@@ -40,7 +40,7 @@ list(FILTER project_sources INCLUDE REGEX "\\.(cpp|cu)$")
 list(JOIN project_sources "\n  " project_sources)
 configure_file(Project/Runtime.cmake.in Runtime.cmake @ONLY)
 
-file(GLOB headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
   ${PROJECT_SOURCE_DIR}/include/kerf/Runtime/*.h ${PROJECT_SOURCE_DIR}/include/kerf/Support/*.h)
 list(REMOVE_ITEM headers include/kerf/Support/MLIR.h)
 get_target_property(json_folders nlohmann_json::nlohmann_json INTERFACE_INCLUDE_DIRECTORIES)

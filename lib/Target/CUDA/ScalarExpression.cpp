@@ -1,5 +1,7 @@
 #include "ScalarExpression.h"
 
+#include "kerf/Dialect/ElementTypes.h"
+
 #include "llvm/ADT/StringSwitch.h"
 
 #include <charconv>
@@ -40,23 +42,42 @@ std::string convert(const std::string &operand, Type type) {
 }
 
 StringRef compareFloats(arith::CmpFPredicate predicate) {
-  return llvm::StringSwitch<StringRef>(stringifyEnum(predicate))
-      .Case("oeq", "{0} == {1}")
-      .Case("ogt", "{0} > {1}")
-      .Case("oge", "{0} >= {1}")
-      .Case("olt", "{0} < {1}")
-      .Case("ole", "{0} <= {1}")
-      .Case("one", "{0} < {1} || {0} > {1}")
-      .Case("ord", "!isNan({0}) && !isNan({1})")
-      .Case("ueq", "!({0} < {1} || {0} > {1})")
-      .Case("ugt", "!({0} <= {1})")
-      .Case("uge", "!({0} < {1})")
-      .Case("ult", "!({0} >= {1})")
-      .Case("ule", "!({0} > {1})")
-      .Case("une", "{0} != {1}")
-      .Case("uno", "isNan({0}) || isNan({1})")
-      .Case("true", "true || {0} == {1}")
-      .Default("false && {0} == {1}");
+  using enum arith::CmpFPredicate;
+  switch (predicate) {
+  case OEQ:
+    return "{0} == {1}";
+  case OGT:
+    return "{0} > {1}";
+  case OGE:
+    return "{0} >= {1}";
+  case OLT:
+    return "{0} < {1}";
+  case OLE:
+    return "{0} <= {1}";
+  case ONE:
+    return "{0} < {1} || {0} > {1}";
+  case ORD:
+    return "!isNan({0}) && !isNan({1})";
+  case UEQ:
+    return "!({0} < {1} || {0} > {1})";
+  case UGT:
+    return "!({0} <= {1})";
+  case UGE:
+    return "!({0} < {1})";
+  case ULT:
+    return "!({0} >= {1})";
+  case ULE:
+    return "!({0} > {1})";
+  case UNE:
+    return "{0} != {1}";
+  case UNO:
+    return "isNan({0}) || isNan({1})";
+  case AlwaysTrue:
+    return "true || {0} == {1}";
+  case AlwaysFalse:
+    return "false && {0} == {1}";
+  }
+  llvm_unreachable("the attribute holds one of the cases");
 }
 
 std::string compareIntegers(arith::CmpIOp op, const std::string &a, const std::string &b) {
@@ -67,7 +88,8 @@ std::string compareIntegers(arith::CmpIOp op, const std::string &a, const std::s
                                .Case("lt", "<")
                                .Case("le", "<=")
                                .Case("gt", ">")
-                               .Default(">=");
+                               .Case("ge", ">=")
+                               .DefaultUnreachable("arith has no other comparison");
   auto read = [&](const std::string &operand) {
     if (predicate.size() == 2)
       return operand;
@@ -115,9 +137,9 @@ StringRef mathFunction(StringRef name) {
 
 std::optional<std::string> conversion(StringRef name, const std::string &operand, Type from,
                                       Type to) {
-  if (from.isBF16() || from.isF16())
+  if (isHalf(from))
     return (from.isF16() ? "__half2float(" : "__bfloat162float(") + operand + ")";
-  if (to.isBF16() || to.isF16())
+  if (isHalf(to))
     return (to.isF16() ? "__float2half(" : "__float2bfloat16(") + operand + ")";
   if (name == "extsi" || name == "sitofp")
     return convert(asSigned(operand, from), to);
@@ -131,14 +153,30 @@ std::optional<std::string> conversion(StringRef name, const std::string &operand
 } // namespace
 
 std::string typeName(Type type) {
-  if (type.isInteger(1))
+  // The kernel's verifier has refused every other type.
+  switch (*toDType(type)) {
+  case rt::DType::Bool:
     return "bool";
-  if (type.isInteger())
-    return formatv("int{0}_t", type.getIntOrFloatBitWidth());
-  return type.isF16()    ? "__half"
-         : type.isBF16() ? "__nv_bfloat16"
-         : type.isF32()  ? "float"
-                         : "double";
+  case rt::DType::U8:
+    return "uint8_t";
+  case rt::DType::I8:
+    return "int8_t";
+  case rt::DType::I16:
+    return "int16_t";
+  case rt::DType::I32:
+    return "int32_t";
+  case rt::DType::I64:
+    return "int64_t";
+  case rt::DType::F16:
+    return "__half";
+  case rt::DType::BF16:
+    return "__nv_bfloat16";
+  case rt::DType::F32:
+    return "float";
+  case rt::DType::F64:
+    return "double";
+  }
+  llvm_unreachable("toDType gives one of the cases");
 }
 
 std::string literal(arith::ConstantOp constant) {
@@ -158,6 +196,8 @@ std::string literal(arith::ConstantOp constant) {
 std::optional<std::string> scalarExpression(Operation *op, ArrayRef<std::string> operands) {
   const StringRef name = op->getName().stripDialect();
   const Type type = op->getResult(0).getType();
+  if (exec::computesInHalf(op))
+    return std::nullopt;
   if (isa<arith::SelectOp>(op))
     return formatv("{0} ? {1} : {2}", operands[0], operands[1], operands[2]);
   if (isa<arith::NegFOp>(op))

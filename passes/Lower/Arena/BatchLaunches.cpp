@@ -71,8 +71,7 @@ public:
       else
         steps.push_back({&op, &op, headroom.at(&op)});
       record(&op, step);
-      if (!isMovable &&
-          !isa<exec::MatmulOp, exec::AttentionOp, exec::AttentionGradOp, exec::ScatterAddOp>(op))
+      if (!isMovable && !isa<exec::LibraryInstructionOpInterface>(op))
         fence = steps.size();
       if (auto task = dyn_cast<exec::TaskOp>(op))
         Batcher(kernels, headroom).run(*task.getBody());

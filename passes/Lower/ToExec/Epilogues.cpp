@@ -1,5 +1,7 @@
 #include "Epilogues.h"
 
+#include "kerf/Dialect/ElementTypes.h"
+
 #include "Order.h"
 #include "Views.h"
 
@@ -90,8 +92,7 @@ void takeOverSums(EinsumOp product, Order &order) {
     sums.push_back(*sum);
   }
   // PyTorch adds a bias before it rounds to 16 bits, where the bare product may even overflow.
-  const bool roundsOnce = byteWidth(elementTypeOf(product)) == 2 &&
-                          isa<FloatType>(elementTypeOf(product)) &&
+  const bool roundsOnce = isHalf(elementTypeOf(product)) &&
                           llvm::all_of(sums, [](const Sum &sum) { return bool(sum.bias()); });
   if (!roundsOnce && llvm::none_of(sums, standsAlone))
     return;

@@ -2,6 +2,7 @@
 
 #include "Views.h"
 
+#include "kerf/Dialect/ElementTypes.h"
 #include "kerf/Dialect/Exec.h"
 #include "kerf/Dialect/Model.h"
 
@@ -24,7 +25,7 @@ EinsumOp productSummedBy(dist::AccumulateOp sum) {
   Value term = beforeReshapes(sum.getInput(), /*onlyUse=*/true);
   if (term && definedBy(term, Function::Cast) && elementTypeOf(term).isF32()) {
     term = beforeReshapes(term.getDefiningOp()->getOperand(0), /*onlyUse=*/true);
-    if (term && byteWidth(elementTypeOf(term)) != 2)
+    if (term && !isHalf(elementTypeOf(term)))
       return {};
   }
   return term && sum.getReduction() == Reduction::Sum ? term.getDefiningOp<EinsumOp>() : EinsumOp();

@@ -1,5 +1,7 @@
 #include "Operands.h"
 
+#include "kerf/Dialect/ElementTypes.h"
+
 #include "Views.h"
 
 namespace kerf {
@@ -90,7 +92,7 @@ private:
 
 void padProducts(func::FuncOp model) {
   auto products = llvm::filter_to_vector(model.getOps<EinsumOp>(), [](EinsumOp product) {
-    return product.getSpec() == matmulSpec && byteWidth(elementTypeOf(product)) == 2;
+    return product.getSpec() == matmulSpec && isHalf(elementTypeOf(product));
   });
   if (products.empty())
     return;

@@ -97,3 +97,10 @@ exec.kernel @k(%x: memref<8xf32>) space [8] {
   // expected-error @+1 {{needs a kernel with rows}}
   %0 = exec.scan %one : f32
 }
+
+// -----
+
+// expected-error @+2 {{kerf cannot compute with the type 'f128'}}
+// expected-note @+1 {{the element types are i1, i8, i16, i32, i64, f16, bf16, f32 and f64}}
+exec.kernel @k(%unused: memref<8xf128>) space [8] {
+}

@@ -4,20 +4,23 @@
 #include "Estimate/Links.h"
 #include "Estimate/Wires.h"
 
+#include "kerf/Dialect/Exec.h"
+
 #include <gtest/gtest.h>
 
 namespace kerf {
 namespace {
 
 using enum rt::CollectiveKind;
+using enum rt::DType;
 
 TEST(Costs, AProductIsBoundByFlopsOrByBytes) {
   const Costs costs(Cluster::usual());
-  const double launch = costs.pass(0), large = costs.product(1e15, 0, 2);
+  const double launch = costs.pass(0), large = costs.product(1e15, 0, BF16);
   EXPECT_GT(large, 1e15 / 989e12);
-  EXPECT_EQ(costs.product(1e15, 1e9, 2), large);
-  EXPECT_EQ(costs.product(1e9, 1e12, 2), costs.pass(1e12));
-  EXPECT_NEAR((costs.product(1e15, 0, 4) - launch) / (large - launch), 989.0 / 67, 1e-9);
+  EXPECT_EQ(costs.product(1e15, 1e9, F16), large);
+  EXPECT_EQ(costs.product(1e9, 1e12, BF16), costs.pass(1e12));
+  EXPECT_NEAR((costs.product(1e15, 0, F32) - launch) / (large - launch), 989.0 / 67, 1e-9);
 }
 
 TEST(Costs, AGroupLiesInANodeOnlyIfEveryGroupLikeItDoes) {
@@ -51,10 +54,10 @@ TEST(Costs, ASmallRingIsBoundByItsHops) {
 }
 
 TEST(Costs, MasksHideScores) {
-  EXPECT_EQ(visibleShare(false, 0, 1024), 1);
-  EXPECT_EQ(visibleShare(true, 0, 1024), 0.5);
-  EXPECT_EQ(visibleShare(true, 4096, 1024), 0.5);
-  EXPECT_EQ(visibleShare(true, 512, 1024), 0.375);
+  EXPECT_EQ(exec::visibleShare(false, 0, 1024), 1);
+  EXPECT_EQ(exec::visibleShare(true, 0, 1024), 0.5);
+  EXPECT_EQ(exec::visibleShare(true, 4096, 1024), 0.5);
+  EXPECT_EQ(exec::visibleShare(true, 512, 1024), 0.375);
 }
 
 TEST(Links, StreamsShareALinkAndKeepTheirOrder) {

@@ -76,7 +76,7 @@ protected:
     Workers workers;
     ASSERT_EQ(errorOf(workers.start(2)), "");
     ASSERT_EQ(errorOf(verify({.arenaBytes = std::ssize(arena.bytes), .step = {{op}}})), "");
-    ASSERT_EQ(errorOf(runAttention(op, arena.bytes.data(), workers)), "");
+    ASSERT_EQ(errorOf(runCall(op, arena.bytes.data(), workers)), "");
     const double rounding = type == DType::BF16 ? 0x1p-8 : type == DType::F16 ? 0x1p-11 : 0;
     for (int64_t at = 0; at < keyHeads * group * op.queries; ++at) {
       int64_t head = at % keyHeads, member = at / keyHeads % group, query = at / keyHeads / group;

@@ -2,6 +2,7 @@
 
 #include "Files.h"
 
+#include <bit>
 #include <cmath>
 
 namespace kerf::rt {

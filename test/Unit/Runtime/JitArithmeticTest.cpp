@@ -3,6 +3,7 @@
 #include "JitFixture.h"
 #include "kerf/Runtime/DType.h"
 
+#include <bit>
 #include <cmath>
 #include <numeric>
 

@@ -39,7 +39,7 @@ protected:
     const int64_t afterOut = op.out.offset + batch * m * n * byteWidth(outType);
     Workers workers;
     ASSERT_EQ(errorOf(workers.start(3)), "");
-    ASSERT_EQ(errorOf(runMatmul(op, arena.bytes.data(), workers)), "");
+    ASSERT_EQ(errorOf(runCall(op, arena.bytes.data(), workers)), "");
     EXPECT_EQ(arena.get(outType, afterOut, 0), 0);
 
     // A large product is sampled, at a step that is prime to its sides.

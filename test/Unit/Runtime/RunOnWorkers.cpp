@@ -6,10 +6,14 @@ namespace kerf::rt {
 Status runOnTarget(const Program &program, Arena &arena, int64_t threads) {
   Workers workers;
   KERF_TRY(workers.start(threads));
-  const auto &operation = program.step.front().operation;
-  if (const auto *scatter = std::get_if<ScatterAdd>(&operation))
-    return runScatterAdd(*scatter, arena.bytes.data(), workers);
-  return runAttentionGrad(std::get<AttentionGrad>(operation), arena.bytes.data(), workers);
+  return std::visit(
+      [&]<typename Op>(const Op &op) -> Status {
+        if constexpr (LibraryCall<Op>)
+          return runCall(op, arena.bytes.data(), workers);
+        else
+          return Error{"only a library call can run alone"};
+      },
+      program.step.front().operation);
 }
 
 } // namespace kerf::rt

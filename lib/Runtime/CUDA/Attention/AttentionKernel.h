@@ -3,6 +3,7 @@
 #ifndef KERF_RUNTIME_CUDA_ATTENTION_ATTENTIONKERNEL_H
 #define KERF_RUNTIME_CUDA_ATTENTION_ATTENTIONKERNEL_H
 
+#include "kerf/Runtime/Calls/AttentionLimits.h"
 #include "kerf/Support/DropoutHash.h"
 
 #include <cstdint>
@@ -12,8 +13,8 @@
 
 namespace kerf::cuda {
 
-constexpr int attentionBatchDims = 4;
-constexpr int biasTileColumns = 64, biasRunColumns = 16;
+constexpr int attentionBatchDims = rt::maxAttentionBatchDims;
+constexpr int biasTileColumns = rt::biasTileColumns, biasRunColumns = rt::biasRunColumns;
 /// The kernels on tensor cores count rows in 32 bits.
 constexpr int mostTensorRows = 1 << 29;
 

@@ -19,8 +19,7 @@ using namespace rt::attention;
 static std::vector<const rt::Instruction *> candidatesIn(const rt::Program &part) {
   std::vector<const rt::Instruction *> candidates;
   for (const rt::Instruction &instruction : part.step)
-    if (const auto problem = problemOf(instruction);
-        problem && rt::byteWidth(problem->op.dtype) == 2)
+    if (const auto problem = problemOf(instruction); problem && rt::isHalf(problem->op.dtype))
       candidates.push_back(&instruction);
   return candidates;
 }
@@ -173,7 +172,7 @@ Status Attentions::run(const rt::Instruction &instruction, char *arena) {
     return Error{status.error().message, "set KERF_CUDNN=off to do without cuDNN"};
   }
   const Problem problem = problemOf(instruction).value();
-  return rt::byteWidth(problem.op.dtype) == 2
+  return rt::isHalf(problem.op.dtype)
              ? runTensorAttention(problem, arena, workspace.bytes(), stream)
              : runPlainAttention(problem, arena, stream);
 }

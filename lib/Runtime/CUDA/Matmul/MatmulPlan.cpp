@@ -2,6 +2,8 @@
 
 #include "Kernels/RandomKernel.h"
 
+#include "kerf/Runtime/Calls/Matmul.h"
+
 #include <algorithm>
 #include <cmath>
 
@@ -9,8 +11,6 @@ namespace kerf::cuda {
 
 using Addend = MatmulProblem::Addend;
 
-/// What NVIDIA advises for Hopper, which asks for the most.
-constexpr uint64_t maxWorkspaceBytes = 32 << 20;
 /// No preference covers the bias, and some kernels read it 16 bytes at a time wherever it lies.
 constexpr uint32_t leastBiasAlignment = 16;
 constexpr int maxCandidates = 8, timingRounds = 3;
@@ -19,15 +19,27 @@ constexpr float winningRatio = 0.98F;
 
 cudaDataType cudaTypeOf(rt::DType dtype) {
   switch (dtype) {
+  case rt::DType::Bool:
+  case rt::DType::U8:
+    return CUDA_R_8U;
+  case rt::DType::I8:
+    return CUDA_R_8I;
+  case rt::DType::I16:
+    return CUDA_R_16I;
+  case rt::DType::I32:
+    return CUDA_R_32I;
+  case rt::DType::I64:
+    return CUDA_R_64I;
   case rt::DType::F16:
     return CUDA_R_16F;
   case rt::DType::BF16:
     return CUDA_R_16BF;
+  case rt::DType::F32:
+    return CUDA_R_32F;
   case rt::DType::F64:
     return CUDA_R_64F;
-  default:
-    return CUDA_R_32F;
   }
+  __builtin_unreachable();
 }
 
 std::string MatmulProblem::str() const {
@@ -94,7 +106,8 @@ Status MatmulPlan::findCandidates() {
     KERF_CHECK(cublasLtMatmulPreferenceSetAttribute(preference, attribute, &value, sizeof value));
     return {};
   };
-  KERF_TRY(prefer(CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, maxWorkspaceBytes));
+  KERF_TRY(
+      prefer(CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, uint64_t{rt::Matmul::maxWorkspaceBytes}));
   // The other schemes add the pieces of a split contraction in the output's type, which may be
   // bf16.
   KERF_TRY(prefer(CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK,

@@ -11,7 +11,6 @@
 
 namespace kerf::cuda {
 
-/// `dtype` is a float type.
 cudaDataType cudaTypeOf(rt::DType dtype);
 
 /// D = A . B, perhaps plus C. It has all that the choice of an algorithm depends on.

@@ -26,9 +26,8 @@ bool collides(int64_t stride) { return stride > 0 && stride % 512 == 0; }
 /// collide. A copy costs less, unless there is too little to multiply it by.
 bool needsPanels(const Matmul &op, int64_t rows, int64_t columns) {
   const int64_t narrow = std::min(rows, columns);
-  return byteWidth(op.dtype) == 2 ||
-         (op.dtype == DType::F32 && narrow >= 64 && narrow <= panelSide &&
-          (collides(op.lhs.strides[2]) || collides(op.rhs.strides[1])));
+  return isHalf(op.dtype) || (op.dtype == DType::F32 && narrow >= 64 && narrow <= panelSide &&
+                              (collides(op.lhs.strides[2]) || collides(op.rhs.strides[1])));
 }
 
 /// A 16-bit `out` is rounded once, after the whole sum.
@@ -77,7 +76,8 @@ void multiplyDoubles(const Matrix &lhs, const Matrix &rhs, bool adds, const Matr
 
 } // namespace
 
-Status runMatmul(const Matmul &op, char *arena, Workers &workers) {
+template <>
+Status runCall(const Matmul &op, char *arena, Workers &workers) {
   // Every cut makes the BLAS pack an operand again, so cut only until the workers have equal
   // shares.
   int64_t width = workers.worthwhile(2.0 * op.batch * op.m * op.n * op.k);

@@ -4,12 +4,21 @@
 //
 // Row r is in group r % groups, which spreads the commonest tokens, whose numbers are neighbours.
 
-#include "ScatterAddKernel.h"
+#include "Kernels/RowTeam.cuh"
+#include "LaunchCall.h"
 
-#include "RowTeam.cuh"
+#include "kerf/Runtime/Calls/ScatterAdd.h"
 
 namespace kerf::cuda {
 namespace {
+
+/// The call, with addresses in place of offsets.
+struct Problem {
+  int64_t count, rows, width;
+  const void *updates;
+  const int64_t *indices;
+  void *out;
+};
 
 constexpr int threads = 256;
 /// The indices that a thread tests at once. A window is those of the whole block.
@@ -71,7 +80,7 @@ struct Column {
 /// `groups` is a power of two.
 template <typename T>
 __global__ void __launch_bounds__(threads)
-    scatterAdd(const ScatterAddProblem p, unsigned strips, unsigned groups) {
+    scatterAdd(const Problem p, unsigned strips, unsigned groups) {
   int *list = sharedMemory<int>() + Team::warps;
   const unsigned group = blockIdx.x / strips % groups, entry = blockIdx.x / strips / groups;
   const int64_t position = int64_t(blockIdx.x % strips) * threads + threadIdx.x;
@@ -109,17 +118,24 @@ __global__ void __launch_bounds__(threads)
 
 } // namespace
 
-cudaError_t launchScatterAdd(ScatterAddProblem problem, cudaStream_t stream) {
-  if (problem.batch == 0 || problem.rows == 0 || problem.width == 0)
+template <>
+cudaError_t launchCall(const rt::ScatterAdd &op, char *arena, cudaStream_t stream) {
+  if (op.batch == 0 || op.rows == 0 || op.width == 0)
     return cudaSuccess;
-  const int64_t blocksPerGroup = (problem.width + threads - 1) / threads * problem.batch;
+  const int64_t blocksPerGroup = (op.width + threads - 1) / threads * op.batch;
   if (blocksPerGroup > INT32_MAX)
     return cudaErrorInvalidConfiguration;
-  unsigned strips = blocksPerGroup / problem.batch, groups = 1;
-  while (groups < problem.rows && 2 * blocksPerGroup * groups <= idealBlocks)
+  unsigned strips = blocksPerGroup / op.batch, groups = 1;
+  while (groups < op.rows && 2 * blocksPerGroup * groups <= idealBlocks)
     groups *= 2;
+  Problem problem = {op.count,
+                     op.rows,
+                     op.width,
+                     arena + op.updates,
+                     reinterpret_cast<int64_t *>(arena + op.indices),
+                     arena + op.out};
   void *arguments[] = {&problem, &strips, &groups};
-  return cudaLaunchKernel(problem.dtype == CUDA_R_32F ? scatterAdd<float> : scatterAdd<double>,
+  return cudaLaunchKernel(op.dtype == rt::DType::F32 ? scatterAdd<float> : scatterAdd<double>,
                           dim3(blocksPerGroup * groups), dim3(threads), arguments, sharedBytes,
                           stream);
 }

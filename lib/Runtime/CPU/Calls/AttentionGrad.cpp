@@ -194,7 +194,8 @@ private:
 
 } // namespace
 
-Status runAttentionGrad(const AttentionGrad &grad, char *arena, Workers &workers) {
+template <>
+Status runCall(const AttentionGrad &grad, char *arena, Workers &workers) {
   const Attention &op = grad.forward;
   const int64_t entries = numBatchEntries(op);
   const int64_t width =

@@ -69,7 +69,8 @@ static Status attend(const Head &head, Positions queries, Scratch &scratch) {
   return {};
 }
 
-Status runAttention(const Attention &op, char *arena, Workers &workers) {
+template <>
+Status runCall(const Attention &op, char *arena, Workers &workers) {
   const int64_t entries = numBatchEntries(op);
   const int64_t width =
       workers.worthwhile(2.0 * entries * op.queries * op.keys * (op.headSize + op.valueSize));

@@ -1,56 +1,10 @@
-// The ops that call a target's library: products, attention and scatter-add.
+// exec.attention and exec.attention_grad, which share most of their operands.
 
-#include "Footprint.h"
+#include "../Footprint.h"
 
-#include "kerf/Dialect/Exec.h"
-
-#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "kerf/Dialect/Instructions.h"
 
 namespace kerf::exec {
-
-static MemRefType memrefOf(Value value) { return cast<MemRefType>(value.getType()); }
-
-static SmallVector<int64_t> stridesOf(Value view) {
-  return memrefOf(view).getStridesAndOffset().first;
-}
-
-double matmulFlops(Operation *op) {
-  return TypeSwitch<Operation *, double>(op)
-      .Case<MatmulOp, AttentionOp, AttentionGradOp>([](auto product) { return product.getFlops(); })
-      .Default(0.0);
-}
-
-LogicalResult MatmulOp::verify() {
-  Type element = getLhs().getType().getElementType(), sum = getOut().getType().getElementType();
-  for (Value operand : getOperands())
-    if (memrefOf(operand).getRank() != 3 || getRhs().getType().getElementType() != element ||
-        !isa<FloatType>(element) || (sum != element && !(sum.isF32() && byteWidth(element) == 2)))
-      return emitOpError("needs three views of rank 3 and one float type");
-  ArrayRef<int64_t> lhs = getLhs().getType().getShape(), rhs = getRhs().getType().getShape();
-  if (lhs[0] != rhs[0] || lhs[2] != rhs[1] ||
-      getOut().getType().getShape() != ArrayRef({lhs[0], lhs[1], rhs[2]}))
-    return emitOpError("needs the shapes [b,m,k], [b,k,n] and [b,m,n]");
-  for (Value operand : {getLhs(), getRhs()}) {
-    SmallVector<int64_t> strides = stridesOf(operand);
-    ArrayRef<int64_t> shape = memrefOf(operand).getShape();
-    if (!(strides[2] == 1 && strides[1] >= shape[2]) &&
-        !(strides[1] == 1 && strides[2] >= shape[1]))
-      return emitOpError("needs each matrix in row-major or column-major order");
-  }
-  if (stridesOf(getOut()) != SmallVector<int64_t>{lhs[1] * rhs[2], rhs[2], 1})
-    return emitOpError("needs a row-major result");
-  if (Value addend = getAddend();
-      addend && (getAccumulates() || memrefOf(addend).getElementType() != sum ||
-                 memrefOf(addend).getShape() != getOut().getType().getShape() ||
-                 (stridesOf(addend) != stridesOf(getOut()) &&
-                  stridesOf(addend) != SmallVector<int64_t>{0, 0, 1})))
-    return emitOpError("takes an addend like its result, or of one row, unless it accumulates");
-  return success();
-}
-
-double MatmulOp::getFlops() {
-  return 2.0 * getOut().getType().getNumElements() * getLhs().getType().getDimSize(2);
-}
 
 template <typename Op>
 static LogicalResult verifyAttention(Op op) {
@@ -100,6 +54,43 @@ static LogicalResult verifyAttention(Op op) {
   return success();
 }
 
+double visibleShare(bool causal, int64_t window, int64_t keys) {
+  const double band = window > 0 ? std::min(1.0, static_cast<double>(window) / keys) : 1;
+  return causal ? band * (1 - band / 2) : 1;
+}
+
+template <typename Op>
+static CostModel costModelOf(Op op) {
+  const int64_t keys = op.getKey().getType().getShape().drop_back().back();
+  return {CostModel::Kind::Attention, dtypeOf(op.getKey()),
+          visibleShare(op.getCausal(), op.getWindow(), keys)};
+}
+
+template <typename Op>
+static rt::Attention attentionOf(Op op) {
+  ArrayRef<int64_t> out = memrefOf(op.getOut()).getShape();
+  ArrayRef<int64_t> key = memrefOf(op.getKey()).getShape().take_back(2);
+  Value mask = op.getMask(), rowState = op.getRowState();
+  return {.dtype = dtypeOf(op.getOut()),
+          .batch = out.drop_back(2),
+          .queries = out[out.size() - 2],
+          .keys = key[0],
+          .headSize = key[1],
+          .valueSize = out.back(),
+          .query = stridedOf(op.getQuery()),
+          .key = stridedOf(op.getKey()),
+          .value = stridedOf(op.getValue()),
+          .out = stridedOf(op.getOut()),
+          .mask = stridedIfAny(mask),
+          .maskType = mask ? dtypeOf(mask) : rt::DType::Bool,
+          .scale = op.getScale().convertToDouble(),
+          .causal = op.getCausal(),
+          .window = op.getWindow(),
+          .rowState = stridedIfAny(rowState),
+          .dropout = rowState ? op.getDropoutAttr().getValueAsDouble() : 0,
+          .logSumExp = stridedIfAny(op.getLogSumExp())};
+}
+
 LogicalResult AttentionOp::verify() { return verifyAttention(*this); }
 
 double AttentionOp::getFlops() {
@@ -107,6 +98,15 @@ double AttentionOp::getFlops() {
   double keys = key[key.size() - 2];
   return attentionFlops(getQuery().getType().getNumElements(), getOut().getType().getNumElements(),
                         keys);
+}
+
+CostModel AttentionOp::getCostModel() { return costModelOf(*this); }
+
+void AttentionOp::emit(InstructionBuilder &builder) {
+  rt::Attention attention = attentionOf(*this);
+  if (Value first = getFirstPosition())
+    attention.firstPosition = offsetOf(first);
+  builder.set(std::move(attention));
 }
 
 /// The keys' and the values' gradients sum over the same batch dimensions, which the keys and the
@@ -149,6 +149,8 @@ LogicalResult AttentionGradOp::verify() {
   return verifyWrites(*this);
 }
 
+bool AttentionGradOp::keepsOutputsApart() { return true; }
+
 /// Five products: the scores again, and the gradients of the weights and of the three operands.
 double AttentionGradOp::getFlops() {
   ArrayRef<int64_t> key = getKey().getType().getShape();
@@ -157,21 +159,15 @@ double AttentionGradOp::getFlops() {
                             getOut().getType().getNumElements(), keys);
 }
 
-LogicalResult ScatterAddOp::verify() {
-  MemRefType updates = getUpdates().getType(), indices = getIndices().getType();
-  MemRefType out = getOut().getType();
-  Type element = out.getElementType();
-  if (updates.getRank() != 3 || out.getRank() != 3 ||
-      indices.getShape() != updates.getShape().drop_back() ||
-      updates.getDimSize(0) != out.getDimSize(0) || updates.getDimSize(2) != out.getDimSize(2))
-    return emitOpError("needs the shapes [b,i,d], [b,i] and [b,v,d]");
-  if (!(element.isF32() || element.isF64()) || updates.getElementType() != element ||
-      !indices.getElementType().isInteger(64))
-    return emitOpError("needs f32 or f64 throughout, and i64 indices");
-  for (Value view : getOperands())
-    if (stridesOf(view) != computeSuffixProduct(memrefOf(view).getShape()))
-      return emitOpError("needs row-major views");
-  return success();
+CostModel AttentionGradOp::getCostModel() { return costModelOf(*this); }
+
+void AttentionGradOp::emit(InstructionBuilder &builder) {
+  builder.set(rt::AttentionGrad{.forward = attentionOf(*this),
+                                .outGrad = stridedOf(getOutGrad()),
+                                .queryGrad = stridedOf(getQueryGrad()),
+                                .keyGrad = stridedOf(getKeyGrad()),
+                                .valueGrad = stridedOf(getValueGrad()),
+                                .scratch = offsetOf(getScratch())});
 }
 
 } // namespace kerf::exec

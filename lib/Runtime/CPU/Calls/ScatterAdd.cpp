@@ -39,7 +39,8 @@ void scatterInto(const ScatterAdd &op, char *arena, const Block &block) {
 
 } // namespace
 
-Status runScatterAdd(const ScatterAdd &op, char *arena, Workers &workers) {
+template <>
+Status runCall(const ScatterAdd &op, char *arena, Workers &workers) {
   if (op.batch == 0 || op.rows == 0 || op.width == 0)
     return {};
   int64_t width =

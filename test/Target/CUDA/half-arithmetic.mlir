@@ -1,0 +1,12 @@
+// RUN: not kerf-translate --kerf-to-cuda %s 2>&1 | FileCheck %s
+
+// 16-bit floats are only stored, so no other op on one may pass for a conversion.
+// CHECK: error: kernel 'bits' holds 'arith.bitcast', which the CUDA target cannot print for int16_t
+exec.kernel @bits(%x: memref<8xf16>, %y: memref<8xi16>) space [8] {
+  %v = exec.load %x[1] : memref<8xf16>
+  %b = arith.bitcast %v : f16 to i16
+  exec.store %b, %y[1] : memref<8xi16>
+}
+
+exec.program arena 0 {
+}
