@@ -26,6 +26,9 @@ constexpr int64_t mostWholeCompiles = 12;
 /// A plan that is predicted to be this far over a limit may still keep to it, since the gaps in
 /// an arena do not scale. It is compiled if it would then be the winner.
 constexpr double nearMiss = 1.06;
+/// The same where few plans fit. There are compiles to spare then, and the next plan is much
+/// slower.
+constexpr double farMiss = 1.15;
 
 bool needsOneMicrobatch(const SearchOutcome &outcome) {
   return outcome.firstError && outcome.firstError->code == ErrorCode::MixesExamples;
@@ -135,7 +138,8 @@ private:
     };
     const Ranked fitting = fastestWithin(1);
     wantFirst(numBest - outcome.summary.best.size(), fitting);
-    Ranked rivals = fastestWithin(nearMiss);
+    const bool isTight = outcome.winner && fitting.size() < numBest;
+    Ranked rivals = fastestWithin(isTight ? farMiss : nearMiss);
     std::erase_if(rivals, [&](auto rival) { return !fitting.empty() && rival > fitting[0]; });
     wantFirst(rivalsInRound, rivals);
     // Only a compile of the whole model may refuse it.
