@@ -5,7 +5,7 @@
 #include "kerf/Import/Import.h"
 #include "kerf/Passes/Passes.h"
 #include "kerf/Plan/Planning.h"
-#include "kerf/Runtime/TensorFile.h"
+#include "kerf/Formats/TensorFile.h"
 #include "kerf/Support/ReadFiles.h"
 #include "kerf/Support/Wording.h"
 #include "kerf/Target/CPU.h"

@@ -2,7 +2,7 @@
 
 #include "Identity.h"
 #include "UnreadWeights.h"
-#include "kerf/Runtime/ModelWeights.h"
+#include "kerf/Formats/ModelWeights.h"
 #include "kerf/Support/PythonJson.h"
 #include "kerf/Support/Wording.h"
 

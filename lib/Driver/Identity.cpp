@@ -2,8 +2,8 @@
 
 #include "LayerTraits.h"
 #include "kerf/Dialect/Model.h"
-#include "kerf/Runtime/OnnxFile.h"
-#include "kerf/Runtime/TensorFile.h"
+#include "kerf/Formats/Onnx/OnnxFile.h"
+#include "kerf/Formats/TensorFile.h"
 #include "kerf/Support/File.h"
 #include "kerf/Support/PythonJson.h"
 #include "kerf/Support/Wording.h"

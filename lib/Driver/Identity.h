@@ -5,7 +5,7 @@
 #define KERF_DRIVER_IDENTITY_H
 
 #include "Job.h"
-#include "kerf/Runtime/Recipe.h"
+#include "kerf/Runtime/Train/Recipe.h"
 
 namespace kerf::driver {
 

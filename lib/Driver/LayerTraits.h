@@ -7,7 +7,7 @@
 #define KERF_DRIVER_LAYERTRAITS_H
 
 #include "kerf/Dialect/Kerf.h"
-#include "kerf/Runtime/Recipe.h"
+#include "kerf/Runtime/Train/Recipe.h"
 
 namespace kerf::driver {
 

@@ -2,7 +2,7 @@
 
 #include "kerf/Dialect/ElementTypes.h"
 #include "kerf/Runtime/OutputFile.h"
-#include "kerf/Runtime/Shard.h"
+#include "kerf/Formats/Shard.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringSet.h"

@@ -3,9 +3,9 @@
 #include "kerf/Dialect/ElementTypes.h"
 #include "kerf/Dialect/Model.h"
 #include "kerf/Dialect/TrainingNotes.h"
-#include "kerf/Runtime/ModelWeights.h"
-#include "kerf/Runtime/Recipe.h"
-#include "kerf/Runtime/Shard.h"
+#include "kerf/Formats/ModelWeights.h"
+#include "kerf/Runtime/Train/Recipe.h"
+#include "kerf/Formats/Shard.h"
 #include "kerf/Support/ErrorCode.h"
 #include "kerf/Support/Wording.h"
 

@@ -9,7 +9,7 @@
 #include "kerf/Passes/Passes.h"
 #include "kerf/Plan/ParameterLayouts.h"
 #include "kerf/Plan/Planning.h"
-#include "kerf/Runtime/ModelWeights.h"
+#include "kerf/Formats/ModelWeights.h"
 #include "kerf/Runtime/Resident.h"
 #include "kerf/Support/ErrorCode.h"
 #include "kerf/Support/Wording.h"

@@ -3,7 +3,7 @@
 #ifndef KERF_LIB_IMPORT_ELEMENTTYPE_H
 #define KERF_LIB_IMPORT_ELEMENTTYPE_H
 
-#include "kerf/Runtime/DType.h"
+#include "kerf/Formats/DType.h"
 #include "kerf/Support/MLIR.h"
 
 #include "mlir/IR/Builders.h"

@@ -3,7 +3,7 @@
 #ifndef KERF_RUNTIME_BUFFERS_H
 #define KERF_RUNTIME_BUFFERS_H
 
-#include "kerf/Runtime/Shard.h"
+#include "kerf/Formats/Shard.h"
 
 namespace kerf::rt {
 

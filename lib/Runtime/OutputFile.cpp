@@ -1,7 +1,7 @@
 #include "kerf/Runtime/OutputFile.h"
 
 #include "kerf/Runtime/Peers.h"
-#include "kerf/Runtime/Shard.h"
+#include "kerf/Formats/Shard.h"
 #include "kerf/Support/Json.h"
 #include "kerf/Support/Wording.h"
 

@@ -1,6 +1,6 @@
 #include "kerf/Runtime/Program.h"
 
-#include "kerf/Runtime/Shard.h"
+#include "kerf/Formats/Shard.h"
 
 #include <algorithm>
 #include <set>

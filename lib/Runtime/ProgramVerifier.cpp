@@ -4,7 +4,7 @@
 
 #include "Buffers.h"
 
-#include "kerf/Runtime/Shard.h"
+#include "kerf/Formats/Shard.h"
 #include "kerf/Support/Wording.h"
 
 #include <algorithm>

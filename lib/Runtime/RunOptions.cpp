@@ -1,8 +1,8 @@
 #include "kerf/Runtime/RunOptions.h"
 
-#include "Train/Manifest.h"
+#include "kerf/Formats/Checkpoint/Manifest.h"
 #include "Train/Settings.h"
-#include "Train/TokenFormats.h"
+#include "kerf/Formats/Tokens/TokenFormats.h"
 #include "kerf/Support/Folder.h"
 #include "kerf/Support/Wording.h"
 

@@ -1,6 +1,6 @@
 #include "kerf/Runtime/SequenceInputs.h"
 
-#include "kerf/Runtime/Shard.h"
+#include "kerf/Formats/Shard.h"
 #include "kerf/Support/Wording.h"
 
 #include <algorithm>

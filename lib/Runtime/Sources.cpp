@@ -1,8 +1,8 @@
 #include "Sources.h"
 
 #include "Transfer.h"
-#include "kerf/Runtime/ModelWeights.h"
-#include "kerf/Runtime/Shard.h"
+#include "kerf/Formats/ModelWeights.h"
+#include "kerf/Formats/Shard.h"
 #include "kerf/Support/Wording.h"
 
 #include <algorithm>

@@ -5,7 +5,7 @@
 #define KERF_TARGET_NOTES_H
 
 #include "kerf/Dialect/Exec.h"
-#include "kerf/Runtime/Conventions.h"
+#include "kerf/Formats/HuggingFace/Conventions.h"
 #include "kerf/Runtime/Notes.h"
 #include "kerf/Support/Result.h"
 

@@ -4,8 +4,8 @@
 #include "Nanotron/Paths.h"
 #include "Nanotron/Slices.h"
 #include "Target.h"
-#include "Train/Manifest.h"
-#include "Train/WeightFiles.h"
+#include "kerf/Formats/Checkpoint/Manifest.h"
+#include "Nanotron/WeightFiles.h"
 
 using namespace kerf;
 using namespace kerf::rt;

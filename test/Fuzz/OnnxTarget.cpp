@@ -2,7 +2,7 @@
 
 #include "Formats.h"
 #include "Target.h"
-#include "kerf/Runtime/TensorFile.h"
+#include "kerf/Formats/TensorFile.h"
 
 namespace kerf::fuzz {
 

@@ -4,7 +4,7 @@
 #define KERF_TEST_FUZZ_STOREDTENSORS_H
 
 #include "Target.h"
-#include "kerf/Runtime/TensorFile.h"
+#include "kerf/Formats/TensorFile.h"
 
 namespace kerf::fuzz {
 

@@ -3,7 +3,7 @@
 #ifndef KERF_DIALECT_ELEMENTTYPES_H
 #define KERF_DIALECT_ELEMENTTYPES_H
 
-#include "kerf/Runtime/DType.h"
+#include "kerf/Formats/DType.h"
 #include "kerf/Support/MLIR.h"
 #include "kerf/Support/Result.h"
 

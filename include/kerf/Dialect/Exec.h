@@ -5,7 +5,7 @@
 
 #include "kerf/Dialect/Dist.h"
 #include "kerf/Runtime/Calls/AttentionLimits.h"
-#include "kerf/Runtime/DType.h"
+#include "kerf/Formats/DType.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/SymbolTable.h"

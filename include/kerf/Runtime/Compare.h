@@ -3,7 +3,7 @@
 #ifndef KERF_RUNTIME_COMPARE_H
 #define KERF_RUNTIME_COMPARE_H
 
-#include "kerf/Runtime/TensorFile.h"
+#include "kerf/Formats/TensorFile.h"
 
 namespace kerf::rt {
 

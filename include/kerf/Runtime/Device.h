@@ -10,7 +10,7 @@
 
 #include "kerf/Runtime/OutputFile.h"
 #include "kerf/Runtime/Run.h"
-#include "kerf/Runtime/TensorFile.h"
+#include "kerf/Formats/TensorFile.h"
 
 #include <span>
 

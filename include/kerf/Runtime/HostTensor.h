@@ -3,7 +3,7 @@
 #ifndef KERF_RUNTIME_HOSTTENSOR_H
 #define KERF_RUNTIME_HOSTTENSOR_H
 
-#include "kerf/Runtime/DType.h"
+#include "kerf/Formats/DType.h"
 #include "kerf/Support/Result.h"
 
 #include <map>

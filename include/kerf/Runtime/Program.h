@@ -9,7 +9,7 @@
 #define KERF_RUNTIME_PROGRAM_H
 
 #include "kerf/Runtime/Calls.h"
-#include "kerf/Runtime/Conventions.h"
+#include "kerf/Formats/HuggingFace/Conventions.h"
 #include "kerf/Runtime/Notes.h"
 #include "kerf/Support/Result.h"
 

@@ -5,7 +5,7 @@
 #define KERF_RUNTIME_RUNOPTIONS_H
 
 #include "kerf/Runtime/Run.h"
-#include "kerf/Runtime/TensorFile.h"
+#include "kerf/Formats/TensorFile.h"
 #include "kerf/Support/Option.h"
 
 namespace kerf::rt {

@@ -5,7 +5,7 @@
 #define KERF_RUNTIME_SEQUENCEINPUTS_H
 
 #include "kerf/Runtime/Program.h"
-#include "kerf/Runtime/TensorFile.h"
+#include "kerf/Formats/TensorFile.h"
 
 #include <set>
 

@@ -4,8 +4,8 @@
 #include "Architectures.h"
 #include "kerf/Dialect/Model.h"
 #include "kerf/Dialect/TrainingNotes.h"
-#include "kerf/Runtime/CheckpointFolder.h"
-#include "kerf/Runtime/ModelWeights.h"
+#include "kerf/Formats/HuggingFace/CheckpointFolder.h"
+#include "kerf/Formats/ModelWeights.h"
 #include "kerf/Support/PythonJson.h"
 #include "kerf/Support/Wording.h"
 

@@ -1,8 +1,8 @@
 #include "kerf/Import/HuggingFace/Model.h"
 
 #include "kerf/Dialect/Conventions.h"
-#include "kerf/Runtime/TensorFile.h"
-#include "kerf/Runtime/TorchFloats.h"
+#include "kerf/Formats/TensorFile.h"
+#include "kerf/Formats/TorchFloats.h"
 #include "kerf/Support/Wording.h"
 
 #include "llvm/Support/FormatVariadic.h"

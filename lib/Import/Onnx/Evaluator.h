@@ -9,7 +9,7 @@
 #define KERF_LIB_IMPORT_ONNX_EVALUATOR_H
 
 #include "kerf/Import/ModelBuilder.h"
-#include "kerf/Runtime/OnnxFile.h"
+#include "kerf/Formats/Onnx/OnnxFile.h"
 
 #include <deque>
 

@@ -4,7 +4,7 @@
 #define KERF_LIB_IMPORT_ONNX_OUTLINE_H
 
 #include "Proto.h"
-#include "kerf/Runtime/OnnxFile.h"
+#include "kerf/Formats/Onnx/OnnxFile.h"
 #include "kerf/Support/MLIR.h"
 
 #include "llvm/ADT/StringMap.h"

@@ -9,7 +9,7 @@
 #include "CustomFunctions.h"
 
 #include "NodeList.h"
-#include "kerf/Runtime/Pt2Archive.h"
+#include "kerf/Formats/Pt2/Pt2Archive.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"

@@ -9,7 +9,7 @@
 #include "kerf/Dialect/Model.h"
 #include "kerf/Dialect/TrainingNotes.h"
 #include "kerf/Import/Training.h"
-#include "kerf/Runtime/Pt2Archive.h"
+#include "kerf/Formats/Pt2/Pt2Archive.h"
 #include "kerf/Support/Wording.h"
 
 #include "llvm/Support/FileSystem.h"

@@ -3,7 +3,7 @@
 #include "../ElementType.h"
 #include "NodeList.h"
 #include "kerf/Import/Arithmetic.h"
-#include "kerf/Runtime/Pt2Archive.h"
+#include "kerf/Formats/Pt2/Pt2Archive.h"
 #include "kerf/Support/Wording.h"
 
 namespace kerf::pt2 {

@@ -5,7 +5,7 @@
 
 #include "Symbols.h"
 #include "Variable.h"
-#include "kerf/Runtime/DType.h"
+#include "kerf/Formats/DType.h"
 
 #include <deque>
 

@@ -5,7 +5,7 @@
 #define KERF_LIB_IMPORT_PT2_TIES_H
 
 #include "JsonFields.h"
-#include "kerf/Runtime/Pt2Archive.h"
+#include "kerf/Formats/Pt2/Pt2Archive.h"
 
 #include "llvm/ADT/StringMap.h"
 

@@ -1,6 +1,6 @@
 #include "Estimate/PeerBuffers.h"
 
-#include "kerf/Runtime/Shard.h"
+#include "kerf/Formats/Shard.h"
 
 #include <algorithm>
 #include <set>

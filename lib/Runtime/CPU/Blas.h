@@ -3,7 +3,7 @@
 #ifndef KERF_LIB_RUNTIME_CPU_BLAS_H
 #define KERF_LIB_RUNTIME_CPU_BLAS_H
 
-#include "kerf/Runtime/DType.h"
+#include "kerf/Formats/DType.h"
 #include "kerf/Support/Result.h"
 
 namespace kerf::rt {

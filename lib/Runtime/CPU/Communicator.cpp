@@ -1,7 +1,7 @@
 #include "Communicator.h"
 
 #include "Reduce.h"
-#include "kerf/Runtime/Shard.h"
+#include "kerf/Formats/Shard.h"
 
 #include <algorithm>
 #include <cstring>

@@ -1,6 +1,6 @@
 #include "kerf/Runtime/HostTensor.h"
 
-#include "kerf/Runtime/TensorFile.h"
+#include "kerf/Formats/TensorFile.h"
 #include "kerf/Support/Wording.h"
 
 namespace kerf::rt {

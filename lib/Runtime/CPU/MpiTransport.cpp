@@ -2,7 +2,7 @@
 
 #include "Reduce.h"
 #include "kerf/Installation.h"
-#include "kerf/Runtime/Shard.h"
+#include "kerf/Formats/Shard.h"
 #include "kerf/Support/Wording.h"
 
 #include <algorithm>

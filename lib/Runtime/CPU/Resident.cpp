@@ -6,7 +6,7 @@
 #include "../Transfer.h"
 #include "RankThreads.h"
 #include "Resources.h"
-#include "kerf/Runtime/Shard.h"
+#include "kerf/Formats/Shard.h"
 #include "kerf/Support/Wording.h"
 
 #include <algorithm>

@@ -2,7 +2,7 @@
 
 #include "Kernels/ConvertKernel.h"
 
-#include "kerf/Runtime/Shard.h"
+#include "kerf/Formats/Shard.h"
 
 #include <algorithm>
 #include <atomic>

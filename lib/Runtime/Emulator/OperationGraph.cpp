@@ -1,6 +1,6 @@
 #include "OperationGraph.h"
 
-#include "kerf/Runtime/DType.h"
+#include "kerf/Formats/DType.h"
 
 #include <algorithm>
 #include <cmath>

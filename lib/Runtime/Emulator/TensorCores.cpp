@@ -5,7 +5,7 @@
 
 #include "Prelude.h"
 
-#include "kerf/Runtime/DType.h"
+#include "kerf/Formats/DType.h"
 
 namespace kerf::emulator {
 namespace {

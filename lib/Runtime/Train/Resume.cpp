@@ -1,6 +1,6 @@
 #include "Resume.h"
 
-#include "Disk.h"
+#include "kerf/Support/Disk.h"
 #include "Settings.h"
 #include "kerf/Runtime/RunOptions.h"
 #include "kerf/Support/Folder.h"

@@ -3,7 +3,7 @@
 #ifndef KERF_RUNTIME_TRAIN_RESUME_H
 #define KERF_RUNTIME_TRAIN_RESUME_H
 
-#include "Manifest.h"
+#include "kerf/Formats/Checkpoint/Manifest.h"
 
 namespace kerf::rt {
 

@@ -2,7 +2,7 @@
 
 #include "../Transfer.h"
 #include "Random.h"
-#include "kerf/Runtime/Shard.h"
+#include "kerf/Formats/Shard.h"
 
 #include <algorithm>
 #include <array>

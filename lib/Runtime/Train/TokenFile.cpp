@@ -1,9 +1,9 @@
 #include "TokenFile.h"
 
 #include "../Transfer.h"
-#include "Manifest.h"
+#include "kerf/Formats/Checkpoint/Manifest.h"
 #include "Random.h"
-#include "kerf/Runtime/Shard.h"
+#include "kerf/Formats/Shard.h"
 #include "kerf/Support/ErrorCode.h"
 #include "kerf/Support/Wording.h"
 

@@ -9,7 +9,7 @@
 #ifndef KERF_RUNTIME_TRAIN_TOKENFILE_H
 #define KERF_RUNTIME_TRAIN_TOKENFILE_H
 
-#include "TokenFormats.h"
+#include "kerf/Formats/Tokens/TokenFormats.h"
 #include "kerf/Runtime/Device.h"
 
 namespace kerf::rt {

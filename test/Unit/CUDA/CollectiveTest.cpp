@@ -2,7 +2,7 @@
 #include "HostArena.h"
 
 #include "CUDA/Launch/RankProcesses.h"
-#include "kerf/Runtime/Shard.h"
+#include "kerf/Formats/Shard.h"
 
 #include <csignal>
 #include <future>

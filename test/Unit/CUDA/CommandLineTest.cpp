@@ -6,8 +6,8 @@
 #include "CUDA/Launch/Launcher.h"
 #include "EmulatedTest.h"
 
-#include "kerf/Runtime/Shard.h"
-#include "kerf/Runtime/TensorFile.h"
+#include "kerf/Formats/Shard.h"
+#include "kerf/Formats/TensorFile.h"
 
 #include <filesystem>
 #include <pthread.h>

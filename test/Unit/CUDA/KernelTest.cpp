@@ -2,7 +2,7 @@
 // generation with them.
 
 #include "kerf/Dialect/Exec.h"
-#include "kerf/Runtime/TensorFile.h"
+#include "kerf/Formats/TensorFile.h"
 #include "kerf/Target/CPU.h"
 #include "kerf/Target/CUDA.h"
 

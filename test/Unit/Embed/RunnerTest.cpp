@@ -1,7 +1,7 @@
 // Models from files, against PyTorch's answers.
 
 #include "Calls.h"
-#include "kerf/Runtime/TensorFile.h"
+#include "kerf/Formats/TensorFile.h"
 
 #include "llvm/Support/FileSystem.h"
 

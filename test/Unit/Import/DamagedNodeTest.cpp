@@ -3,7 +3,7 @@
 
 #include "Pt2/Graph.h"
 #include "Pt2/NodeList.h"
-#include "kerf/Runtime/Pt2Archive.h"
+#include "kerf/Formats/Pt2/Pt2Archive.h"
 
 #include <gtest/gtest.h>
 

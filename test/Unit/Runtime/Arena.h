@@ -4,7 +4,7 @@
 #define KERF_TEST_UNIT_RUNTIME_ARENA_H
 
 #include "kerf/Runtime/Program.h"
-#include "kerf/Runtime/TensorFile.h"
+#include "kerf/Formats/TensorFile.h"
 
 #include <random>
 

@@ -1,7 +1,7 @@
 // What a checkpoint holds, and what becomes of it when something goes wrong.
 
 #include "FakeTraining.h"
-#include "kerf/Runtime/Export.h"
+#include "kerf/Formats/Export/Export.h"
 
 #include <cmath>
 #include <csignal>

@@ -1,4 +1,4 @@
-#include "kerf/Runtime/DType.h"
+#include "kerf/Formats/DType.h"
 
 #include "Files.h"
 

@@ -1,7 +1,7 @@
 #include "FakeTraining.h"
 
-#include "kerf/Runtime/Export.h"
-#include "kerf/Runtime/Shard.h"
+#include "kerf/Formats/Export/Export.h"
+#include "kerf/Formats/Shard.h"
 
 #include <cmath>
 #include <condition_variable>

@@ -1,7 +1,7 @@
 // Each scalar op against C++ and the C library.
 
 #include "JitFixture.h"
-#include "kerf/Runtime/DType.h"
+#include "kerf/Formats/DType.h"
 
 #include <bit>
 #include <cmath>

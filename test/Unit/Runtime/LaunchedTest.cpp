@@ -2,7 +2,7 @@
 
 #include "kerf/Runtime/OutputFile.h"
 #include "kerf/Runtime/Peers.h"
-#include "kerf/Runtime/TensorFile.h"
+#include "kerf/Formats/TensorFile.h"
 
 namespace kerf::rt {
 namespace {

@@ -1,7 +1,7 @@
 // Reading a folder in Nanotron's layout that has no manifest, and so may be anything.
 
 #include "Files.h"
-#include "kerf/Runtime/Shard.h"
+#include "kerf/Formats/Shard.h"
 #include "kerf/Support/Json.h"
 
 namespace kerf::rt {

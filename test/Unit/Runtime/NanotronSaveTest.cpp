@@ -1,7 +1,7 @@
 // Saving in Nanotron's layout keeps the promises of kerf's own.
 
 #include "FakeTraining.h"
-#include "kerf/Runtime/Export.h"
+#include "kerf/Formats/Export/Export.h"
 
 #include <atomic>
 #include <csignal>

@@ -1,4 +1,4 @@
-#include "kerf/Runtime/Shard.h"
+#include "kerf/Formats/Shard.h"
 
 #include "Files.h"
 

@@ -1,4 +1,4 @@
-#include "kerf/Runtime/TensorFile.h"
+#include "kerf/Formats/TensorFile.h"
 
 #include "Files.h"
 #include "kerf/Runtime/Compare.h"

@@ -5,7 +5,7 @@
 
 #include "kerf/Import/HuggingFace/Config.h"
 #include "kerf/Import/Import.h"
-#include "kerf/Runtime/Conventions.h"
+#include "kerf/Formats/HuggingFace/Conventions.h"
 
 #include "llvm/ADT/StringMap.h"
 

@@ -15,7 +15,7 @@
 #ifndef KERF_RUNTIME_CALLS_CALL_H
 #define KERF_RUNTIME_CALLS_CALL_H
 
-#include "kerf/Runtime/DType.h"
+#include "kerf/Formats/DType.h"
 
 #include <optional>
 #include <vector>

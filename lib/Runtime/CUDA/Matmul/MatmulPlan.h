@@ -5,7 +5,7 @@
 
 #include "Check.h"
 
-#include "kerf/Runtime/DType.h"
+#include "kerf/Formats/DType.h"
 
 #include <vector>
 

@@ -1,0 +1,90 @@
+// A checkpoint's table of contents. The folder holds:
+//
+//   manifest.json                       renamed into place last, so it only ever names whole shards
+//   kerf-shards-7/rank-0.safetensors    7 is the generation, which counts the saves
+//   kerf-shards-7/rank-1.safetensors
+//   kerf-shards-7/extras.safetensors    if an export needs more than the weights (see Extras.h)
+//
+// A shard holds a piece of each binding that its rank is the first replica of: the real elements
+// of its buffer, in their order. Its tensor "checksums" has an entry for each binding, and the
+// manifest has the checksum of that. So a reader can verify just the pieces that it needs.
+//
+// In Nanotron's layout, the weights' pieces are in files of their own (see StepFolder.h), and the
+// entry for each is the checksum of its whole file.
+
+#ifndef KERF_FORMATS_CHECKPOINT_MANIFEST_H
+#define KERF_FORMATS_CHECKPOINT_MANIFEST_H
+
+#include "kerf/Runtime/Program.h"
+#include "kerf/Runtime/Train/Recipe.h"
+
+namespace kerf::rt {
+
+/// How far training has come.
+struct Position {
+  int64_t step = 0, seed = 0;
+  /// The sequences taken from a file of `tokens` tokens, at that length. All 0 for a fixed batch.
+  int64_t sequences = 0, sequenceLength = 0, tokens = 0;
+  /// Of the tokens' values, or of a fixed batch's file. Empty before version 3.
+  std::string dataChecksum = {};
+};
+
+struct Manifest {
+  struct Shard {
+    int64_t rank, bytes;
+    std::string checksum;
+  };
+
+  static std::string pathIn(const std::string &folder) { return folder + "/manifest.json"; }
+  /// Also checks that the shards, as listed, hold every element of every tensor.
+  static Result<Manifest> read(const std::string &folder);
+  std::string text() const;
+  /// Whether it is of version 1 or 2, which recorded nothing of the model but its weights.
+  bool isOlder() const { return version < 3; }
+  bool hasWeightFiles() const { return layout.checkpointLayout == "nanotron"; }
+  bool isInShards(const Binding &binding) const {
+    return binding.role != Role::Parameter || !hasWeightFiles();
+  }
+
+  std::string shardFolder(const std::string &folder) const;
+  std::string shardPath(const std::string &folder, int64_t rank) const;
+  /// "NAME:N", for binding number N.
+  std::string pieceName(size_t binding) const;
+
+  int64_t generation = 0;
+  Position position;
+  Program layout; ///< Only the mesh, the layout's name, and the weights and the state.
+  NamedTexts options = {}, identity = {}; ///< Both are empty before version 3.
+  std::vector<Shard> shards;
+  std::string modelConfig; ///< JSON, or empty.
+  /// Of the whole file of extras, or empty if there is none.
+  std::string extrasChecksum = {};
+  int64_t version = 0; ///< Set by `read`. `text` always writes the latest.
+};
+
+constexpr const char *checksumsName = "checksums";
+constexpr std::string_view shardFolderPrefix = "kerf-shards-";
+/// The prefix and then only digits. "kerf-shards-2.bak" is somebody else's.
+bool isShardFolderName(std::string_view name);
+/// Whether a checkpoint of either layout in `folder` has, or could come to have, a file at `path`.
+bool isInCheckpoint(const std::string &folder, const std::string &path);
+
+/// A weight or a State. Buffers never change, and so are no part of the shards.
+bool isCheckpointed(const Binding &binding);
+/// The `layout` of a checkpoint of `program`.
+Result<Program> checkpointLayout(const Program &program);
+
+/// The shape of what `rank` stores of `binding`, if it stores anything.
+std::optional<std::vector<int64_t>> pieceShape(const Binding &binding, int64_t rank);
+
+/// Puts what `rank` stored of `part` in its places in `whole`, a dense tensor of `type`.
+Status scatterPiece(const Binding &part, int64_t rank, const char *piece, DType type, char *whole);
+
+/// A type that holds the values of each of these bindings of `layout`.
+DType commonType(const Program &layout, const std::vector<size_t> &bindings);
+
+std::string checksumText(std::string_view bytes);
+
+} // namespace kerf::rt
+
+#endif // KERF_FORMATS_CHECKPOINT_MANIFEST_H

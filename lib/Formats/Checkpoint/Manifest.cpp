@@ -1,0 +1,265 @@
+#include "kerf/Formats/Checkpoint/Manifest.h"
+
+#include "../Nanotron/Paths.h"
+#include "kerf/Support/Disk.h"
+#include "../../Runtime/Train/Random.h"
+#include "kerf/Formats/Shard.h"
+#include "kerf/Support/JsonWording.h"
+
+#include <algorithm>
+#include <filesystem>
+
+namespace kerf::rt {
+namespace {
+
+/// Version 2 adds Nanotron's layout, which the table under "layout" names. Version 3, of either
+/// layout, adds the options, the model's identity, the data's checksum and the extras.
+constexpr int64_t formatVersion = 3;
+/// Leaves room to count on without overflow.
+constexpr int64_t maxCount = int64_t{1} << 60;
+
+int64_t numElements(const std::vector<int64_t> &shape) { return *denseBytes(DType::U8, shape); }
+
+int64_t numBound(const Binding &binding) {
+  std::vector<int64_t> sizes;
+  sizes.reserve(binding.dims.size());
+  for (const BoundDim &dim : binding.dims)
+    sizes.push_back(dim.size);
+  return numElements(sizes);
+}
+
+/// A tensor whose bindings disagree on its shape, or do not add up to it.
+std::optional<std::string> findUntiled(const Program &layout) {
+  std::map<std::string, std::pair<const Binding *, int64_t>> unbound;
+  for (const Binding &binding : layout.bindings) {
+    auto &[first, left] =
+        unbound.try_emplace(binding.name, &binding, numElements(binding.shape)).first->second;
+    left -= numBound(binding);
+    if (left < 0 || first->shape != binding.shape || first->role != binding.role)
+      return binding.name;
+  }
+  for (const auto &[name, entry] : unbound)
+    if (entry.second != 0)
+      return name;
+  return std::nullopt;
+}
+
+/// A tensor that the listed shards are too few or too small to hold.
+std::optional<std::string> findUnstored(const Manifest &manifest) {
+  std::vector<Manifest::Shard> room = manifest.shards;
+  for (const Binding &binding : manifest.layout.bindings) {
+    int64_t stored = 0;
+    for (Manifest::Shard &shard : room)
+      if (auto shape = pieceShape(binding, shard.rank)) {
+        stored += numElements(*shape);
+        shard.bytes -= manifest.isInShards(binding) ? *denseBytes(binding.dtype, *shape) : 0;
+        if (shard.bytes < 0)
+          return binding.name;
+      }
+    if (stored != numBound(binding) || !isCheckpointed(binding))
+      return binding.name;
+  }
+  return findUntiled(manifest.layout);
+}
+
+/// Of all but the config, whose floats another version of the JSON library may spell otherwise.
+std::string checksumOfFields(Json root) {
+  root.erase("checksum");
+  root.erase("model_config");
+  return checksumText(root.dump());
+}
+
+/// A pattern or a name may hold bytes that are not UTF-8, which JSON cannot.
+OrderedJson asValidText(const NamedTexts &texts) {
+  return OrderedJson::parse(Json(texts).dump(-1, ' ', false, Json::error_handler_t::replace),
+                            nullptr, /*allow_exceptions=*/false);
+}
+
+/// Returns the part that is wrong, if there is one.
+std::optional<std::string> readFields(const Json &root, Manifest &manifest) {
+  std::optional<std::string> wrong;
+  auto count = [&](const Json &object, const char *key, int64_t most = maxCount) {
+    int64_t value = integerOf(memberOf(object, key)).value_or(-1);
+    if (value < 0 || value > most)
+      wrong = key;
+    return value;
+  };
+  const Json &data = memberOf(root, "data"), &shards = memberOf(root, "shards");
+  manifest.generation = count(root, "generation");
+  manifest.position = {count(root, "step"), count(root, "seed", INT64_MAX),
+                       count(data, "sequences"), count(data, "sequence_length"),
+                       count(data, "tokens")};
+  if (const Json &sum = memberOf(data, "checksum"); sum.is_string())
+    manifest.position.dataChecksum = sum.get<std::string>();
+  for (auto [key, texts] :
+       {std::pair("options", &manifest.options), {"identity", &manifest.identity}})
+    for (const auto &entry : memberOf(root, key).items())
+      if (entry.value().is_string())
+        (*texts)[entry.key()] = entry.value().get<std::string>();
+      else
+        wrong = key;
+  if (const Json &sum = memberOf(root, "extras"); sum.is_string())
+    manifest.extrasChecksum = sum.get<std::string>();
+  if (const Json &config = memberOf(root, "model_config"); config.is_object())
+    manifest.modelConfig = config.dump();
+
+  Result<Program> layout = deserialize(memberOf(root, "layout").dump());
+  if (!layout.ok() || !verify(*layout).ok())
+    return "layout";
+  manifest.layout = std::move(*layout);
+  if (!shards.is_array())
+    return "shards";
+  for (const Json &shard : shards) {
+    const Json &sum = memberOf(shard, "checksum");
+    int64_t rank = count(shard, "rank", manifest.layout.numRanks() - 1);
+    if (!sum.is_string() || (!manifest.shards.empty() && rank <= manifest.shards.back().rank))
+      return "shards";
+    manifest.shards.push_back({rank, count(shard, "bytes"), sum.get<std::string>()});
+  }
+  if (!wrong)
+    wrong = findUnstored(manifest);
+  if (!wrong && memberOf(root, "checksum") != checksumOfFields(root))
+    wrong = "checksum";
+  return wrong;
+}
+
+} // namespace
+
+Result<Manifest> Manifest::read(const std::string &folder) {
+  const std::string path = pathIn(folder);
+  if (std::error_code code; !std::filesystem::exists(path, code) && !code)
+    return Error{quote(folder) + " is not a checkpoint: " +
+                     (std::filesystem::exists(folder, code) ? "it has no manifest.json"
+                                                            : "there is no such folder"),
+                 "name a folder that 'kerf train --save' wrote"};
+  KERF_LET(root, readJson(path));
+  std::optional<int64_t> version = integerOf(memberOf(root, "kerf_checkpoint"));
+  if (!version || *version < 1)
+    return Error{quote(path) + " is not the manifest of a kerf checkpoint",
+                 "name a folder that 'kerf train --save' wrote"};
+  if (*version > formatVersion)
+    return tooNew(folder, "checkpoint", std::to_string(*version), formatVersion);
+  Manifest manifest;
+  manifest.version = *version;
+  if (std::optional<std::string> wrong = readFields(root, manifest))
+    return Error{quote(path) + " is damaged at " + quote(*wrong),
+                 "restore it from a copy, or use another checkpoint"};
+  return manifest;
+}
+
+std::string Manifest::text() const {
+  OrderedJson root = {{"kerf_checkpoint", formatVersion},
+                      {"generation", generation},
+                      {"step", position.step},
+                      {"seed", position.seed},
+                      {"data",
+                       {{"sequences", position.sequences},
+                        {"sequence_length", position.sequenceLength},
+                        {"tokens", position.tokens},
+                        {"checksum", position.dataChecksum}}},
+                      {"options", asValidText(options)},
+                      {"identity", asValidText(identity)},
+                      {"shards", OrderedJson::array()}};
+  for (const Shard &shard : shards)
+    root["shards"].push_back(
+        {{"rank", shard.rank}, {"bytes", shard.bytes}, {"checksum", shard.checksum}});
+  if (!extrasChecksum.empty())
+    root["extras"] = extrasChecksum;
+  const std::string table = serialize(layout);
+  Json fields(root);
+  fields["layout"] = Json::parse(table, nullptr, /*allow_exceptions=*/false);
+  root["checksum"] = checksumOfFields(std::move(fields));
+
+  std::string text;
+  for (const auto &[key, value] : root.items())
+    text += (text.empty() ? "{\"" : " \"") + key + "\": " + value.dump() + ",\n";
+  if (!modelConfig.empty())
+    text += " \"model_config\": " + modelConfig + ",\n";
+  return text + " \"layout\": " + table + "}\n";
+}
+
+bool isShardFolderName(std::string_view name) {
+  return name.starts_with(shardFolderPrefix) && name.size() > shardFolderPrefix.size() &&
+         name.find_first_not_of("0123456789", shardFolderPrefix.size()) == std::string_view::npos;
+}
+
+bool isInCheckpoint(const std::string &folder, const std::string &path) {
+  auto isPart = [](const std::filesystem::path &inside) {
+    return isShardFolderName(inside.begin()->native()) || nanotron::isPartOfCheckpoint(inside);
+  };
+  return isAtOrUnder(folder, path, isPart) || isAtOrUnder(Manifest::pathIn(folder), path);
+}
+
+std::string Manifest::shardFolder(const std::string &folder) const {
+  return std::filesystem::path(folder) /
+         (std::string(shardFolderPrefix) + std::to_string(generation));
+}
+
+std::string Manifest::shardPath(const std::string &folder, int64_t rank) const {
+  return shardFolder(folder) + "/rank-" + std::to_string(rank) + ".safetensors";
+}
+
+std::string Manifest::pieceName(size_t binding) const {
+  return layout.bindings[binding].name + ":" + std::to_string(binding);
+}
+
+bool isCheckpointed(const Binding &binding) {
+  return binding.role == Role::State ||
+         (binding.role == Role::Parameter && binding.initial != Initial::None);
+}
+
+Result<Program> checkpointLayout(const Program &program) {
+  Program layout;
+  layout.mesh = program.mesh;
+  layout.checkpointLayout = program.checkpointLayout;
+  for (const Binding &binding : program.bindings)
+    if (isCheckpointed(binding) && !binding.isCopy) {
+      layout.bindings.emplace_back(binding).offset = 0;
+      layout.arenaBytes = std::max(layout.arenaBytes, bufferBytes(binding));
+    }
+  if (std::optional<std::string> name = findUntiled(layout))
+    return Error{"the program does not hold each element of " + quote(*name) +
+                     " once, and so cannot save it",
+                 "compile the model again; if this remains, it is a bug in kerf"};
+  return layout;
+}
+
+std::optional<std::vector<int64_t>> pieceShape(const Binding &binding, int64_t rank) {
+  if (!isFirstReplica(binding, rank))
+    return std::nullopt;
+  std::vector<int64_t> shape;
+  for (const BoundDim &dim : binding.dims)
+    if (shape.emplace_back(blockOf(dim, rank).count) == 0)
+      return std::nullopt;
+  return shape;
+}
+
+Status scatterPiece(const Binding &part, int64_t rank, const char *piece, DType type, char *whole) {
+  return forEachRun(part, rank, rowMajorStrides(part.shape), [&](const ShardRun &run) {
+    const int64_t adjacent = run.stride == 1 ? run.count : 1;
+    for (int64_t i = 0; i < run.count; i += adjacent) {
+      convert(part.dtype, piece, 1, type, whole + (run.inTensor + i * run.stride) * byteWidth(type),
+              adjacent);
+      piece += adjacent * byteWidth(part.dtype);
+    }
+    return Status();
+  });
+}
+
+DType commonType(const Program &layout, const std::vector<size_t> &bindings) {
+  DType common = layout.bindings[bindings.front()].dtype;
+  for (size_t index : bindings)
+    if (const DType type = layout.bindings[index].dtype; byteWidth(type) > byteWidth(common))
+      common = type;
+    else if (type != common && isHalf(type) && isHalf(common))
+      common = DType::F32;
+  return common;
+}
+
+std::string checksumText(std::string_view bytes) {
+  char text[17];
+  std::snprintf(text, sizeof text, "%016lx", checksum(bytes));
+  return text;
+}
+
+} // namespace kerf::rt

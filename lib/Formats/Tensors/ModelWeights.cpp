@@ -1,0 +1,137 @@
+#include "kerf/Formats/ModelWeights.h"
+
+#include "../../Runtime/Transfer.h"
+#include "kerf/Formats/Onnx/OnnxFile.h"
+#include "kerf/Formats/Pt2/Pt2Archive.h"
+#include "kerf/Support/Wording.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace kerf::rt {
+namespace {
+
+Status listPt2(const std::string &path, ModelTensors &model) {
+  KERF_LET(archive, Pt2Archive::open(path));
+  KERF_LET(tensors, archive.tensors());
+  for (const Pt2Tensor &tensor : tensors)
+    model.entries[tensor.name] = {tensor.dtype, tensor.isState};
+  model.isPt2 = true;
+  return {};
+}
+
+Status listOnnx(const std::string &path, ModelTensors &model) {
+  KERF_LET(file, OnnxFile::open(path));
+  for (const auto &[offset, tensor] : file.tensors)
+    if (const Result<DType> dtype = onnxDType(tensor.typeNumber); dtype.ok())
+      model.entries[tensor.name] = {*dtype, tensor.isInitializer};
+  return {};
+}
+
+/// "layers.12.fc1.weight" gives "layers..fc1.weight".
+std::string withoutLayerNumbers(const std::string &name) {
+  std::string kind;
+  for (size_t first = 0; first < name.size();) {
+    const size_t end = std::min(name.find('.', first), name.size());
+    if (name.find_first_not_of("0123456789", first) < end)
+      kind.append(name, first, end - first);
+    kind += '.';
+    first = end + 1;
+  }
+  return kind;
+}
+
+} // namespace
+
+ModelTensors ModelTensors::open(const std::string &path) {
+  ModelTensors model;
+  if (!(isOnnxPath(path) ? listOnnx(path, model) : listPt2(path, model)).ok())
+    return {};
+  if (Result<TensorFile> file = TensorFile::open(path); file.ok())
+    model.file = std::move(*file);
+  return model;
+}
+
+bool ModelTensors::isConstant(const std::string &name) const {
+  auto found = entries.find(name);
+  return found != entries.end() && !found->second.isState;
+}
+
+Status checkNoLayerIsLeftOver(const std::set<std::string> &names, const TensorFile &file) {
+  std::set<const StoredTensor *> used;
+  for (const std::string &name : names)
+    used.insert(file.find(name));
+  std::set<std::string> kinds;
+  for (const auto &[name, tensor] : file.tensors)
+    if (used.contains(&tensor))
+      kinds.insert(withoutLayerNumbers(name));
+  for (const auto &[name, tensor] : file.tensors)
+    if (!used.contains(&tensor) && kinds.contains(withoutLayerNumbers(name)))
+      return Error{quote(file.path) + " has more layers than the model, which lacks " + quote(name),
+                   "check that the model or its config belongs to these weights; to run fewer "
+                   "layers, save weights without the others"};
+  return {};
+}
+
+Result<TensorFile> completeWeights(TensorFile weights, const Program &program,
+                                   const std::string &model) {
+  if (!model.empty() && weights.path == model)
+    return std::move(weights);
+  // An archive that is given alone is the model, and may have layers that its graph never reads.
+  const ModelTensors own = ModelTensors::open(model.empty() ? weights.path : model);
+  std::set<std::string> names;
+  for (const auto &[name, entry] : own.entries)
+    names.insert(name);
+  for (const Binding &binding : program.bindings) {
+    if (binding.role != Role::Parameter)
+      continue;
+    names.insert(binding.name);
+    names.insert(binding.aliases.begin(), binding.aliases.end());
+    auto isGiven = [&](const std::string &name) {
+      return weights.find(name) || weights.unusable.contains(name);
+    };
+    auto isConstant = [&](const std::string &name) { return own.isConstant(name); };
+    if (!isConstant(binding.name) || !std::ranges::all_of(binding.aliases, isConstant) ||
+        isGiven(binding.name) || std::ranges::any_of(binding.aliases, isGiven))
+      continue;
+    if (const StoredTensor *constant = own.file.find(binding.name))
+      weights.tensors[binding.name] = *constant;
+    else if (!weights.path.empty())
+      weights.unusable[binding.name] = {
+          "neither " + quote(weights.path) + " nor the model has the values of " +
+              quote(binding.name) + ", which state_dict leaves out",
+          "add named_buffers() to the weights, or export the model with its buffers loaded"};
+  }
+  weights.mappings.insert(weights.mappings.end(), own.file.mappings.begin(),
+                          own.file.mappings.end());
+  KERF_TRY(checkNoLayerIsLeftOver(names, weights));
+  return std::move(weights);
+}
+
+Result<TensorFile> openWeights(const std::string &weights, const Program &program,
+                               const std::string &model) {
+  if (!weights.empty()) {
+    KERF_LET(file, TensorFile::open(weights));
+    return completeWeights(std::move(file), program, model);
+  }
+  KERF_LET(constants, completeWeights({}, program, model));
+  for (const Binding &binding : program.bindings)
+    if (binding.role == Role::Parameter && !constants.find(binding.name))
+      constants.unusable[binding.name] = {
+          "the model needs the " +
+              (program.trains ? "buffer " + quote(binding.name) : describe(binding)) +
+              ", but no file was given",
+          "pass --weights FILE"};
+  return std::move(constants);
+}
+
+Result<bool> areSameTensors(const StoredTensor &a, const StoredTensor &b) {
+  if (a.dtype != b.dtype || a.shape != b.shape || a.strides != b.strides || a.pieces != b.pieces)
+    return false;
+  KERF_LET(one, a.assembled());
+  KERF_LET(other, b.assembled());
+  return one.data == other.data ||
+         std::memcmp(one.data, other.data, *viewBytes(a.dtype, a.shape, a.strides)) == 0;
+}
+
+} // namespace kerf::rt
