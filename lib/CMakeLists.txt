@@ -1,5 +1,6 @@
 add_subdirectory(Installation)
 add_subdirectory(Support)
+add_subdirectory(Formats)
 add_subdirectory(Runtime)
 add_subdirectory(Layout)
 add_subdirectory(Import)

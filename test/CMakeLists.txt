@@ -28,6 +28,11 @@ endif()
 add_executable(compare-tensors GpuKit/Compare.cpp)
 target_link_libraries(compare-tensors PRIVATE KerfRuntime)
 
+add_library(flat-backend MODULE Backend/Inputs/FlatBackend.cpp Backend/Inputs/FlatLayout.cpp)
+target_link_libraries(flat-backend PUBLIC KerfShared)
+kerf_use_mlir(flat-backend)
+set_target_properties(flat-backend PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
 set(cuda_bin "")
 if(TARGET kerf-emulator)
   set(cuda_bin ${CUDAToolkit_BIN_DIR})

@@ -104,7 +104,8 @@ MLIR_CAPI_EXPORTED void kerfPlanPrintJson(KerfPlan plan, MlirStringCallback call
 MLIR_CAPI_EXPORTED void kerfPlanPrintTables(KerfPlan plan, MlirStringCallback callback,
                                             void *userData);
 
-/* Writes the CMake project of a compiled module, as `kerf compile` does. */
+/* Writes the CMake project of a compiled module, as `kerf compile` does. Its program reads every
+ * format. */
 MLIR_CAPI_EXPORTED MlirLogicalResult kerfWriteCudaProject(MlirModule module, MlirStringRef folder,
                                                           KerfHandler handler);
 

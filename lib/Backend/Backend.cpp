@@ -2,6 +2,7 @@
 
 #include "kerf/Backend/Backend.h"
 
+#include "kerf/Formats/Checkpoint/CheckpointLayout.h"
 #include "kerf/Passes/Passes.h"
 
 namespace kerf {
@@ -27,6 +28,11 @@ void Backend::buildPipeline(CompileStage stage, OpPassManager &passes,
   case CompileStage::Lower:
     return buildLowerPipeline(passes);
   }
+}
+
+std::string Backend::checkpointLayout() const {
+  const rt::CheckpointLayout *own = ownCheckpointLayout();
+  return own ? own->name() : rt::ownLayoutName;
 }
 
 } // namespace kerf

@@ -1,3 +1,3 @@
 kerf_add_library(KerfBackend
   SOURCES Backend.cpp Compile.cpp Nanotron.cpp Pipeline.cpp Registry.cpp
-  LINK KerfPasses ${CMAKE_DL_LIBS})
+  LINK KerfFormats KerfPasses ${CMAKE_DL_LIBS})

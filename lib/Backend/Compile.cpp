@@ -7,6 +7,7 @@
 #include "kerf/Dialect/Scope.h"
 #include "kerf/Support/Wording.h"
 
+#include "kerf/Formats/Checkpoint/CheckpointLayout.h"
 #include "mlir/IR/Verifier.h"
 
 namespace kerf {
@@ -78,9 +79,14 @@ Status Compiler::prepare() {
   KERF_TRY(findBackend());
   KERF_TRY(backend->preProcess(context));
   if (const std::string layout = backend->checkpointLayout();
-      context.options.train && layout != "kerf")
+      context.options.train && layout != rt::ownLayoutName) {
+    if (!rt::findCheckpointLayout(layout).ok())
+      return Error{"the backend " + quote(backend->name()) +
+                       " saves in the unknown checkpoint layout " + quote(layout),
+                   "return that layout from the backend's ownCheckpointLayout"};
     context.module->setAttr(attr::checkpointLayout,
                             StringAttr::get(context.module.getContext(), layout));
+  }
   return run(CompileStage::Prepare);
 }
 

@@ -2,6 +2,7 @@
 
 #include "BuiltIn.h"
 
+#include "kerf/Formats/Nanotron/Layout.h"
 #include "kerf/Layout/AxisRoles.h"
 #include "kerf/Support/Wording.h"
 
@@ -79,7 +80,7 @@ public:
     return layers;
   }
 
-  std::string checkpointLayout() const override { return "nanotron"; }
+  const rt::CheckpointLayout *ownCheckpointLayout() const override { return &rt::nanotronLayout(); }
 };
 
 } // namespace

@@ -2,6 +2,7 @@
 
 #include "kerf/Support/Wording.h"
 
+#include "kerf/Formats/Checkpoint/CheckpointLayout.h"
 #include "llvm/ADT/StringExtras.h"
 
 #include <dlfcn.h>
@@ -28,7 +29,12 @@ BackendRegistry &BackendRegistry::global() {
 bool BackendRegistry::add(std::unique_ptr<Backend> backend) {
   const std::lock_guard lock(mutex);
   if (llvm::any_of(backends, [&](const auto &known) { return known->name() == backend->name(); })) {
-    refused.push_back(backend->name().str());
+    refused.push_back("a backend " + quote(backend->name()));
+    return false;
+  }
+  if (const rt::CheckpointLayout *layout = backend->ownCheckpointLayout();
+      layout && !rt::addCheckpointLayout(*layout)) {
+    refused.push_back("a checkpoint layout " + quote(layout->name()));
     return false;
   }
   backends.push_back(std::move(backend));
@@ -76,8 +82,7 @@ Status BackendRegistry::load(const std::string &path) {
   reinterpret_cast<decltype(&kerfRegisterBackends)>(entry)(*this);
   lock.lock();
   if (refused.size() > refusals)
-    return Error{quote(path) + " has a backend " + quote(refused.back()) +
-                     ", and that name is taken",
+    return Error{quote(path) + " has " + refused.back() + ", and that name is taken",
                  "give it another name"};
   plugins.push_back(plugin);
   return {};

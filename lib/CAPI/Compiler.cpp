@@ -2,10 +2,10 @@
 
 #include "kerf/Backend/Compile.h"
 #include "kerf/Dialect/Kerf.h"
+#include "kerf/Formats/TensorFile.h"
 #include "kerf/Import/Import.h"
 #include "kerf/Passes/Passes.h"
 #include "kerf/Plan/Planning.h"
-#include "kerf/Formats/TensorFile.h"
 #include "kerf/Support/ReadFiles.h"
 #include "kerf/Support/Wording.h"
 #include "kerf/Target/CPU.h"

@@ -74,7 +74,7 @@ static ArrayRef<Command> commands() {
        "'kerf train'. Compiling needs no weights and no CUDA. With --inputs, the program takes "
        "files like that one: of its sizes, and with its mask, positions and token types.",
        {"-o"},
-       {"--train", "--inputs", "--config"},
+       {"--train", "--inputs", "--with-formats", "--config"},
        compileCommand},
       {"run",
        "MODEL [options] --inputs FILE --outputs FILE [--report FILE]",
@@ -102,7 +102,7 @@ static ArrayRef<Command> commands() {
        "if "
        "its run was given any.",
        {"-o"},
-       {"--model-config", "--model", "--weights", "--allow-model-change"},
+       {"--model-config", "--model", "--weights", "--allow-model-change", "--backend-plugin"},
        exportCommand},
       {"check",
        "MODEL [options] [--train]",

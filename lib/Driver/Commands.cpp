@@ -5,13 +5,13 @@
 #include "Job.h"
 #include "Recipe.h"
 #include "UnreadWeights.h"
+#include "kerf/Formats/Export/Export.h"
+#include "kerf/Formats/TensorFile.h"
 #include "kerf/Plan/DeriveLayoutMap.h"
 #include "kerf/Plan/Planning.h"
 #include "kerf/Plan/Search.h"
-#include "kerf/Formats/Export/Export.h"
 #include "kerf/Runtime/RunFiles.h"
 #include "kerf/Runtime/RunOptions.h"
-#include "kerf/Formats/TensorFile.h"
 #include "kerf/Support/ErrorCode.h"
 #include "kerf/Support/File.h"
 #include "kerf/Support/Folder.h"
@@ -137,13 +137,17 @@ Status layoutMapCommand(const Options &options) {
 }
 
 Status compileCommand(const Options &options) {
+  std::set<std::string> formats(options.formats.begin(), options.formats.end());
+  KERF_TRY(checkProjectFormats(formats));
   Job job(options);
   KERF_TRY(job.import(/*atAnySize=*/false, /*mustSettleTies=*/options.compile.train));
   if (options.compile.train)
     recordRecipe(job);
   KERF_TRY(job.compile());
   KERF_TRY(annotateProgram(job.module(), job.report.cluster));
-  KERF_TRY(writeCudaProject(job.module(), options.output));
+  for (const std::string &path : {job.modelFile(), job.weights()})
+    formats.emplace(rt::formatOf(path));
+  KERF_TRY(writeCudaProject(job.module(), options.output, formats));
   return print("Wrote a CUDA project to " + quote(options.output) +
                ". Its README.md says how to build and run it.\n");
 }
@@ -196,7 +200,7 @@ Status exportCommand(const Options &options) {
                    "checkpoint at its own step with that weight in --freeze, and --save it again"};
     KERF_TRY(imported);
     KERF_TRY(checkNothingIsOverwritten(job));
-    model = {job.modelFile(), job.weights(), listParameters(job.model())};
+    model = {job.modelFile(), job.weights(), listParameters(job.model()).bindings};
   } else if (!options.run.weights.empty()) {
     return Error{"--weights has the buffers and the ties of a model, but none is given",
                  "add --model"};

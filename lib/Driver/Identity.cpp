@@ -2,12 +2,12 @@
 
 #include "LayerTraits.h"
 #include "kerf/Dialect/Model.h"
-#include "kerf/Formats/Onnx/OnnxFile.h"
 #include "kerf/Formats/TensorFile.h"
 #include "kerf/Support/File.h"
 #include "kerf/Support/PythonJson.h"
 #include "kerf/Support/Wording.h"
 
+#include "kerf/Formats/Signatures.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"

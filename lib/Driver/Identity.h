@@ -1,5 +1,5 @@
 // The traits that tell a model from another whose weights have the same names and shapes.
-// kerf/Runtime/Recipe.h has the terms, and says when each trait counts.
+// kerf/Runtime/Train/Recipe.h has the terms, and says when each trait counts.
 
 #ifndef KERF_DRIVER_IDENTITY_H
 #define KERF_DRIVER_IDENTITY_H

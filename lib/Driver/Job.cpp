@@ -11,6 +11,7 @@
 #include "kerf/Plan/Search.h"
 #include "kerf/Runtime/RunOptions.h"
 #include "kerf/Runtime/SequenceInputs.h"
+#include "kerf/Runtime/Train/Data.h"
 #include "kerf/Support/ErrorCode.h"
 #include "kerf/Support/Wording.h"
 #include "kerf/Target/CPU.h"

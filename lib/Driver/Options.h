@@ -25,6 +25,7 @@ struct Options {
   std::string report;
   bool json = false;
   std::string html;
+  std::vector<std::string> formats; ///< For an emitted project to read, besides its model's.
 
   std::string cluster = "h100";
   bool searches = false;

@@ -1,8 +1,8 @@
 #include "RandomTensors.h"
 
 #include "kerf/Dialect/ElementTypes.h"
-#include "kerf/Runtime/OutputFile.h"
 #include "kerf/Formats/Shard.h"
+#include "kerf/Runtime/OutputFile.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringSet.h"

@@ -3,6 +3,7 @@
 #include "Identity.h"
 #include "kerf/Runtime/RunOptions.h"
 #include "kerf/Runtime/StopSignals.h"
+#include "kerf/Runtime/Train/Data.h"
 #include "kerf/Support/ErrorCode.h"
 #include "kerf/Support/Wording.h"
 #include "kerf/Target/Program.h"

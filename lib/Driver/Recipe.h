@@ -1,4 +1,4 @@
-// The compiler's part in what a checkpoint records. kerf/Runtime/Recipe.h has the terms.
+// The compiler's part in what a checkpoint records. kerf/Runtime/Train/Recipe.h has the terms.
 
 #ifndef KERF_DRIVER_RECIPE_H
 #define KERF_DRIVER_RECIPE_H

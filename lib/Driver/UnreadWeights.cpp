@@ -4,8 +4,8 @@
 #include "kerf/Dialect/Model.h"
 #include "kerf/Dialect/TrainingNotes.h"
 #include "kerf/Formats/ModelWeights.h"
-#include "kerf/Runtime/Train/Recipe.h"
 #include "kerf/Formats/Shard.h"
+#include "kerf/Runtime/Train/Recipe.h"
 #include "kerf/Support/ErrorCode.h"
 #include "kerf/Support/Wording.h"
 

@@ -5,11 +5,11 @@
 
 #include "Signature.h"
 #include "kerf/Dialect/Conventions.h"
+#include "kerf/Formats/ModelWeights.h"
 #include "kerf/Import/AnySize.h"
 #include "kerf/Passes/Passes.h"
 #include "kerf/Plan/ParameterLayouts.h"
 #include "kerf/Plan/Planning.h"
-#include "kerf/Formats/ModelWeights.h"
 #include "kerf/Runtime/Resident.h"
 #include "kerf/Support/ErrorCode.h"
 #include "kerf/Support/Wording.h"
@@ -127,11 +127,11 @@ Result<rt::TensorFile> Runner::State::openWeights(const Compiled &compiled) cons
   const std::string &own = compiled.weights;
   if (!options.parameters.empty())
     return rt::completeWeights(rt::asTensorFile(options.parameters, "RunnerOptions::parameters"),
-                               program, own);
+                               program.bindings, own);
   if (options.weights.empty() && own.empty())
     return Error{"the model has parameters, but comes with no weights",
                  "set RunnerOptions::weights or RunnerOptions::parameters"};
-  return rt::openWeights(options.weights.empty() ? own : options.weights, program, own);
+  return rt::openWeights(options.weights.empty() ? own : options.weights, program.bindings, own);
 }
 
 Result<Compiled *> Runner::State::programFor(const Shapes &shapes) {

@@ -66,7 +66,7 @@ kerf_add_library(KerfImport
     Pt2/Variable.cpp
     Pt2/ViewOperators.cpp
     Pt2/WindowOperators.cpp
-  LINK KerfDialects KerfRuntime KerfSupport)
+  LINK KerfDialects KerfFormats)
 
 # Only ONNX's generated messages are used, not its checker or its shape inference.
 find_package(Protobuf REQUIRED)

@@ -4,6 +4,7 @@
 #define KERF_RUNTIME_BUFFERS_H
 
 #include "kerf/Formats/Shard.h"
+#include "kerf/Runtime/Calls/Call.h"
 
 namespace kerf::rt {
 

@@ -4,73 +4,25 @@ kerf_add_library(KerfRuntime NO_MLIR
     AttentionCalls.cpp
     AttentionChoice.cpp
     Buffers.h
-    CheckpointFolder.cpp
     Compare.cpp
-    DType.cpp
-    Experts.cpp
-    Experts.h
     Launched.cpp
-    ModelWeights.cpp
-    Nanotron/Llama.cpp
-    Nanotron/Llama.h
-    Nanotron/Paths.cpp
-    Nanotron/Paths.h
-    Nanotron/Slices.cpp
-    Nanotron/Slices.h
-    Nanotron/Weights.cpp
-    Nanotron/Weights.h
-    OnnxFile.cpp
+    Monitor.cpp
     OutputFile.cpp
     Peers.cpp
     Program.cpp
     ProgramFormat.cpp
     ProgramVerifier.cpp
-    Pt2Archive.cpp
     Relocate.h
     Run.cpp
     RunFiles.cpp
     RunOptions.cpp
     SequenceInputs.cpp
-    Shard.cpp
     Sources.cpp
     Sources.h
+    Statistics.cpp
+    Statistics.h
     StopSignals.cpp
-    TensorFile.cpp
-    Train/CheckpointReader.cpp
-    Train/CheckpointReader.h
-    Train/CheckpointWriter.cpp
-    Train/CheckpointWriter.h
-    Train/Companions.cpp
-    Train/Companions.h
-    Train/Disk.cpp
-    Train/Disk.h
-    Train/Export.cpp
-    Train/Extras.cpp
-    Train/Extras.h
-    Train/Manifest.cpp
-    Train/Manifest.h
-    Train/Progress.cpp
-    Train/Progress.h
-    Train/Random.cpp
-    Train/Random.h
-    Train/Resume.cpp
-    Train/Resume.h
-    Train/SavedWeights.cpp
-    Train/SavedWeights.h
-    Train/Settings.cpp
-    Train/Settings.h
-    Train/StepFolder.cpp
-    Train/StepFolder.h
-    Train/TokenFile.cpp
-    Train/TokenFile.h
-    Train/TokenFormats.cpp
-    Train/TokenFormats.h
-    Train/Training.cpp
-    Train/Training.h
-    Train/WeightFiles.cpp
-    Train/WeightFiles.h
-    Train/WholeTensors.cpp
-    Train/WholeTensors.h
+    Training.h
     Transfer.cpp
     Transfer.h
     Unroll.cpp
@@ -79,14 +31,13 @@ kerf_add_library(KerfRuntime NO_MLIR
     Watch/KernelSummary.cpp
     Watch/KernelSummary.h
     Watch/MemoryProfiler.cpp
-    Watch/Monitor.cpp
-    Watch/Statistics.cpp
-    Watch/Statistics.h
     Watch/TraceProfiler.cpp
     Watch/TraceProfiler.h
     Watchdog.cpp
-    Zip.cpp
-    Zip.h
-  LINK KerfSupport Threads::Threads)
+  LINK KerfFormats Threads::Threads)
+
+add_subdirectory(Train)
+# Only the linker sees this edge back, to what Training.h declares.
+target_link_libraries(KerfRuntime INTERFACE $<LINK_ONLY:KerfTraining>)
 
 add_subdirectory(CPU)

@@ -1,7 +1,7 @@
 #include "kerf/Runtime/Monitor.h"
 
-#include "Transfer.h"
 #include "Statistics.h"
+#include "Transfer.h"
 #include "kerf/Support/ReadFiles.h"
 #include "kerf/Support/Wording.h"
 

@@ -1,9 +1,8 @@
 #include "kerf/Runtime/OutputFile.h"
 
-#include "kerf/Runtime/Peers.h"
+#include "kerf/Formats/Safetensors.h"
 #include "kerf/Formats/Shard.h"
-#include "kerf/Support/Json.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Runtime/Peers.h"
 
 #include <algorithm>
 #include <cstring>
@@ -23,45 +22,19 @@ struct Extent {
 Result<OutputFile> OutputFile::create(const std::string &path, const Program &program,
                                       bool isRemote,
                                       const std::map<std::string, std::string> &metadata) {
-  // The format allows no gaps, so the widest types go first to keep every tensor aligned.
-  std::vector<const Binding *> outputs;
-  for (int64_t width : {8, 4, 2, 1})
-    for (const Binding &binding : program.bindings)
-      if (binding.role == Role::Output && !binding.isCopy && binding.rankShift == 0 &&
-          byteWidth(binding.dtype) == width)
-        outputs.push_back(&binding);
-
-  OrderedJson header = OrderedJson::object();
-  if (!metadata.empty())
-    header["__metadata__"] = metadata;
-  std::map<std::string, int64_t> starts;
-  int64_t end = 0;
-  for (const Binding *output : outputs) {
-    int64_t start = end;
-    if (!starts.emplace(output->name, start).second)
-      return Error{"two outputs are named " + quote(output->name), "give each its own name"};
-    std::optional<int64_t> bytes = denseBytes(output->dtype, output->shape);
-    if (!bytes || *bytes > INT64_MAX / 2 - start)
-      return Error{"output " + quote(output->name) + " of shape " + formatShape(output->shape) +
-                   " is too large for a file"};
-    end += *bytes;
-    header[output->name] = {{"dtype", dtypeName(output->dtype)},
-                            {"shape", output->shape},
-                            {"data_offsets", {start, end}}};
-  }
+  std::vector<SafetensorsHeader::Entry> outputs;
+  for (const Binding &binding : program.bindings)
+    if (binding.role == Role::Output && !binding.isCopy && binding.rankShift == 0)
+      outputs.push_back({binding.name, binding.dtype, binding.shape});
+  KERF_LET(header, SafetensorsHeader::of(outputs, metadata));
   OutputFile created;
-  created.tensors = std::move(starts);
+  created.tensors = header.starts;
   if (isRemote)
     return created;
 
-  std::string text = header.dump(-1, ' ', false, OrderedJson::error_handler_t::replace);
-  text.resize((text.size() + 7) / 8 * 8, ' ');
-  int64_t headerBytes = text.size();
-
   KERF_LET(pending, PendingFile::create(path));
-  KERF_LET(mapping, pending.map(sizeof headerBytes + headerBytes + end));
-  std::memcpy(mapping, &headerBytes, sizeof headerBytes);
-  created.data = {std::ranges::copy(text, mapping + sizeof headerBytes).out, size_t(end)};
+  KERF_LET(data, header.writeTo(pending));
+  created.data = data;
   created.file.emplace(std::move(pending));
   return created;
 }

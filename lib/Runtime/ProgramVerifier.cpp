@@ -41,25 +41,7 @@ public:
   }
 
   bool operator()(const Binding &binding) const {
-    Sizes whole, padded;
-    RankAxes used;
-    for (const BoundDim &dim : binding.dims) {
-      used.insert(used.end(), dim.axes.begin(), dim.axes.end());
-      whole.push_back(dim.size);
-    }
-    if (const auto &holders = binding.holders) {
-      used.push_back(holders->axis);
-      if (holders->coordinate < 0 || holders->coordinate >= holders->axis.size)
-        return false;
-    }
-    if (binding.rankShift < 0 || binding.rankShift >= numRanks * program.microbatches ||
-        !isGroup(used, program.microbatches) || !denseBytes(binding.dtype, whole) ||
-        !denseBytes(binding.dtype, binding.shape) || binding.start.size() != binding.shape.size())
-      return false;
-    for (const BoundDim &dim : binding.dims)
-      padded.push_back(blockOf(dim, 0).padded);
-    return fits(binding.offset, denseBytes(binding.dtype, padded)) &&
-           (std::ranges::count(whole, 0) > 0 || staysInsideTensor(binding));
+    return fits(binding.offset, checkedBufferBytes(binding, numRanks * program.microbatches));
   }
 
   bool operator()(const Launch &launch) const {
@@ -84,38 +66,7 @@ private:
     return allFit;
   }
 
-  /// Whether the axes are separate digits of a rank's number.
-  bool isGroup(RankAxes axes, int64_t microbatches = 1) const {
-    std::ranges::sort(axes);
-    int64_t covered = 1;
-    for (RankAxis axis : axes) {
-      if (axis.size == 1 && axis.stride > 0)
-        continue;
-      if (axis.stride < 1 || axis.size < 1 || axis.stride % covered != 0 ||
-          __builtin_mul_overflow(axis.stride, axis.size, &covered))
-        return false;
-    }
-    return numRanks * microbatches % covered == 0;
-  }
-
-  static bool staysInsideTensor(const Binding &binding) {
-    Sizes lowest = binding.start, highest = binding.start;
-    for (const BoundDim &dim : binding.dims) {
-      if (dim.size == 1)
-        continue;
-      int64_t reach = 0;
-      if (dim.sourceDim < 0 || dim.sourceDim >= std::ssize(binding.shape) ||
-          __builtin_mul_overflow(dim.size - 1, dim.step, &reach))
-        return false;
-      int64_t &bound = (reach < 0 ? lowest : highest)[dim.sourceDim];
-      if (__builtin_add_overflow(bound, reach, &bound))
-        return false;
-    }
-    for (size_t d = 0; d < binding.shape.size(); ++d)
-      if (lowest[d] < 0 || highest[d] >= binding.shape[d])
-        return false;
-    return true;
-  }
+  bool isGroup(const RankAxes &axes) const { return rt::isGroup(axes, numRanks); }
 
   const Program &program;
   int64_t numRanks;
@@ -222,9 +173,6 @@ Status verify(const Program &program) {
       return invalid("mesh axis " + quote(name));
 
   Verifier verifier(program);
-  if (std::ranges::count(checkpointLayouts, program.checkpointLayout) == 0)
-    return Error{"unknown checkpoint layout " + quote(program.checkpointLayout),
-                 "the layouts are 'kerf' and 'nanotron'"};
   if (program.arenaBytes < 0)
     return invalid("the arena's size");
   if (program.rankOffset &&

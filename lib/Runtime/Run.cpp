@@ -1,30 +1,31 @@
 #include "Sources.h"
-#include "Train/Trainer.h"
+#include "Training.h"
 #include "Transfer.h"
 #include "kerf/Formats/HuggingFace/CheckpointFolder.h"
-#include "kerf/Runtime/Device.h"
 #include "kerf/Formats/ModelWeights.h"
+#include "kerf/Formats/Shard.h"
+#include "kerf/Runtime/Device.h"
 #include "kerf/Runtime/RunFiles.h"
 #include "kerf/Runtime/RunOptions.h"
 #include "kerf/Runtime/SequenceInputs.h"
-#include "kerf/Formats/Shard.h"
 #include "kerf/Support/ReadFiles.h"
 #include "kerf/Support/Wording.h"
 
 #include <algorithm>
+#include <filesystem>
 
 namespace kerf::rt {
 namespace {
 
 Result<TensorFile> openFileOf(const Binding &binding, const RunRequest &request,
-                              const Program &program) {
+                              const Program &program, const Training *training) {
   if (binding.role != Role::Input)
-    return openWeights(request.weights, program, request.model);
+    return openWeights(request.weights, program.bindings, request.model, program.trains);
   const std::string &path = program.trains ? request.train.data : request.inputs;
   if (path.empty())
     return Error{"the model needs the " + describe(binding) + ", but no file was given",
                  "pass --inputs FILE.safetensors"};
-  return program.trains ? openBatch(path) : TensorFile::open(path);
+  return training ? training->openInputs() : TensorFile::open(path);
 }
 
 std::shared_ptr<Profiler> createProfiler(const ProfileRequest &request) {
@@ -56,7 +57,7 @@ Status Run::openSources(const RunRequest &request) {
       continue;
     }
     if (!files.contains(binding.role)) {
-      KERF_LET(file, openFileOf(binding, request, *program));
+      KERF_LET(file, openFileOf(binding, request, *program, training.get()));
       if (binding.role == Role::Input)
         KERF_TRY(adaptInputs(file, *program, request.train.allowCopiedLabels));
       mappings.insert(mappings.end(), file.mappings.begin(), file.mappings.end());
@@ -74,10 +75,15 @@ Result<Run> Run::prepare(const Program &program, const RunRequest &request) {
   if (request.repeat < 1)
     return Error{"cannot run " + std::to_string(request.repeat) + " steps", "ask for at least 1"};
 
+  // A resumed run may pass over these two, but not because it cannot read them.
+  for (const std::string &path : {request.model, request.weights})
+    if (std::error_code ignored; std::filesystem::is_regular_file(path, ignored))
+      KERF_TRY(findTensorSource(formatOf(path), path));
+
   Run run(program);
   run.repeat = request.repeat;
   if (program.trains) {
-    KERF_LET(training, Training::prepare(program, request));
+    KERF_LET(training, prepareTraining(program, request));
     run.training = std::move(training);
   }
   KERF_TRY(run.openSources(request));

@@ -1,8 +1,5 @@
 #include "kerf/Runtime/RunOptions.h"
 
-#include "kerf/Formats/Checkpoint/Manifest.h"
-#include "Train/Settings.h"
-#include "kerf/Formats/Tokens/TokenFormats.h"
 #include "kerf/Support/Folder.h"
 #include "kerf/Support/Wording.h"
 
@@ -163,6 +160,16 @@ std::vector<std::string> formatRunOptions(RunRequest request) {
   return words;
 }
 
+Status checkSchedule(const Optimizer &optimizer) {
+  if (optimizer.schedule != LrSchedule::Cosine &&
+      (optimizer.decaySteps || optimizer.minLearningRate > 0))
+    return Error{"--decay-steps and --min-lr shape a cosine, but the learning rate is constant",
+                 "add --lr-schedule cosine"};
+  if (optimizer.minLearningRate > optimizer.learningRate)
+    return Error{"--min-lr is above --lr", "the cosine falls from --lr to --min-lr"};
+  return {};
+}
+
 Status checkTrainOptions(const TrainRequest &request) {
   if (request.data.empty() || request.steps < 1)
     return Error{std::string("option ") + (request.data.empty() ? "'--data'" : "'--steps'") +
@@ -209,27 +216,6 @@ Status checkWatchOptions(const RunRequest &request, const std::string &report) {
           resolvePath(other) == resolvePath(profile.folder + "/" + name))
         return Error{quote(other) + " is one of the profile's own files", "write to another file"};
   return checkIsOutsideCheckpoints(request.train, "--stats", request.statistics.file);
-}
-
-Status checkIsOutsideCheckpoints(const TrainRequest &request, const std::string &flag,
-                                 const std::string &path) {
-  for (const std::string &folder : {request.resume, request.save})
-    if (!folder.empty() && !path.empty() && isInCheckpoint(folder, path))
-      return Error{flag + " is " + quote(path) + ", which belongs to the checkpoint " +
-                       quote(folder),
-                   "write to a file beside its manifest, or outside it"};
-  return {};
-}
-
-Result<TensorFile> openBatch(const std::string &path) {
-  Result<TensorFile> batch = TensorFile::open(path);
-  if (std::error_code ignored; batch.ok() || path.ends_with(".safetensors") ||
-                               !std::filesystem::is_regular_file(path, ignored))
-    return batch;
-  KERF_TRY(checkIsNoContainer(path));
-  return Error{
-      quote(path) + " is not safetensors, and nothing says how wide its tokens are",
-      "add --token-type uint16, uint32, int32 or int64, or uint8 to train on the bytes of a text"};
 }
 
 } // namespace kerf::rt

@@ -5,23 +5,8 @@
 
 #include <algorithm>
 #include <chrono>
-#include <new>
 
 namespace kerf::rt {
-
-std::string describe(const Binding &binding) {
-  constexpr const char *roles[] = {"weight ",          "input ",       "output ",
-                                   "optimizer state ", "gradient of ", "setting "};
-  return roles[static_cast<int>(binding.role)] + quote(binding.name);
-}
-
-Result<std::unique_ptr<char[]>> allocateStaging(const Binding &binding, int64_t bytes) {
-  std::unique_ptr<char[]> staging(new (std::nothrow) char[bytes]);
-  if (!staging)
-    return Error{"cannot allocate " + formatBytes(bytes) + " of host memory to copy " +
-                 describe(binding)};
-  return staging;
-}
 
 Status writeBuffer(Device &device, const Binding &binding,
                    const std::function<Status(char *)> &write) {

@@ -9,17 +9,11 @@
 
 namespace kerf::rt {
 
-/// "weight 'fc.bias'"
-std::string describe(const Binding &binding);
-
 /// `write` must set all `bufferBytes` of the buffer. Neither callback is called for an empty one.
 Status writeBuffer(Device &device, const Binding &binding,
                    const std::function<Status(char *)> &write);
 Status readBuffer(Device &device, const Binding &binding,
                   const std::function<Status(const char *)> &read);
-
-/// Memory that costs nothing until it is touched.
-Result<std::unique_ptr<char[]>> allocateStaging(const Binding &binding, int64_t bytes);
 
 /// Runs one step and fails if it met a bad index. Returns the seconds that it took. With `timed`,
 /// it fills in when the step and its instructions ran.

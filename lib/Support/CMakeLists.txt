@@ -1,6 +1,7 @@
 # These sources are copied into every emitted CUDA project: standard C++, POSIX and nlohmann only.
 kerf_add_library(KerfSupport NO_MLIR
   SOURCES
+    Disk.cpp
     File.cpp
     Flags.cpp
     Folder.cpp
@@ -11,5 +12,6 @@ kerf_add_library(KerfSupport NO_MLIR
     OptionField.cpp
     PythonJson.cpp
     Table.cpp
+    Utf16.cpp
     Wording.cpp
   LINK nlohmann_json::nlohmann_json)

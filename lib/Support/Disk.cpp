@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-namespace kerf::rt {
+namespace kerf {
 
 namespace fs = std::filesystem;
 
@@ -50,6 +50,17 @@ bool isRealFolder(const fs::path &path) {
   return fs::is_directory(fs::symlink_status(path, ignored));
 }
 
+bool areSameEntry(const fs::path &a, const fs::path &b) {
+  std::error_code ignored;
+  return fs::equivalent(a, b, ignored);
+}
+
+bool staysInside(const std::string &name) {
+  fs::path path(name);
+  return path.is_relative() && name.find('\0') == std::string::npos &&
+         std::ranges::none_of(path, [](const fs::path &part) { return part == ".."; });
+}
+
 std::vector<fs::path> entriesOf(const fs::path &folder) {
   std::vector<fs::path> entries;
   std::error_code code;
@@ -83,4 +94,4 @@ bool isAtOrUnder(const fs::path &folder, const fs::path &path,
   return false;
 }
 
-} // namespace kerf::rt
+} // namespace kerf

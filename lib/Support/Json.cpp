@@ -1,6 +1,7 @@
 #include "kerf/Support/Json.h"
 
 #include "kerf/Support/File.h"
+#include "kerf/Support/Utf16.h"
 #include "kerf/Support/Wording.h"
 
 #include <algorithm>
@@ -9,35 +10,6 @@
 
 namespace kerf {
 namespace {
-
-void appendUtf8(std::string &text, uint32_t point) {
-  int tail = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
-  uint32_t lead = tail == 0 ? 0 : 0xff80 >> tail;
-  text += static_cast<char>(lead | point >> (6 * tail));
-  while (tail-- > 0)
-    text += static_cast<char>(0x80 | ((point >> (6 * tail)) & 0x3f));
-}
-
-std::optional<std::string> decodeUtf16(std::string_view bytes, bool bigEndian) {
-  if (bytes.size() % 2 != 0)
-    return std::nullopt;
-  auto unitAt = [&](size_t at) -> uint32_t {
-    return static_cast<uint8_t>(bytes[at + !bigEndian]) << 8 |
-           static_cast<uint8_t>(bytes[at + bigEndian]);
-  };
-  std::string text;
-  for (size_t at = 0; at < bytes.size(); at += 2) {
-    uint32_t point = unitAt(at);
-    if ((point & 0xf800) == 0xd800) {
-      at += 2;
-      if (point >= 0xdc00 || at == bytes.size() || (unitAt(at) & 0xfc00) != 0xdc00)
-        return std::nullopt;
-      point = 0x10000 + ((point & 0x3ff) << 10 | (unitAt(at) & 0x3ff));
-    }
-    appendUtf8(text, point);
-  }
-  return text;
-}
 
 /// An iterator that records how far the parser has read, which nlohmann's callbacks are not told.
 struct Cursor {
@@ -98,7 +70,8 @@ public:
     return isNew;
   }
 
-  bool parse_error(size_t, const std::string &, const nlohmann::detail::exception &cause) override {
+  bool parse_error(size_t, const std::string &,
+                   const typename Document::exception &cause) override {
     // The library's text is "[id] parse error at ...: syntax error while parsing X - REASON", and
     // then the offending token, which may be long or binary.
     std::string_view reason = cause.what();
@@ -152,12 +125,9 @@ template <typename Document>
 Result<Document> parse(std::string_view bytes, const std::string &origin, JsonLimits limits) {
   if (std::ssize(bytes) > limits.bytes)
     return Error{quote(origin) + " is larger than the limit of " + formatBytes(limits.bytes)};
-  // JSON starts with an ASCII character, so without a byte order mark a zero byte shows UTF-16.
-  bool bigEndian = bytes.size() >= 2 && (bytes.starts_with("\xfe\xff") || bytes[0] == 0);
-  bool littleEndian = bytes.size() >= 2 && (bytes.starts_with("\xff\xfe") || bytes[1] == 0);
   std::optional<std::string> decoded;
-  if (bigEndian != littleEndian) {
-    decoded = decodeUtf16(bytes, bigEndian);
+  if (isUtf16(bytes)) {
+    decoded = decodeUtf16(bytes);
     if (!decoded)
       return Error{quote(origin) + " is not valid JSON: it is neither UTF-8 nor UTF-16 text"};
     bytes = *decoded;
@@ -167,7 +137,7 @@ Result<Document> parse(std::string_view bytes, const std::string &origin, JsonLi
   DocumentBuilder<Document> builder(document, limits.values);
   const char *start = bytes.data(), *lastRead = start;
   Cursor begin{start, &lastRead}, end{start + bytes.size(), &lastRead};
-  bool parsed = Document::sax_parse(begin, end, &builder, nlohmann::detail::input_format_t::json,
+  bool parsed = Document::sax_parse(begin, end, &builder, Document::input_format_t::json,
                                     /*strict=*/true, /*ignore_comments=*/true);
   // The parser takes a zero byte for the end, and would drop whatever follows it.
   if (parsed && (*lastRead != 0 || std::all_of(lastRead, end.position, std::logical_not())))

@@ -15,8 +15,8 @@ function(kerf_add_fuzzer name)
   add_dependencies(KerfFuzzers fuzz-${name})
 endfunction()
 
-kerf_add_fuzzer(checkpoint SOURCES CheckpointTarget.cpp LINK KerfRuntime)
-target_include_directories(fuzz-checkpoint PRIVATE ${PROJECT_SOURCE_DIR}/lib/Runtime)
+kerf_add_fuzzer(checkpoint SOURCES CheckpointTarget.cpp LINK KerfFormats)
+target_include_directories(fuzz-checkpoint PRIVATE ${PROJECT_SOURCE_DIR}/lib/Formats)
 # KerfDriver would bring in the whole compiler.
 set(driver ${PROJECT_SOURCE_DIR}/lib/Driver)
 kerf_add_fuzzer(config
@@ -28,4 +28,4 @@ kerf_add_fuzzer(layout-map SOURCES LayoutMapTarget.cpp LINK KerfLayout)
 kerf_add_fuzzer(mesh SOURCES MeshTarget.cpp LINK KerfLayout)
 kerf_add_fuzzer(onnx SOURCES OnnxTarget.cpp LINK KerfImport)
 kerf_add_fuzzer(pt2 SOURCES Pt2Target.cpp LINK KerfImport)
-kerf_add_fuzzer(safetensors SOURCES SafetensorsTarget.cpp LINK KerfRuntime)
+kerf_add_fuzzer(safetensors SOURCES SafetensorsTarget.cpp LINK KerfFormats)

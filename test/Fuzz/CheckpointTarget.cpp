@@ -5,7 +5,7 @@
 #include "Nanotron/Slices.h"
 #include "Target.h"
 #include "kerf/Formats/Checkpoint/Manifest.h"
-#include "Nanotron/WeightFiles.h"
+#include "kerf/Formats/Nanotron/Layout.h"
 
 using namespace kerf;
 using namespace kerf::rt;
@@ -16,7 +16,7 @@ static Status parseManifest(std::string_view input) {
   std::filesystem::rename(given, Manifest::pathIn(folder));
   KERF_LET(manifest, Manifest::read(folder));
   if (manifest.hasWeightFiles())
-    KERF_TRY(weightFilesOf(manifest));
+    KERF_TRY(weightFilesOf(nanotronLayout(), manifest));
   return {};
 }
 

@@ -29,6 +29,10 @@
 
 namespace kerf {
 
+namespace rt {
+class CheckpointLayout;
+} // namespace rt
+
 /// What belongs to one compile. A backend keeps no state, so one serves any number at once.
 struct CompileContext {
   using WarningHandler = std::function<void(const Error &)>;
@@ -77,9 +81,12 @@ public:
   /// Sees the exec program.
   virtual Status postProcess(const CompileContext &context) const { return {}; }
 
-  /// How the program saves its checkpoints: one of `rt::checkpointLayouts`. The runtime is compiled
-  /// into emitted projects, so a backend chooses among its layouts and cannot bring another.
-  virtual std::string checkpointLayout() const { return "kerf"; }
+  /// A layout for checkpoints that the backend brings, which must last as long as the process.
+  /// Once the backend is registered, any backend reads it. See kerf/Formats/Checkpoint.
+  virtual const rt::CheckpointLayout *ownCheckpointLayout() const { return nullptr; }
+
+  /// The name of the layout that the program saves in: the backend's own, or else "kerf".
+  virtual std::string checkpointLayout() const;
 };
 
 /// May be used from any thread.
@@ -88,7 +95,7 @@ public:
   /// The one that `Compiler` looks in. It starts with "default" and "nanotron".
   static BackendRegistry &global();
 
-  /// False, and nothing is added, if the name is taken.
+  /// False, and nothing is added, if its name or that of its checkpoint layout is taken.
   bool add(std::unique_ptr<Backend> backend);
   Result<const Backend *> find(StringRef name) const;
   std::vector<std::string> names() const;
@@ -100,7 +107,7 @@ private:
   mutable std::mutex mutex;
   std::recursive_mutex loading; ///< Held while a plugin registers, which takes `mutex` itself.
   std::vector<std::unique_ptr<Backend>> backends;
-  std::vector<std::string> refused; ///< Names that were taken.
+  std::vector<std::string> refused; ///< What had a name that was taken.
   std::vector<void *> plugins;
 };
 

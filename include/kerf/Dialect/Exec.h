@@ -4,8 +4,8 @@
 #define KERF_DIALECT_EXEC_H
 
 #include "kerf/Dialect/Dist.h"
-#include "kerf/Runtime/Calls/AttentionLimits.h"
 #include "kerf/Formats/DType.h"
+#include "kerf/Runtime/Calls/AttentionLimits.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/SymbolTable.h"

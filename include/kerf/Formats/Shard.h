@@ -3,7 +3,7 @@
 #ifndef KERF_FORMATS_SHARD_H
 #define KERF_FORMATS_SHARD_H
 
-#include "kerf/Runtime/Program.h"
+#include "kerf/Formats/Binding.h"
 #include "kerf/Formats/TensorFile.h"
 
 #include <functional>
@@ -49,6 +49,9 @@ Status forEachRun(const Binding &binding, int64_t rank, const std::vector<int64_
 /// Fills `buffer` with `rank`'s share of `tensor`, converted, and its padding with zeros. Reads
 /// no other element. `tensor` has the binding's shape and a convertible type.
 Status readShard(const Binding &binding, int64_t rank, const StoredTensor &tensor, char *buffer);
+
+/// Memory that costs nothing until it is touched.
+Result<std::unique_ptr<char[]>> allocateStaging(const Binding &binding, int64_t bytes);
 
 } // namespace kerf::rt
 

@@ -41,8 +41,7 @@ struct StoredTensor {
 };
 
 struct TensorFile {
-  /// Opens a .safetensors file, or the parameters, buffers and constants of a .pt2 archive.
-  /// A directory is read as a Hugging Face checkpoint, or as one that training saved.
+  /// Opens a file or a folder through the `TensorSource` of its format.
   static Result<TensorFile> open(const std::string &path);
 
   /// These give null if there is none.

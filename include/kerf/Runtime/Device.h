@@ -8,9 +8,9 @@
 #ifndef KERF_RUNTIME_DEVICE_H
 #define KERF_RUNTIME_DEVICE_H
 
+#include "kerf/Formats/TensorFile.h"
 #include "kerf/Runtime/OutputFile.h"
 #include "kerf/Runtime/Run.h"
-#include "kerf/Formats/TensorFile.h"
 
 #include <span>
 

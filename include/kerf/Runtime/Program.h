@@ -8,8 +8,9 @@
 #ifndef KERF_RUNTIME_PROGRAM_H
 #define KERF_RUNTIME_PROGRAM_H
 
-#include "kerf/Runtime/Calls.h"
+#include "kerf/Formats/Binding.h"
 #include "kerf/Formats/HuggingFace/Conventions.h"
+#include "kerf/Runtime/Calls.h"
 #include "kerf/Runtime/Notes.h"
 #include "kerf/Support/Result.h"
 
@@ -19,28 +20,6 @@
 namespace kerf::rt {
 
 constexpr int64_t arenaAlignment = 256;
-
-/// One dimension of a bound buffer. Each of `axes` in turn cuts the block into ceil-sized pieces:
-/// 97 rows over sizes 2 and 3 are blocks of 49, then 17. What falls outside a block is padding.
-struct BoundDim {
-  int64_t size;      ///< Over all ranks, without padding.
-  int64_t sourceDim; ///< The dimension of the whole tensor that this one walks,
-  int64_t step;      ///< and how far along it one index moves.
-  RankAxes axes;
-};
-
-/// The last three occur only in training.
-enum class Role {
-  Parameter,
-  Input,
-  Output,
-  /// "exp_avg/NAME" or "exp_avg_sq/NAME", laid out like the parameter NAME. It starts as zeros.
-  State,
-  /// Of the parameter of that name and laid out like it, before clipping. The step writes it.
-  Gradient,
-  /// A scalar that the host writes before each step; see `setting`.
-  Setting,
-};
 
 /// The names of a training program's settings. A program binds only those that it reads.
 namespace setting {
@@ -53,43 +32,6 @@ constexpr const char *firstRate = "first_rate", *secondRate = "second_rate", *ke
 /// I64: well-mixed bits of the seed and the step's number, from which dropout draws.
 constexpr const char *randomKey = "random_key";
 } // namespace setting
-
-/// What a parameter starts as, in a model that comes with no weights.
-enum class Initial {
-  None, ///< A buffer, and not a weight: only a file can give it.
-  Normal,
-  Ones,
-  Zeros,
-};
-
-/// The ranks at one coordinate of an axis.
-struct Holders {
-  RankAxis axis;
-  int64_t coordinate;
-};
-
-/// Ties a row-major buffer to this rank's share of a named tensor. The buffer's global index `i`
-/// is the tensor's element `start + sum(i[d] * dims[d].step along dims[d].sourceDim)`. One
-/// parameter may have several bindings. The padding of a parameter or input is loaded as zeros.
-struct Binding {
-  Role role;
-  std::string name;
-  std::vector<std::string> aliases; ///< Other names that a file may use for a tied parameter.
-  DType dtype;                      ///< Of the buffer. A file of another width is converted.
-  std::vector<int64_t> shape;       ///< Of the whole tensor.
-  std::vector<int64_t> start;
-  std::vector<BoundDim> dims;
-  int64_t offset;
-  Initial initial = Initial::None; ///< Set only in training.
-
-  /// In a pipeline, only these ranks have the buffer.
-  std::optional<Holders> holders;
-  /// Another stage's binding has the same values, and is the one that files are written from.
-  bool isCopy = false;
-  /// An output has a binding for each microbatch. The share is that of the rank's number plus this,
-  /// on a mesh whose outermost axis counts microbatches.
-  int64_t rankShift = 0;
-};
 
 /// Bytes that are copied into the arena once.
 struct Literal {
@@ -137,8 +79,6 @@ struct TaskRun {
   int64_t task, microbatch;
 };
 
-constexpr std::string_view checkpointLayouts[] = {"kerf", "nanotron"};
-
 struct Program {
   std::vector<std::pair<std::string, int64_t>> mesh; ///< Outermost axis first.
   int64_t arenaBytes = 0;
@@ -153,7 +93,7 @@ struct Program {
   /// The step updates the parameters and the state in place. Its inputs include the I64 "labels",
   /// and its outputs are the F32 scalars "loss" and "grad_norm", the same on every rank.
   bool trains = false;
-  /// How training saves: one of `checkpointLayouts`. Any program resumes from any of them.
+  /// How training saves: "kerf", or the name of a `CheckpointLayout`.
   std::string checkpointLayout = "kerf";
   /// Set if the model is a decoder that was built from a Hugging Face config.
   std::optional<Conventions> conventions;

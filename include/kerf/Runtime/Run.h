@@ -3,6 +3,7 @@
 #ifndef KERF_RUNTIME_RUN_H
 #define KERF_RUNTIME_RUN_H
 
+#include "kerf/Formats/TokenDType.h"
 #include "kerf/Runtime/Launched.h"
 #include "kerf/Runtime/Monitor.h"
 #include "kerf/Support/Choice.h"
@@ -16,13 +17,6 @@ namespace kerf::rt {
 enum class LrSchedule { Constant, Cosine };
 inline ChoiceNames<LrSchedule> choicesOf(LrSchedule) {
   return {{LrSchedule::Constant, "constant"}, {LrSchedule::Cosine, "cosine"}};
-}
-
-enum class TokenDType { UInt8, UInt16, UInt32, Int32, Int64 };
-inline ChoiceNames<TokenDType> choicesOf(TokenDType) {
-  using enum TokenDType;
-  return {
-      {UInt8, "uint8"}, {UInt16, "uint16"}, {UInt32, "uint32"}, {Int32, "int32"}, {Int64, "int64"}};
 }
 
 enum class ProfileKinds { Kernel, Memory, Both };

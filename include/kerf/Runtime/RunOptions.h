@@ -4,8 +4,8 @@
 #ifndef KERF_RUNTIME_RUNOPTIONS_H
 #define KERF_RUNTIME_RUNOPTIONS_H
 
-#include "kerf/Runtime/Run.h"
 #include "kerf/Formats/TensorFile.h"
+#include "kerf/Runtime/Run.h"
 #include "kerf/Support/Option.h"
 
 namespace kerf::rt {
@@ -20,6 +20,7 @@ bool isSet(const Option &option, const RunRequest &request);
 std::vector<std::string> formatRunOptions(RunRequest request);
 
 /// These refuse options that make no sense together. That is wrong usage.
+Status checkSchedule(const Optimizer &optimizer);
 Status checkTrainOptions(const TrainRequest &request);
 /// `report` is a file that the caller writes after the run.
 Status checkWatchOptions(const RunRequest &request, const std::string &report = "");
@@ -27,11 +28,6 @@ Status checkWatchOptions(const RunRequest &request, const std::string &report = 
 /// Refuses an output, given as `flag`, in the place of a manifest or a shard of --save or --resume.
 Status checkIsOutsideCheckpoints(const TrainRequest &request, const std::string &flag,
                                  const std::string &path);
-
-/// Whether --data is a file of tokens, by --token-type or by its own account, and not a batch.
-bool holdsTokens(const TrainRequest &request);
-/// Opens what --data names when it does not hold tokens.
-Result<TensorFile> openBatch(const std::string &path);
 
 } // namespace kerf::rt
 

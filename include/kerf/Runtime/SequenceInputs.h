@@ -4,8 +4,8 @@
 #ifndef KERF_RUNTIME_SEQUENCEINPUTS_H
 #define KERF_RUNTIME_SEQUENCEINPUTS_H
 
-#include "kerf/Runtime/Program.h"
 #include "kerf/Formats/TensorFile.h"
+#include "kerf/Runtime/Program.h"
 
 #include <set>
 

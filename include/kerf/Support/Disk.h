@@ -9,7 +9,7 @@
 #include <functional>
 #include <vector>
 
-namespace kerf::rt {
+namespace kerf {
 
 /// With the cause that `errno` holds.
 Error cannotWrite(const std::string &path);
@@ -27,6 +27,13 @@ std::vector<std::filesystem::path> missingFolders(const std::filesystem::path &f
 bool isPresent(const std::filesystem::path &path);
 bool isRealFolder(const std::filesystem::path &path);
 
+/// Whether both exist, and are one file or folder.
+bool areSameEntry(const std::filesystem::path &a, const std::filesystem::path &b);
+
+/// Whether `name` leads to a place inside the folder that it is relative to. Only the spelling is
+/// judged: in the hub's cache every file is a link that leaves the folder.
+bool staysInside(const std::string &name);
+
 /// None if `folder` cannot be read.
 std::vector<std::filesystem::path> entriesOf(const std::filesystem::path &folder);
 
@@ -38,6 +45,6 @@ std::vector<std::filesystem::path> treeOf(const std::filesystem::path &path);
 bool isAtOrUnder(const std::filesystem::path &folder, const std::filesystem::path &path,
                  const std::function<bool(const std::filesystem::path &)> &isPart = nullptr);
 
-} // namespace kerf::rt
+} // namespace kerf
 
 #endif // KERF_SUPPORT_DISK_H

@@ -8,13 +8,21 @@
 
 #include "mlir/IR/BuiltinOps.h"
 
+#include <set>
+
 namespace kerf {
 
 /// The CUDA C++ of the module's kernels and of its program.
 Result<std::string> printCuda(ModuleOp module);
 
-/// Writes a CMake project that needs only the CUDA toolkit and NCCL.
-Status writeCudaProject(ModuleOp module, const std::string &directory);
+/// Writes a CMake project that needs only the CUDA toolkit and NCCL. Its program reads safetensors,
+/// Hugging Face directories, the checkpoints that it saves, and `formats`, which are named as in
+/// kerf/Formats/Signatures.h. Without that list it reads every format.
+Status writeCudaProject(ModuleOp module, const std::string &directory,
+                        const std::optional<std::set<std::string>> &formats = {});
+
+/// Refuses a name that is no format's.
+Status checkProjectFormats(const std::set<std::string> &formats);
 
 /// Refuses a folder that `writeCudaProject` would not write in.
 Status checkProjectFolder(const std::string &name);

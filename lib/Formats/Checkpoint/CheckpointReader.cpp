@@ -1,14 +1,8 @@
 #include "kerf/Formats/Checkpoint/CheckpointReader.h"
 
-#include "../Nanotron/Paths.h"
-#include "../Nanotron/Weights.h"
-#include "../../Runtime/Transfer.h"
-#include "kerf/Support/Disk.h"
-#include "../../Runtime/Train/Random.h"
-#include "../Nanotron/StepFolder.h"
 #include "kerf/Formats/ModelWeights.h"
-#include "kerf/Formats/Onnx/OnnxFile.h"
 #include "kerf/Formats/Shard.h"
+#include "kerf/Support/Disk.h"
 #include "kerf/Support/Wording.h"
 
 #include <algorithm>
@@ -22,21 +16,6 @@ namespace {
 Error damaged(const std::string &path, const std::string &how) {
   return {"the shard " + quote(path) + " is damaged: " + how,
           "restore it from a copy, or use another checkpoint"};
-}
-
-/// Why a folder of Nanotron's layout that has no manifest cannot be resumed.
-Error onlyWeights(const std::string &folder) {
-  const std::string parent = (std::filesystem::path(folder) / "..").lexically_normal();
-  if (Result<Manifest> above = Manifest::read(parent); above.ok()) {
-    std::error_code ignored;
-    if (std::filesystem::equivalent(modelFolderOf(parent, *above), folder + "/model", ignored))
-      return {quote(folder) + " has only the weights of the checkpoint " + quote(parent),
-              "resume from that folder"};
-  }
-  return {quote(folder) + " is in Nanotron's layout and has no manifest.json, so kerf has no "
-                          "optimizer state, seed or place in the data to resume from; Nanotron's "
-                          "own are pickles, which are never loaded",
-          "give it as --weights, to start a new run from its weights"};
 }
 
 constexpr const char *otherModel = "check that it was saved from this model";
@@ -76,25 +55,23 @@ Status CheckpointReader::addShard(const Manifest::Shard &shard) {
   return {};
 }
 
-Status CheckpointReader::openWeightFiles() {
-  const std::string model = modelFolderOf(folder, manifest);
-  KERF_LET(files, weightFilesOf(manifest));
-  std::vector<nanotron::ListedFile> listed;
-  for (const WeightFile &file : files) {
+Status CheckpointReader::openWeightFiles(const CheckpointLayout &layout) {
+  const std::string &model = weightFolder = layout.weightFolder(folder, manifest);
+  KERF_LET(files, weightFilesOf(layout, manifest));
+  for (WeightFile &file : files) {
     // The manifest lists the shard of every rank that has a piece.
     const size_t shard = std::ranges::find(manifest.shards, file.writer, &Manifest::Shard::rank) -
                          manifest.shards.begin();
-    auto verify = [expected = checksumOf(shard, file.bindings.front()),
+    file.verify = [expected = checksumOf(shard, file.bindings.front()),
                    path = model + "/" + file.path](std::string_view bytes) {
       return checksum(bytes) == expected ? Status() : damaged(path, "it has the wrong checksum");
     };
-    listed.push_back({file.path, verify});
   }
-  KERF_LET(weights, nanotron::openWeights(model, listed));
+  KERF_LET(weights, layout.read(model, manifest.layout, files));
   for (const WeightFile &file : files) {
     const Binding &part = manifest.layout.bindings[file.bindings.front()];
-    if (const StoredTensor &stored = *weights.find(part.name);
-        stored.shape != part.shape || stored.dtype != file.dtype)
+    if (const StoredTensor *stored = weights.find(part.name);
+        !stored || stored->shape != part.shape || stored->dtype != file.dtype)
       return damaged(model + "/" + file.path, "its shape or its type is not the manifest's");
   }
   weightFiles = std::move(weights);
@@ -102,14 +79,14 @@ Status CheckpointReader::openWeightFiles() {
 }
 
 Result<CheckpointReader> CheckpointReader::open(const std::string &folder) {
-  if (!isPresent(Manifest::pathIn(folder)) && nanotron::isCheckpoint(folder))
-    return onlyWeights(folder);
+  KERF_TRY(checkLayoutIsLinked(folder));
+  if (!isPresent(Manifest::pathIn(folder)))
+    for (const CheckpointLayout *any : checkpointLayouts())
+      KERF_TRY(any->checkCanResume(folder, nullptr));
   KERF_LET(manifest, Manifest::read(folder));
-  if (std::optional<std::string> other = findForeignStep(folder, &manifest))
-    return Error{quote(folder) + " holds two checkpoints: kerf's of step " +
-                     std::to_string(manifest.position.step) + ", and " + quote(*other) +
-                     ", which latest.txt names",
-                 "name that folder for its weights, or remove latest.txt to use kerf's"};
+  KERF_LET(layout, findCheckpointLayout(manifest.layout.checkpointLayout, folder));
+  for (const CheckpointLayout *any : checkpointLayouts())
+    KERF_TRY(any->checkCanResume(folder, &manifest));
   CheckpointReader reader;
   reader.folder = folder;
   reader.manifest = std::move(manifest);
@@ -118,8 +95,8 @@ Result<CheckpointReader> CheckpointReader::open(const std::string &folder) {
   const std::vector<Binding> &bindings = reader.manifest.layout.bindings;
   for (size_t i = 0; i < bindings.size(); ++i)
     reader.bindingsOf[bindings[i].name].push_back(i);
-  if (reader.manifest.hasWeightFiles())
-    KERF_TRY(reader.openWeightFiles());
+  if (layout)
+    KERF_TRY(reader.openWeightFiles(*layout));
   return reader;
 }
 
@@ -127,8 +104,8 @@ bool CheckpointReader::wasTrained(const std::string &weight) const {
   return std::ranges::count(manifest.layout.bindings, "exp_avg/" + weight, &Binding::name) > 0;
 }
 
-Result<std::map<std::string, std::string>> CheckpointReader::matchNames(const Program &program,
-                                                                        const std::string &model) {
+Result<std::map<std::string, std::string>>
+CheckpointReader::matchNames(std::span<const Binding> wanted, const std::string &model) {
   const std::string subject = "the checkpoint " + quote(folder);
   const bool migrates = manifest.isOlder() && isOnnxPath(model);
   std::vector<std::string> weights;
@@ -138,7 +115,7 @@ Result<std::map<std::string, std::string>> CheckpointReader::matchNames(const Pr
 
   std::map<std::string, std::string> storedAs;
   std::set<std::string> unused(weights.begin(), weights.end());
-  for (const Binding &binding : program.bindings) {
+  for (const Binding &binding : wanted) {
     if (binding.role != Role::Parameter || !isCheckpointed(binding))
       continue;
     auto isItsName = [&](const std::string &name) {
@@ -169,7 +146,7 @@ Result<std::map<std::string, std::string>> CheckpointReader::matchNames(const Pr
     if (!initializers.entries.contains(name))
       return Error{subject + " has the weight " + quote(name) + ", which the model lacks",
                    otherModel};
-    const bool isRead = std::ranges::any_of(program.bindings, [&](const Binding &binding) {
+    const bool isRead = std::ranges::any_of(wanted, [&](const Binding &binding) {
       return binding.role == Role::Parameter && binding.name == name;
     });
     (isRead ? newlyFixed : dropped).push_back(name);
@@ -196,9 +173,9 @@ std::vector<std::string> CheckpointReader::describeMigration() const {
   return sentences;
 }
 
-Status CheckpointReader::match(const Program &program, const std::string &model) {
+Status CheckpointReader::match(std::span<const Binding> wanted, const std::string &model) {
   const std::string subject = "the checkpoint " + quote(folder);
-  KERF_LET(storedAs, matchNames(program, model));
+  KERF_LET(storedAs, matchNames(wanted, model));
   std::set<std::string> withUnreadState;
   for (const Binding &stored : manifest.layout.bindings)
     if (stored.role == Role::State)
@@ -207,7 +184,7 @@ Status CheckpointReader::match(const Program &program, const std::string &model)
     withUnreadState.erase(name);
 
   std::map<std::string, std::vector<size_t>> renamed;
-  for (const Binding &binding : program.bindings) {
+  for (const Binding &binding : wanted) {
     const size_t start = binding.role == Role::State ? binding.name.find('/') + 1 : 0;
     const std::string weight = binding.name.substr(start);
     if ((binding.role != Role::Parameter && binding.role != Role::State) ||

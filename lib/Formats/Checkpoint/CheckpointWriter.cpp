@@ -1,17 +1,14 @@
 #include "kerf/Formats/Checkpoint/CheckpointWriter.h"
 
-#include "../Nanotron/Paths.h"
-#include "../../Runtime/Transfer.h"
-#include "kerf/Support/Disk.h"
-#include "../../Runtime/Train/Random.h"
-#include "../Nanotron/StepFolder.h"
+#include "kerf/Formats/Safetensors.h"
 #include "kerf/Formats/Shard.h"
+#include "kerf/Support/Disk.h"
 #include "kerf/Support/Wording.h"
 
 #include <algorithm>
-#include <cmath>
 #include <cstring>
 #include <filesystem>
+#include <set>
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -35,8 +32,17 @@ Result<std::optional<Manifest>> readOld(const std::string &folder) {
 }
 
 /// Removes only by name, so that a file that somebody else put there stays.
-void removeShardFolder(const fs::path &folder) {
-  unstage(folder);
+void removeShardFolder(const fs::path &folder, const Manifest &current) {
+  const std::vector<const CheckpointLayout *> layouts = checkpointLayouts();
+  for (const CheckpointLayout *layout : layouts)
+    layout->discard(folder, current);
+  for (const fs::path &path : treeOf(folder / stagedWeightsName))
+    if (const std::string name = path.filename();
+        name.starts_with(".kerf-") ||
+        std::ranges::any_of(layouts, [&](auto *layout) { return layout->isWeightFile(name); }))
+      unlink(path.c_str());
+    else
+      rmdir(path.c_str());
   for (const fs::path &entry : entriesOf(folder))
     if (std::string name = entry.filename();
         name == draftName || name == extrasName || name.starts_with(".kerf-") ||
@@ -45,47 +51,50 @@ void removeShardFolder(const fs::path &folder) {
   rmdir(folder.c_str());
 }
 
-/// Copies `rank`'s share without its padding.
-Status readPiece(Device &device, const Binding &binding, int64_t rank, char *piece) {
-  const int64_t width = byteWidth(binding.dtype);
-  return readBuffer(device, binding, [&](const char *buffer) {
-    return forEachRun(binding, rank, rowMajorStrides(binding.shape), [&](const ShardRun &run) {
-      piece = std::copy_n(buffer + run.inBuffer * width, run.count * width, piece);
-      return Status();
-    });
+bool storesAnything(const ShardTable &table, int64_t rank) {
+  return std::ranges::any_of(table.bindings, [&](const Binding &binding) {
+    return pieceShape(binding, rank).has_value();
   });
+}
+
+Status publish(const std::string &folder, const Manifest &manifest) {
+  for (const CheckpointLayout *layout : checkpointLayouts())
+    KERF_TRY(layout->publish(folder, manifest));
+  return {};
+}
+
+Status makeWeightFolders(const fs::path &shardFolder, const std::vector<WeightFile> &files) {
+  // A parent sorts before its children.
+  const fs::path root(stagedWeightsName);
+  std::set<fs::path> folders = {root};
+  for (const WeightFile &file : files)
+    for (fs::path path = (root / file.path).parent_path(); folders.insert(path).second;)
+      path = path.parent_path();
+  for (const fs::path &path : folders)
+    KERF_TRY(makeFolder(shardFolder / path));
+  return {};
 }
 
 } // namespace
 
-bool areFinite(DType type, const char *data, int64_t count) {
-  std::vector<double> values;
-  for (int64_t done = 0; done < count; done += std::ssize(values)) {
-    values.resize(std::min<int64_t>(count - done, 4096));
-    convert(type, data + done * byteWidth(type), 1, DType::F64, values.data(), values.size());
-    if (!std::ranges::all_of(values, [](double value) { return std::isfinite(value); }))
-      return false;
-  }
-  return true;
-}
-
 Result<std::optional<Manifest>>
-CheckpointWriter::inspect(const std::string &folder, const Program &program,
-                          const std::function<bool(int64_t)> &isSaved) {
+CheckpointWriter::inspect(const std::string &folder, const ShardTable &table,
+                          const CheckpointLayout::IsSaved &isSaved) {
   std::error_code ignored;
   if (fs::exists(folder, ignored) && !fs::is_directory(folder, ignored))
     return Error{"cannot save a checkpoint in " + quote(folder) + ", which is not a folder",
                  "give --save a folder; 'kerf export' makes one file of it"};
   KERF_LET(old, readOld(folder));
   const Manifest *held = old ? &*old : nullptr;
-  if (nanotron::isStepFolder(folder) || findForeignStep(folder, held))
-    return Error{"cannot save a checkpoint in " + quote(folder) +
-                     ", which holds weights in Nanotron's layout that no manifest there lists",
-                 "save to another folder"};
-  KERF_LET(layout, checkpointLayout(program));
-  if (const Manifest next{.layout = std::move(layout)}; next.hasWeightFiles()) {
-    KERF_TRY(weightFilesOf(next));
-    KERF_TRY(checkRoomToPublish(folder, held, isSaved));
+  KERF_TRY(checkLayoutIsLinked(folder));
+  if (held)
+    KERF_TRY(findCheckpointLayout(held->layout.checkpointLayout, folder));
+  for (const CheckpointLayout *any : checkpointLayouts())
+    KERF_TRY(any->checkCanSave(folder, held));
+  KERF_LET(layout, findCheckpointLayout(table.checkpointLayout));
+  if (layout) {
+    KERF_TRY(weightFilesOf(*layout, {.layout = table}));
+    KERF_TRY(layout->checkRoom(folder, held, isSaved));
   }
   return std::move(old);
 }
@@ -120,25 +129,19 @@ Status CheckpointWriter::claim() {
   return {};
 }
 
-Status CheckpointWriter::begin(const std::string &modelConfig, const Extras &kept) {
+Status CheckpointWriter::begin(Manifest description, const Extras &kept) {
   extras = &kept;
-  KERF_LET(layout, checkpointLayout(program));
-  manifest.layout = std::move(layout);
-  manifest.identity = {program.identity.begin(), program.identity.end()};
-  manifest.modelConfig = modelConfig;
-  for (const Binding &binding : program.bindings)
-    if (isCheckpointed(binding) && !binding.isCopy)
-      stored.push_back(&binding);
-    else if (binding.role == Role::Gradient)
-      trained.insert(binding.name);
-  if (manifest.hasWeightFiles()) {
-    KERF_LET(files, weightFilesOf(manifest));
+  manifest = std::move(description);
+  KERF_LET(found, findCheckpointLayout(manifest.layout.checkpointLayout));
+  layout = found;
+  if (layout) {
+    KERF_LET(files, weightFilesOf(*layout, manifest));
     weightFiles = std::move(files);
   }
 
   if (rank == 0)
     KERF_TRY(claim());
-  KERF_TRY(device.barrier());
+  KERF_TRY(owner.barrier());
   KERF_LET(old, readOld(folder));
   if (old && rank == 0)
     KERF_TRY(publish(folder, *old));
@@ -156,36 +159,26 @@ void CheckpointWriter::removeUnlistedShards() const {
     if (std::string name = entry.filename();
         !isShardFolderName(name) || name == listed || !isRealFolder(entry))
       continue;
-    if (committed->generation > 0)
-      unpublish(entry, *committed);
-    removeShardFolder(entry);
+    removeShardFolder(entry, *committed);
   }
-}
-
-Result<std::unique_ptr<char[]>> CheckpointWriter::pieceOf(size_t index) const {
-  const Binding &binding = *stored[index];
-  const int64_t bytes = *denseBytes(binding.dtype, *pieceShape(binding, rank));
-  KERF_LET(piece, allocateStaging(binding, bytes));
-  KERF_TRY(readPiece(device, binding, rank, piece.get()));
-  // The loss comes before the update, and so does not show what the last update did.
-  if ((binding.role == Role::State || trained.contains(binding.name)) &&
-      !areFinite(binding.dtype, piece.get(), bytes / byteWidth(binding.dtype)))
-    return Error{"the " + describe(binding) + " is no longer finite", "lower --lr"};
-  return std::move(piece);
 }
 
 Status CheckpointWriter::writeWeightFiles(std::vector<uint64_t> &sums) const {
   for (const WeightFile &file : weightFiles) {
     if (file.writer != rank)
       continue;
-    const Binding &weight = *stored[file.bindings.front()];
+    const Binding &weight = manifest.layout.bindings[file.bindings.front()];
     KERF_LET(whole, allocateStaging(weight, *denseBytes(file.dtype, weight.shape)));
     for (size_t index : file.bindings) {
-      KERF_LET(piece, pieceOf(index));
-      KERF_TRY(scatterPiece(*stored[index], rank, piece.get(), file.dtype, whole.get()));
+      KERF_LET(piece, owner.pieceOf(index));
+      KERF_TRY(scatterPiece(manifest.layout.bindings[index], rank, piece.get(), file.dtype,
+                            whole.get()));
     }
-    KERF_LET(sum, writeWeightFile(manifest.shardFolder(folder) + "/" + nanotron::modelName,
-                                  manifest.layout, file, whole.get()));
+    const std::string path = fs::path(manifest.shardFolder(folder)) / stagedWeightsName / file.path;
+    KERF_TRY(layout->write(path, manifest.layout, file, whole.get()));
+    KERF_TRY(syncToDisk(path));
+    KERF_LET(written, MappedFile::open(path));
+    const uint64_t sum = checksum(written->bytes());
     for (size_t index : file.bindings)
       sums[index] = sum;
   }
@@ -193,38 +186,41 @@ Status CheckpointWriter::writeWeightFiles(std::vector<uint64_t> &sums) const {
 }
 
 Status CheckpointWriter::writeShard() const {
-  if (std::ranges::none_of(stored, [&](auto *b) { return pieceShape(*b, rank).has_value(); }))
+  const std::vector<Binding> &stored = manifest.layout.bindings;
+  if (!storesAnything(manifest.layout, rank))
     return {};
   std::vector<uint64_t> sums(stored.size());
   KERF_TRY(writeWeightFiles(sums));
 
-  Program contents;
+  std::vector<SafetensorsHeader::Entry> entries;
   std::vector<size_t> held;
   for (size_t i = 0; i < stored.size(); ++i)
-    if (auto shape = pieceShape(*stored[i], rank); shape && manifest.isInShards(*stored[i])) {
-      contents.bindings.push_back(wholeOutput(manifest.pieceName(i), stored[i]->dtype, *shape));
+    if (auto shape = pieceShape(stored[i], rank); shape && manifest.isInShards(stored[i])) {
+      entries.push_back({manifest.pieceName(i), stored[i].dtype, *shape});
       held.push_back(i);
     }
-  contents.bindings.push_back(wholeOutput(checksumsName, DType::I64, {std::ssize(stored)}));
+  entries.push_back({checksumsName, DType::I64, {std::ssize(stored)}});
 
   const std::string path = manifest.shardPath(folder, rank);
-  KERF_LET(file, OutputFile::create(path, contents));
-  auto output = contents.bindings.begin();
+  KERF_LET(header, SafetensorsHeader::of(entries));
+  KERF_LET(file, PendingFile::create(path));
+  KERF_LET(data, header.writeTo(file));
+  auto entry = entries.begin();
   for (size_t index : held) {
-    KERF_LET(piece, pieceOf(index));
-    sums[index] = checksum(std::string_view(piece.get(), bufferBytes(*output)));
-    KERF_TRY(file.write(*output++, 0, piece.get()));
+    KERF_LET(piece, owner.pieceOf(index));
+    const std::string_view bytes(piece.get(), *denseBytes(entry->dtype, entry->shape));
+    sums[index] = checksum(bytes);
+    std::ranges::copy(bytes, &data[header.starts[entry++->name]]);
   }
-  KERF_TRY(file.write(*output, 0, reinterpret_cast<const char *>(sums.data())));
+  std::memcpy(&data[header.starts[checksumsName]], sums.data(), sums.size() * sizeof(uint64_t));
   KERF_TRY(file.commit());
   return syncToDisk(path);
 }
 
 Status CheckpointWriter::writeManifest() {
-  const std::vector<Binding> &bindings = manifest.layout.bindings;
   manifest.shards.clear();
-  for (int64_t writer = 0; writer < program.numRanks(); ++writer) {
-    if (std::ranges::none_of(bindings, [&](auto &b) { return pieceShape(b, writer).has_value(); }))
+  for (int64_t writer = 0; writer < manifest.layout.numRanks(); ++writer) {
+    if (!storesAnything(manifest.layout, writer))
       continue;
     Result<TensorFile> shard = TensorFile::open(manifest.shardPath(folder, writer));
     const StoredTensor *sums = shard.ok() ? shard->find(checksumsName) : nullptr;
@@ -236,8 +232,11 @@ Status CheckpointWriter::writeManifest() {
          checksumText(std::string_view(sums->data, *denseBytes(sums->dtype, sums->shape)))});
   }
 
-  if (manifest.hasWeightFiles())
-    KERF_TRY(finishStaging(folder, manifest, weightFiles));
+  if (layout)
+    KERF_TRY(layout->stage(folder, manifest, weightFiles));
+  for (const fs::path &path : treeOf(fs::path(manifest.shardFolder(folder)) / stagedWeightsName))
+    if (isRealFolder(path))
+      KERF_TRY(syncToDisk(path));
   const std::string draft = manifest.shardFolder(folder) + "/" + draftName;
   KERF_TRY(writeFile(draft, manifest.text()));
   for (const std::string &path : {draft, manifest.shardFolder(folder), folder})
@@ -258,12 +257,12 @@ Status CheckpointWriter::makeFolders() {
   removeUnlistedShards();
   KERF_TRY(makeFolder(manifest.shardFolder(folder)));
   KERF_TRY(extras->write(folder, manifest));
-  if (!manifest.hasWeightFiles())
+  if (!layout)
     return {};
   // Something may have come in the way since the run began.
-  KERF_TRY(checkRoomToPublish(folder, isHeld ? &*committed : nullptr,
-                              [&](int64_t step) { return step == manifest.position.step; }));
-  return beginStaging(folder, manifest, weightFiles);
+  KERF_TRY(layout->checkRoom(folder, isHeld ? &*committed : nullptr,
+                             [&](int64_t step) { return step == manifest.position.step; }));
+  return makeWeightFolders(manifest.shardFolder(folder), weightFiles);
 }
 
 Status CheckpointWriter::write(const Position &position) {
@@ -272,14 +271,18 @@ Status CheckpointWriter::write(const Position &position) {
   isRenamed = false;
   if (rank == 0)
     KERF_TRY(makeFolders());
-  KERF_TRY(device.barrier());
-  KERF_TRY(writeShard());
-  return device.barrier();
+  KERF_TRY(owner.barrier());
+  // Rank 0 clears the shard folder when it leaves, so no rank leaves while another still writes.
+  const Status written = writeShard(), allHaveStopped = owner.barrier();
+  KERF_TRY(written);
+  KERF_TRY(allHaveStopped);
+  // A rank that has failed never gets here, and so its error is the first.
+  return owner.barrier();
 }
 
 Status CheckpointWriter::commit() {
   // A rank may have failed alone in the step that tried these weights.
-  KERF_TRY(device.barrier());
+  KERF_TRY(owner.barrier());
   isHeld = true;
   return rank == 0 ? writeManifest() : Status();
 }

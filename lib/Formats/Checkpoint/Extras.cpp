@@ -1,11 +1,10 @@
 #include "kerf/Formats/Checkpoint/Extras.h"
 
-#include "../../Runtime/Sources.h"
 #include "kerf/Formats/Checkpoint/CheckpointReader.h"
-#include "kerf/Support/Disk.h"
 #include "kerf/Formats/Checkpoint/SavedWeights.h"
-#include "kerf/Formats/WholeTensors.h"
 #include "kerf/Formats/ModelWeights.h"
+#include "kerf/Formats/WholeTensors.h"
+#include "kerf/Support/Disk.h"
 #include "kerf/Support/Json.h"
 #include "kerf/Support/Wording.h"
 
@@ -59,8 +58,8 @@ struct Origins {
   std::optional<DType> configured;
 };
 
-void gatherTypes(Extras &extras, const Program &program, const Origins &origins) {
-  for (const Binding &weight : program.bindings) {
+void gatherTypes(Extras &extras, std::span<const Binding> bindings, const Origins &origins) {
+  for (const Binding &weight : bindings) {
     if (weight.role != Role::Parameter || !isCheckpointed(weight))
       continue;
     auto known = extras.types.find(weight.name);
@@ -69,16 +68,12 @@ void gatherTypes(Extras &extras, const Program &program, const Origins &origins)
     if (own != weight.dtype)
       extras.types[weight.name] = own;
   }
-  auto isWide = [](const auto &option) {
-    return option.first == "--precision" && option.second == "f32";
-  };
-  extras.isWidened = !extras.types.empty() && std::ranges::any_of(program.options, isWide);
 }
 
-Status gatherBuffers(Extras &extras, const Program &program, const Origins &origins) {
+Status gatherBuffers(Extras &extras, std::span<const Binding> bindings, const Origins &origins) {
   const ModelTensors &model = origins.model;
   std::set<std::string> bound;
-  for (const Binding &binding : program.bindings) {
+  for (const Binding &binding : bindings) {
     if (binding.role != Role::Parameter)
       continue;
     bound.insert(binding.name);
@@ -105,7 +100,8 @@ Status gatherBuffers(Extras &extras, const Program &program, const Origins &orig
 
   // `state_dict` also has what the graph never reads, such as batch norm's count of batches.
   for (const auto &[name, entry] : model.entries) {
-    if (!model.isPt2 || !entry.isState || bound.contains(name) || extras.buffers.contains(name))
+    if (!model.listsStateDict || !entry.isState || bound.contains(name) ||
+        extras.buffers.contains(name))
       continue;
     const StoredTensor *given = origins.weights.find(name);
     if (const StoredTensor *tensor = given ? given : model.file.find(name))
@@ -149,33 +145,34 @@ Result<Extras> Extras::read(const std::string &folder, const CheckpointReader &r
   return std::move(extras);
 }
 
-Status Extras::gather(const Program &program, const RunRequest &request,
-                      const std::string &modelConfig) {
+Status Extras::gather(std::span<const Binding> bindings, const RunOrigins &request) {
   Origins origins{ModelTensors::open(request.model.empty() ? request.weights : request.model),
                   {},
-                  typeInConfig(modelConfig)};
+                  typeInConfig(request.config)};
   // A resumed run may name weights that are gone, as long as it needs nothing from them.
-  Result<TensorFile> weights = openWeights(request.weights, program, request.model);
+  Result<TensorFile> weights =
+      openWeights(request.weights, bindings, request.model, request.trains);
   if (weights.ok())
     origins.weights = std::move(*weights);
   else
     origins.weights.whyNamesDiffer = weights.error();
   // As load_state_dict into a changed model would, this keeps only the buffers.
-  if (request.train.allowModelChange) {
+  if (request.allowsModelChange) {
     constants.clear();
     types.clear();
   }
-  if (origins.model.isPt2)
+  if (origins.model.listsStateDict)
     std::erase_if(buffers,
                   [&](const auto &entry) { return !origins.model.entries.contains(entry.first); });
-  gatherTypes(*this, program, origins);
-  KERF_TRY(gatherBuffers(*this, program, origins));
+  gatherTypes(*this, bindings, origins);
+  isWidened = !types.empty() && request.isInF32;
+  KERF_TRY(gatherBuffers(*this, bindings, origins));
 
-  for (const std::string &path : {request.train.modelConfig, request.model, request.weights}) {
+  for (const std::string &path : {request.configFile, request.model, request.weights}) {
     KERF_LET(found, readCompanions(path));
     addMissing(companions, found);
   }
-  if (weights.ok() && !request.weights.empty() && SavedWeights::areIn(request.weights))
+  if (weights.ok() && !request.weights.empty() && !checkpointMarker(request.weights).empty())
     if (const Result<SavedWeights> saved = SavedWeights::open(request.weights); saved.ok())
       addMissing(companions, saved->extras.companions);
   return {};

@@ -1,9 +1,5 @@
 #include "kerf/Formats/Checkpoint/Manifest.h"
 
-#include "../Nanotron/Paths.h"
-#include "kerf/Support/Disk.h"
-#include "../../Runtime/Train/Random.h"
-#include "kerf/Formats/Shard.h"
 #include "kerf/Support/JsonWording.h"
 
 #include <algorithm>
@@ -18,32 +14,6 @@ constexpr int64_t formatVersion = 3;
 /// Leaves room to count on without overflow.
 constexpr int64_t maxCount = int64_t{1} << 60;
 
-int64_t numElements(const std::vector<int64_t> &shape) { return *denseBytes(DType::U8, shape); }
-
-int64_t numBound(const Binding &binding) {
-  std::vector<int64_t> sizes;
-  sizes.reserve(binding.dims.size());
-  for (const BoundDim &dim : binding.dims)
-    sizes.push_back(dim.size);
-  return numElements(sizes);
-}
-
-/// A tensor whose bindings disagree on its shape, or do not add up to it.
-std::optional<std::string> findUntiled(const Program &layout) {
-  std::map<std::string, std::pair<const Binding *, int64_t>> unbound;
-  for (const Binding &binding : layout.bindings) {
-    auto &[first, left] =
-        unbound.try_emplace(binding.name, &binding, numElements(binding.shape)).first->second;
-    left -= numBound(binding);
-    if (left < 0 || first->shape != binding.shape || first->role != binding.role)
-      return binding.name;
-  }
-  for (const auto &[name, entry] : unbound)
-    if (entry.second != 0)
-      return name;
-  return std::nullopt;
-}
-
 /// A tensor that the listed shards are too few or too small to hold.
 std::optional<std::string> findUnstored(const Manifest &manifest) {
   std::vector<Manifest::Shard> room = manifest.shards;
@@ -51,7 +21,7 @@ std::optional<std::string> findUnstored(const Manifest &manifest) {
     int64_t stored = 0;
     for (Manifest::Shard &shard : room)
       if (auto shape = pieceShape(binding, shard.rank)) {
-        stored += numElements(*shape);
+        stored += *denseBytes(DType::U8, *shape);
         shard.bytes -= manifest.isInShards(binding) ? *denseBytes(binding.dtype, *shape) : 0;
         if (shard.bytes < 0)
           return binding.name;
@@ -59,7 +29,7 @@ std::optional<std::string> findUnstored(const Manifest &manifest) {
     if (stored != numBound(binding) || !isCheckpointed(binding))
       return binding.name;
   }
-  return findUntiled(manifest.layout);
+  return manifest.layout.findUntiled();
 }
 
 /// Of all but the config, whose floats another version of the JSON library may spell otherwise.
@@ -103,8 +73,8 @@ std::optional<std::string> readFields(const Json &root, Manifest &manifest) {
   if (const Json &config = memberOf(root, "model_config"); config.is_object())
     manifest.modelConfig = config.dump();
 
-  Result<Program> layout = deserialize(memberOf(root, "layout").dump());
-  if (!layout.ok() || !verify(*layout).ok())
+  std::optional<ShardTable> layout = ShardTable::parse(memberOf(root, "layout").dump());
+  if (!layout)
     return "layout";
   manifest.layout = std::move(*layout);
   if (!shards.is_array())
@@ -165,7 +135,7 @@ std::string Manifest::text() const {
         {{"rank", shard.rank}, {"bytes", shard.bytes}, {"checksum", shard.checksum}});
   if (!extrasChecksum.empty())
     root["extras"] = extrasChecksum;
-  const std::string table = serialize(layout);
+  const std::string table = layout.text();
   Json fields(root);
   fields["layout"] = Json::parse(table, nullptr, /*allow_exceptions=*/false);
   root["checksum"] = checksumOfFields(std::move(fields));
@@ -183,13 +153,6 @@ bool isShardFolderName(std::string_view name) {
          name.find_first_not_of("0123456789", shardFolderPrefix.size()) == std::string_view::npos;
 }
 
-bool isInCheckpoint(const std::string &folder, const std::string &path) {
-  auto isPart = [](const std::filesystem::path &inside) {
-    return isShardFolderName(inside.begin()->native()) || nanotron::isPartOfCheckpoint(inside);
-  };
-  return isAtOrUnder(folder, path, isPart) || isAtOrUnder(Manifest::pathIn(folder), path);
-}
-
 std::string Manifest::shardFolder(const std::string &folder) const {
   return std::filesystem::path(folder) /
          (std::string(shardFolderPrefix) + std::to_string(generation));
@@ -201,65 +164,6 @@ std::string Manifest::shardPath(const std::string &folder, int64_t rank) const {
 
 std::string Manifest::pieceName(size_t binding) const {
   return layout.bindings[binding].name + ":" + std::to_string(binding);
-}
-
-bool isCheckpointed(const Binding &binding) {
-  return binding.role == Role::State ||
-         (binding.role == Role::Parameter && binding.initial != Initial::None);
-}
-
-Result<Program> checkpointLayout(const Program &program) {
-  Program layout;
-  layout.mesh = program.mesh;
-  layout.checkpointLayout = program.checkpointLayout;
-  for (const Binding &binding : program.bindings)
-    if (isCheckpointed(binding) && !binding.isCopy) {
-      layout.bindings.emplace_back(binding).offset = 0;
-      layout.arenaBytes = std::max(layout.arenaBytes, bufferBytes(binding));
-    }
-  if (std::optional<std::string> name = findUntiled(layout))
-    return Error{"the program does not hold each element of " + quote(*name) +
-                     " once, and so cannot save it",
-                 "compile the model again; if this remains, it is a bug in kerf"};
-  return layout;
-}
-
-std::optional<std::vector<int64_t>> pieceShape(const Binding &binding, int64_t rank) {
-  if (!isFirstReplica(binding, rank))
-    return std::nullopt;
-  std::vector<int64_t> shape;
-  for (const BoundDim &dim : binding.dims)
-    if (shape.emplace_back(blockOf(dim, rank).count) == 0)
-      return std::nullopt;
-  return shape;
-}
-
-Status scatterPiece(const Binding &part, int64_t rank, const char *piece, DType type, char *whole) {
-  return forEachRun(part, rank, rowMajorStrides(part.shape), [&](const ShardRun &run) {
-    const int64_t adjacent = run.stride == 1 ? run.count : 1;
-    for (int64_t i = 0; i < run.count; i += adjacent) {
-      convert(part.dtype, piece, 1, type, whole + (run.inTensor + i * run.stride) * byteWidth(type),
-              adjacent);
-      piece += adjacent * byteWidth(part.dtype);
-    }
-    return Status();
-  });
-}
-
-DType commonType(const Program &layout, const std::vector<size_t> &bindings) {
-  DType common = layout.bindings[bindings.front()].dtype;
-  for (size_t index : bindings)
-    if (const DType type = layout.bindings[index].dtype; byteWidth(type) > byteWidth(common))
-      common = type;
-    else if (type != common && isHalf(type) && isHalf(common))
-      common = DType::F32;
-  return common;
-}
-
-std::string checksumText(std::string_view bytes) {
-  char text[17];
-  std::snprintf(text, sizeof text, "%016lx", checksum(bytes));
-  return text;
 }
 
 } // namespace kerf::rt

@@ -1,9 +1,9 @@
 #include "kerf/Formats/Export/Export.h"
 
-#include "kerf/Formats/HuggingFace/Experts.h"
-#include "kerf/Support/Disk.h"
 #include "kerf/Formats/Checkpoint/SavedWeights.h"
+#include "kerf/Formats/HuggingFace/Experts.h"
 #include "kerf/Formats/WholeTensors.h"
+#include "kerf/Support/Disk.h"
 #include "kerf/Support/PythonJson.h"
 #include "kerf/Support/Wording.h"
 

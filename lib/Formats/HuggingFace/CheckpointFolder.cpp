@@ -2,7 +2,6 @@
 
 #include "kerf/Formats/HuggingFace/Experts.h"
 #include "kerf/Support/Disk.h"
-#include "kerf/Formats/Checkpoint/SavedWeights.h"
 #include "kerf/Support/Json.h"
 #include "kerf/Support/Wording.h"
 
@@ -16,8 +15,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char *singleFile = "model.safetensors";
-constexpr const char *indexFile = "model.safetensors.index.json";
 constexpr size_t maxIndexBytes = 32 << 20;
 constexpr const char *saveAgain =
     "load the model in transformers and call save_pretrained; to plan or compile without weights, "
@@ -70,10 +67,6 @@ std::string firstWeightsFile(const std::string &folder) {
   return found == entries.end() ? "" : found->filename().string();
 }
 
-bool hasUsualFiles(const fs::path &folder) {
-  return isPresent(folder / singleFile) || isPresent(folder / indexFile);
-}
-
 Error explainAbsence(const std::string &folder) {
   std::string other = firstWeightsFile(folder);
   if (other.ends_with(".bin") || other.ends_with(".pt") || other.ends_with(".pth") ||
@@ -81,18 +74,11 @@ Error explainAbsence(const std::string &folder) {
     return {quote(folder) + " has its weights in the pickle " + quote(other) +
                 ", which could run any code and is never loaded",
             saveAgain};
-  return {quote(folder) + " has neither " + singleFile + " nor " + indexFile +
+  return {quote(folder) + " has neither " + singleWeightsName + " nor " + weightsIndexName +
               (other.empty() ? "" : ", only " + quote(other)),
           other.ends_with(".safetensors") && other.find("-of-") == std::string::npos
               ? "rename it to model.safetensors, or name the config.json and give it as --weights"
               : saveAgain};
-}
-
-/// Only the spelling is judged. In the hub's cache every file is a link that leaves the folder.
-bool staysInside(const std::string &name) {
-  fs::path path(name);
-  return path.is_relative() && name.find('\0') == std::string::npos &&
-         std::ranges::none_of(path, [](const fs::path &part) { return part == ".."; });
 }
 
 Result<std::set<std::string>> listShards(const std::string &indexPath) {
@@ -151,61 +137,36 @@ Status addShard(TensorFile &checkpoint, const std::string &path) {
 
 /// A second save_pretrained may have left the first one's weights in the folder.
 Status checkIsOneSet(const fs::path &root) {
-  if (SavedWeights::areIn(root))
+  if (!checkpointMarker(root).empty())
     return Error{quote(root.native()) + " holds two sets of weights: a model's, in " +
-                     (isPresent(root / singleFile) ? singleFile : indexFile) +
-                     ", and a training checkpoint's, in " + SavedWeights::markerIn(root),
+                     (isPresent(root / singleWeightsName) ? singleWeightsName : weightsIndexName) +
+                     ", and a training checkpoint's, in " + checkpointMarker(root),
                  "move one of them to a folder of its own"};
-  if (!isPresent(root / singleFile) || !isPresent(root / indexFile))
+  if (!isPresent(root / singleWeightsName) || !isPresent(root / weightsIndexName))
     return {};
-  if (const Result<std::set<std::string>> shards = listShards(root / indexFile); shards.ok())
+  if (const Result<std::set<std::string>> shards = listShards(root / weightsIndexName); shards.ok())
     for (const std::string &shard : *shards)
-      if (shard != singleFile && isPresent(root / shard))
-        return Error{quote(root.native()) + " holds two sets of weights: " + singleFile +
-                         ", and the shards that " + indexFile + " lists",
+      if (shard != singleWeightsName && isPresent(root / shard))
+        return Error{quote(root.native()) + " holds two sets of weights: " + singleWeightsName +
+                         ", and the shards that " + weightsIndexName + " lists",
                      "remove the older of those two files"};
   return {};
 }
 
-} // namespace
-
-bool hasCheckpoint(const std::string &folder) {
-  return hasUsualFiles(folder) || !firstWeightsFile(folder).empty();
-}
-
-Status checkTrainingFolders(const std::string &model, const std::string &weights,
-                            const std::string &save, bool startsAtRandom) {
-  std::error_code ignored;
-  if (startsAtRandom && fs::is_directory(model, ignored) && SavedWeights::areIn(model))
-    return Error{quote(model) + " has no model.safetensors, but holds a training checkpoint, in " +
-                     SavedWeights::markerIn(model),
-                 "give the folder to --resume or --weights; to start at random, name its "
-                 "config.json"};
-  for (const std::string &folder : {model, weights})
-    if (fs::equivalent(folder, save, ignored) && hasUsualFiles(folder))
-      return Error{"--save is " + quote(save) + ", which would then hold two sets of weights",
-                   "save to another folder, or to one inside it"};
-  return {};
-}
-
-Result<TensorFile> openCheckpointFolder(const std::string &folder) {
+Result<TensorFile> openFolder(const std::string &folder) {
   fs::path root(folder);
-  if (isPresent(root / "adapter_config.json"))
+  if (isPresent(root / adapterConfigName))
     return Error{quote(folder) + " holds a PEFT adapter, which kerf does not apply",
                  "call merge_and_unload(), and save the result to a folder of its own"};
 
-  if (hasUsualFiles(root)) {
+  if (hasPretrainedWeights(root))
     KERF_TRY(checkIsOneSet(root));
-  } else if (SavedWeights::areIn(folder) || isPresent(Manifest::pathIn(folder))) {
-    KERF_LET(saved, SavedWeights::open(folder));
-    return std::move(saved.file);
-  }
 
-  std::set<std::string> shards = {singleFile};
-  if (!isPresent(root / singleFile)) {
-    if (!isPresent(root / indexFile))
+  std::set<std::string> shards = {singleWeightsName};
+  if (!isPresent(root / singleWeightsName)) {
+    if (!isPresent(root / weightsIndexName))
       return explainAbsence(folder);
-    KERF_LET(listed, listShards(root / indexFile));
+    KERF_LET(listed, listShards(root / weightsIndexName));
     shards = std::move(listed);
   }
 
@@ -216,6 +177,38 @@ Result<TensorFile> openCheckpointFolder(const std::string &folder) {
     KERF_TRY(addShard(checkpoint, root / shard));
   addLoadedNames(checkpoint);
   return checkpoint;
+}
+
+struct HuggingFaceSource : TensorSource {
+  std::string_view format() const override { return format::huggingFace; }
+
+  Result<TensorFile> open(const std::string &path) const override { return openFolder(path); }
+};
+
+} // namespace
+
+const TensorSource &huggingFaceSource() {
+  static const HuggingFaceSource source;
+  return source;
+}
+
+bool hasCheckpoint(const std::string &folder) {
+  return hasPretrainedWeights(folder) || !firstWeightsFile(folder).empty();
+}
+
+Status checkTrainingFolders(const std::string &model, const std::string &weights,
+                            const std::string &save, bool startsAtRandom) {
+  std::error_code ignored;
+  if (startsAtRandom && fs::is_directory(model, ignored) && !checkpointMarker(model).empty())
+    return Error{quote(model) + " has no model.safetensors, but holds a training checkpoint, in " +
+                     checkpointMarker(model),
+                 "give the folder to --resume or --weights; to start at random, name its "
+                 "config.json"};
+  for (const std::string &folder : {model, weights})
+    if (fs::equivalent(folder, save, ignored) && hasPretrainedWeights(folder))
+      return Error{"--save is " + quote(save) + ", which would then hold two sets of weights",
+                   "save to another folder, or to one inside it"};
+  return {};
 }
 
 } // namespace kerf::rt

@@ -89,18 +89,6 @@ Result<std::optional<int64_t>> readLatest(const std::string &folder) {
                "name the folder of a step in its place"};
 }
 
-bool isStepFolder(const std::string &folder) {
-  const fs::path root(folder);
-  std::error_code ignored;
-  return fs::is_directory(root / modelName, ignored) &&
-         (fs::exists(root / metadataName, ignored) || fs::exists(root / configName, ignored));
-}
-
-bool isCheckpoint(const std::string &folder) {
-  std::error_code ignored;
-  return fs::exists(fs::path(folder) / latestName, ignored) || isStepFolder(folder);
-}
-
 Result<std::string> findStepFolder(const std::string &folder) {
   KERF_LET(latest, readLatest(folder));
   std::string step = latest ? (fs::path(folder) / std::to_string(*latest)).string() : folder;

@@ -9,6 +9,7 @@
 #ifndef KERF_FORMATS_NANOTRON_PATHS_H
 #define KERF_FORMATS_NANOTRON_PATHS_H
 
+#include "kerf/Formats/Signatures.h"
 #include "kerf/Support/Result.h"
 
 #include <cstdint>
@@ -17,9 +18,7 @@
 
 namespace kerf::rt::nanotron {
 
-constexpr const char *latestName = "latest.txt", *modelName = "model",
-                     *metadataName = "checkpoint_metadata.json", *configName = "model_config.json",
-                     *yamlName = "config.yaml";
+constexpr const char *yamlName = "config.yaml";
 
 struct RankOf {
   int64_t rank, size;
@@ -41,10 +40,6 @@ struct WeightPath {
 /// The step in latest.txt, unless there is no such file.
 Result<std::optional<int64_t>> readLatest(const std::string &folder);
 
-/// Whether `folder` is like "7" above.
-bool isStepFolder(const std::string &folder);
-/// Whether it is that, or has latest.txt.
-bool isCheckpoint(const std::string &folder);
 /// `folder` itself, or the step folder that its latest.txt names.
 Result<std::string> findStepFolder(const std::string &folder);
 

@@ -11,11 +11,12 @@
 
 #include <unistd.h>
 
-namespace kerf::rt {
+namespace kerf::rt::nanotron {
 namespace {
 
 namespace fs = std::filesystem;
-using nanotron::configName, nanotron::latestName, nanotron::metadataName, nanotron::modelName;
+
+static_assert(std::string_view(modelName) == stagedWeightsName);
 
 /// The list has the first name until publishing begins.
 constexpr const char *stagedList = "staged.json", *publishedList = "published.json";
@@ -52,10 +53,10 @@ std::vector<Published> allPublished(const std::string &folder, const Manifest *m
 fs::path stepFolder(const fs::path &folder, int64_t step) { return folder / std::to_string(step); }
 
 bool ownsLatest(const std::string &folder, const Manifest *manifest) {
-  const Result<std::optional<int64_t>> latest = nanotron::readLatest(folder);
+  const Result<std::optional<int64_t>> latest = readLatest(folder);
   if (!manifest || !latest.ok() || !*latest)
     return false;
-  return (manifest->hasWeightFiles() && manifest->position.step == **latest) ||
+  return (isOfThisLayout(*manifest) && manifest->position.step == **latest) ||
          std::ranges::count(allPublished(folder, manifest), **latest, &Published::step) > 0;
 }
 
@@ -87,9 +88,9 @@ Json metadataOf(const Manifest &manifest) {
   const Position &position = manifest.position;
   const Json stage = {
       {"name", "kerf"}, {"start_training_step", 1}, {"consumed_train_samples", position.sequences}};
-  return {{"version", nanotron::writtenVersion},
-          {"tp", axisNamed(manifest.layout, "tp").size},
-          {"dp", axisNamed(manifest.layout, "dp").size},
+  return {{"version", writtenVersion},
+          {"tp", manifest.layout.axis("tp").size},
+          {"dp", manifest.layout.axis("dp").size},
           {"custom_metas", custom},
           {"metas",
            {{"last_train_step", position.step},
@@ -137,7 +138,7 @@ std::string modelFolderOf(const std::string &folder, const Manifest &manifest) {
 std::optional<std::string> findForeignStep(const std::string &folder, const Manifest *manifest) {
   if (!isPresent(fs::path(folder) / latestName) || ownsLatest(folder, manifest))
     return std::nullopt;
-  Result<std::string> step = nanotron::findStepFolder(folder);
+  Result<std::string> step = findStepFolder(folder);
   return step.ok() ? std::optional(*step) : std::nullopt;
 }
 
@@ -152,7 +153,7 @@ Status checkRoomToPublish(const std::string &folder, const Manifest *old,
   for (const fs::path &entry : entriesOf(folder)) {
     if (entry.filename() == latestName && !ownsLatest(folder, old))
       return inTheWay(entry);
-    const std::optional<int64_t> step = nanotron::parseCount(entry.filename().native());
+    const std::optional<int64_t> step = parseCount(entry.filename().native());
     if (step && entry.filename() == std::to_string(*step) && isSaved(*step))
       if (std::optional<fs::path> obstacle = findObstacle(folder, *step, lists))
         return inTheWay(*obstacle);
@@ -160,21 +161,8 @@ Status checkRoomToPublish(const std::string &folder, const Manifest *old,
   return {};
 }
 
-Status beginStaging(const std::string &folder, const Manifest &manifest,
-                    const std::vector<WeightFile> &files) {
-  // A parent sorts before its children.
-  const fs::path model(modelName);
-  std::set<fs::path> folders = {model};
-  for (const WeightFile &file : files)
-    for (fs::path path = (model / file.path).parent_path(); folders.insert(path).second;)
-      path = path.parent_path();
-  for (const fs::path &path : folders)
-    KERF_TRY(makeFolder(manifest.shardFolder(folder) / path));
-  return {};
-}
-
-Status finishStaging(const std::string &folder, const Manifest &manifest,
-                     const std::vector<WeightFile> &files) {
+Status stage(const std::string &folder, const Manifest &manifest,
+             std::span<const WeightFile> files) {
   const fs::path staged = manifest.shardFolder(folder);
   std::map<std::string, std::string> texts = {{metadataName, metadataOf(manifest).dump(2) + "\n"}};
   if (!manifest.modelConfig.empty())
@@ -191,15 +179,12 @@ Status finishStaging(const std::string &folder, const Manifest &manifest,
     KERF_TRY(writeFile(staged / name, text));
     KERF_TRY(syncToDisk(staged / name));
   }
-  for (const fs::path &path : treeOf(staged / modelName))
-    if (isRealFolder(path))
-      KERF_TRY(syncToDisk(path));
   return {};
 }
 
 Status publish(const std::string &folder, const Manifest &manifest) {
   const fs::path staged = manifest.shardFolder(folder), latest = fs::path(folder) / latestName;
-  if (!manifest.hasWeightFiles()) {
+  if (!isOfThisLayout(manifest)) {
     if (!ownsLatest(folder, &manifest))
       return {};
     return unlink(latest.c_str()) == 0 ? syncToDisk(folder) : cannotWrite(latest);
@@ -230,19 +215,13 @@ Status publish(const std::string &folder, const Manifest &manifest) {
 
 void unpublish(const fs::path &shardFolder, const Manifest &current) {
   std::optional<Published> published = publishedBy(shardFolder);
-  if (published && (!current.hasWeightFiles() || published->step != current.position.step))
+  if (published && (!isOfThisLayout(current) || published->step != current.position.step))
     removeListed(*published);
 }
 
 void unstage(const fs::path &shardFolder) {
-  for (const fs::path &path : treeOf(shardFolder / modelName))
-    if (const std::string name = path.filename();
-        name.starts_with(".kerf-") || nanotron::WeightPath::parse(name))
-      unlink(path.c_str());
-    else
-      rmdir(path.c_str());
   for (const char *name : {configName, metadataName, latestName, stagedList, publishedList})
     unlink((shardFolder / name).c_str());
 }
 
-} // namespace kerf::rt
+} // namespace kerf::rt::nanotron

@@ -10,13 +10,16 @@
 #ifndef KERF_FORMATS_NANOTRON_STEPFOLDER_H
 #define KERF_FORMATS_NANOTRON_STEPFOLDER_H
 
-#include "kerf/Formats/Checkpoint/Manifest.h"
-#include "WeightFiles.h"
-
 #include <filesystem>
 #include <functional>
 
-namespace kerf::rt {
+#include "kerf/Formats/Checkpoint/CheckpointLayout.h"
+
+namespace kerf::rt::nanotron {
+
+inline bool isOfThisLayout(const Manifest &manifest) {
+  return manifest.layout.checkpointLayout == format::nanotron;
+}
 
 /// Where the weights of a checkpoint in Nanotron's layout are now.
 std::string modelFolderOf(const std::string &folder, const Manifest &manifest);
@@ -29,22 +32,19 @@ std::optional<std::string> findForeignStep(const std::string &folder, const Mani
 Status checkRoomToPublish(const std::string &folder, const Manifest *old,
                           const std::function<bool(int64_t)> &isSaved);
 
-/// Makes the folders for `files` in the shard folder.
-Status beginStaging(const std::string &folder, const Manifest &manifest,
-                    const std::vector<WeightFile> &files);
-/// Adds what else is to be published, and syncs it all.
-Status finishStaging(const std::string &folder, const Manifest &manifest,
-                     const std::vector<WeightFile> &files);
+/// Adds to the weights in the shard folder what else is to be published, and syncs it.
+Status stage(const std::string &folder, const Manifest &manifest,
+             std::span<const WeightFile> files);
 
-/// Makes latest.txt agree with the committed `manifest`: in kerf's own layout, by removing it.
+/// Makes latest.txt agree with the committed `manifest`: in any other layout, by removing it.
 /// Does only what has not been done.
 Status publish(const std::string &folder, const Manifest &manifest);
 
 /// Removes what an old shard folder published, unless the step folder is now that of `current`.
 void unpublish(const std::filesystem::path &shardFolder, const Manifest &current);
-/// Removes what waits in a shard folder, and its list.
+/// Removes what `stage` wrote, and the list.
 void unstage(const std::filesystem::path &shardFolder);
 
-} // namespace kerf::rt
+} // namespace kerf::rt::nanotron
 
 #endif // KERF_FORMATS_NANOTRON_STEPFOLDER_H

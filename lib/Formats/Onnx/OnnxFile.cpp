@@ -11,8 +11,6 @@
 #include <filesystem>
 #include <set>
 
-#include <strings.h>
-
 namespace kerf::rt {
 namespace {
 
@@ -280,24 +278,6 @@ Result<OnnxFile> OnnxFile::open(const std::string &path) {
   if (Status status = Indexer(path, *storage, file).model(); !status.ok())
     return Error{path + ": " + status.error().message, status.error().remedy};
   return file;
-}
-
-bool isOnnxPath(const std::string &path) {
-  return strcasecmp(fs::path(path).extension().c_str(), ".onnx") == 0;
-}
-
-Status readOnnx(TensorFile &file) {
-  KERF_LET(model, OnnxFile::open(file.path));
-  file.mappings = {model.mapping};
-  for (const auto &[offset, tensor] : model.tensors) {
-    if (tensor.data.ok())
-      file.tensors[tensor.name] = {*onnxDType(tensor.typeNumber), tensor.shape,
-                                   rowMajorStrides(tensor.shape), *tensor.data};
-    else
-      file.unusable[tensor.name] = {file.path + ": " + tensor.data.error().message,
-                                    tensor.data.error().remedy};
-  }
-  return {};
 }
 
 Result<DType> onnxDType(int64_t number) {

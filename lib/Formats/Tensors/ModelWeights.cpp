@@ -1,8 +1,5 @@
 #include "kerf/Formats/ModelWeights.h"
 
-#include "../../Runtime/Transfer.h"
-#include "kerf/Formats/Onnx/OnnxFile.h"
-#include "kerf/Formats/Pt2/Pt2Archive.h"
 #include "kerf/Support/Wording.h"
 
 #include <algorithm>
@@ -10,23 +7,6 @@
 
 namespace kerf::rt {
 namespace {
-
-Status listPt2(const std::string &path, ModelTensors &model) {
-  KERF_LET(archive, Pt2Archive::open(path));
-  KERF_LET(tensors, archive.tensors());
-  for (const Pt2Tensor &tensor : tensors)
-    model.entries[tensor.name] = {tensor.dtype, tensor.isState};
-  model.isPt2 = true;
-  return {};
-}
-
-Status listOnnx(const std::string &path, ModelTensors &model) {
-  KERF_LET(file, OnnxFile::open(path));
-  for (const auto &[offset, tensor] : file.tensors)
-    if (const Result<DType> dtype = onnxDType(tensor.typeNumber); dtype.ok())
-      model.entries[tensor.name] = {*dtype, tensor.isInitializer};
-  return {};
-}
 
 /// "layers.12.fc1.weight" gives "layers..fc1.weight".
 std::string withoutLayerNumbers(const std::string &name) {
@@ -42,20 +22,6 @@ std::string withoutLayerNumbers(const std::string &name) {
 }
 
 } // namespace
-
-ModelTensors ModelTensors::open(const std::string &path) {
-  ModelTensors model;
-  if (!(isOnnxPath(path) ? listOnnx(path, model) : listPt2(path, model)).ok())
-    return {};
-  if (Result<TensorFile> file = TensorFile::open(path); file.ok())
-    model.file = std::move(*file);
-  return model;
-}
-
-bool ModelTensors::isConstant(const std::string &name) const {
-  auto found = entries.find(name);
-  return found != entries.end() && !found->second.isState;
-}
 
 Status checkNoLayerIsLeftOver(const std::set<std::string> &names, const TensorFile &file) {
   std::set<const StoredTensor *> used;
@@ -73,7 +39,7 @@ Status checkNoLayerIsLeftOver(const std::set<std::string> &names, const TensorFi
   return {};
 }
 
-Result<TensorFile> completeWeights(TensorFile weights, const Program &program,
+Result<TensorFile> completeWeights(TensorFile weights, std::span<const Binding> bindings,
                                    const std::string &model) {
   if (!model.empty() && weights.path == model)
     return std::move(weights);
@@ -82,7 +48,7 @@ Result<TensorFile> completeWeights(TensorFile weights, const Program &program,
   std::set<std::string> names;
   for (const auto &[name, entry] : own.entries)
     names.insert(name);
-  for (const Binding &binding : program.bindings) {
+  for (const Binding &binding : bindings) {
     if (binding.role != Role::Parameter)
       continue;
     names.insert(binding.name);
@@ -108,18 +74,17 @@ Result<TensorFile> completeWeights(TensorFile weights, const Program &program,
   return std::move(weights);
 }
 
-Result<TensorFile> openWeights(const std::string &weights, const Program &program,
-                               const std::string &model) {
+Result<TensorFile> openWeights(const std::string &weights, std::span<const Binding> bindings,
+                               const std::string &model, bool trains) {
   if (!weights.empty()) {
     KERF_LET(file, TensorFile::open(weights));
-    return completeWeights(std::move(file), program, model);
+    return completeWeights(std::move(file), bindings, model);
   }
-  KERF_LET(constants, completeWeights({}, program, model));
-  for (const Binding &binding : program.bindings)
+  KERF_LET(constants, completeWeights({}, bindings, model));
+  for (const Binding &binding : bindings)
     if (binding.role == Role::Parameter && !constants.find(binding.name))
       constants.unusable[binding.name] = {
-          "the model needs the " +
-              (program.trains ? "buffer " + quote(binding.name) : describe(binding)) +
+          "the model needs the " + (trains ? "buffer " + quote(binding.name) : describe(binding)) +
               ", but no file was given",
           "pass --weights FILE"};
   return std::move(constants);

@@ -3,6 +3,7 @@
 #include "kerf/Support/Wording.h"
 
 #include <algorithm>
+#include <new>
 
 namespace kerf::rt {
 namespace {
@@ -156,6 +157,14 @@ Status readShard(const Binding &binding, int64_t rank, const StoredTensor &tenso
   }));
   std::fill(buffer + filled, buffer + bufferBytes(binding), 0);
   return {};
+}
+
+Result<std::unique_ptr<char[]>> allocateStaging(const Binding &binding, int64_t bytes) {
+  std::unique_ptr<char[]> staging(new (std::nothrow) char[bytes]);
+  if (!staging)
+    return Error{"cannot allocate " + formatBytes(bytes) + " of host memory to copy " +
+                 describe(binding)};
+  return staging;
 }
 
 } // namespace kerf::rt

@@ -1,16 +1,14 @@
 #include "kerf/Formats/WholeTensors.h"
 
-#include "../../Runtime/Transfer.h"
+#include "kerf/Formats/Safetensors.h"
 #include "kerf/Formats/Shard.h"
+
+#include <algorithm>
 
 namespace kerf::rt {
 
-static Binding bindingOf(const WholeTensor &tensor) {
-  return wholeOutput(tensor.name, tensor.dtype, tensor.stored.shape);
-}
-
 Result<StoredTensor> copyOf(const WholeTensor &tensor) {
-  const Binding whole = bindingOf(tensor);
+  const Binding whole = wholeOutput(tensor.name, tensor.dtype, tensor.stored.shape);
   KERF_LET(buffer, allocateStaging(whole, bufferBytes(whole)));
   if (bufferBytes(whole) > 0)
     KERF_TRY(readShard(whole, 0, tensor.stored, buffer.get()));
@@ -21,13 +19,17 @@ Result<StoredTensor> copyOf(const WholeTensor &tensor) {
 
 Status writeTensors(const std::string &path, const std::vector<WholeTensor> &tensors,
                     const std::map<std::string, std::string> &metadata) {
-  Program contents;
+  std::vector<SafetensorsHeader::Entry> entries;
+  entries.reserve(tensors.size());
   for (const WholeTensor &tensor : tensors)
-    contents.bindings.push_back(bindingOf(tensor));
-  KERF_LET(file, OutputFile::create(path, contents, /*isRemote=*/false, metadata));
-  for (size_t i = 0; i < tensors.size(); ++i) {
-    KERF_LET(copy, copyOf(tensors[i]));
-    KERF_TRY(file.write(contents.bindings[i], 0, copy.data));
+    entries.push_back({tensor.name, tensor.dtype, tensor.stored.shape});
+  KERF_LET(header, SafetensorsHeader::of(entries, metadata));
+  KERF_LET(file, PendingFile::create(path));
+  KERF_LET(data, header.writeTo(file));
+  for (const WholeTensor &tensor : tensors) {
+    KERF_LET(copy, copyOf(tensor));
+    std::copy_n(copy.data, *denseBytes(copy.dtype, copy.shape),
+                data.data() + header.starts[tensor.name]);
   }
   return file.commit();
 }

@@ -1,6 +1,6 @@
 #include "kerf/Formats/Tokens/TokenFormats.h"
 
-#include "kerf/Runtime/RunOptions.h"
+#include "kerf/Formats/TensorFile.h"
 #include "kerf/Support/Wording.h"
 
 #include <algorithm>
@@ -241,9 +241,7 @@ Status checkIsNoContainer(const std::string &path) {
   return {};
 }
 
-bool holdsTokens(const TrainRequest &request) {
-  return request.tokenType || (!request.data.empty() && describeTokens(request.data));
-}
+bool describesItsTokens(const std::string &path) { return describeTokens(path).has_value(); }
 
 static TokenType toTokenType(TokenDType type) {
   switch (type) {
@@ -261,14 +259,12 @@ static TokenType toTokenType(TokenDType type) {
   std::abort();
 }
 
-Result<TokenLayout> findTokens(const TrainRequest &request) {
-  const std::optional<TokenDType> asked = request.tokenType;
-  const std::optional<Result<TokenLayout>> described = describeTokens(request.data);
+Result<TokenLayout> findTokens(const std::string &path, std::optional<TokenDType> asked) {
+  const std::optional<Result<TokenLayout>> described = describeTokens(path);
   if (!described && !asked)
-    return Error{"nothing says how wide the tokens of " + quote(request.data) + " are",
-                 "add --token-type"};
+    return Error{"nothing says how wide the tokens of " + quote(path) + " are", "add --token-type"};
   if (!described)
-    return readBare(request.data, toTokenType(*asked));
+    return readBare(path, toTokenType(*asked));
   KERF_LET(layout, *described);
   // A token is never negative, so the sign is no contradiction.
   if (asked && toTokenType(*asked).width != layout.type.width)

@@ -9,6 +9,7 @@
 #include "kerf/Support/PythonJson.h"
 #include "kerf/Support/Wording.h"
 
+#include "kerf/Support/Utf16.h"
 #include "llvm/Support/FileSystem.h"
 
 #include <filesystem>
@@ -109,12 +110,13 @@ Result<OwningOpRef<ModuleOp>> build(const Json &json, const rt::TensorFile *chec
 namespace kerf {
 
 bool looksLikeJson(std::string_view contents) {
-  // Before the brace come white space, a byte order mark, and the zero bytes of UTF-16.
-  using namespace std::string_view_literals;
-  std::string_view start = contents.substr(0, 4096);
-  size_t first = start.find_first_not_of(" \t\r\n\xef\xbb\xbf\xfe\xff\0"sv);
-  bool isSafetensors = start.find("\0\0\0"sv) < 8;
-  return first != std::string_view::npos && start[first] == '{' && !isSafetensors;
+  // Only what leads up to the first brace is decoded.
+  std::string start(contents.substr(0, std::min<size_t>(contents.find('{'), 4096) + 2));
+  if (isUtf16(start))
+    start = decodeUtf16(start.substr(0, start.size() / 2 * 2)).value_or("");
+  // The length that a safetensors file starts with may have the byte of a brace.
+  const bool isSafetensors = contents.substr(0, 10).find(std::string(3, 0)) != std::string::npos;
+  return !isSafetensors && StringRef(start).ltrim(" \t\r\n\xef\xbb\xbf").starts_with('{');
 }
 
 Result<OwningOpRef<ModuleOp>> importHuggingFace(const std::string &path, MLIRContext &context,
@@ -129,7 +131,7 @@ Result<OwningOpRef<ModuleOp>> importHuggingFace(const std::string &path, MLIRCon
 
   std::optional<rt::TensorFile> checkpoint;
   if (isFolder && rt::hasCheckpoint(path)) {
-    KERF_LET(opened, rt::openCheckpointFolder(path));
+    KERF_LET(opened, rt::TensorFile::open(path));
     checkpoint = std::move(opened);
   }
   auto module = hf::build(config, checkpoint ? &*checkpoint : nullptr, context, options);

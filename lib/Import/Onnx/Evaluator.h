@@ -8,8 +8,8 @@
 #ifndef KERF_LIB_IMPORT_ONNX_EVALUATOR_H
 #define KERF_LIB_IMPORT_ONNX_EVALUATOR_H
 
-#include "kerf/Import/ModelBuilder.h"
 #include "kerf/Formats/Onnx/OnnxFile.h"
+#include "kerf/Import/ModelBuilder.h"
 
 #include <deque>
 

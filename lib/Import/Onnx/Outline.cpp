@@ -1,7 +1,7 @@
 #include "Outline.h"
 
-#include "kerf/Import/Limits.h"
 #include "kerf/Formats/Onnx/Protobuf.h"
+#include "kerf/Import/Limits.h"
 #include "kerf/Support/Wording.h"
 
 #include "llvm/ADT/StringExtras.h"

@@ -8,8 +8,8 @@
 #include "Ties.h"
 #include "kerf/Dialect/Model.h"
 #include "kerf/Dialect/TrainingNotes.h"
-#include "kerf/Import/Training.h"
 #include "kerf/Formats/Pt2/Pt2Archive.h"
+#include "kerf/Import/Training.h"
 #include "kerf/Support/Wording.h"
 
 #include "llvm/Support/FileSystem.h"

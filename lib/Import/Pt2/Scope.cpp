@@ -2,8 +2,8 @@
 
 #include "../ElementType.h"
 #include "NodeList.h"
-#include "kerf/Import/Arithmetic.h"
 #include "kerf/Formats/Pt2/Pt2Archive.h"
+#include "kerf/Import/Arithmetic.h"
 #include "kerf/Support/Wording.h"
 
 namespace kerf::pt2 {

@@ -1,8 +1,8 @@
 #include "MpiTransport.h"
 
 #include "Reduce.h"
-#include "kerf/Installation.h"
 #include "kerf/Formats/Shard.h"
+#include "kerf/Installation.h"
 #include "kerf/Support/Wording.h"
 
 #include <algorithm>

@@ -38,7 +38,7 @@ set_property(SOURCE ${kernels} PROPERTY COMPILE_OPTIONS
 
 # The CUDA runtime of an emitted project, linked to stand-ins for NVIDIA's libraries.
 kerf_add_library(KerfEmulator NO_MLIR APART
-  SOURCES Blas.cpp Fabric.cpp Kernels.cpp Machine.cpp Nccl.cpp Streams.cpp TensorCores.cpp ${runtime}
+  SOURCES Blas.cpp Fabric.cpp Faults.cpp Kernels.cpp Machine.cpp Nccl.cpp Streams.cpp TensorCores.cpp ${runtime}
   LINK KerfRuntime Boost::context Threads::Threads)
 target_include_directories(KerfEmulator PUBLIC .. ../CUDA)
 target_include_directories(KerfEmulator SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS} ${KERF_NCCL_INCLUDE_DIR})

@@ -20,8 +20,6 @@ struct Machine {
   int gpus = 0;
   size_t allocatedBytes = 0;
   std::map<uintptr_t, size_t, std::greater<>> allocations;
-  cudaError_t fault = cudaSuccess;
-  std::string faultReason;
 } machine;
 
 /// Every byte is poisoned, and so is resident: the GPUs must not promise more than the host has.
@@ -39,24 +37,6 @@ Status installGpus(int count) {
 int &driverVersion() {
   static int version = 13000;
   return version;
-}
-
-std::string &lastRefusal() {
-  static std::string reason;
-  return reason;
-}
-
-void raiseFault(cudaError_t status, std::string reason) {
-  if (hasFault())
-    return;
-  machine.fault = status;
-  machine.faultReason = std::move(reason);
-}
-
-bool hasFault() { return machine.fault != cudaSuccess; }
-
-cudaError_t reportFault() {
-  return hasFault() ? refuse(machine.fault, machine.faultReason) : cudaSuccess;
 }
 
 bool isDeviceMemory(const void *address, size_t bytes) {
@@ -103,6 +83,7 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device) {
 
 cudaError_t cudaDeviceReset() {
   resetStreams();
+  clearFault();
   for (const auto &allocation : machine.allocations)
     std::free(reinterpret_cast<void *>(allocation.first)); // NOLINT(performance-no-int-to-ptr)
   machine = {machine.gpus};

@@ -1,8 +1,9 @@
-// The emulated machine as one process sees it: its GPUs, their memory, and what has gone wrong.
+// The emulated machine as one process sees it: its GPUs and their memory.
 
 #ifndef KERF_RUNTIME_EMULATOR_MACHINE_H
 #define KERF_RUNTIME_EMULATOR_MACHINE_H
 
+#include "Faults.h"
 #include "kerf/Support/Result.h"
 
 #include <cuda_runtime_api.h>
@@ -17,22 +18,6 @@ Status installGpus(int count);
 
 /// What cudaDriverGetVersion reports, which a test may change.
 int &driverVersion();
-
-/// What each library's error string reports.
-std::string &lastRefusal();
-
-/// Returns `status`, and keeps `reason` as the last refusal.
-template <typename LibraryStatus>
-LibraryStatus refuse(LibraryStatus status, std::string reason) {
-  lastRefusal() = std::move(reason);
-  return status;
-}
-
-/// Records an error of work that was queued earlier. As on a GPU, the first one stays, no more
-/// work runs, and each synchronisation reports it.
-void raiseFault(cudaError_t status, std::string reason);
-bool hasFault();
-cudaError_t reportFault();
 
 /// Whether the bytes lie within one allocation.
 bool isDeviceMemory(const void *address, size_t bytes);

@@ -7,7 +7,7 @@
 
 #include "Streams.h"
 
-#include "Machine.h"
+#include "Faults.h"
 
 #include <algorithm>
 #include <chrono>

@@ -4,7 +4,6 @@
 #include <array>
 #include <bit>
 #include <cmath>
-#include <cstring>
 #include <numbers>
 
 // AVX2 alone has no fused multiply-add, so both copies round alike.
@@ -15,18 +14,6 @@
 #endif
 
 namespace kerf::rt {
-
-uint64_t checksum(std::string_view bytes) {
-  uint64_t sum = bytes.size(), word = 0;
-  const size_t words = bytes.size() / sizeof word;
-  for (size_t i = 0; i < words; ++i) {
-    std::memcpy(&word, bytes.data() + i * sizeof word, sizeof word);
-    sum += randomBits(word, i);
-  }
-  word = 0;
-  bytes.substr(words * sizeof word).copy(reinterpret_cast<char *>(&word), sizeof word);
-  return sum + randomBits(word, words);
-}
 
 // The C library's log, cos and sqrt take one number at a time. These vectorise, and give the same
 // bits whichever library a host has.

@@ -1,8 +1,8 @@
 #include "Resume.h"
 
-#include "kerf/Support/Disk.h"
 #include "Settings.h"
 #include "kerf/Runtime/RunOptions.h"
+#include "kerf/Support/Disk.h"
 #include "kerf/Support/Folder.h"
 #include "kerf/Support/Json.h"
 #include "kerf/Support/Wording.h"

@@ -1,9 +1,9 @@
-// Compares a run with the checkpoint that it resumes. kerf/Runtime/Recipe.h has the terms.
+// Compares a run with the checkpoint that it resumes. kerf/Runtime/Train/Recipe.h has the terms.
 
 #ifndef KERF_RUNTIME_TRAIN_RESUME_H
 #define KERF_RUNTIME_TRAIN_RESUME_H
 
-#include "kerf/Formats/Checkpoint/Manifest.h"
+#include "kerf/Runtime/Train/Recipe.h"
 
 namespace kerf::rt {
 

@@ -12,16 +12,6 @@
 
 namespace kerf::rt {
 
-Status checkSchedule(const Optimizer &optimizer) {
-  if (optimizer.schedule != LrSchedule::Cosine &&
-      (optimizer.decaySteps || optimizer.minLearningRate > 0))
-    return Error{"--decay-steps and --min-lr shape a cosine, but the learning rate is constant",
-                 "add --lr-schedule cosine"};
-  if (optimizer.minLearningRate > optimizer.learningRate)
-    return Error{"--min-lr is above --lr", "the cosine falls from --lr to --min-lr"};
-  return {};
-}
-
 double learningRateAt(const TrainRequest &request, int64_t step) {
   const Optimizer &optimizer = request.optimizer;
   if (step <= optimizer.warmupSteps)

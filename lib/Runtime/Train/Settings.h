@@ -7,8 +7,6 @@
 
 namespace kerf::rt {
 
-Status checkSchedule(const Optimizer &optimizer);
-
 /// Steps count from 1.
 double learningRateAt(const TrainRequest &request, int64_t step);
 

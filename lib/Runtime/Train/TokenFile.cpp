@@ -1,8 +1,8 @@
 #include "TokenFile.h"
 
 #include "../Transfer.h"
-#include "kerf/Formats/Checkpoint/Manifest.h"
 #include "Random.h"
+#include "kerf/Formats/Checkpoint/Manifest.h"
 #include "kerf/Formats/Shard.h"
 #include "kerf/Support/ErrorCode.h"
 #include "kerf/Support/Wording.h"
@@ -62,7 +62,7 @@ static Result<std::vector<int64_t>> checkInputs(const Program &program) {
 
 Result<TokenFile> TokenFile::open(const TrainRequest &request, const Program &program) {
   KERF_LET(shape, checkInputs(program));
-  KERF_LET(layout, findTokens(request));
+  KERF_LET(layout, findTokens(request.data, request.tokenType));
   TokenFile tokens;
   tokens.layout = layout;
   tokens.batchSize = shape[0];

@@ -1,132 +1,71 @@
 #include "Trainer.h"
 
 #include "../Transfer.h"
-#include "kerf/Formats/Checkpoint/CheckpointWriter.h"
-#include "Progress.h"
 #include "Resume.h"
+#include "SavingDevice.h"
 #include "Settings.h"
 #include "kerf/Formats/HuggingFace/CheckpointFolder.h"
+#include "kerf/Formats/Shard.h"
 #include "kerf/Runtime/RunFiles.h"
 #include "kerf/Runtime/RunOptions.h"
-#include "kerf/Formats/Shard.h"
+#include "kerf/Support/Disk.h"
 #include "kerf/Support/PythonJson.h"
 #include "kerf/Support/Wording.h"
 
 #include <algorithm>
-#include <cmath>
-#include <filesystem>
 #include <set>
 
 namespace kerf::rt {
 namespace {
 
-bool isSameFile(const std::string &a, const std::string &b) {
-  std::error_code ignored;
-  return std::filesystem::equivalent(a, b, ignored);
-}
-
 Status checkNothingIsOverwritten(const RunRequest &request) {
   const TrainRequest &train = request.train;
   std::vector<std::string> kept = {train.data, request.weights, train.modelConfig};
-  if (const Result<TokenLayout> tokens = findTokens(train); tokens.ok())
+  if (const Result<TokenLayout> tokens = findTokens(train.data, train.tokenType); tokens.ok())
     kept.insert(kept.end(), {tokens->path, tokens->index});
   for (const std::string &folder : {train.resume, train.save})
     if (!folder.empty())
       kept.push_back(Manifest::pathIn(folder));
   for (const std::string &written : {train.metrics, train.saveGrads})
     for (const std::string &path : kept)
-      if (isSameFile(written, path))
+      if (areSameEntry(written, path))
         return Error{"the run would write over " + quote(path) + ", which it reads",
                      "write to another file"};
   KERF_TRY(checkIsOutsideCheckpoints(train, "--metrics", train.metrics));
   return checkIsOutsideCheckpoints(train, "--save-grads", train.saveGrads);
 }
 
-Result<const Binding *> findBinding(const Program &program, Role role, const std::string &name,
-                                    std::optional<int64_t> holder = {}) {
-  for (const Binding &binding : program.bindings)
-    if (binding.role == role && binding.name == name && (!holder || holds(binding, *holder)))
-      return &binding;
-  return Error{"the training program has no " + quote(name), "compile the model again"};
-}
-
-Result<double> readScalar(const Program &program, Device &device, int64_t rank,
-                          const std::string &name) {
-  KERF_LET(binding, findBinding(program, Role::Output, name, rank));
-  double value = 0;
-  KERF_TRY(readBuffer(device, *binding, [&](const char *buffer) {
-    convert(binding->dtype, buffer, 1, DType::F64, &value, 1);
-    return Status();
-  }));
-  return value;
-}
-
-Result<StepFigures> takeStep(const Program &program, Device &device, int64_t rank,
-                             const TrainRequest &request, int64_t step,
-                             const std::function<Result<double>()> &run) {
-  for (const Binding &binding : program.bindings)
-    if (binding.role == Role::Setting && holds(binding, rank))
-      KERF_TRY(writeSetting(device, binding, request, step));
-  KERF_LET(seconds, run());
-  KERF_LET(loss, readScalar(program, device, rank, "loss"));
-  KERF_LET(gradNorm, readScalar(program, device, rank, "grad_norm"));
-  return StepFigures{step, loss, gradNorm, learningRateAt(request, step), seconds};
-}
-
-constexpr const char *calmDown = "lower --lr, or add --clip-norm or --warmup-steps";
-
-std::string nameOfNonFinite(double value) { return std::isnan(value) ? "NaN" : "infinite"; }
-
-/// The first weight of which `rank` holds a gradient that is not finite, or "".
-Result<std::string> findNonFiniteGradient(const Program &program, Device &device, int64_t rank) {
-  for (const Binding &binding : program.bindings) {
-    if (binding.role != Role::Gradient || !isFirstReplica(binding, rank))
-      continue;
-    bool isFinite = true;
-    KERF_TRY(readBuffer(device, binding, [&](const char *buffer) {
-      return forEachRun(binding, rank, rowMajorStrides(binding.shape), [&](const ShardRun &run) {
-        const char *first = buffer + run.inBuffer * byteWidth(binding.dtype);
-        isFinite = isFinite && areFinite(binding.dtype, first, run.count);
-        return Status();
-      });
-    }));
-    if (!isFinite)
-      return binding.name;
-  }
-  return std::string();
-}
-
-/// Every rank sees the same figures, so all stop together.
-Status checkFinite(const StepFigures &figures, const Program &program, Device &device,
-                   int64_t rank) {
-  const std::string when = " at step " + std::to_string(figures.step);
-  if (!std::isfinite(figures.loss))
-    return Error{
-        "the loss is " + nameOfNonFinite(figures.loss) + when,
-        std::string(
-            figures.step == 1
-                ? "check that the weights and the inputs are finite, and some label is not -100"
-                : calmDown) +
-            (std::isnan(figures.loss) ? "; --stop-on-nan names the op" : "")};
-  if (std::isfinite(figures.gradNorm))
-    return {};
-
-  const std::string message = "the gradient's norm is " + nameOfNonFinite(figures.gradNorm) + when;
-  KERF_LET(weight, findNonFiniteGradient(program, device, rank));
-  if (!weight.empty())
-    return Error{message + ": the gradient of " + quote(weight) + " is not finite",
-                 std::string("the loss is finite, so check the ops that follow that weight for an "
-                             "infinite slope or an overflow") +
-                     (figures.step == 1 ? "" : ", or lower --lr")};
-  // A rank that can name a weight never gets here, and so its error is the first.
-  KERF_TRY(device.barrier());
-  return Error{message + ": each gradient is finite, but the sum of their squares overflows",
-               figures.step == 1 ? "scale the weights or the inputs down" : calmDown};
+RunOrigins originsOf(const Program &program, const RunRequest &request, const std::string &config) {
+  auto isF32 = [](const auto &option) {
+    return option.first == "--precision" && option.second == "f32";
+  };
+  return {.model = request.model,
+          .weights = request.weights,
+          .config = config,
+          .configFile = request.train.modelConfig,
+          .trains = true,
+          .allowsModelChange = request.train.allowModelChange,
+          .isInF32 = std::ranges::any_of(program.options, isF32)};
 }
 
 } // namespace
 
-Status Training::openData() {
+Result<std::shared_ptr<const Training>> prepareTraining(const Program &program,
+                                                        const RunRequest &request) {
+  return Trainer::prepare(program, request);
+}
+
+Status checkIsOutsideCheckpoints(const TrainRequest &request, const std::string &flag,
+                                 const std::string &path) {
+  for (const std::string &folder : {request.resume, request.save})
+    if (!folder.empty() && !path.empty() && isInCheckpoint(folder, path))
+      return Error{flag + " is " + quote(path) + ", which belongs to the checkpoint " +
+                       quote(folder),
+                   "write to a file beside its manifest, or outside it"};
+  return {};
+}
+
+Status Trainer::openData() {
   if (!holdsTokens(request)) {
     if (const auto batch = MappedFile::open(request.data); batch.ok())
       start.dataChecksum = checksumText((*batch)->bytes());
@@ -140,13 +79,13 @@ Status Training::openData() {
   return {};
 }
 
-Status Training::resume(const std::string &model) {
+Status Trainer::resume(const std::string &model) {
   KERF_LET(reader, CheckpointReader::open(request.resume));
   const Position &saved = reader.manifest.position;
   const std::string subject = "the checkpoint " + quote(request.resume);
   notes.push_back("Resuming after step " + std::to_string(saved.step) + ", from " + subject + ".");
   KERF_TRY(checkSameModel(reader.manifest, *program, request, notes));
-  KERF_TRY(reader.match(*program, model));
+  KERF_TRY(reader.match(program->bindings, model));
   std::ranges::move(reader.describeMigration(), std::back_inserter(notes));
   if (saved.step > request.steps || (saved.step == request.steps && !request.saveGrads.empty()))
     return Error{subject + " is at step " + std::to_string(saved.step) + ", so --steps " +
@@ -164,7 +103,7 @@ Status Training::resume(const std::string &model) {
                            ? "The data or the sequence length is new, so a new pass over it begins."
                            : "The data is new.");
   if (const std::vector<std::string> &frozen = reader.newlyFrozen;
-      !frozen.empty() && isSameFile(request.save, request.resume))
+      !frozen.empty() && areSameEntry(request.save, request.resume))
     notes.push_back(
         "The first save discards the optimizer state of " + quote(frozen.front()) +
         (frozen.size() > 1 ? " and " + std::to_string(frozen.size() - 1) + " more" : "") +
@@ -176,11 +115,11 @@ Status Training::resume(const std::string &model) {
   return {};
 }
 
-bool Training::isSaveDue(int64_t step) const {
+bool Trainer::isSaveDue(int64_t step) const {
   return request.saveEvery > 0 && step > start.step && step % request.saveEvery == 0;
 }
 
-Status Training::noteOrigins(const std::string &weights) {
+Status Trainer::noteOrigins(const std::string &weights) {
   auto isBuffer = [&](const Binding &b) {
     return b.role == Role::Parameter && !supplies(b) && !extras.find(b);
   };
@@ -197,20 +136,21 @@ Status Training::noteOrigins(const std::string &weights) {
                     std::to_string(request.seed) + ".");
   if (request.save.empty())
     return {};
-  KERF_LET(old, CheckpointWriter::inspect(request.save, *program, [&](int64_t step) {
+  KERF_LET(table, shardTableOf(*program));
+  KERF_LET(old, CheckpointWriter::inspect(request.save, table, [&](int64_t step) {
              return step == request.steps || (step < request.steps && isSaveDue(step));
            }));
-  if (old && !isSameFile(request.save, request.resume))
+  if (old && !areSameEntry(request.save, request.resume))
     notes.push_back(quote(request.save) + " holds a checkpoint of step " +
                     std::to_string(old->position.step) + ", which the first save replaces.");
   return {};
 }
 
-Result<std::shared_ptr<const Training>> Training::prepare(const Program &program,
-                                                          const RunRequest &request) {
+Result<std::shared_ptr<const Training>> Trainer::prepare(const Program &program,
+                                                         const RunRequest &request) {
   KERF_TRY(checkTrainOptions(request.train));
   KERF_TRY(checkNothingIsOverwritten(request));
-  auto training = std::make_shared<Training>();
+  auto training = std::make_shared<Trainer>();
   training->program = &program;
   training->request = request.train;
   training->hasWeights = !request.weights.empty();
@@ -230,19 +170,20 @@ Result<std::shared_ptr<const Training>> Training::prepare(const Program &program
                                 !training->hasWeights && !training->resumes()));
   KERF_TRY(training->noteOrigins(request.weights));
   if (!request.train.save.empty() || training->resumes())
-    KERF_TRY(training->extras.gather(program, request, training->modelConfig));
+    KERF_TRY(training->extras.gather(program.bindings,
+                                     originsOf(program, request, training->modelConfig)));
   if (!request.train.save.empty())
     training->stop.emplace();
   return training;
 }
 
-bool Training::supplies(const Binding &binding) const {
+bool Trainer::supplies(const Binding &binding) const {
   if (binding.role == Role::Parameter)
     return isCheckpointed(binding) && (checkpoint ? checkpoint->has(binding.name) : !hasWeights);
   return binding.role != Role::Input || tokens;
 }
 
-Program Training::gradientFile() const {
+Program Trainer::gradientFile() const {
   Program contents;
   std::set<std::string> names;
   for (const Binding &binding : program->bindings)
@@ -251,7 +192,7 @@ Program Training::gradientFile() const {
   return contents;
 }
 
-Status Training::load(int64_t rank, Device &device) const {
+Status Trainer::load(int64_t rank, Device &device) const {
   for (const Binding &binding : program->bindings) {
     if (!isCheckpointed(binding) || !supplies(binding) || !holds(binding, rank))
       continue;
@@ -261,131 +202,6 @@ Status Training::load(int64_t rank, Device &device) const {
                  : writeInitial(device, *program, binding, rank, request.seed));
   }
   return {};
-}
-
-Status Training::tryFinalWeights(int64_t rank, Device &device, const Position &position) const {
-  // The last batch is used again if there is one, so that a bad token in data that the run was
-  // never to read cannot cost it its result.
-  if (tokens && position.step == start.step) {
-    KERF_LET(rows, tokens->readBatch(request.seed, position.sequences));
-    KERF_TRY(tokens->writeBatch(device, *program, rank, rows));
-  }
-  KERF_LET(figures, takeStep(*program, device, rank, request, position.step,
-                             [&] { return runCheckedStep(program->partOf(rank), device); }));
-  if (std::isfinite(figures.loss))
-    return {};
-  return Error{"the loss is " + nameOfNonFinite(figures.loss) + " after step " +
-                   std::to_string(position.step) + ", so its weights are not saved",
-               calmDown};
-}
-
-Result<std::optional<Error>> Training::agreeToStop(Device &device, const Status &read,
-                                                   int64_t step) const {
-  // Ranks get a signal at different times, or only one does, and each host has its own view of a
-  // file. A rank that went by what it saw would wait in a save for ranks that are in a step.
-  constexpr uint8_t dataIsLost = UINT8_MAX;
-  KERF_LET(cause, device.largestOverRanks(read.ok() ? stop->signal() : dataIsLost));
-  if (cause == 0)
-    return std::nullopt;
-  if (cause == dataIsLost)
-    return std::optional(read.ok() ? Error{"another rank can no longer read " + quote(request.data)}
-                                   : read.error());
-  return std::optional(Error{std::string("the run was stopped by ") + nameOfStopSignal(cause) +
-                                 " after step " + std::to_string(step),
-                             step > 0 ? "go on with --resume or --resume-if-present" : ""});
-}
-
-Result<Measured> Training::run(int64_t rank, Device &device, const Monitor &monitor,
-                               const std::function<Status()> &afterFirstStep) const {
-  KERF_LET(labels, findBinding(*program, Role::Input, "labels"));
-  Progress progress(request, *denseBytes(DType::U8, labels->shape), /*speaks=*/rank == 0,
-                    isLaunched);
-  std::optional<CheckpointWriter> writer;
-  if (!request.save.empty()) {
-    KERF_TRY(writer.emplace(request.save, *program, device, rank).begin(modelConfig, extras));
-    writer->setOptions(optionsOf(request, *program));
-    // Another run may have saved there since the folder was looked at.
-    if (writer->holdsCheckpoint() && !request.overwrite &&
-        (!isSameFile(request.save, request.resume) || writer->heldStep() != start.step))
-      return wouldReplaceCheckpoint(request, writer->heldStep());
-  }
-  KERF_TRY(progress.start());
-  for (const std::string &note : notes)
-    progress.say(note);
-
-  Position position = start;
-  std::optional<int64_t> savedStep;
-  if (isSameFile(request.save, request.resume))
-    savedStep = start.step;
-  auto withLastSave = [&](const Status &status) -> Status {
-    if (status.ok() || !savedStep)
-      return status;
-    Error error = status.error();
-    error.remedy += (error.remedy.empty() ? "" : "; ") + quote(request.save) +
-                    " still holds step " + std::to_string(*savedStep);
-    return error;
-  };
-  // A step's loss is from before its update, so only the next step shows that the weights are good.
-  // Until then their shards wait beside the old checkpoint.
-  auto commit = [&](int64_t step) -> Status {
-    const Status status = writer->commit();
-    if (status.ok() || writer->isReplaced())
-      savedStep = step;
-    return withLastSave(status);
-  };
-
-  Measured measured;
-  std::optional<Error> interruption;
-  while (position.step < request.steps) {
-    const Result<std::vector<int64_t>> rows =
-        tokens ? tokens->readBatch(request.seed, position.sequences) : std::vector<int64_t>();
-    if (writer) {
-      KERF_LET(cause, agreeToStop(device, rows.ok() ? Status() : rows.error(), position.step));
-      interruption = std::move(cause);
-      if (interruption)
-        break;
-    }
-    KERF_TRY(rows);
-    const bool isSaving = isSaveDue(position.step);
-    if (isSaving)
-      KERF_TRY(withLastSave(writer->write(position)));
-    if (tokens) {
-      KERF_TRY(tokens->writeBatch(device, *program, rank, *rows));
-      position.sequences += tokens->batchSize;
-    }
-    const Result<StepFigures> taken =
-        takeStep(*program, device, rank, request, ++position.step, [&] {
-          return monitor.step(*program, rank, device, position.step - start.step - 1,
-                              position.step);
-        });
-    KERF_TRY(withLastSave(taken.ok() ? Status() : taken.error()));
-    const StepFigures &figures = *taken;
-    KERF_TRY(progress.record(figures));
-    KERF_TRY(withLastSave(checkFinite(figures, *program, device, rank)));
-    if (isSaving)
-      KERF_TRY(commit(position.step - 1));
-    measured.stepSeconds.push_back(figures.seconds);
-    measured.losses.push_back(figures.loss);
-    measured.gradNorms.push_back(figures.gradNorm);
-    if (position.step == start.step + 1)
-      KERF_TRY(afterFirstStep());
-  }
-  measured.bytesSentPerRank = device.bytesSent() / std::max<size_t>(measured.losses.size(), 1);
-
-  if (writer && savedStep != position.step && !(interruption && position.step == start.step)) {
-    KERF_TRY(withLastSave(writer->write(position)));
-    if (writer->holdsCheckpoint())
-      KERF_TRY(withLastSave(tryFinalWeights(rank, device, position)));
-    KERF_TRY(commit(position.step));
-  }
-  if (interruption) {
-    // A launcher ends all ranks when one exits, and rank 0 may still be writing the manifest.
-    KERF_TRY(device.barrier());
-    return withLastSave(*interruption).error();
-  }
-  if (writer)
-    progress.say(quote(request.save) + " holds step " + std::to_string(position.step) + ".");
-  return measured;
 }
 
 } // namespace kerf::rt

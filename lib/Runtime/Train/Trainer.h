@@ -3,39 +3,32 @@
 #ifndef KERF_RUNTIME_TRAIN_TRAINER_H
 #define KERF_RUNTIME_TRAIN_TRAINER_H
 
+#include "../Training.h"
+#include "TokenFile.h"
 #include "kerf/Formats/Checkpoint/CheckpointReader.h"
 #include "kerf/Formats/Checkpoint/Extras.h"
-#include "TokenFile.h"
 #include "kerf/Runtime/StopSignals.h"
+#include "kerf/Runtime/Train/Data.h"
 
 #include <functional>
 
 namespace kerf::rt {
 
-class Training {
+class Trainer final : public Training {
 public:
-  /// Opens and checks the data and the checkpoints, and writes nothing.
   static Result<std::shared_ptr<const Training>> prepare(const Program &program,
                                                          const RunRequest &request);
 
-  bool resumes() const { return checkpoint.has_value(); }
-
-  /// False for what the caller must load: a Parameter from the weights, or an Input from the data.
-  bool supplies(const Binding &binding) const;
-
-  /// The value of a buffer, if it is one that checkpoints keep. Otherwise null.
-  const StoredTensor *keptBuffer(const Binding &binding) const { return extras.find(binding); }
-
-  /// A program whose outputs are the whole gradients.
-  Program gradientFile() const;
-
-  /// Fills the weights and the state that this supplies.
-  Status load(int64_t rank, Device &device) const;
-
-  /// Runs the steps, and returns their times, losses, norms and traffic. Every rank calls it.
-  /// A run with --save that is told to stop, or loses its data, saves and then returns an error.
+  bool resumes() const override { return checkpoint.has_value(); }
+  bool supplies(const Binding &binding) const override;
+  const StoredTensor *keptBuffer(const Binding &binding) const override {
+    return extras.find(binding);
+  }
+  Result<TensorFile> openInputs() const override { return openBatch(request.data); }
+  Program gradientFile() const override;
+  Status load(int64_t rank, Device &device) const override;
   Result<Measured> run(int64_t rank, Device &device, const Monitor &monitor,
-                       const std::function<Status()> &afterFirstStep) const;
+                       const std::function<Status()> &afterFirstStep) const override;
 
 private:
   Status openData();

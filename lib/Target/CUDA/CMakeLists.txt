@@ -8,6 +8,7 @@ kerf_add_library(KerfTargetCUDA
     KernelPrinter.cpp
     ProgramPrinter.cpp
     Project.cpp
+    ProjectFiles.cpp
     RowSchedule.cpp
     RunOnGpus.cpp
     RunPrinter.cpp
@@ -24,9 +25,10 @@ endif()
 set_property(SOURCE Emulate.cpp PROPERTY COMPILE_DEFINITIONS
   KERF_CUDA_INCLUDE_DIR="${toolkit_headers}" KERF_HOST_COMPILER="${CMAKE_CXX_COMPILER}")
 
-# An emitted project mirrors this repository's paths under runtime/.
+# An emitted project mirrors this repository's paths under runtime/. ProjectFiles.cpp chooses which.
 set(runtime_files "")
-foreach(library KerfSupport KerfRuntime KerfCudaRuntimeSources)
+foreach(library KerfSupport KerfTensors KerfHuggingFace KerfPt2 KerfOnnx KerfTokens KerfCheckpoint
+    KerfNanotron KerfRuntime KerfTraining KerfCudaRuntimeSources)
   get_target_property(sources ${library} SOURCES)
   get_target_property(folder ${library} SOURCE_DIR)
   foreach(source IN LISTS sources)
@@ -35,14 +37,11 @@ foreach(library KerfSupport KerfRuntime KerfCudaRuntimeSources)
     list(APPEND runtime_files ${source})
   endforeach()
 endforeach()
-set(project_sources ${runtime_files})
-list(FILTER project_sources INCLUDE REGEX "\\.(cpp|cu)$")
-list(JOIN project_sources "\n  " project_sources)
-configure_file(Project/Runtime.cmake.in Runtime.cmake @ONLY)
 
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
+  ${PROJECT_SOURCE_DIR}/include/kerf/Formats/*.h
   ${PROJECT_SOURCE_DIR}/include/kerf/Runtime/*.h ${PROJECT_SOURCE_DIR}/include/kerf/Support/*.h)
-list(REMOVE_ITEM headers include/kerf/Support/MLIR.h)
+list(FILTER headers EXCLUDE REGEX "/(CPU|Export|HostTensor|MLIR|Resident)\\.h$")
 get_target_property(json_folders nlohmann_json::nlohmann_json INTERFACE_INCLUDE_DIRECTORIES)
 find_path(KERF_JSON_INCLUDE_DIR nlohmann/json.hpp HINTS ${json_folders} REQUIRED)
 file(GLOB_RECURSE json_headers RELATIVE ${KERF_JSON_INCLUDE_DIR} ${KERF_JSON_INCLUDE_DIR}/nlohmann/*)
@@ -51,7 +50,9 @@ set(project_files
   CMakeLists.txt ${CMAKE_CURRENT_SOURCE_DIR}/Project/CMakeLists.txt.in
   README.md ${CMAKE_CURRENT_SOURCE_DIR}/Project/README.md
   runtime/Libraries.cmake ${CMAKE_CURRENT_SOURCE_DIR}/Project/Libraries.cmake
-  runtime/Runtime.cmake ${CMAKE_CURRENT_BINARY_DIR}/Runtime.cmake)
+  runtime/Runtime.cmake ${CMAKE_CURRENT_SOURCE_DIR}/Project/Runtime.cmake
+  runtime/lib/Runtime/NoTraining.cpp ${CMAKE_CURRENT_SOURCE_DIR}/Project/NoTraining.cpp
+  runtime/lib/Runtime/CUDA/NoAttention.cpp ${CMAKE_CURRENT_SOURCE_DIR}/Project/NoAttention.cpp)
 foreach(file IN LISTS runtime_files headers ITEMS include/kerf-c/Program.h)
   list(APPEND project_files runtime/${file} ${PROJECT_SOURCE_DIR}/${file})
 endforeach()

@@ -13,7 +13,7 @@ struct EmbeddedFile {
   std::string_view contents;
 };
 
-/// All of an emitted project but its program.cu.
+/// Every file that an emitted project may carry. ProjectFiles.h chooses among them.
 std::span<const EmbeddedFile> projectFiles();
 
 /// The headers with which program.cu compiles for the host.

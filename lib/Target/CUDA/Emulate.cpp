@@ -10,6 +10,8 @@
 #include "kerf/Support/Wording.h"
 #include "kerf/Target/CUDA.h"
 
+#include "ProjectFiles.h"
+#include "kerf/Target/Program.h"
 #include "llvm/Support/FileSystem.h"
 
 namespace kerf {
@@ -81,7 +83,13 @@ Result<rt::Measured> emulateCuda(ModuleOp module, const rt::RunRequest &request)
                  "install the CUDA toolkit, NCCL and Boost.Context, and build kerf again with "
                  "-DKERF_USE_CUDA=ON; or use --target cpu"};
   KERF_LET(emulator, findEmulator());
-  KERF_LET(program, printCuda(module));
+  KERF_LET(described, buildProgram(module));
+  KERF_LET(layout, findPluginLayout(described));
+  if (layout && !(request.train.save.empty() && request.train.resume.empty()))
+    return Error{"the emulator was built with kerf, and so lacks a plugin's checkpoint layout " +
+                     quote(layout->name()),
+                 "leave out --save and --resume, or use --target cpu"};
+  KERF_LET(program, printProgram(module, described));
   KERF_LET(library, compileForHost(program));
   return runEmitted({emulator, library}, request);
 }

@@ -3,6 +3,7 @@
 
 #include "BatchPrinter.h"
 #include "KernelPrinter.h"
+#include "Project.h"
 
 #include "kerf/Target/CUDA.h"
 #include "kerf/Target/Program.h"
@@ -56,6 +57,10 @@ static std::string rawString(const std::string &text) {
 
 Result<std::string> printCuda(ModuleOp module) {
   KERF_LET(program, buildProgram(module));
+  return cuda::printProgram(module, program);
+}
+
+Result<std::string> cuda::printProgram(ModuleOp module, const rt::Program &program) {
   CodeWriter out;
   printPreamble(module, out);
 

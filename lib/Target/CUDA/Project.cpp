@@ -1,11 +1,15 @@
 #include "Project.h"
 
 #include "../BuildCache.h"
+#include "ProjectFiles.h"
 #include "kerf/Support/File.h"
 #include "kerf/Support/Wording.h"
 #include "kerf/Target/CUDA.h"
+#include "kerf/Target/Program.h"
 
 #include <filesystem>
+
+#include <unistd.h>
 
 namespace fs = std::filesystem;
 
@@ -53,12 +57,26 @@ std::string cuda::nameOfFiles(std::span<const EmbeddedFile> files) {
   return contentName(texts);
 }
 
-Status writeCudaProject(ModuleOp module, const std::string &directory) {
+/// Also removes the folders that this empties.
+static void removeFile(const fs::path &directory, fs::path path) {
+  std::error_code ignored;
+  fs::remove(directory / path, ignored);
+  while ((path = path.parent_path()).has_filename() && rmdir((directory / path).c_str()) == 0) {
+  }
+}
+
+Status writeCudaProject(ModuleOp module, const std::string &directory,
+                        const std::optional<std::set<std::string>> &formats) {
   KERF_TRY(checkProjectFolder(directory));
-  KERF_LET(program, printCuda(module));
-  KERF_TRY(update(fs::path(directory) / markerFile,
-                  "kerf compile may overwrite the files that it wrote in this folder.\n"));
-  return cuda::writeSources(directory, cuda::projectFiles(), program);
+  KERF_LET(described, buildProgram(module));
+  KERF_LET(files, cuda::ProjectFiles::choose(described, formats.value_or(cuda::optionalFormats())));
+  KERF_LET(program, cuda::printProgram(module, described));
+  KERF_TRY(
+      update(fs::path(directory) / markerFile,
+             "kerf compile may overwrite or remove the files that it wrote in this folder.\n"));
+  for (std::string_view path : files.leftOut)
+    removeFile(directory, path);
+  return cuda::writeSources(directory, files.carried, program);
 }
 
 } // namespace kerf

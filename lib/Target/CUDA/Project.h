@@ -5,9 +5,12 @@
 
 #include "EmbeddedFiles.h"
 
-#include "kerf/Support/Result.h"
+#include "kerf/Target/CUDA.h"
 
 namespace kerf::cuda {
+
+/// program.cu, for a module and the program that was built from it.
+Result<std::string> printProgram(ModuleOp module, const rt::Program &program);
 
 /// Writes `files` and program.cu. Those that are up to date keep their times, so that a build in
 /// the folder stays incremental.

@@ -9,6 +9,7 @@
 #include "kerf/Target/CUDA.h"
 #include "kerf/Target/Program.h"
 
+#include "ProjectFiles.h"
 #include "llvm/Support/FileSystem.h"
 
 #include <dlfcn.h>
@@ -64,8 +65,8 @@ static Result<std::string> findNvcc() {
 
 /// Covers all that CMake reads only once, when it configures a folder. The Python on PATH decides
 /// which pip wheels it sees.
-static std::string nameOfConfiguration(const std::string &nvcc) {
-  const std::string files = nameOfFiles(projectFiles());
+static std::string nameOfConfiguration(const ProjectFiles &runtime, const std::string &nvcc) {
+  const std::string files = nameOfFiles(runtime.carried);
   const std::string python = findProgram({"python3", "python"}).value_or("");
   std::vector<StringRef> parts = {files, nvcc, python};
   for (const char *variable : {"CMAKE_PREFIX_PATH", "CUBLASLT_ROOT", "CUDAARCHS", "CUDNN_ROOT",
@@ -74,9 +75,9 @@ static std::string nameOfConfiguration(const std::string &nvcc) {
   return contentName(parts);
 }
 
-static Result<std::string> build(const std::string &program) {
+static Result<std::string> build(const ProjectFiles &runtime, const std::string &program) {
   KERF_LET(nvcc, findNvcc());
-  KERF_LET(cache, cacheFolder("cuda/" + nameOfConfiguration(nvcc)));
+  KERF_LET(cache, cacheFolder("cuda/" + nameOfConfiguration(runtime, nvcc)));
   std::string executable = cache + "/" + contentName({program});
   if (llvm::sys::fs::exists(executable))
     return executable;
@@ -93,7 +94,7 @@ static Result<std::string> build(const std::string &program) {
     return Error{"cannot lock " + quote(cache) + ": " + toString(lock.takeError())};
 
   const std::string project = cache + "/project", folder = cache + "/build";
-  KERF_TRY(writeSources(project, projectFiles(), program));
+  KERF_TRY(writeSources(project, runtime.carried, program));
   KERF_TRY(runTool({*cmake, "-S", project, "-B", folder, "-DCMAKE_CUDA_COMPILER=" + nvcc},
                    "configuring the CUDA project"));
   KERF_TRY(runTool({*cmake, "--build", folder, "--parallel",
@@ -106,8 +107,9 @@ static Result<std::string> build(const std::string &program) {
 Result<rt::Measured> runOnCuda(ModuleOp module, const rt::RunRequest &request) {
   KERF_LET(described, buildProgram(module));
   KERF_TRY(checkGpus(described, request));
-  KERF_LET(program, printCuda(module));
-  KERF_LET(executable, build(program));
+  KERF_LET(program, printProgram(module, described));
+  KERF_LET(runtime, ProjectFiles::all(described));
+  KERF_LET(executable, build(runtime, program));
   return runEmitted({executable}, request);
 }
 

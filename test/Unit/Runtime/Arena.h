@@ -3,8 +3,8 @@
 #ifndef KERF_TEST_UNIT_RUNTIME_ARENA_H
 #define KERF_TEST_UNIT_RUNTIME_ARENA_H
 
-#include "kerf/Runtime/Program.h"
 #include "kerf/Formats/TensorFile.h"
+#include "kerf/Runtime/Program.h"
 
 #include <random>
 

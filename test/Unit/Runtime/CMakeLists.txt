@@ -46,3 +46,6 @@ kerf_add_unit_test(TrainingTests NO_MLIR
   LINK KerfRuntime)
 target_include_directories(TrainingTests PRIVATE ${PROJECT_SOURCE_DIR}/lib/Runtime)
 target_compile_options(TrainingTests PRIVATE -O0)
+
+kerf_add_unit_test(FewFormatsTests NO_MLIR SOURCES FakeTraining.cpp FewFormatsTest.cpp LINK KerfRuntime)
+target_compile_options(FewFormatsTests PRIVATE -O0)

@@ -1,8 +1,8 @@
 #include "Files.h"
 
+#include "kerf/Formats/TensorFile.h"
 #include "kerf/Runtime/OutputFile.h"
 #include "kerf/Runtime/Peers.h"
-#include "kerf/Formats/TensorFile.h"
 
 namespace kerf::rt {
 namespace {

@@ -9,6 +9,7 @@
 #include <set>
 #include <sys/resource.h>
 #include <sys/wait.h>
+#include <thread>
 
 /// The process dies before this many more names have changed in a folder. Negative for never.
 static std::atomic<int> changesToLive = -1;
@@ -210,6 +211,24 @@ TEST_F(NanotronSaveTest, AFullDiskOrABadLossLeavesThePreviousCheckpoint) {
     EXPECT_EQ(namesIn("saved"), names);
   }
   EXPECT_THAT(published("1", "gain"), Each(2));
+}
+
+TEST_F(NanotronSaveTest, AFailedSaveIsClearedOnlyOnceEveryRankHasStoppedWriting) {
+  afterStep = [](FakeDevice &device) {
+    if (device.rank == 0)
+      *device.at<float>("fused") = INFINITY;
+  };
+  // The loss and the norm are read first. The rest is the save, in which rank 1 lags.
+  int downloads = 0;
+  beforeDownload = [&](FakeDevice &device) {
+    if (device.rank == 0 || ++downloads != 3)
+      return;
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    EXPECT_TRUE(fs::exists(pathOf("saved/kerf-shards-1")));
+  };
+  EXPECT_THAT(errorOf(train(1)), HasSubstr("the weight 'fused' is no longer finite"));
+  EXPECT_GE(downloads, 3);
+  EXPECT_FALSE(fs::exists(pathOf("saved")));
 }
 
 TEST_F(NanotronSaveTest, LeavesOtherFilesAlone) {

@@ -3,7 +3,7 @@
 #ifndef KERF_FORMATS_CHECKPOINT_CHECKPOINTREADER_H
 #define KERF_FORMATS_CHECKPOINT_CHECKPOINTREADER_H
 
-#include "kerf/Formats/Checkpoint/Manifest.h"
+#include "kerf/Formats/Checkpoint/CheckpointLayout.h"
 #include "kerf/Formats/TensorFile.h"
 
 namespace kerf::rt {
@@ -13,11 +13,11 @@ public:
   /// Maps every shard, and names one that is missing, cut short or from another save.
   static Result<CheckpointReader> open(const std::string &folder);
 
-  /// Whether this holds the weights of `program` and no others, and the state of those it trains.
-  /// Afterwards `read` knows a tied weight by the program's name for it.
-  /// If `model` is the path of an ONNX file, a checkpoint before version 3 may have the parameters
-  /// that kerf then chose from its initializers.
-  Status match(const Program &program, const std::string &model);
+  /// Whether this holds the weights of a program, `wanted`, and no others, and the state of those
+  /// it trains. Afterwards `read` knows a tied weight by the program's name for it. If `model` is
+  /// the path of an ONNX file, a checkpoint before version 3 may have the parameters that kerf then
+  /// chose from its initializers.
+  Status match(std::span<const Binding> wanted, const std::string &model);
 
   /// After `match`, false only for the weights in `newlyTrained` and for their state.
   bool has(const std::string &name) const { return bindingsOf.contains(name); }
@@ -34,6 +34,7 @@ public:
   StoredTensor tensor(const std::string &name) const;
 
   Manifest manifest;
+  std::string weightFolder; ///< Empty in kerf's own layout.
   /// Set by `match`: the weights that have optimizer state here, but that the program freezes.
   std::vector<std::string> newlyFrozen;
   /// Set by `match` for ONNX: the program's weights that are not here, the weights here that are
@@ -42,9 +43,9 @@ public:
 
 private:
   Status addShard(const Manifest::Shard &shard);
-  Status openWeightFiles();
+  Status openWeightFiles(const CheckpointLayout &layout);
   /// The name here of each of the program's tensors that is here.
-  Result<std::map<std::string, std::string>> matchNames(const Program &program,
+  Result<std::map<std::string, std::string>> matchNames(std::span<const Binding> wanted,
                                                         const std::string &model);
   uint64_t checksumOf(size_t shard, size_t binding) const;
   Result<const char *> verifiedPiece(size_t shard, size_t binding) const;

@@ -1,40 +1,45 @@
-// One rank's part in saving. Ranks share only the file system and Device::barrier.
+// One rank's part in saving. Ranks share only the file system and a barrier.
 
 #ifndef KERF_FORMATS_CHECKPOINT_CHECKPOINTWRITER_H
 #define KERF_FORMATS_CHECKPOINT_CHECKPOINTWRITER_H
 
+#include "kerf/Formats/Checkpoint/CheckpointLayout.h"
 #include "kerf/Formats/Checkpoint/Extras.h"
-#include "kerf/Formats/Checkpoint/Manifest.h"
-#include "../../../../lib/Formats/Nanotron/WeightFiles.h"
-#include "kerf/Runtime/Device.h"
 
 #include <filesystem>
-#include <set>
 
 namespace kerf::rt {
+
+/// What a save needs of the rank that has the tensors.
+class SavingRank {
+public:
+  virtual ~SavingRank() = default;
+
+  /// Returns once every rank has called it, or with an error if one has failed.
+  virtual Status barrier() = 0;
+  /// Its elements of that binding of the table, without padding, as `pieceShape` counts them.
+  virtual Result<std::unique_ptr<char[]>> pieceOf(size_t binding) = 0;
+};
 
 /// Whatever stops a save, the folder holds the old checkpoint or the new one, whole. Files that are
 /// no part of a checkpoint are left alone.
 class CheckpointWriter {
 public:
-  /// Refuses a folder or a program with which a step for which `isSaved` holds could not be saved.
+  /// Refuses a folder or a table with which a step for which `isSaved` holds could not be saved.
   /// Returns the checkpoint that a save would replace, if there is one. Changes nothing.
-  static Result<std::optional<Manifest>> inspect(const std::string &folder, const Program &program,
-                                                 const std::function<bool(int64_t)> &isSaved);
+  static Result<std::optional<Manifest>> inspect(const std::string &folder, const ShardTable &table,
+                                                 const CheckpointLayout::IsSaved &isSaved);
 
-  CheckpointWriter(std::string folder, const Program &program, Device &device, int64_t rank)
-      : folder(std::move(folder)), program(program), device(device), rank(rank) {}
+  CheckpointWriter(std::string folder, SavingRank &owner, int64_t rank)
+      : folder(std::move(folder)), owner(owner), rank(rank) {}
   CheckpointWriter(const CheckpointWriter &) = delete;
   CheckpointWriter &operator=(const CheckpointWriter &) = delete;
   /// Rank 0 removes what an unfinished save wrote.
   ~CheckpointWriter();
 
-  /// What each manifest records of the run, besides the program's identity.
-  void setOptions(NamedTexts options) { manifest.options = std::move(options); }
-
   /// Every rank calls these, together. `begin` creates the folder with its parents, and keeps other
-  /// runs out of it.
-  Status begin(const std::string &modelConfig, const Extras &kept);
+  /// runs out of it. `description` has the table, and what each manifest records of the run.
+  Status begin(Manifest description, const Extras &kept);
   /// Writes the shards beside the old checkpoint, which stays the folder's until `commit`.
   Status write(const Position &position);
   Status commit();
@@ -49,29 +54,24 @@ public:
 private:
   Status claim();
   Status makeFolders();
-  Result<std::unique_ptr<char[]>> pieceOf(size_t binding) const;
   Status writeWeightFiles(std::vector<uint64_t> &sums) const;
   Status writeShard() const;
   Status writeManifest();
   void removeUnlistedShards() const;
 
   std::string folder;
-  const Program &program;
-  Device &device;
+  SavingRank &owner;
   int64_t rank;
   Manifest manifest;
   const Extras *extras = nullptr;
-  std::vector<const Binding *> stored; ///< The program's own for each binding of the manifest.
-  std::set<std::string> trained;
-  std::vector<WeightFile> weightFiles; ///< Of all ranks.
+  const CheckpointLayout *layout = nullptr; ///< Null for kerf's own.
+  std::vector<WeightFile> weightFiles;      ///< Of all ranks.
   /// What manifest.json is known to say, once that is published. Its generation is 0 for none.
   std::optional<Manifest> committed;
   int lock = -1;
   std::vector<std::filesystem::path> createdFolders; ///< Innermost first.
   bool isHeld = false, isRenamed = false;
 };
-
-bool areFinite(DType type, const char *data, int64_t count);
 
 } // namespace kerf::rt
 

@@ -12,13 +12,22 @@
 
 #include "kerf/Formats/Checkpoint/Companions.h"
 #include "kerf/Formats/Checkpoint/Manifest.h"
-#include "kerf/Runtime/Run.h"
 #include "kerf/Formats/TensorFile.h"
 #include "kerf/Formats/TorchFloats.h"
+
+#include <span>
 
 namespace kerf::rt {
 
 class CheckpointReader;
+
+/// What a run starts from. Any of the texts may be empty.
+struct RunOrigins {
+  std::string model, weights;     ///< As --model and --weights.
+  std::string config, configFile; ///< A Hugging Face config as JSON, and --model-config.
+  bool trains = false, allowsModelChange = false;
+  bool isInF32 = false; ///< --precision is f32.
+};
 
 /// Its tensors own their bytes, so the model's files may change while a run goes on.
 struct Extras {
@@ -27,7 +36,7 @@ struct Extras {
   /// The same, with the weights of a matched checkpoint that have become buffers.
   static Result<Extras> read(const std::string &folder, const CheckpointReader &reader);
   /// Adds what the run's model and weights give. What a resumed checkpoint has given stays.
-  Status gather(const Program &program, const RunRequest &request, const std::string &modelConfig);
+  Status gather(std::span<const Binding> bindings, const RunOrigins &request);
   /// Writes and syncs the file, unless there is nothing to keep, and lists it in the manifest.
   Status write(const std::string &folder, Manifest &manifest) const;
 

@@ -9,16 +9,19 @@
 // of its buffer, in their order. Its tensor "checksums" has an entry for each binding, and the
 // manifest has the checksum of that. So a reader can verify just the pieces that it needs.
 //
-// In Nanotron's layout, the weights' pieces are in files of their own (see StepFolder.h), and the
-// entry for each is the checksum of its whole file.
+// In any other layout, the weights' pieces are in files of their own (see CheckpointLayout.h), and
+// the entry for each is the checksum of its whole file.
 
 #ifndef KERF_FORMATS_CHECKPOINT_MANIFEST_H
 #define KERF_FORMATS_CHECKPOINT_MANIFEST_H
 
-#include "kerf/Runtime/Program.h"
-#include "kerf/Runtime/Train/Recipe.h"
+#include "kerf/Formats/Checkpoint/Checksum.h"
+#include "kerf/Formats/Checkpoint/ShardTable.h"
+#include "kerf/Formats/Signatures.h"
 
 namespace kerf::rt {
+
+using NamedTexts = std::map<std::string, std::string>;
 
 /// How far training has come.
 struct Position {
@@ -35,13 +38,13 @@ struct Manifest {
     std::string checksum;
   };
 
-  static std::string pathIn(const std::string &folder) { return folder + "/manifest.json"; }
+  static std::string pathIn(const std::string &folder) { return folder + "/" + manifestName; }
   /// Also checks that the shards, as listed, hold every element of every tensor.
   static Result<Manifest> read(const std::string &folder);
   std::string text() const;
   /// Whether it is of version 1 or 2, which recorded nothing of the model but its weights.
   bool isOlder() const { return version < 3; }
-  bool hasWeightFiles() const { return layout.checkpointLayout == "nanotron"; }
+  bool hasWeightFiles() const { return layout.checkpointLayout != ownLayoutName; }
   bool isInShards(const Binding &binding) const {
     return binding.role != Role::Parameter || !hasWeightFiles();
   }
@@ -53,7 +56,7 @@ struct Manifest {
 
   int64_t generation = 0;
   Position position;
-  Program layout; ///< Only the mesh, the layout's name, and the weights and the state.
+  ShardTable layout;
   NamedTexts options = {}, identity = {}; ///< Both are empty before version 3.
   std::vector<Shard> shards;
   std::string modelConfig; ///< JSON, or empty.
@@ -66,24 +69,6 @@ constexpr const char *checksumsName = "checksums";
 constexpr std::string_view shardFolderPrefix = "kerf-shards-";
 /// The prefix and then only digits. "kerf-shards-2.bak" is somebody else's.
 bool isShardFolderName(std::string_view name);
-/// Whether a checkpoint of either layout in `folder` has, or could come to have, a file at `path`.
-bool isInCheckpoint(const std::string &folder, const std::string &path);
-
-/// A weight or a State. Buffers never change, and so are no part of the shards.
-bool isCheckpointed(const Binding &binding);
-/// The `layout` of a checkpoint of `program`.
-Result<Program> checkpointLayout(const Program &program);
-
-/// The shape of what `rank` stores of `binding`, if it stores anything.
-std::optional<std::vector<int64_t>> pieceShape(const Binding &binding, int64_t rank);
-
-/// Puts what `rank` stored of `part` in its places in `whole`, a dense tensor of `type`.
-Status scatterPiece(const Binding &part, int64_t rank, const char *piece, DType type, char *whole);
-
-/// A type that holds the values of each of these bindings of `layout`.
-DType commonType(const Program &layout, const std::vector<size_t> &bindings);
-
-std::string checksumText(std::string_view bytes);
 
 } // namespace kerf::rt
 

@@ -1,19 +1,27 @@
-// The weights of whatever training saved: kerf in either layout, or Nanotron itself.
+// The weights of whatever training saved: kerf in any layout, or a tool whose layout kerf knows.
 
 #ifndef KERF_FORMATS_CHECKPOINT_SAVEDWEIGHTS_H
 #define KERF_FORMATS_CHECKPOINT_SAVEDWEIGHTS_H
 
 #include "kerf/Formats/Checkpoint/Extras.h"
-#include "kerf/Formats/Export/Export.h"
+#include "kerf/Formats/TensorSource.h"
 
 namespace kerf::rt {
 
+/// The model that a checkpoint was trained from. It has what versions 1 and 2 never recorded.
+struct TrainedModel {
+  std::string path, weights; ///< As --model and --weights.
+  /// A binding of each whole weight, with its ties, and of each buffer.
+  std::vector<Binding> parameters;
+};
+
 struct SavedWeights {
-  /// The name in `folder` that shows it to hold them, or "".
-  static std::string markerIn(const std::string &folder);
-  static bool areIn(const std::string &folder) { return !markerIn(folder).empty(); }
   /// `model` completes a checkpoint of kerf's own.
   static Result<SavedWeights> open(const std::string &folder, const TrainedModel *model = nullptr);
+  /// The same, for the folder that has the manifest.
+  static Result<SavedWeights> openByManifest(const std::string &folder, const TrainedModel *model);
+  /// The `modelConfig` of a checkpoint that has none.
+  static Error noConfig(const std::string &folder);
 
   /// The weights, which are in shards, and the extras' tensors. All keep what they need alive.
   TensorFile file;
@@ -33,6 +41,19 @@ struct SavedWeights {
   /// Sentences on how the model has changed the set of weights.
   std::vector<std::string> notes = {};
 };
+
+/// Reads such a folder as --weights.
+class SavedWeightsSource : public TensorSource {
+public:
+  explicit SavedWeightsSource(std::string_view name) : name(name) {}
+  std::string_view format() const override { return name; }
+  Result<TensorFile> open(const std::string &path) const override;
+
+private:
+  std::string_view name;
+};
+
+const TensorSource &checkpointSource();
 
 } // namespace kerf::rt
 

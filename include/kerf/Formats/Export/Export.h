@@ -3,18 +3,11 @@
 #ifndef KERF_FORMATS_EXPORT_EXPORT_H
 #define KERF_FORMATS_EXPORT_EXPORT_H
 
-#include "kerf/Runtime/Program.h"
-
 #include <functional>
 
-namespace kerf::rt {
+#include "kerf/Formats/Checkpoint/SavedWeights.h"
 
-/// The model that a checkpoint was trained from. It has what versions 1 and 2 never recorded.
-struct TrainedModel {
-  std::string path, weights; ///< As in a `RunRequest`.
-  /// A binding of each whole weight, with its ties, and of each buffer.
-  Program parameters;
-};
+namespace kerf::rt {
 
 /// Writes the parameters and the persistent buffers, in the model's types, as one safetensors file,
 /// whole or not at all. If `output` is a folder or ends in '/', writes a Hugging Face directory,

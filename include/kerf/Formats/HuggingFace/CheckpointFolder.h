@@ -3,7 +3,7 @@
 #ifndef KERF_FORMATS_HUGGINGFACE_CHECKPOINTFOLDER_H
 #define KERF_FORMATS_HUGGINGFACE_CHECKPOINTFOLDER_H
 
-#include "kerf/Formats/TensorFile.h"
+#include "kerf/Formats/TensorSource.h"
 
 namespace kerf::rt {
 
@@ -15,9 +15,8 @@ bool hasCheckpoint(const std::string &folder);
 
 /// Maps model.safetensors, or else the shards that model.safetensors.index.json lists. A tensor
 /// that transformers renames or stacks as it loads is also listed as the loaded model has it.
-/// A folder with neither file may be one that training saved, whose tensors are then in shards.
 /// A folder with two sets of weights is an error.
-Result<TensorFile> openCheckpointFolder(const std::string &folder);
+const TensorSource &huggingFaceSource();
 
 /// Refuses a run that would pass over a checkpoint in the model's folder, or save one beside the
 /// weights that it reads. Any of the paths may be empty.

@@ -3,7 +3,7 @@
 #ifndef KERF_FORMATS_ONNX_ONNXFILE_H
 #define KERF_FORMATS_ONNX_ONNXFILE_H
 
-#include "kerf/Formats/TensorFile.h"
+#include "kerf/Formats/TensorSource.h"
 
 namespace kerf::rt {
 
@@ -30,11 +30,7 @@ struct OnnxFile {
   std::map<int64_t, OnnxTensor> tensors;
 };
 
-/// The format has no signature, so the extension decides, in either case.
-bool isOnnxPath(const std::string &path);
-
-/// Fills `file` from the model at its path.
-Status readOnnx(TensorFile &file);
+const TensorSource &onnxSource();
 
 /// The type with this number in TensorProto.DataType, if kerf has it. INT16 is left out, because
 /// the importer holds UINT8 in 16 bits.

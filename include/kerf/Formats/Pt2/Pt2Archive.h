@@ -3,7 +3,7 @@
 #ifndef KERF_FORMATS_PT2_PT2ARCHIVE_H
 #define KERF_FORMATS_PT2_PT2ARCHIVE_H
 
-#include "kerf/Formats/DType.h"
+#include "kerf/Formats/TensorSource.h"
 #include "kerf/Support/File.h"
 
 #include <map>
@@ -55,6 +55,8 @@ private:
 std::optional<DType> pt2DType(int64_t number);
 /// PyTorch's name for the number, for errors: "float32", "complex64".
 std::string pt2DTypeName(int64_t number);
+
+const TensorSource &pt2Source();
 
 } // namespace kerf::rt
 

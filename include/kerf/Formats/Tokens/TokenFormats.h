@@ -3,7 +3,10 @@
 #ifndef KERF_FORMATS_TOKENS_TOKENFORMATS_H
 #define KERF_FORMATS_TOKENS_TOKENFORMATS_H
 
-#include "kerf/Runtime/Run.h"
+#include "kerf/Formats/TokenDType.h"
+#include "kerf/Support/Result.h"
+
+#include <cstdint>
 
 namespace kerf::rt {
 
@@ -22,9 +25,12 @@ struct TokenLayout {
   std::string index = {}; ///< Megatron's .idx.
 };
 
-/// NumPy's .npy, llm.c's and Megatron's files are taken at their word, and a --token-type must
-/// agree with it. Any other file is bare tokens of that type.
-Result<TokenLayout> findTokens(const TrainRequest &request);
+/// NumPy's .npy, llm.c's and Megatron's files are taken at their word, and the type that was
+/// `asked` for, if any, must agree with it. Any other file is bare tokens of that type.
+Result<TokenLayout> findTokens(const std::string &path, std::optional<TokenDType> asked);
+
+/// Whether the file is one of those that say what they hold.
+bool describesItsTokens(const std::string &path);
 
 /// Refuses an archive, a compressed file and the like, which no --token-type would make readable.
 Status checkIsNoContainer(const std::string &path);

@@ -3,9 +3,9 @@
 #ifndef KERF_IMPORT_HUGGINGFACE_MODEL_H
 #define KERF_IMPORT_HUGGINGFACE_MODEL_H
 
+#include "kerf/Formats/HuggingFace/Conventions.h"
 #include "kerf/Import/HuggingFace/Config.h"
 #include "kerf/Import/Import.h"
-#include "kerf/Formats/HuggingFace/Conventions.h"
 
 #include "llvm/ADT/StringMap.h"
 

@@ -4,28 +4,10 @@
 #ifndef KERF_RUNTIME_CALLS_COLLECTIVE_H
 #define KERF_RUNTIME_CALLS_COLLECTIVE_H
 
+#include "kerf/Formats/Binding.h"
 #include "kerf/Runtime/Calls/Call.h"
 
-#include <compare>
-
 namespace kerf::rt {
-
-/// A mesh axis or a part of one. A rank's coordinate on it is `rank / stride % size`.
-struct RankAxis {
-  int64_t stride;
-  int64_t size;
-  auto operator<=>(const RankAxis &) const = default;
-};
-
-/// Axes, major first. As a group: the ranks that differ only on these axes, in that order.
-using RankAxes = std::vector<RankAxis>;
-
-inline int64_t groupSize(const RankAxes &axes) {
-  int64_t size = 1;
-  for (RankAxis axis : axes)
-    size *= axis.size;
-  return size;
-}
 
 enum class CollectiveKind { AllReduce, AllGather, ReduceScatter, AllToAll, Permute, Exchange };
 enum class Reduction { Sum, Max };

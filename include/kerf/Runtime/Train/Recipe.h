@@ -9,13 +9,10 @@
 #ifndef KERF_RUNTIME_TRAIN_RECIPE_H
 #define KERF_RUNTIME_TRAIN_RECIPE_H
 
+#include "kerf/Formats/Checkpoint/Manifest.h"
 #include "kerf/Runtime/Run.h"
 
-#include <map>
-
 namespace kerf::rt {
-
-using NamedTexts = std::map<std::string, std::string>;
 
 /// Any trait but these is a phrase such as "the size of an attention head".
 namespace trait {

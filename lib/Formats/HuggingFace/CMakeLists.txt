@@ -1,0 +1,5 @@
+kerf_add_library(KerfHuggingFace NO_MLIR
+  SOURCES
+    CheckpointFolder.cpp
+    Experts.cpp
+  LINK KerfTensors)

@@ -1,0 +1,21 @@
+kerf_add_library(KerfTraining NO_MLIR
+  SOURCES
+    Data.cpp
+    Progress.cpp
+    Progress.h
+    Random.cpp
+    Random.h
+    Resume.cpp
+    Resume.h
+    SavingDevice.cpp
+    SavingDevice.h
+    Settings.cpp
+    Settings.h
+    Step.cpp
+    Step.h
+    TokenFile.cpp
+    TokenFile.h
+    Trainer.cpp
+    Trainer.h
+    TrainingLoop.cpp
+  LINK KerfRuntime)

@@ -1,0 +1,114 @@
+#include "Step.h"
+
+#include "../Transfer.h"
+#include "Settings.h"
+#include "kerf/Formats/Shard.h"
+#include "kerf/Support/Wording.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace kerf::rt {
+
+bool areFinite(DType type, const char *data, int64_t count) {
+  std::vector<double> values;
+  for (int64_t done = 0; done < count; done += std::ssize(values)) {
+    values.resize(std::min<int64_t>(count - done, 4096));
+    convert(type, data + done * byteWidth(type), 1, DType::F64, values.data(), values.size());
+    if (!std::ranges::all_of(values, [](double value) { return std::isfinite(value); }))
+      return false;
+  }
+  return true;
+}
+
+Result<const Binding *> findBinding(const Program &program, Role role, const std::string &name,
+                                    std::optional<int64_t> holder) {
+  for (const Binding &binding : program.bindings)
+    if (binding.role == role && binding.name == name && (!holder || holds(binding, *holder)))
+      return &binding;
+  return Error{"the training program has no " + quote(name), "compile the model again"};
+}
+
+static Result<double> readScalar(const Program &program, Device &device, int64_t rank,
+                                 const std::string &name) {
+  KERF_LET(binding, findBinding(program, Role::Output, name, rank));
+  double value = 0;
+  KERF_TRY(readBuffer(device, *binding, [&](const char *buffer) {
+    convert(binding->dtype, buffer, 1, DType::F64, &value, 1);
+    return Status();
+  }));
+  return value;
+}
+
+Result<StepFigures> takeStep(const Program &program, Device &device, int64_t rank,
+                             const TrainRequest &request, int64_t step,
+                             const std::function<Result<double>()> &run) {
+  for (const Binding &binding : program.bindings)
+    if (binding.role == Role::Setting && holds(binding, rank))
+      KERF_TRY(writeSetting(device, binding, request, step));
+  KERF_LET(seconds, run());
+  KERF_LET(loss, readScalar(program, device, rank, "loss"));
+  KERF_LET(gradNorm, readScalar(program, device, rank, "grad_norm"));
+  return StepFigures{step, loss, gradNorm, learningRateAt(request, step), seconds};
+}
+
+constexpr const char *calmDown = "lower --lr, or add --clip-norm or --warmup-steps";
+
+static std::string nameOfNonFinite(double value) { return std::isnan(value) ? "NaN" : "infinite"; }
+
+/// The first weight of which `rank` holds a gradient that is not finite, or "".
+static Result<std::string> findNonFiniteGradient(const Program &program, Device &device,
+                                                 int64_t rank) {
+  for (const Binding &binding : program.bindings) {
+    if (binding.role != Role::Gradient || !isFirstReplica(binding, rank))
+      continue;
+    bool isFinite = true;
+    KERF_TRY(readBuffer(device, binding, [&](const char *buffer) {
+      return forEachRun(binding, rank, rowMajorStrides(binding.shape), [&](const ShardRun &run) {
+        const char *first = buffer + run.inBuffer * byteWidth(binding.dtype);
+        isFinite = isFinite && areFinite(binding.dtype, first, run.count);
+        return Status();
+      });
+    }));
+    if (!isFinite)
+      return binding.name;
+  }
+  return std::string();
+}
+
+Status checkFinite(const StepFigures &figures, const Program &program, Device &device,
+                   int64_t rank) {
+  const std::string when = " at step " + std::to_string(figures.step);
+  if (!std::isfinite(figures.loss))
+    return Error{
+        "the loss is " + nameOfNonFinite(figures.loss) + when,
+        std::string(
+            figures.step == 1
+                ? "check that the weights and the inputs are finite, and some label is not -100"
+                : calmDown) +
+            (std::isnan(figures.loss) ? "; --stop-on-nan names the op" : "")};
+  if (std::isfinite(figures.gradNorm))
+    return {};
+
+  const std::string message = "the gradient's norm is " + nameOfNonFinite(figures.gradNorm) + when;
+  KERF_LET(weight, findNonFiniteGradient(program, device, rank));
+  if (!weight.empty())
+    return Error{message + ": the gradient of " + quote(weight) + " is not finite",
+                 std::string("the loss is finite, so check the ops that follow that weight for an "
+                             "infinite slope or an overflow") +
+                     (figures.step == 1 ? "" : ", or lower --lr")};
+  // A rank that can name a weight never gets here, and so its error is the first.
+  KERF_TRY(device.barrier());
+  return Error{message + ": each gradient is finite, but the sum of their squares overflows",
+               figures.step == 1 ? "scale the weights or the inputs down" : calmDown};
+}
+
+Status checkFinalLoss(const StepFigures &figures) {
+  if (std::isfinite(figures.loss))
+    return {};
+  return Error{"the loss is " + nameOfNonFinite(figures.loss) + " after step " +
+                   std::to_string(figures.step) + ", so its weights are not saved",
+               calmDown};
+}
+
+} // namespace kerf::rt
