@@ -8,12 +8,16 @@
 //
 // kerf-reshard removed the attributes that tell the first two apart. By then a barrier's only job
 // is to stay apart from those with other ids, which the last two rows keep.
+//
+// The phrase that version 1 had in dist.seed becomes a #dist.seed.
 
 #include "kerf/Dialect/Upgrade.h"
 #include "kerf/Dialect/Scope.h"
 
 #include "kerf/Dialect/LayoutTable.h"
 #include "kerf/Dialect/Model.h"
+
+#include "llvm/ADT/StringSwitch.h"
 
 namespace kerf {
 
@@ -63,9 +67,45 @@ static Operation *buildSuccessor(Version1BarrierOp barrier) {
   return op;
 }
 
+static dist::SeedAttr readSeed(StringAttr phrase) {
+  StringRef text = phrase.getValue();
+  const bool withFsdp = text.consume_back(" with fsdp");
+  auto seed = [&](SeedKind kind, StringRef name = "") {
+    return dist::SeedAttr::get(phrase.getContext(), kind, name, withFsdp);
+  };
+  if (StringRef key = text; key.consume_front("the layout map's '") && key.consume_back("'"))
+    return seed(SeedKind::LayoutMap, key);
+  if (StringRef axis = text; axis.consume_front("the ") && axis.consume_back(" axis"))
+    return seed(SeedKind::Axis, axis);
+  return llvm::StringSwitch<dist::SeedAttr>(text)
+      .Case("data parallelism", seed(SeedKind::DataParallelism))
+      .Case("the tp solver", seed(SeedKind::TpSolver))
+      .Case("the backend", seed(SeedKind::Backend))
+      .Case("an earlier compile", seed(SeedKind::EarlierCompile))
+      .Default(seed(SeedKind::Other, text));
+}
+
+/// `tensors` has a dictionary for each argument, or for each result.
+static ArrayAttr upgradeSeeds(ArrayAttr tensors) {
+  SmallVector<Attribute> upgraded;
+  for (auto own : tensors.getAsRange<DictionaryAttr>()) {
+    NamedAttrList attributes(own);
+    if (auto phrase = own.getAs<StringAttr>(attr::seed))
+      attributes.set(attr::seed, readSeed(phrase));
+    upgraded.push_back(attributes.getDictionary(tensors.getContext()));
+  }
+  return ArrayAttr::get(tensors.getContext(), upgraded);
+}
+
 void upgradeModule(ModuleOp module) {
   if (saysItIsCurrent(module))
     return;
+  for (func::FuncOp function : module.getOps<func::FuncOp>()) {
+    if (ArrayAttr arguments = function.getArgAttrsAttr())
+      function.setArgAttrsAttr(upgradeSeeds(arguments));
+    if (ArrayAttr results = function.getResAttrsAttr())
+      function.setResAttrsAttr(upgradeSeeds(results));
+  }
   bool isOld = module->hasAttr(attr::version);
   module.walk([&](Version1BarrierOp barrier) {
     barrier->replaceAllUsesWith(buildSuccessor(barrier));

@@ -8,6 +8,8 @@ def Dist_HoldsMesh : Kerf_Holds<"::kerf::dist::MeshAttr", "a #dist.mesh">;
 def Dist_HoldsAxes : Kerf_Holds<"::kerf::dist::AxesAttr", "a #dist.axes">;
 def Dist_HoldsLayout : Kerf_Holds<"::mlir::Attribute", "a #dist.layout, on a tensor",
     "::llvm::isa<::kerf::dist::LayoutAttr, ::mlir::ArrayAttr>(value)">;
+def Dist_HoldsSeed : Kerf_Holds<"::mlir::Attribute", "a #dist.seed or a string",
+    "::llvm::isa<::kerf::dist::SeedAttr, ::mlir::StringAttr>(value)">;
 def Dist_HoldsShape : Kerf_Holds<"::mlir::Attribute", "an array of i64",
     "::llvm::isa<::mlir::DenseI64ArrayAttr, ::mlir::ArrayAttr>(value)">;
 def Dist_HoldsPair : Kerf_Holds<"::mlir::ArrayAttr", "a pair of a number and a string",
@@ -20,8 +22,8 @@ defvar Dist_Attributes = [
     "The name of the axis that has each role, where that is not the role's own">,
   Kerf_Discardable<"layout", Dist_HoldsLayout, [Kerf_OnArgument, Kerf_OnResult, Kerf_OnOp],
     "How the value is split. An op with several results has an array">,
-  Kerf_Discardable<"seed", Kerf_HoldsString, [Kerf_OnArgument, Kerf_OnResult],
-    "Who chose the layout">,
+  Kerf_Discardable<"seed", Dist_HoldsSeed, [Kerf_OnArgument, Kerf_OnResult],
+    "Who chose the layout. Reports repeat a string as it is">,
   Kerf_Discardable<"fixed", Kerf_HoldsFlag, [Kerf_OnArgument, Kerf_OnResult, Kerf_OnOp],
     "Propagation may not add to the layout">,
   Kerf_Discardable<"confine", Dist_HoldsAxes, [Kerf_OnOp],
@@ -117,6 +119,26 @@ def Dist_LayoutAttr : Dist_Attr<"Layout", "layout"> {
   }];
   let parameters = (ins ArrayRefParameter<"AxesAttr">:$dims, "AxesAttr":$pending,
                         "::kerf::Reduction":$reduction);
+}
+
+def Dist_SeedAttr : Dist_Attr<"Seed", "seed"> {
+  let summary = "What chose a tensor's layout, before propagation";
+  let description = [{
+    The kind is `layout_map`, `constraint`, `axis`, `data_parallelism`, `tp_solver`, `backend`,
+    `earlier_compile` or `other`. The name is the map's key, the axis, or the words for `other`.
+    `with_fsdp` says that FSDP then split the weight further, to store it.
+
+    ```mlir
+    #dist.seed<layout_map ".*weight">
+    #dist.seed<tp_solver with_fsdp>
+    ```
+  }];
+  let parameters = (ins "::kerf::SeedKind":$kind, StringRefParameter<>:$name, "bool":$withFsdp);
+  let builders = [
+    AttrBuilder<(ins "::kerf::SeedKind":$kind, CArg<"::llvm::StringRef", "{}">:$name), [{
+      return $_get($_ctxt, kind, name, false);
+    }]>
+  ];
 }
 
 #endif // DIST_BASE_TD

@@ -19,7 +19,7 @@ using namespace kerf::dist;
 #include "kerf/Dialect/DistAttrs.cpp.inc"
 
 void DistDialect::initialize() {
-  addAttributes<MeshAttr, AxisAttr, AxesAttr, LayoutAttr>();
+  addAttributes<MeshAttr, AxisAttr, AxesAttr, LayoutAttr, SeedAttr>();
   addOperations<
 #define GET_OP_LIST
 #include "kerf/Dialect/DistOps.cpp.inc"

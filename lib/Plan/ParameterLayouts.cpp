@@ -85,7 +85,7 @@ void pinParameterLayouts(func::FuncOp model, ArrayRef<ParameterLayout> earlier) 
       continue;
     NamedAttrList attributes(arguments[tensor.position()]);
     attributes.set(attr::layout, layouts.toAttr(renumbered(*layout, layouts.timeAxis() ? 1 : 0)));
-    attributes.set(attr::seed, builder.getStringAttr("an earlier compile"));
+    attributes.set(attr::seed, builder.getAttr<dist::SeedAttr>(SeedKind::EarlierCompile));
     attributes.set(attr::fixed, builder.getUnitAttr());
     arguments[tensor.position()] = attributes.getDictionary(model.getContext());
   }

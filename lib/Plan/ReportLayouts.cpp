@@ -1,6 +1,7 @@
 // Pre-processing factors dimensions and splits fused weights. This puts them together again.
 
 #include "kerf/Dialect/LayoutTable.h"
+#include "kerf/Dialect/Seeds.h"
 #include "kerf/Dialect/Stages.h"
 #include "kerf/Dialect/Statistics.h"
 #include "kerf/Plan/Report.h"
@@ -74,10 +75,8 @@ static TensorReport describe(ArrayRef<Part> all, const Mesh &mesh) {
     report.detail += (report.detail.empty() ? "as " : ", as ") +
                      formatShape(finest.tensor.globalShape()) + " " + finest.layout.str(mesh);
 
-  if (auto seed = cast_or_null<StringAttr>(finest.tensor.get(attr::seed)))
-    report.chosenBy = seed.str();
-  else if (finest.layout.isSplit())
-    report.chosenBy = "propagation";
+  if (const dist::SeedAttr seed = seedOf(finest.tensor); seed || finest.layout.isSplit())
+    report.chosenBy = describeSeed(seed);
   for (const Part &part : parts)
     report.bytesPerRank +=
         part.tensor.value().use_empty() ? 0 : part.rounds * bytesOf(part.tensor.value());

@@ -19,9 +19,6 @@ class RE2;
 
 namespace kerf {
 
-/// How reports name an entry, before its key.
-constexpr const char *layoutMapEntry = "the layout map's ";
-
 class LayoutMap {
 public:
   static constexpr int version = 1;

@@ -33,7 +33,8 @@ void seedConstrainedWeights(func::FuncOp model) {
     for (unsigned dim : use.factors)
       layout.dims.push_back(wanted.dims[dim]);
     editor.set(tensor.position(), attr::layout, layouts.toAttr(layout));
-    editor.set(tensor.position(), attr::seed, StringAttr::get(model.getContext(), "a constraint"));
+    editor.set(tensor.position(), attr::seed,
+               dist::SeedAttr::get(model.getContext(), SeedKind::Constraint));
   }
 }
 

@@ -113,23 +113,26 @@ struct SeedLayouts : ModelPass<impl::SeedLayoutsPassBase<SeedLayouts>> {
     std::string dataNames = layouts.mesh().str(data);
     std::optional<int64_t> batch;
     for (NamedTensor tensor : tensors) {
-      auto give = [&](const Layout &named, const std::string &seed) {
+      auto give = [&](const Layout &named, SeedKind kind, StringRef name = {}) {
         Layout own = spreadOverFactors(named, tensor.view().getDims(), shapeOf(tensor.value()));
         editor.set(tensor.position(), attr::layout, layouts.toAttr(own));
-        editor.set(tensor.position(), attr::seed, builder.getStringAttr(seed));
+        editor.set(tensor.position(), attr::seed, builder.getAttr<dist::SeedAttr>(kind, name));
       };
       ArrayRef<int64_t> shape = tensor.view().getShape();
       KERF_LET(match, map.find(tensor.names(), shape));
       if (tensor.isInput() && !shape.empty())
         batch = batch.value_or(shape[0]);
       if (match) {
-        give(match->layout, layoutMapEntry + quote(match->key));
+        give(match->layout, SeedKind::LayoutMap, match->key);
         editor.set(tensor.position(), attr::fixed, builder.getUnitAttr());
       } else if (!data.empty() && tensor.isInput() && !tensor.get(attr::layout) && !shape.empty() &&
                  shape[0] == batch) {
         Layout named = Layout::replicated(shape.size());
         named.dims[0] = data;
-        give(named, data.size() == 1 ? "the " + dataNames + " axis" : "data parallelism");
+        if (data.size() == 1)
+          give(named, SeedKind::Axis, dataNames);
+        else
+          give(named, SeedKind::DataParallelism);
       }
     }
 

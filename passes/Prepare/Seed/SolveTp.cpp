@@ -270,7 +270,7 @@ private:
         continue;
       editor.set(tensor.position(), attr::layout, layouts.toAttr(layout));
       editor.set(tensor.position(), attr::seed,
-                 StringAttr::get(model.getContext(), "the tp solver"));
+                 dist::SeedAttr::get(model.getContext(), SeedKind::TpSolver));
     }
   }
 
@@ -299,7 +299,7 @@ void seedTablesByRows(func::FuncOp model, const LayoutTable &layouts, Axis tp) {
           layout.dims[dim].push_back(tp);
           editor.set(tensor.position(), attr::layout, layouts.toAttr(layout));
           editor.set(tensor.position(), attr::seed,
-                     StringAttr::get(model.getContext(), "the backend"));
+                     dist::SeedAttr::get(model.getContext(), SeedKind::Backend));
         }
   }
 }

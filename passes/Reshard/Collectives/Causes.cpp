@@ -33,8 +33,9 @@ static std::string describe(const std::optional<Origin> &origin) {
     return " (" + nameOf(origin->constraint) + " asks for that)";
   if (!origin->tensor)
     return " (sequence parallelism splits the tokens)";
-  return " (" + origin->chooser.str() + (origin->tensor->isOutput() ? " places " : " splits ") +
-         quote(origin->tensor->name()) + ")";
+  return " (" + describeSeed(origin->seed) +
+         (origin->tensor->isOutput() ? " places " : " splits ") + quote(origin->tensor->name()) +
+         ")";
 }
 
 /// What the user wrote is the first thing to change.
@@ -46,7 +47,7 @@ static std::string advise(ArrayRef<std::optional<Origin>> sides) {
     if (origin && origin->constraint)
       entries.insert(nameOf(origin->constraint));
     else if (origin && origin->isEntry())
-      entries.insert(origin->chooser.str());
+      entries.insert(describeSeed(origin->seed));
     else if (origin && origin->tensor && !origin->tensor->isInput())
       tensors.insert(quote(origin->tensor->name()));
   }
@@ -120,7 +121,7 @@ Cause causeOfMove(Value value, const Layout &from, const Layout &to, Operation *
   const std::optional<Origin> has = origins.ofValue(value, from, moved);
   const bool isWhole = wanted == moved && readsWhole(user, value, from);
   std::optional<Origin> needs = isWhole ? std::nullopt : origins.ofNeed(user, value, to, wanted);
-  if (describe(needs) == describe(has))
+  if (needs == has)
     needs.reset();
   auto show = [&](const Layout &layout) {
     const std::optional<Axis> time = origins.layouts.timeAxis();

@@ -13,6 +13,13 @@ static bool usesAny(const Layout &layout, ArrayRef<Axis> axes) {
   return llvm::any_of(axes, [&](Axis axis) { return layout.uses(axis); });
 }
 
+bool Origin::operator==(const Origin &other) const {
+  if (!tensor || !other.tensor)
+    return !tensor && !other.tensor && constraint == other.constraint;
+  return seed == other.seed && tensor->isOutput() == other.tensor->isOutput() &&
+         tensor->name() == other.tensor->name();
+}
+
 Origins::Origins(func::FuncOp model)
     : layouts(model), model(model), fsdp(findRole(model, AxisRole::ShardedData)) {
   DenseMap<std::pair<Attribute, Attribute>, Value> weights;
@@ -50,11 +57,14 @@ StringRef Origins::phaseOf(Operation *op) const {
 }
 
 Origin Origins::ofTensor(NamedTensor tensor, ArrayRef<Axis> axes) const {
-  auto seed = cast_or_null<StringAttr>(tensor.get(attr::seed));
-  StringRef chooser = seed ? seed.getValue() : "propagation";
-  if (chooser.consume_back(" with fsdp") && fsdp && overlaps(axes, *fsdp))
-    chooser = "the fsdp axis";
-  return {tensor, chooser};
+  const dist::SeedAttr seed = seedOf(tensor);
+  if (!seed || !seed.getWithFsdp())
+    return {tensor, seed};
+  // Two choices made this layout, and the axes say which one is meant.
+  return {tensor, fsdp && overlaps(axes, *fsdp)
+                      ? dist::SeedAttr::get(seed.getContext(), SeedKind::Axis,
+                                            nameOf(AxisRole::ShardedData))
+                      : dist::SeedAttr::get(seed.getContext(), seed.getKind(), seed.getName())};
 }
 
 std::optional<Origin> Origins::find(const Known &known, ArrayRef<Axis> axes) {

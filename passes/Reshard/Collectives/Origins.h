@@ -7,7 +7,7 @@
 
 #include "kerf/Dialect/LayoutTable.h"
 #include "kerf/Dialect/Model.h"
-#include "kerf/Layout/LayoutMap.h"
+#include "kerf/Dialect/Seeds.h"
 
 namespace kerf {
 
@@ -15,10 +15,12 @@ struct Origin {
   /// The argument or result whose layout was chosen. With none, it is a constraint, or else
   /// sequence parallelism.
   std::optional<NamedTensor> tensor;
-  StringRef chooser; ///< "the tp solver"
+  dist::SeedAttr seed; ///< Null if propagation chose the tensor's layout.
   Operation *constraint = nullptr;
 
-  bool isEntry() const { return chooser.starts_with(layoutMapEntry); }
+  bool isEntry() const { return seed && seed.getKind() == SeedKind::LayoutMap; }
+  /// The parts of a fused weight are one origin.
+  bool operator==(const Origin &other) const;
 };
 
 /// An op that is split along a factor has that from an operand which is split along the same one.

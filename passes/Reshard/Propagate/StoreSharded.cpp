@@ -7,6 +7,7 @@
 #include "ModelPass.h"
 
 #include "kerf/Dialect/Roles.h"
+#include "kerf/Dialect/Seeds.h"
 
 namespace kerf {
 #define GEN_PASS_DEF_STORESHARDEDPASS
@@ -38,10 +39,12 @@ static void storeSharded(func::FuncOp model, const LayoutTable &layouts, Axis fs
     if (!tensor.isWeight() || !stored.uses(fsdp))
       continue;
     if (stored != used) {
-      auto seed = cast_or_null<StringAttr>(tensor.get(attr::seed));
+      const dist::SeedAttr seed = seedOf(tensor);
       editor.set(tensor.position(), attr::layout, layouts.toAttr(stored));
-      editor.set(tensor.position(), attr::seed,
-                 builder.getStringAttr(seed ? seed.str() + " with fsdp" : "the fsdp axis"));
+      editor.set(
+          tensor.position(), attr::seed,
+          seed ? builder.getAttr<dist::SeedAttr>(seed.getKind(), seed.getName(), /*withFsdp=*/true)
+               : builder.getAttr<dist::SeedAttr>(SeedKind::Axis, nameOf(AxisRole::ShardedData)));
     }
     for (Axes &axes : used.dims)
       llvm::erase_if(axes, [&](Axis axis) { return overlaps(axis, fsdp); });

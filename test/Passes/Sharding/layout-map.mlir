@@ -14,7 +14,7 @@
 // The map speaks of the 8x4 tensor in the file, which is now 4 heads of 2 rows.
 // CHECK: dist.mesh = #dist.mesh<m = 2>
 // CHECK: %arg1: tensor<4x2x4xf32> {dist.fixed, dist.layout = #dist.layout<[m, _, _]>,
-// CHECK-SAME: dist.seed = "the layout map's '.*weight'"
+// CHECK-SAME: dist.seed = #dist.seed<layout_map ".*weight">
 // CHECK-SAME: %arg2: tensor<8xf32> {kerf.param = "q.bias"}
 // CHECK-SAME: -> (tensor<4x4xf32> {dist.fixed, dist.layout = #dist.layout<[_, m]>,
 

@@ -2,7 +2,7 @@
 
 // dp splits the batch of the inputs, and neither a weight nor an input with another leading size.
 // CHECK-LABEL: func.func @main
-// CHECK-SAME: %arg0: tensor<4x8xf32> {dist.layout = #dist.layout<[dp, _]>, dist.seed = "the dp axis"}
+// CHECK-SAME: %arg0: tensor<4x8xf32> {dist.layout = #dist.layout<[dp, _]>, dist.seed = #dist.seed<axis "dp">}
 // CHECK-SAME: %arg1: tensor<8xf32>, %arg2: tensor<4x8xf32> {kerf.param = "w"})
 func.func @main(%x: tensor<4x8xf32>,
                 %positions: tensor<8xf32>,

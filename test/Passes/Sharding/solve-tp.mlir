@@ -3,8 +3,8 @@
 // An MLP is split by columns and then by rows. The input is left alone.
 // CHECK-LABEL: func.func @main
 // CHECK-SAME: %arg0: tensor<2x8xf32>,
-// CHECK-SAME: dist.layout = #dist.layout<[tp, _]>, dist.seed = "the tp solver", kerf.param = "up_proj"
-// CHECK-SAME: dist.layout = #dist.layout<[_, tp]>, dist.seed = "the tp solver", kerf.param = "down_proj"
+// CHECK-SAME: dist.layout = #dist.layout<[tp, _]>, dist.seed = #dist.seed<tp_solver>, kerf.param = "up_proj"
+// CHECK-SAME: dist.layout = #dist.layout<[_, tp]>, dist.seed = #dist.seed<tp_solver>, kerf.param = "down_proj"
 func.func @main(%x: tensor<2x8xf32>,
                 %up: tensor<32x8xf32> {kerf.param = "up_proj"},
                 %down: tensor<8x32xf32> {kerf.param = "down_proj"}) -> tensor<2x8xf32> {

@@ -3,7 +3,7 @@
 // fsdp takes the dimension that needs no padding. The layers are plain attributes of their parent,
 // and are blocks because they are alike.
 // CHECK:      func.func @main
-// CHECK-SAME: tensor<5x8xf32> {dist.layout = #dist.layout<[_, fsdp]>, dist.seed = "the fsdp axis"
+// CHECK-SAME: tensor<5x8xf32> {dist.layout = #dist.layout<[_, fsdp]>, dist.seed = #dist.seed<axis "fsdp">
 // CHECK-SAME: tensor<8x5xf32> {dist.layout = #dist.layout<[fsdp, _]>
 // CHECK:      dist.bucket %arg1 block [[FIRST:[0-9]+]] for forward_weights {{.*}}dist.layout = #dist.layout<[_, _]>
 // CHECK:      dist.bucket %arg2 block [[FIRST]]
