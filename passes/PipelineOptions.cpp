@@ -1,7 +1,7 @@
 #include "kerf/Passes/PipelineOptions.h"
 
+#include "kerf/Support/Formatting.h"
 #include "kerf/Support/MLIR.h"
-#include "kerf/Support/Wording.h"
 
 namespace kerf {
 

@@ -4,7 +4,7 @@
 #include "kerf/Dialect/LayoutTable.h"
 #include "kerf/Dialect/Model.h"
 #include "kerf/Layout/AxisRoles.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include "mlir/IR/OpImplementation.h"
 

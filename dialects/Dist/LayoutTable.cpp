@@ -2,7 +2,7 @@
 
 #include "kerf/Dialect/Model.h"
 #include "kerf/Layout/AxisRoles.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 using namespace kerf::dist;
 

@@ -1,6 +1,6 @@
 #include "kerf/Dialect/Seeds.h"
 
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include "mlir/IR/DialectImplementation.h"
 

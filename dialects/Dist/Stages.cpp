@@ -1,6 +1,6 @@
 #include "kerf/Dialect/Stages.h"
 
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 namespace kerf {
 

@@ -2,7 +2,7 @@
 
 #include "kerf/Dialect/Instructions.h"
 
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 

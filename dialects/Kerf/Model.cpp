@@ -146,9 +146,9 @@ void eraseDeadOps(func::FuncOp model, function_ref<bool(Operation *)> spent) {
       op.erase();
 }
 
-DenseSet<Value> findFreeValues(func::FuncOp model) {
+DenseSet<Value> findConstants(func::FuncOp model) {
   constexpr unsigned maxDepth = 256;
-  DenseSet<Value> free;
+  DenseSet<Value> constants;
   DenseMap<Value, unsigned> depths;
   for (BlockArgument argument : model.getArguments())
     if (model.getArgAttr(argument.getArgNumber(), attr::setting))
@@ -159,22 +159,22 @@ DenseSet<Value> findFreeValues(func::FuncOp model) {
       depth = std::max(depth, depths.lookup_or(operand, maxDepth) + 1);
     if (depth >= maxDepth)
       continue;
-    free.insert_range(op.getResults());
+    constants.insert_range(op.getResults());
     for (Value result : op.getResults())
       depths[result] = depth;
   }
-  return free;
+  return constants;
 }
 
 DenseSet<Value> findWeightValues(func::FuncOp model) {
-  DenseSet<Value> free = findFreeValues(model), found;
+  DenseSet<Value> constants = findConstants(model), found;
   for (BlockArgument argument : model.getArguments())
     if (NamedTensor::of(argument)->isWeight())
       found.insert(argument);
   for (Operation &op : model.front())
     if (llvm::any_of(op.getOperands(), [&](Value operand) { return found.contains(operand); }) &&
         llvm::all_of(op.getOperands(), [&](Value operand) {
-          return found.contains(operand) || free.contains(operand);
+          return found.contains(operand) || constants.contains(operand);
         }))
       found.insert_range(op.getResults());
   return found;

@@ -5,7 +5,7 @@
 #include "kerf/Dialect/Dist.h"
 #include "kerf/Dialect/LayoutTable.h"
 #include "kerf/Dialect/Scope.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include "kerf/Formats/Checkpoint/CheckpointLayout.h"
 #include "mlir/IR/Verifier.h"

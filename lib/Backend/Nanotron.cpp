@@ -4,7 +4,7 @@
 
 #include "kerf/Formats/Nanotron/Layout.h"
 #include "kerf/Layout/AxisRoles.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 namespace kerf {
 namespace {

@@ -1,6 +1,6 @@
 #include "BuiltIn.h"
 
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include "kerf/Formats/Checkpoint/CheckpointLayout.h"
 #include "llvm/ADT/StringExtras.h"

@@ -6,8 +6,8 @@
 
 #include "Commands.h"
 #include "FirstDifference.h"
-#include "Trial.h"
-#include "kerf/Support/Wording.h"
+#include "ReferenceComparison.h"
+#include "kerf/Support/Formatting.h"
 
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -60,7 +60,7 @@ static double fixedLimit(const Options &options) {
   return options.run.tf32 ? limitInTF32 * (options.compile.train ? 2 : 1) : limitInF32;
 }
 
-static Result<Comparison> compareWithOneRank(const Trial &trial) {
+static Result<Comparison> compareWithOneRank(const ReferenceComparison &trial) {
   KERF_LET(distances, compareRuns(trial.split, trial.whole));
   Comparison comparison;
   for (const auto &[name, distance] : distances)
@@ -68,7 +68,8 @@ static Result<Comparison> compareWithOneRank(const Trial &trial) {
   return comparison;
 }
 
-static Result<Comparison> compareWithF32(const Trial &trial, const Job &exact, double epsilon) {
+static Result<Comparison> compareWithF32(const ReferenceComparison &trial, const Job &exact,
+                                         double epsilon) {
   constexpr double slack = 4;
   KERF_LET(distances, compareRuns(trial.split, exact));
   KERF_LET(roundings, compareRuns(trial.whole, exact));
@@ -144,7 +145,7 @@ static Status judge(const Job &split, const Comparison &comparison) {
 
 Status checkCommand(const Options &options) {
   KERF_LET(folder, TemporaryFolder::create());
-  Trial trial(options);
+  ReferenceComparison trial(options);
   KERF_TRY(trial.import());
   const std::optional<double> epsilon =
       narrowEpsilon(trial.whole.model(), options.compile.precision);

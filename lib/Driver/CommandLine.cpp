@@ -6,8 +6,8 @@
 #include "Recipe.h"
 #include "kerf/Driver/Driver.h"
 #include "kerf/Runtime/RunOptions.h"
+#include "kerf/Support/Formatting.h"
 #include "kerf/Support/ReadFiles.h"
-#include "kerf/Support/Wording.h"
 
 #include "llvm/Support/ErrorHandling.h"
 
@@ -66,7 +66,8 @@ static Status checkSearchOptions(const Command &command, const Flags &flags,
   return {};
 }
 
-static Status completeWatchOptions(const Command &command, const Flags &flags, Options &options) {
+static Status completeProfilingOptions(const Command &command, const Flags &flags,
+                                       Options &options) {
   if (!command.watches())
     return {};
   std::string &modules = options.compile.statsModules;
@@ -78,7 +79,7 @@ static Status completeWatchOptions(const Command &command, const Flags &flags, O
     modules.clear(); // A config's pattern costs nothing until it is wanted.
   if (command.execute == profileCommand)
     options.run.profile.folder = options.output;
-  return rt::checkWatchOptions(options.run, options.report);
+  return rt::checkProfilingOptions(options.run, options.report);
 }
 
 /// Sets `isUsage` to false once the fault can no longer be the command line's.
@@ -113,7 +114,7 @@ static Status execute(std::span<const std::string> words, bool &isUsage) {
     isUsage = true;
     return sensible;
   }
-  if (Status sensible = completeWatchOptions(*command, flags, options); !sensible.ok()) {
+  if (Status sensible = completeProfilingOptions(*command, flags, options); !sensible.ok()) {
     isUsage = true;
     return sensible;
   }

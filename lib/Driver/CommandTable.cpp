@@ -1,6 +1,6 @@
 #include "CommandTable.h"
 
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 namespace kerf::driver {
 
@@ -10,7 +10,7 @@ bool Command::takes(const Option &option) const {
     return takesModel();
   case Option::Training:
     return canTrain();
-  case Option::Watching:
+  case Option::Profiling:
     // `profile` has -o in the place of --profile.
     return watches() && !(execute == profileCommand && option.is("--profile"));
   case Option::OneTraining:

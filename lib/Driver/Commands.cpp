@@ -15,8 +15,8 @@
 #include "kerf/Support/ErrorCode.h"
 #include "kerf/Support/File.h"
 #include "kerf/Support/Folder.h"
+#include "kerf/Support/Formatting.h"
 #include "kerf/Support/ReadFiles.h"
-#include "kerf/Support/Wording.h"
 #include "kerf/Target/CUDA.h"
 
 #include <filesystem>

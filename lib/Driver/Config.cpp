@@ -1,7 +1,7 @@
 #include "Config.h"
 
 #include "kerf/Plan/Search.h"
-#include "kerf/Support/JsonWording.h"
+#include "kerf/Support/JsonFormatting.h"
 
 #include "llvm/Support/Path.h"
 

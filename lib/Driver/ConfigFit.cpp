@@ -3,8 +3,8 @@
 #include "Identity.h"
 #include "UnreadWeights.h"
 #include "kerf/Formats/ModelWeights.h"
+#include "kerf/Support/Formatting.h"
 #include "kerf/Support/PythonJson.h"
-#include "kerf/Support/Wording.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"

@@ -4,11 +4,11 @@
 
 #include "FirstDifference.h"
 
-#include "Trial.h"
+#include "ReferenceComparison.h"
 #include "kerf/Dialect/LayoutTable.h"
 #include "kerf/Dialect/Model.h"
 #include "kerf/Dialect/Scope.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -110,7 +110,7 @@ Result<std::string> findFirstDifference(const Options &options, double tolerance
   std::map<int64_t, double> known;
   size_t next = 0;
   do {
-    Trial trial(options);
+    ReferenceComparison trial(options);
     trial.split.printsWarnings = false;
     KERF_TRY(trial.import());
     std::set<int64_t> wanted;

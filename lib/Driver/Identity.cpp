@@ -4,8 +4,8 @@
 #include "kerf/Dialect/Model.h"
 #include "kerf/Formats/TensorFile.h"
 #include "kerf/Support/File.h"
+#include "kerf/Support/Formatting.h"
 #include "kerf/Support/PythonJson.h"
-#include "kerf/Support/Wording.h"
 
 #include "kerf/Formats/Signatures.h"
 #include "llvm/ADT/StringExtras.h"

@@ -13,7 +13,7 @@
 #include "kerf/Runtime/SequenceInputs.h"
 #include "kerf/Runtime/Train/Data.h"
 #include "kerf/Support/ErrorCode.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 #include "kerf/Target/CPU.h"
 #include "kerf/Target/CUDA.h"
 

@@ -1,10 +1,10 @@
 // `kerf profile`: a window of steps on random data.
 
 #include "Commands.h"
-#include "Trial.h"
+#include "ReferenceComparison.h"
 
 #include "kerf/Support/File.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 namespace kerf::driver {
 

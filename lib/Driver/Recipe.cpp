@@ -5,7 +5,7 @@
 #include "kerf/Runtime/StopSignals.h"
 #include "kerf/Runtime/Train/Data.h"
 #include "kerf/Support/ErrorCode.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 #include "kerf/Target/Program.h"
 
 namespace kerf::driver {

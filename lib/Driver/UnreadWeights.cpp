@@ -7,7 +7,7 @@
 #include "kerf/Formats/Shard.h"
 #include "kerf/Runtime/Train/Recipe.h"
 #include "kerf/Support/ErrorCode.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringSet.h"

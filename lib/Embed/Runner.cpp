@@ -12,7 +12,7 @@
 #include "kerf/Plan/Planning.h"
 #include "kerf/Runtime/Resident.h"
 #include "kerf/Support/ErrorCode.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 #include "kerf/Target/CPU.h"
 #include "kerf/Target/TargetKind.h"
 

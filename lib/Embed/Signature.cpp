@@ -5,7 +5,7 @@
 #include "kerf/Dialect/ElementTypes.h"
 #include "kerf/Dialect/Model.h"
 #include "kerf/Passes/Passes.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 namespace kerf::embed {
 

@@ -4,7 +4,7 @@
 #include "kerf/Dialect/TrainingNotes.h"
 #include "kerf/Import/Training.h"
 #include "kerf/Support/File.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"

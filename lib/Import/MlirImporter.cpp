@@ -5,7 +5,7 @@
 #include "kerf/Dialect/Scope.h"
 #include "kerf/Dialect/Upgrade.h"
 #include "kerf/Import/Limits.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Parser/Parser.h"

@@ -1,8 +1,8 @@
 #include "kerf/Layout/LayoutMap.h"
 
 #include "kerf/Support/File.h"
+#include "kerf/Support/Formatting.h"
 #include "kerf/Support/Json.h"
-#include "kerf/Support/Wording.h"
 
 #include <re2/re2.h>
 

@@ -2,7 +2,7 @@
 // backward passes in another. They differ in how far the first runs ahead.
 
 #include "kerf/Layout/Schedule.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include "llvm/ADT/STLExtras.h"
 

@@ -2,7 +2,7 @@
 
 #include "kerf/Layout/AxisRoles.h"
 #include "kerf/Layout/Schedule.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 namespace kerf {
 

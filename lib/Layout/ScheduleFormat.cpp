@@ -1,7 +1,7 @@
 // A schedule as text, and the file that a user writes.
 
 #include "kerf/Layout/Schedule.h"
-#include "kerf/Support/JsonWording.h"
+#include "kerf/Support/JsonFormatting.h"
 
 #include "llvm/ADT/StringExtras.h"
 

@@ -1,6 +1,6 @@
 // Writes the plan's estimates and the buffers' owners onto the exec program, for profilers.
 
-#include "Estimate/Holdings.h"
+#include "Estimate/BufferCategories.h"
 #include "Estimate/Simulate.h"
 
 #include "kerf/Plan/Planning.h"

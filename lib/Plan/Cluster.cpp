@@ -1,6 +1,6 @@
 #include "kerf/Plan/Cluster.h"
 
-#include "kerf/Support/JsonWording.h"
+#include "kerf/Support/JsonFormatting.h"
 #include "kerf/Support/Table.h"
 
 #include "llvm/ADT/StringRef.h"

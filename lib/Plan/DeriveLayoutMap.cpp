@@ -8,7 +8,7 @@
 #include "kerf/Plan/ParameterLayouts.h"
 #include "kerf/Plan/Planning.h"
 #include "kerf/Support/File.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FileUtilities.h"
@@ -49,7 +49,7 @@ static Result<Plan> planUnder(const std::string &map, ModuleOp model, CompileOpt
   return plan;
 }
 
-static std::optional<std::string> findDifference(const RankFigures &a, const RankFigures &b) {
+static std::optional<std::string> findDifference(const RankCosts &a, const RankCosts &b) {
   // The causes differ, since they say who chose a layout.
   using Key = std::tuple<std::string, std::string, std::vector<std::string>>;
   std::map<Key, std::array<std::pair<int64_t, double>, 2>> totals;

@@ -1,8 +1,8 @@
 #include "Folding.h"
 
-#include "Phrases.h"
+#include "FormatFields.h"
 
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include "llvm/ADT/StringExtras.h"
 

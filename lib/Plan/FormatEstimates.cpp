@@ -1,9 +1,9 @@
 #include "FormatEstimates.h"
 
-#include "Phrases.h"
+#include "FormatFields.h"
 
 #include "kerf/Plan/Search.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -14,7 +14,8 @@ Table memoryTable(const Report &report) {
   Table table{"Memory: " + formatBytes(memory.total) + " " + formatFit(report), {}, "lr"};
   for (auto [holding, bytes] : llvm::enumerate(memory.atPeak))
     if (bytes > 0)
-      table.rows.push_back({nameOf(static_cast<Holding>(holding)).str(), formatBytes(bytes)});
+      table.rows.push_back(
+          {nameOf(static_cast<BufferCategory>(holding)).str(), formatBytes(bytes)});
   table.rows.push_back({"gaps in the arena", formatBytes(memory.gaps)});
   table.rows.push_back({"library workspaces (estimated)", formatBytes(memory.workspaces)});
   return table;

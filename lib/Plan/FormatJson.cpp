@@ -1,6 +1,6 @@
 // The report as programs read it.
 
-#include "Phrases.h"
+#include "FormatFields.h"
 
 #include "kerf/Plan/Report.h"
 #include "kerf/Plan/Search.h"
@@ -65,7 +65,7 @@ static std::string member(const char *key, const std::string &text) {
   return dump(key) + ": " + text;
 }
 
-static std::string keyOf(Holding holding) {
+static std::string keyOf(BufferCategory holding) {
   std::string key = nameOf(holding).str();
   std::ranges::replace(key, ' ', '_');
   return key;
@@ -74,7 +74,7 @@ static std::string keyOf(Holding holding) {
 static std::string format(const MemoryReport &memory, const std::string &indent) {
   std::vector<std::string> lines{member("total", dump(memory.total))}, largest;
   for (auto [holding, bytes] : llvm::enumerate(memory.atPeak))
-    lines.push_back(member(keyOf(static_cast<Holding>(holding)).c_str(), dump(bytes)));
+    lines.push_back(member(keyOf(static_cast<BufferCategory>(holding)).c_str(), dump(bytes)));
   for (const LiveTensors &row : memory.largest)
     largest.push_back(dump({{"name", row.name},
                             {"counts_as", keyOf(row.holding)},
@@ -103,7 +103,7 @@ static std::string format(const SearchReport &search) {
                "  ");
 }
 
-static void addFigures(std::vector<std::string> &lines, const RankFigures &figures,
+static void addFigures(std::vector<std::string> &lines, const RankCosts &figures,
                        StringRef indent) {
   lines.push_back(member("collectives", format(figures.collectives, indent)));
   lines.push_back(member("bytes_sent_per_rank", dump(number(figures.bytesSentPerRank))));

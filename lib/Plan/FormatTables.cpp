@@ -1,11 +1,11 @@
 // The report as people read it.
 
 #include "FormatEstimates.h"
+#include "FormatFields.h"
 #include "FormatTimeline.h"
-#include "Phrases.h"
 
 #include "kerf/Plan/Report.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"

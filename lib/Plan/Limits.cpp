@@ -2,7 +2,7 @@
 
 #include "Folding.h"
 
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -21,7 +21,7 @@ Status checkLimits(const Report &report, std::optional<int64_t> maxMemory,
                    std::optional<int64_t> maxBytesSent) {
   if (const MemoryReport &memory = report.memory; maxMemory && memory.total > *maxMemory) {
     const auto *most = llvm::max_element(memory.atPeak);
-    const auto holding = static_cast<Holding>(most - memory.atPeak.begin());
+    const auto holding = static_cast<BufferCategory>(most - memory.atPeak.begin());
     return Error{"a rank's memory is " + describeExcess(memory.total, *maxMemory, "--max-memory"),
                  memory.workspaces > *most
                      ? "the largest part is " + formatBytes(memory.workspaces) +

@@ -5,7 +5,7 @@
 #include "kerf/Dialect/Stages.h"
 #include "kerf/Dialect/Statistics.h"
 #include "kerf/Plan/Report.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include "llvm/ADT/MapVector.h"
 

@@ -31,7 +31,7 @@ public:
     }
   }
 
-  RankFigures figures;
+  RankCosts figures;
 
 private:
   void add(Operation *op, int64_t runs) {
@@ -88,7 +88,7 @@ private:
 } // namespace
 
 static PipelineReport describePipeline(ModuleOp module, Schedule schedule,
-                                       std::vector<RankFigures> ranks) {
+                                       std::vector<RankCosts> ranks) {
   std::map<std::string, double> work;
   for (exec::ProgramOp program : module.getOps<exec::ProgramOp>())
     for (exec::TaskOp task : program.getOps<exec::TaskOp>())
@@ -135,14 +135,14 @@ Status reportProgram(ModuleOp module, Report &report, const Cluster &cluster) {
   report.estimatedStepSeconds = simulation.timeline.length;
 
   const int64_t workspaces = workspacesOf(program, costs);
-  std::vector<RankFigures> ranks;
+  std::vector<RankCosts> ranks;
   for (auto [source, times] : llvm::zip(module.getOps<exec::ProgramOp>(), simulation.ranks)) {
     ranks.push_back(Tally(source, times).figures);
     ranks.back().memory = reportMemory(source, times.ends, simulation.timeline.length, workspaces);
   }
-  RankFigures &largest = report;
-  largest = *std::ranges::max_element(ranks, {}, &RankFigures::bytesSentPerRank);
-  for (const RankFigures &rank : ranks) {
+  RankCosts &largest = report;
+  largest = *std::ranges::max_element(ranks, {}, &RankCosts::bytesSentPerRank);
+  for (const RankCosts &rank : ranks) {
     largest.matmulFlopsPerRank = std::max(largest.matmulFlopsPerRank, rank.matmulFlopsPerRank);
     largest.parameterBytesPerRank =
         std::max(largest.parameterBytesPerRank, rank.parameterBytesPerRank);

@@ -26,13 +26,13 @@ kerf_add_library(KerfRuntime NO_MLIR
     Transfer.cpp
     Transfer.h
     Unroll.cpp
-    Watch/CombinedProfiler.cpp
-    Watch/KernelProfiler.cpp
-    Watch/KernelSummary.cpp
-    Watch/KernelSummary.h
-    Watch/MemoryProfiler.cpp
-    Watch/TraceProfiler.cpp
-    Watch/TraceProfiler.h
+    Profiling/CombinedProfiler.cpp
+    Profiling/KernelProfiler.cpp
+    Profiling/KernelSummary.cpp
+    Profiling/KernelSummary.h
+    Profiling/MemoryProfiler.cpp
+    Profiling/TraceProfiler.cpp
+    Profiling/TraceProfiler.h
     Watchdog.cpp
   LINK KerfFormats Threads::Threads)
 

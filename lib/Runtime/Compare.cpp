@@ -1,6 +1,6 @@
 #include "kerf/Runtime/Compare.h"
 
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "kerf/Runtime/Launched.h"
 
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include <array>
 #include <charconv>

@@ -2,8 +2,8 @@
 
 #include "Statistics.h"
 #include "Transfer.h"
+#include "kerf/Support/Formatting.h"
 #include "kerf/Support/ReadFiles.h"
-#include "kerf/Support/Wording.h"
 
 #include <cstdio>
 #include <cstring>

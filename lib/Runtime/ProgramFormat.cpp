@@ -2,7 +2,7 @@
 
 #include "kerf/Formats/JsonFields.h"
 #include "kerf/Runtime/Program.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 namespace kerf::rt {
 
@@ -42,15 +42,15 @@ void fields(auto &f, Is<Touch> auto &x) {
   f("buffer", x.buffer).unlessDefault("writes", x.writes)
    .unlessDefault("microbatch", x.microbatch, int64_t(-1));
 }
-void fields(auto &f, Is<InstructionNotes> auto &x) {
+void fields(auto &f, Is<InstructionMetadata> auto &x) {
   f.unlessDefault("flops", x.flops).unlessDefault("bytes", x.bytes)("seconds", x.seconds)
    .unlessDefault("exposed_seconds", x.exposedSeconds)("touches", x.touches);
 }
-void fields(auto &f, Is<BufferNotes> auto &x) {
+void fields(auto &f, Is<BufferMetadata> auto &x) {
   f("owner", x.owner)("holding", x.holding)("bytes", x.bytes).unlessDefault("is_loaded", x.isLoaded)
    .unlessDefault("is_result", x.isResult).unlessDefault("is_per_microbatch", x.isPerMicrobatch);
 }
-void fields(auto &f, Is<PlanNotes> auto &x) {
+void fields(auto &f, Is<PlanMetadata> auto &x) {
   f("cluster", x.cluster)("step_seconds", x.stepSeconds)("exposed_seconds", x.exposedSeconds)
    ("buffers", x.buffers);
 }

@@ -5,7 +5,7 @@
 #include "Buffers.h"
 
 #include "kerf/Formats/Shard.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include <algorithm>
 #include <set>

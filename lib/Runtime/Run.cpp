@@ -8,8 +8,8 @@
 #include "kerf/Runtime/RunFiles.h"
 #include "kerf/Runtime/RunOptions.h"
 #include "kerf/Runtime/SequenceInputs.h"
+#include "kerf/Support/Formatting.h"
 #include "kerf/Support/ReadFiles.h"
-#include "kerf/Support/Wording.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -71,7 +71,7 @@ Status Run::openSources(const RunRequest &request) {
 
 Result<Run> Run::prepare(const Program &program, const RunRequest &request) {
   KERF_TRY(verify(program));
-  KERF_TRY(checkWatchOptions(request));
+  KERF_TRY(checkProfilingOptions(request));
   if (request.repeat < 1)
     return Error{"cannot run " + std::to_string(request.repeat) + " steps", "ask for at least 1"};
 

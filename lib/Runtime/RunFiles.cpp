@@ -1,7 +1,7 @@
 #include "kerf/Runtime/RunFiles.h"
 
 #include "kerf/Support/Folder.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include <algorithm>
 #include <filesystem>

@@ -1,7 +1,7 @@
 #include "kerf/Runtime/RunOptions.h"
 
 #include "kerf/Support/Folder.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -97,21 +97,21 @@ OptionTable optionRows(RunRequest &request) {
       {"--quiet", "", "Print no progress line", switchField(train.quiet), OneTraining},
 
       {"--profile", "DIR", "Profile some steps, and write the traces and summaries there",
-       pathField(request.profile.folder), Watching},
+       pathField(request.profile.folder), Profiling},
       {"--profilers", "LIST", "kernel, memory, or kernel,memory (both)",
-       choiceField(request.profile.kinds), Watching},
+       choiceField(request.profile.kinds), Profiling},
       {"--profile-wait", "N", "Steps that run as usual first (1)",
-       steps(request.profile.window.wait, 0), Watching},
+       steps(request.profile.window.wait, 0), Profiling},
       {"--profile-warmup", "N", "Steps that are then timed, and not recorded (1)",
-       steps(request.profile.window.warmup, 0), Watching},
+       steps(request.profile.window.warmup, 0), Profiling},
       {"--profile-active", "N", "Steps that are then recorded (3)",
-       steps(request.profile.window.active, 1), Watching},
+       steps(request.profile.window.active, 1), Profiling},
       {"--profile-ranks", "LIST", "Such as 0,8-15 (all)", ranksField(request.profile.window.ranks),
-       Watching},
+       Profiling},
       {"--stats", "FILE", "Where to write a line of JSON for each tensor of --stats-modules",
-       pathField(request.statistics.file), Watching},
+       pathField(request.statistics.file), Profiling},
       {"--stats-every", "N", "Write them only at every Nth step (1)",
-       steps(request.statistics.every, 1), Watching},
+       steps(request.statistics.every, 1), Profiling},
 
       {"--lr", "RATE", "AdamW's learning rate (0.001)", notNegative(optimizer.learningRate),
        Training, Recorded},
@@ -192,7 +192,7 @@ Status checkTrainOptions(const TrainRequest &request) {
                                                             : Status();
 }
 
-Status checkWatchOptions(const RunRequest &request, const std::string &report) {
+Status checkProfilingOptions(const RunRequest &request, const std::string &report) {
   const ProfileRequest &profile = request.profile, usual;
   if (profile.folder.empty() && (profile.kinds != usual.kinds || profile.window != usual.window))
     return Error{"the options of a profile are given, but no folder to write it in",

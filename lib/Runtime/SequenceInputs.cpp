@@ -1,7 +1,7 @@
 #include "kerf/Runtime/SequenceInputs.h"
 
 #include "kerf/Formats/Shard.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include <algorithm>
 

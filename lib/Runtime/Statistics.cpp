@@ -12,12 +12,12 @@ constexpr int statisticsVersion = 1;
 
 static OrderedJson describe(const WatchedTensor &tensor, std::span<const double> figures,
                             int64_t step) {
-  using enum WatchedTensor::Figure;
-  std::array<double, NumFigures> all = {0, 0, 0, 0, -INFINITY, -INFINITY};
+  using enum WatchedTensor::Statistic;
+  std::array<double, NumStatistics> all = {0, 0, 0, 0, -INFINITY, -INFINITY};
   for (size_t place = 0; place < tensor.slots.size(); ++place) {
     const double figure = figures[tensor.slots[place]];
-    double &own = all[place % NumFigures];
-    own = place % NumFigures < NegatedLeast ? own + figure : std::max(own, figure);
+    double &own = all[place % NumStatistics];
+    own = place % NumStatistics < NegatedLeast ? own + figure : std::max(own, figure);
   }
   const double finite = tensor.count - all[Nans] - all[Infs], least = 0 - all[NegatedLeast];
   const double mean = all[Sum] / finite, spread = all[Squares] - all[Sum] * mean;

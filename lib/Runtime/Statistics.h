@@ -3,7 +3,7 @@
 #ifndef KERF_RUNTIME_STATISTICS_H
 #define KERF_RUNTIME_STATISTICS_H
 
-#include "kerf/Runtime/Notes.h"
+#include "kerf/Runtime/ProfileMetadata.h"
 #include "kerf/Support/Result.h"
 
 #include <span>

@@ -1,7 +1,7 @@
 #include "kerf/Runtime/Watchdog.h"
 
 #include "kerf/Runtime/StopSignals.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include <algorithm>
 #include <atomic>

@@ -13,5 +13,5 @@ kerf_add_library(KerfSupport NO_MLIR
     PythonJson.cpp
     Table.cpp
     Utf16.cpp
-    Wording.cpp
+    Formatting.cpp
   LINK nlohmann_json::nlohmann_json)

@@ -1,6 +1,6 @@
 #include "kerf/Support/Disk.h"
 
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include <algorithm>
 

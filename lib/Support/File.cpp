@@ -1,8 +1,8 @@
 #include "kerf/Support/File.h"
 
 #include "Mappings.h"
+#include "kerf/Support/Formatting.h"
 #include "kerf/Support/ReadFiles.h"
-#include "kerf/Support/Wording.h"
 
 #include <atomic>
 #include <cerrno>

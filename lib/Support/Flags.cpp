@@ -1,6 +1,6 @@
 #include "kerf/Support/Flags.h"
 
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include <algorithm>
 

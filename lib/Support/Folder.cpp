@@ -1,7 +1,7 @@
 #include "kerf/Support/Folder.h"
 
 #include "kerf/Support/File.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include <filesystem>
 

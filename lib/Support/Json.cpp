@@ -1,8 +1,8 @@
 #include "kerf/Support/Json.h"
 
 #include "kerf/Support/File.h"
+#include "kerf/Support/Formatting.h"
 #include "kerf/Support/Utf16.h"
-#include "kerf/Support/Wording.h"
 
 #include <algorithm>
 #include <functional>

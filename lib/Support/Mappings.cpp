@@ -1,7 +1,7 @@
 #include "Mappings.h"
 
+#include "kerf/Support/Formatting.h"
 #include "kerf/Support/ReadFiles.h"
-#include "kerf/Support/Wording.h"
 
 #include <atomic>
 #include <csignal>

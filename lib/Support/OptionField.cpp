@@ -1,6 +1,6 @@
 #include "kerf/Support/OptionField.h"
 
-#include "kerf/Support/JsonWording.h"
+#include "kerf/Support/JsonFormatting.h"
 
 #include <algorithm>
 #include <charconv>

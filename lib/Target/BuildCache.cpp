@@ -1,6 +1,6 @@
 #include "BuildCache.h"
 
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include "llvm/Support/BLAKE3.h"
 #include "llvm/Support/FileSystem.h"

@@ -1,4 +1,4 @@
-kerf_add_library(KerfTarget SOURCES BuildCache.cpp Notes.cpp Program.cpp LINK KerfDialects KerfRuntime)
+kerf_add_library(KerfTarget SOURCES BuildCache.cpp ProfileMetadata.cpp Program.cpp LINK KerfDialects KerfRuntime)
 
 add_subdirectory(CPU)
 add_subdirectory(CUDA)

@@ -1,12 +1,12 @@
 #include "kerf/Target/Program.h"
 
-#include "Notes.h"
+#include "ProfileMetadata.h"
 
 #include "kerf/Dialect/Batches.h"
 #include "kerf/Dialect/Instructions.h"
 #include "kerf/Dialect/Scope.h"
 #include "kerf/Dialect/Statistics.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 namespace kerf {
 

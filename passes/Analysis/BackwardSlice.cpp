@@ -6,7 +6,7 @@ bool givesAnyOf(Operation &op, const DenseSet<Value> &values) {
   return llvm::any_of(op.getResults(), [&](Value result) { return values.contains(result); });
 }
 
-DenseSet<Value> findNeeded(func::FuncOp model, ValueRange wanted) {
+DenseSet<Value> backwardSlice(func::FuncOp model, ValueRange wanted) {
   DenseSet<Value> needed(llvm::from_range, wanted);
   for (Operation &op : llvm::reverse(model.front()))
     if (givesAnyOf(op, needed))
@@ -15,16 +15,16 @@ DenseSet<Value> findNeeded(func::FuncOp model, ValueRange wanted) {
 }
 
 DenseSet<Value> findForwardValues(func::FuncOp model, bool trains) {
-  return findNeeded(model,
-                    model.front().getTerminator()->getOperands().take_front(trains ? 1 : SIZE_MAX));
+  return backwardSlice(
+      model, model.front().getTerminator()->getOperands().take_front(trains ? 1 : SIZE_MAX));
 }
 
-DenseSet<Value> findNeededByGradients(func::FuncOp model) {
+DenseSet<Value> backwardSliceOfGradients(func::FuncOp model) {
   SmallVector<Value> gradients;
   for (NamedTensor tensor : NamedTensor::all(model))
     if (tensor.get(attr::gradient))
       gradients.push_back(tensor.value());
-  return findNeeded(model, gradients);
+  return backwardSlice(model, gradients);
 }
 
 } // namespace kerf

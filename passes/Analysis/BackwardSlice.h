@@ -8,13 +8,13 @@
 namespace kerf {
 
 /// `wanted`, and every value that they are computed from.
-DenseSet<Value> findNeeded(func::FuncOp model, ValueRange wanted);
+DenseSet<Value> backwardSlice(func::FuncOp model, ValueRange wanted);
 
 /// The results, and every value that they are computed from. In training, only the first result.
 DenseSet<Value> findForwardValues(func::FuncOp model, bool trains);
 
 /// The weights' gradients, and every value that they are computed from.
-DenseSet<Value> findNeededByGradients(func::FuncOp model);
+DenseSet<Value> backwardSliceOfGradients(func::FuncOp model);
 
 bool givesAnyOf(Operation &op, const DenseSet<Value> &values);
 

@@ -21,7 +21,7 @@ Blocks::Blocks(func::FuncOp model) {
 
   // A block is named by its phase and, within the model, by its module.
   using Name = std::pair<StepPhase, StringRef>;
-  DenseSet<Value> free = findFreeValues(model), weightValues = findWeightValues(model);
+  DenseSet<Value> constants = findConstants(model), weightValues = findWeightValues(model);
   Name current{StepPhase::Model, ""};
   int64_t size = 0;
   for (Operation &op : model.front()) {
@@ -33,7 +33,7 @@ Blocks::Blocks(func::FuncOp model) {
       block = {StepPhase::Model, *module};
     // Equal constants and broadcasts are merged, and keep the first one's scope, so it says
     // nothing.
-    if (op.getNumResults() == 0 || free.contains(op.getResult(0)) ||
+    if (op.getNumResults() == 0 || constants.contains(op.getResult(0)) ||
         (isa<BroadcastOp>(op) && !weightValues.contains(op.getResult(0))))
       block.reset();
     // A transfer has the scope of what it hands on. No block reaches across it.

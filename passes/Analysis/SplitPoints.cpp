@@ -3,7 +3,7 @@
 #include "StageBoundaries.h"
 
 #include "kerf/Dialect/Scope.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include "llvm/ADT/StringExtras.h"
 

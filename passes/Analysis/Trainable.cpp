@@ -3,7 +3,7 @@
 #include "DimClasses.h"
 
 #include "kerf/Dialect/TrainingNotes.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"

@@ -151,7 +151,7 @@ private:
   DenseMap<Value, Layout> pending;
 };
 
-struct VerifyPadding : ModelPass<impl::VerifyPaddingPassBase<VerifyPadding>, Stage::Local> {
+struct VerifyPadding : ModelPass<impl::VerifyPaddingPassBase<VerifyPadding>, IrForm::Local> {
   LogicalResult runOnModel(func::FuncOp model) override {
     markAllAnalysesPreserved();
     return verifyPadding(model);

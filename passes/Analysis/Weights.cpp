@@ -10,13 +10,13 @@ static int64_t elementsOf(Value value) { return typeOf(value).getNumElements(); 
 /// and transposes that leave a weight's dimensions as they are.
 static std::optional<std::pair<BlockArgument, Weight::Use>>
 traceToWeight(Operation *op, const ShardingRule &rule, unsigned operand,
-              const DenseSet<Value> &free) {
+              const DenseSet<Value> &constants) {
   Value value = op->getOperand(operand);
   SmallVector<unsigned> factors = rule.tensors[operand];
   while (Operation *source = value.getDefiningOp()) {
     std::optional<ShardingRule> inner = getShardingRule(source);
     auto inputs = llvm::filter_to_vector(llvm::seq(source->getNumOperands()), [&](unsigned index) {
-      return !free.contains(source->getOperand(index));
+      return !constants.contains(source->getOperand(index));
     });
     if (!inner || inputs.size() != 1 || source->getNumResults() != 1)
       return std::nullopt;
@@ -47,7 +47,7 @@ static bool readsInput(const Weight::Use &use) {
 }
 
 std::vector<Weight> findWeights(func::FuncOp model) {
-  DenseSet<Value> free = findFreeValues(model), fromInputs;
+  DenseSet<Value> constants = findConstants(model), fromInputs;
   for (BlockArgument argument : model.getArguments())
     if (NamedTensor::of(argument)->isInput())
       fromInputs.insert(argument);
@@ -68,7 +68,7 @@ std::vector<Weight> findWeights(func::FuncOp model) {
       continue;
     bool isTable = rule->weightUse == WeightUse::Table;
     for (unsigned operand : llvm::seq(isTable ? 1 : rule->numOperands)) {
-      auto traced = traceToWeight(&op, *rule, operand, free);
+      auto traced = traceToWeight(&op, *rule, operand, constants);
       if (!traced)
         continue;
       auto &[value, use] = *traced;
@@ -108,9 +108,9 @@ llvm::MapVector<Value, Weight::Use> findConstrainedWeights(func::FuncOp model) {
   llvm::MapVector<Value, Weight::Use> found;
   if (model.getOps<dist::ConstraintOp>().empty())
     return found;
-  const DenseSet<Value> free = findFreeValues(model);
+  const DenseSet<Value> constants = findConstants(model);
   for (dist::ConstraintOp constraint : model.getOps<dist::ConstraintOp>())
-    if (auto traced = traceToWeight(constraint, constraint.getShardingRule(), 0, free))
+    if (auto traced = traceToWeight(constraint, constraint.getShardingRule(), 0, constants))
       found.try_emplace(traced->first, traced->second);
   return found;
 }

@@ -5,31 +5,31 @@
 
 namespace kerf {
 
-static Status checkIsAt(func::FuncOp model, Stage stage, const std::string &pass) {
+static Status checkIsAt(func::FuncOp model, IrForm form, const std::string &pass) {
   const bool isLocal = model->hasAttr(attr::local);
-  if (stage == Stage::Global && isLocal)
+  if (form == IrForm::Global && isLocal)
     return Error{pass + " takes whole tensors, but @main is one rank's already",
                  "start from the model as it was before kerf-localize"};
-  if ((stage == Stage::Local || stage == Stage::Cut) && !isLocal &&
+  if ((form == IrForm::Local || form == IrForm::Cut) && !isLocal &&
       LayoutTable(model).mesh().numRanks() > 1)
     return Error{pass + " takes one rank's program, but @main has whole tensors",
                  "run kerf-parallelize first"};
-  if (stage == Stage::Cut && model->getParentOp()->hasAttr(attr::schedule) &&
+  if (form == IrForm::Cut && model->getParentOp()->hasAttr(attr::schedule) &&
       !model->hasAttr(attr::rank))
     return Error{pass + " takes a function for each rank of 'pp', but @main has all the stages",
                  "run kerf-cut-stages first"};
   return {};
 }
 
-SmallVector<func::FuncOp> getModelAt(ModuleOp module, Stage stage, StringRef pass) {
+SmallVector<func::FuncOp> getModelAt(ModuleOp module, IrForm form, StringRef pass) {
   upgradeModule(module);
   SmallVector<func::FuncOp> functions;
-  if (stage == Stage::Cut)
+  if (form == IrForm::Cut)
     functions = getRankFunctions(module);
   else if (func::FuncOp model = getModel(module))
     functions.push_back(model);
   for (func::FuncOp model : functions)
-    if (Status status = checkIsAt(model, stage, pass.str()); !status.ok()) {
+    if (Status status = checkIsAt(model, form, pass.str()); !status.ok()) {
       (void)emitError(model.getLoc(), status.error());
       return {};
     }

@@ -12,14 +12,14 @@ namespace kerf {
 
 /// Whether a pass takes whole tensors, one rank's shards, or either. `Cut` is `Local`, but a
 /// pipeline must have been cut into its ranks' functions.
-enum class Stage { Global, Local, Any, Cut };
+enum class IrForm { Global, Local, Any, Cut };
 
-/// The model's functions, if they are at `stage`. Otherwise none, after an error. With one rank and
-/// no `dist` ops, a function is at every stage. A module of an older version is upgraded first.
-SmallVector<func::FuncOp> getModelAt(ModuleOp module, Stage stage, StringRef pass);
+/// The model's functions, if they are in that `form`. Otherwise none, after an error. With one rank
+/// and no `dist` ops, a function is in every form. A module of an older version is upgraded first.
+SmallVector<func::FuncOp> getModelAt(ModuleOp module, IrForm form, StringRef pass);
 
 /// A pass over `@main`, or over each rank's function. `Base` is the class that TableGen generates.
-template <typename Base, Stage AtStage = Stage::Global>
+template <typename Base, IrForm Form = IrForm::Global>
 struct ModelPass : Base {
   using Base::Base;
 
@@ -27,7 +27,7 @@ struct ModelPass : Base {
 
   void runOnOperation() final {
     const ScopeInheritance scopes(this->getOperation());
-    auto functions = getModelAt(this->getOperation(), AtStage, this->getArgument());
+    auto functions = getModelAt(this->getOperation(), Form, this->getArgument());
     if (functions.empty() ||
         llvm::any_of(functions, [&](func::FuncOp model) { return failed(runOnModel(model)); }))
       this->signalPassFailure();

@@ -2,7 +2,7 @@
 
 #include "kerf/Dialect/Dist.h"
 #include "kerf/Layout/LayoutMap.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include <re2/re2.h>
 
@@ -24,7 +24,7 @@ Value SignatureExtender::addArgument(Type type, ArrayRef<NamedAttribute> attribu
   return model.front().addArgument(type, model.getLoc());
 }
 
-Value SignatureExtender::addSetting(StringRef name, Type element) {
+Value SignatureExtender::addHyperparameter(StringRef name, Type element) {
   return addArgument(RankedTensorType::get({}, element),
                      {{attr::setting, StringAttr::get(model.getContext(), name)}});
 }

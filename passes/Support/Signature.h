@@ -17,7 +17,7 @@ public:
 
   Value addArgument(Type type, ArrayRef<NamedAttribute> attributes);
   /// A scalar that the host sets before each step, under a name of kerf/Runtime/Program.h.
-  Value addSetting(StringRef name, Type element);
+  Value addHyperparameter(StringRef name, Type element);
   void addResult(Value value, ArrayRef<NamedAttribute> attributes);
   void removeResults();
 

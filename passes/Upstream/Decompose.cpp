@@ -31,7 +31,7 @@ static SmallVector<Value> decompose(Exporter &b, Operation *op) {
   return {};
 }
 
-void decomposeForHandBack(func::FuncOp model) {
+void decomposeForExport(func::FuncOp model) {
   OpBuilder builder(model.getContext());
   // Attention leaves a softmax.
   for (bool changed = true; std::exchange(changed, false);)

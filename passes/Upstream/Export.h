@@ -9,10 +9,10 @@
 namespace kerf {
 
 /// Loads the dialects that the functions below write.
-void insertHandBackDialects(DialectRegistry &registry);
+void insertExportDialects(DialectRegistry &registry);
 
 /// Replaces the kerf ops that no upstream op resembles with simpler kerf ops.
-void decomposeForHandBack(func::FuncOp model);
+void decomposeForExport(func::FuncOp model);
 
 /// The result of a simple kerf op, or null if it has no upstream form. An operand that is still a
 /// kerf.splat or a kerf.broadcast may be read through.

@@ -11,7 +11,7 @@
 
 #include "kerf/Dialect/ElementTypes.h"
 #include "kerf/Dialect/LayoutTable.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include "mlir/Transforms/RegionUtils.h"
 

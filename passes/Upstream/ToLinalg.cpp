@@ -14,7 +14,7 @@ namespace kerf {
 using enum Function;
 using Body = function_ref<Value(ScalarBuilder &, ValueRange)>;
 
-void insertHandBackDialects(DialectRegistry &registry) {
+void insertExportDialects(DialectRegistry &registry) {
   registry.insert<arith::ArithDialect, cf::ControlFlowDialect, linalg::LinalgDialect,
                   math::MathDialect, shard::ShardDialect, tensor::TensorDialect>();
 }

@@ -10,7 +10,7 @@
 #include "UpstreamPasses.h"
 #include "Verifiers.h"
 
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 namespace kerf {
 #define GEN_PASS_DEF_TOUPSTREAMPASS
@@ -103,14 +103,14 @@ namespace {
 struct ToUpstream : impl::ToUpstreamPassBase<ToUpstream> {
   void getDependentDialects(DialectRegistry &registry) const override {
     registry.insert<KerfDialect, dist::DistDialect>();
-    insertHandBackDialects(registry);
+    insertExportDialects(registry);
   }
 
   void runOnOperation() override {
     if (auto model = getOperation().lookupSymbol<func::FuncOp>("main");
         model && model.getBody().hasOneBlock())
       sinkConstants(model);
-    SmallVector<func::FuncOp> found = getModelAt(getOperation(), Stage::Local, getArgument());
+    SmallVector<func::FuncOp> found = getModelAt(getOperation(), IrForm::Local, getArgument());
     if (found.empty() || failed(checkIsOneFunction(found[0])) || failed(verifyPadding(found[0])) ||
         failed(handBack(found[0])))
       signalPassFailure();
@@ -121,7 +121,7 @@ struct ToUpstream : impl::ToUpstreamPassBase<ToUpstream> {
       for (NamedAttribute attribute : llvm::to_vector(op.getDiscardableAttrs()))
         if (isOurs(attribute.getNameDialect()))
           op.removeDiscardableAttr(attribute.getName());
-    decomposeForHandBack(model);
+    decomposeForExport(model);
 
     // Users go first, so that they can read through a splat or a broadcast.
     ShardWriter collectives(model);

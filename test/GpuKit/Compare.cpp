@@ -2,7 +2,7 @@
 // tensors of two safetensors files, and fails if it is over the tolerance.
 
 #include "kerf/Runtime/Compare.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include <algorithm>
 #include <cstdio>

@@ -71,9 +71,9 @@ void eraseDeadOps(func::FuncOp model, function_ref<bool(Operation *)> spent = nu
 
 /// The values that depend on no argument but settings. Any rank can compute any part of one. The
 /// end of a very long chain is left out, so that a walk up from a value may recurse.
-DenseSet<Value> findFreeValues(func::FuncOp model);
+DenseSet<Value> findConstants(func::FuncOp model);
 
-/// The weights, and the values that are computed from nothing else but free values.
+/// The weights, and the values that are computed from nothing else but constants.
 DenseSet<Value> findWeightValues(func::FuncOp model);
 
 } // namespace kerf

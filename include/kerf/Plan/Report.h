@@ -43,18 +43,18 @@ struct CollectiveReport {
 };
 
 /// What a buffer is for.
-enum class Holding { Parameters, Gradients, OptimizerState, Activations, Communication };
-constexpr size_t numHoldings = 5;
+enum class BufferCategory { Parameters, Gradients, OptimizerState, Activations, Communication };
+constexpr size_t numBufferCategories = 5;
 /// "optimizer state"
-StringRef nameOf(Holding holding);
+StringRef nameOf(BufferCategory holding);
 
-/// Bytes for each `Holding`.
-using Holdings = std::array<int64_t, numHoldings>;
+/// Bytes for each `BufferCategory`.
+using Holdings = std::array<int64_t, numBufferCategories>;
 
 /// Tensors that differ only in a layer's number or in their microbatch.
 struct LiveTensors {
   std::string name; ///< The tensor's own, or the module path of the op that makes it.
-  Holding holding = Holding::Activations;
+  BufferCategory holding = BufferCategory::Activations;
   int64_t count = 0, bytesEach = 0;
 };
 
@@ -78,7 +78,7 @@ struct TimeReport {
 };
 
 /// For one forward pass, or one training step.
-struct RankFigures {
+struct RankCosts {
   std::vector<CollectiveReport> collectives;
   double bytesSentPerRank = 0;
   double matmulFlopsPerRank = 0;
@@ -91,9 +91,9 @@ struct RankFigures {
 struct PipelineReport {
   Schedule schedule;
   std::vector<std::string> splitPoints;
-  Timeline timeline;              ///< Simulated, so its times are estimates and have no unit.
-  std::vector<RankFigures> ranks; ///< Of `pp`.
-  Timeline onCluster;             ///< In estimated seconds, with the messages and the optimizer.
+  Timeline timeline;            ///< Simulated, so its times are estimates and have no unit.
+  std::vector<RankCosts> ranks; ///< Of `pp`.
+  Timeline onCluster;           ///< In estimated seconds, with the messages and the optimizer.
 };
 
 /// A plan that a search has compiled, and that fits.
@@ -111,7 +111,7 @@ struct SearchReport {
 
 /// Each figure is that of the rank where it is largest. The collectives are those of the rank that
 /// sends most, and the time is that of the rank that idles least.
-struct Report : RankFigures {
+struct Report : RankCosts {
   bool trains = false;
   std::vector<std::pair<std::string, int64_t>> mesh;
   std::vector<TensorReport> inputs, parameters, outputs;

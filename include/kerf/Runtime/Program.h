@@ -11,7 +11,7 @@
 #include "kerf/Formats/Binding.h"
 #include "kerf/Formats/HuggingFace/Conventions.h"
 #include "kerf/Runtime/Calls.h"
-#include "kerf/Runtime/Notes.h"
+#include "kerf/Runtime/ProfileMetadata.h"
 #include "kerf/Support/Result.h"
 
 #include <span>
@@ -51,7 +51,7 @@ struct IndexCheck {
 struct Instruction {
   Operation operation;
   std::string source; ///< Module path.
-  std::optional<InstructionNotes> notes = {};
+  std::optional<InstructionMetadata> notes = {};
   int64_t microbatch = 0; ///< Of its task, once the program is unrolled.
 };
 
@@ -113,7 +113,7 @@ struct Program {
   int64_t microbatches = 1;
 
   /// In a pipeline, each part has its own.
-  std::optional<PlanNotes> notes;
+  std::optional<PlanMetadata> notes;
   std::optional<Statistics> statistics;
 
   int64_t numRanks() const;

@@ -23,7 +23,7 @@ std::vector<std::string> formatRunOptions(RunRequest request);
 Status checkSchedule(const Optimizer &optimizer);
 Status checkTrainOptions(const TrainRequest &request);
 /// `report` is a file that the caller writes after the run.
-Status checkWatchOptions(const RunRequest &request, const std::string &report = "");
+Status checkProfilingOptions(const RunRequest &request, const std::string &report = "");
 
 /// Refuses an output, given as `flag`, in the place of a manifest or a shard of --save or --resume.
 Status checkIsOutsideCheckpoints(const TrainRequest &request, const std::string &flag,

@@ -20,7 +20,7 @@ struct Option {
   enum Scope {
     General,     ///< Every command that takes a model.
     Training,    ///< How to train: `kerf train`, and any command with --train.
-    Watching,    ///< Profiles and statistics: `run`, `train` and `profile`.
+    Profiling,   ///< Profiles and statistics: `run`, `train` and `profile`.
     OneRun,      ///< The commands that list it.
     OneForward,  ///< Likewise, and among emitted executables only a forward pass.
     OneTraining, ///< `kerf train`, the commands that list it, and an emitted training step.

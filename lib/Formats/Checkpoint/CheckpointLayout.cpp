@@ -3,7 +3,7 @@
 #include "kerf/Formats/Checkpoint/SavedWeights.h"
 #include "kerf/Formats/TensorSource.h"
 #include "kerf/Support/Disk.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include <algorithm>
 #include <mutex>

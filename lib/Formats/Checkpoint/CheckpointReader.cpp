@@ -3,7 +3,7 @@
 #include "kerf/Formats/ModelWeights.h"
 #include "kerf/Formats/Shard.h"
 #include "kerf/Support/Disk.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include <algorithm>
 #include <cstring>

@@ -5,8 +5,8 @@
 #include "kerf/Formats/ModelWeights.h"
 #include "kerf/Formats/WholeTensors.h"
 #include "kerf/Support/Disk.h"
+#include "kerf/Support/Formatting.h"
 #include "kerf/Support/Json.h"
-#include "kerf/Support/Wording.h"
 
 #include <algorithm>
 

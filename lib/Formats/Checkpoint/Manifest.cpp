@@ -1,6 +1,6 @@
 #include "kerf/Formats/Checkpoint/Manifest.h"
 
-#include "kerf/Support/JsonWording.h"
+#include "kerf/Support/JsonFormatting.h"
 
 #include <algorithm>
 #include <filesystem>

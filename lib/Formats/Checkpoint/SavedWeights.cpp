@@ -4,7 +4,7 @@
 #include "kerf/Formats/ModelWeights.h"
 #include "kerf/Formats/WholeTensors.h"
 #include "kerf/Support/Disk.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include <algorithm>
 

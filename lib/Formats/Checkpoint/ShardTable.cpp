@@ -1,7 +1,7 @@
 #include "kerf/Formats/Checkpoint/ShardTable.h"
 
 #include "kerf/Formats/JsonFields.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include <algorithm>
 

@@ -4,8 +4,8 @@
 #include "kerf/Formats/HuggingFace/Experts.h"
 #include "kerf/Formats/WholeTensors.h"
 #include "kerf/Support/Disk.h"
+#include "kerf/Support/Formatting.h"
 #include "kerf/Support/PythonJson.h"
-#include "kerf/Support/Wording.h"
 
 #include <algorithm>
 

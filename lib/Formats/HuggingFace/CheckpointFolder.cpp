@@ -2,8 +2,8 @@
 
 #include "kerf/Formats/HuggingFace/Experts.h"
 #include "kerf/Support/Disk.h"
+#include "kerf/Support/Formatting.h"
 #include "kerf/Support/Json.h"
-#include "kerf/Support/Wording.h"
 
 #include <algorithm>
 #include <array>

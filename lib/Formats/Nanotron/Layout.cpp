@@ -6,7 +6,7 @@
 #include "WeightFiles.h"
 #include "Weights.h"
 #include "kerf/Support/Disk.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 namespace kerf::rt {
 

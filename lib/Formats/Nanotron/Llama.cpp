@@ -1,7 +1,7 @@
 #include "Llama.h"
 
 #include "Paths.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "Slices.h"
 
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include <algorithm>
 #include <charconv>

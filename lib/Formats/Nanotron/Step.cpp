@@ -5,8 +5,8 @@
 #include "Slices.h"
 #include "Weights.h"
 #include "kerf/Support/Disk.h"
+#include "kerf/Support/Formatting.h"
 #include "kerf/Support/PythonJson.h"
-#include "kerf/Support/Wording.h"
 
 #include <algorithm>
 

@@ -3,8 +3,8 @@
 #include "Paths.h"
 #include "Slices.h"
 #include "kerf/Support/Disk.h"
+#include "kerf/Support/Formatting.h"
 #include "kerf/Support/Json.h"
-#include "kerf/Support/Wording.h"
 
 #include <algorithm>
 #include <set>

@@ -4,7 +4,7 @@
 #include "Slices.h"
 #include "kerf/Formats/Safetensors.h"
 #include "kerf/Formats/Shard.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include <algorithm>
 #include <utility>

@@ -2,7 +2,7 @@
 
 #include "Paths.h"
 #include "Slices.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include <algorithm>
 

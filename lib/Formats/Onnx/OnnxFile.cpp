@@ -3,7 +3,7 @@
 #include "kerf/Formats/Onnx/OnnxFile.h"
 
 #include "kerf/Formats/Onnx/Protobuf.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include <algorithm>
 #include <charconv>

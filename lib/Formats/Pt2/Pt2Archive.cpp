@@ -2,8 +2,8 @@
 
 #include "Zip.h"
 #include "kerf/Formats/TensorFile.h"
+#include "kerf/Support/Formatting.h"
 #include "kerf/Support/Json.h"
-#include "kerf/Support/Wording.h"
 
 namespace kerf::rt {
 namespace {

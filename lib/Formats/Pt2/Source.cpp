@@ -2,7 +2,7 @@
 
 #include "kerf/Formats/Pt2/Pt2Archive.h"
 
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 namespace kerf::rt {
 

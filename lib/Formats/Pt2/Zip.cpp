@@ -1,6 +1,6 @@
 #include "Zip.h"
 
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include <cstring>
 

@@ -1,7 +1,7 @@
 #include "kerf/Formats/Binding.h"
 
 #include "kerf/Formats/Shard.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include <algorithm>
 

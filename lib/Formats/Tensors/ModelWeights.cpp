@@ -1,6 +1,6 @@
 #include "kerf/Formats/ModelWeights.h"
 
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include <algorithm>
 #include <cstring>

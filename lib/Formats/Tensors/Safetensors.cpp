@@ -1,7 +1,7 @@
 #include "kerf/Formats/Safetensors.h"
 
+#include "kerf/Support/Formatting.h"
 #include "kerf/Support/Json.h"
-#include "kerf/Support/Wording.h"
 
 #include <algorithm>
 #include <cstring>

@@ -1,6 +1,6 @@
 #include "kerf/Formats/Shard.h"
 
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include <algorithm>
 #include <new>

@@ -1,6 +1,6 @@
 #include "kerf/Formats/TensorSource.h"
 
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 namespace kerf::rt {
 

@@ -1,7 +1,7 @@
 #include "kerf/Formats/Tokens/TokenFormats.h"
 
 #include "kerf/Formats/TensorFile.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include <algorithm>
 #include <array>

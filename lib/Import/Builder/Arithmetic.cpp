@@ -2,7 +2,7 @@
 
 #include "kerf/Import/Shaping.h"
 #include "kerf/Import/Training.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include <cmath>
 #include <numbers>

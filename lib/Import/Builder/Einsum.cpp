@@ -5,7 +5,7 @@
 #include "kerf/Import/Products.h"
 #include "kerf/Import/Reductions.h"
 #include "kerf/Import/Shaping.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"

@@ -2,7 +2,7 @@
 
 #include "kerf/Dialect/ElementTypes.h"
 #include "kerf/Dialect/Scope.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include "mlir/IR/Verifier.h"
 #include "llvm/Support/FormatVariadic.h"

@@ -1,7 +1,7 @@
 #include "kerf/Import/Shaping.h"
 
 #include "kerf/Import/Arithmetic.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include "llvm/Support/FormatVariadic.h"
 

@@ -6,7 +6,7 @@
 #include "kerf/Import/Arithmetic.h"
 #include "kerf/Import/Indexing.h"
 #include "kerf/Import/Shaping.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 namespace kerf::nn {
 

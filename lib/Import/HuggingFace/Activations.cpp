@@ -2,7 +2,7 @@
 
 #include "kerf/Import/Arithmetic.h"
 #include "kerf/Import/HuggingFace/Layers.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include <numbers>
 

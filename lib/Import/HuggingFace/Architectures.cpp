@@ -1,6 +1,6 @@
 #include "Architectures.h"
 
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include <map>
 #include <mutex>

@@ -1,7 +1,7 @@
 #include "kerf/Import/HuggingFace/Config.h"
 
+#include "kerf/Support/Formatting.h"
 #include "kerf/Support/Json.h"
-#include "kerf/Support/Wording.h"
 
 #include "llvm/Support/FormatVariadic.h"
 

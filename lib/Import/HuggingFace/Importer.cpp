@@ -6,8 +6,8 @@
 #include "kerf/Dialect/TrainingNotes.h"
 #include "kerf/Formats/HuggingFace/CheckpointFolder.h"
 #include "kerf/Formats/ModelWeights.h"
+#include "kerf/Support/Formatting.h"
 #include "kerf/Support/PythonJson.h"
-#include "kerf/Support/Wording.h"
 
 #include "kerf/Support/Utf16.h"
 #include "llvm/Support/FileSystem.h"

@@ -3,7 +3,7 @@
 #include "kerf/Dialect/Conventions.h"
 #include "kerf/Formats/TensorFile.h"
 #include "kerf/Formats/TorchFloats.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include "llvm/Support/FormatVariadic.h"
 

@@ -1,8 +1,8 @@
 #include "Graph.h"
 
 #include "OperatorTable.h"
+#include "kerf/Support/Formatting.h"
 #include "kerf/Support/Table.h"
-#include "kerf/Support/Wording.h"
 
 #include "llvm/Support/FormatVariadic.h"
 

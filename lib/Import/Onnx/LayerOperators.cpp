@@ -3,7 +3,7 @@
 #include "OperatorTable.h"
 #include "kerf/Import/Products.h"
 #include "kerf/Import/Windows.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include "llvm/Support/FormatVariadic.h"
 

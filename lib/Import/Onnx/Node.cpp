@@ -1,6 +1,6 @@
 #include "Node.h"
 
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include "llvm/Support/FormatVariadic.h"
 

@@ -5,7 +5,7 @@
 #include "TrainingCheck.h"
 #include "kerf/Dialect/TrainingNotes.h"
 #include "kerf/Support/ErrorCode.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"

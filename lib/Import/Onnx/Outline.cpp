@@ -2,7 +2,7 @@
 
 #include "kerf/Formats/Onnx/Protobuf.h"
 #include "kerf/Import/Limits.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"

@@ -5,7 +5,7 @@
 #include "../ElementType.h"
 #include "kerf/Import/Arithmetic.h"
 #include "kerf/Import/Shaping.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 

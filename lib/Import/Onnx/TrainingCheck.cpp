@@ -2,7 +2,7 @@
 
 #include "kerf/Dialect/Model.h"
 #include "kerf/Dialect/TrainingNotes.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include "llvm/ADT/StringExtras.h"
 

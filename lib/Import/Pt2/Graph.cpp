@@ -2,7 +2,7 @@
 
 #include "NodeList.h"
 #include "OperatorTable.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include "llvm/Support/FormatVariadic.h"
 

@@ -1,7 +1,7 @@
 #include "Guards.h"
 
 #include "PythonExpression.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"

@@ -1,7 +1,7 @@
 #include "Node.h"
 
 #include "NodeList.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 namespace kerf::pt2 {
 

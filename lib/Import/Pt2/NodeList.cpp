@@ -1,8 +1,8 @@
 #include "NodeList.h"
 
 #include "OperatorTable.h"
+#include "kerf/Support/Formatting.h"
 #include "kerf/Support/Table.h"
-#include "kerf/Support/Wording.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"

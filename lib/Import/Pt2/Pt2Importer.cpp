@@ -10,7 +10,7 @@
 #include "kerf/Dialect/TrainingNotes.h"
 #include "kerf/Formats/Pt2/Pt2Archive.h"
 #include "kerf/Import/Training.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"

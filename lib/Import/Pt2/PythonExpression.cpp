@@ -1,7 +1,7 @@
 #include "PythonExpression.h"
 
 #include "SizeExpression.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"

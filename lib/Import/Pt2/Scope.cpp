@@ -4,7 +4,7 @@
 #include "NodeList.h"
 #include "kerf/Formats/Pt2/Pt2Archive.h"
 #include "kerf/Import/Arithmetic.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 namespace kerf::pt2 {
 

@@ -9,7 +9,7 @@
 namespace kerf {
 
 // Shares of the published peaks. They are the same for every model and every cluster.
-constexpr double productEfficiency = 0.7, attentionEfficiency = 0.5, memoryEfficiency = 0.8,
+constexpr double matmulEfficiency = 0.7, attentionEfficiency = 0.5, memoryEfficiency = 0.8,
                  linkEfficiency = 0.8;
 /// From the end of one kernel until the next is at full speed.
 constexpr double launchSeconds = 4e-6;
@@ -35,24 +35,21 @@ static double peakFlops(const Cluster &cluster, rt::DType dtype) {
   llvm::report_fatal_error("a cluster has no peak for a call that multiplies integers");
 }
 
-double Costs::roofline(double flops, double efficiency, double bytes, rt::DType dtype,
-                       double calls) const {
+double Costs::roofline(double flops, double efficiency, double bytes, rt::DType dtype) const {
   const double peak = peakFlops(cluster, dtype);
-  return calls * launchSeconds + std::max(flops / (peak * efficiency),
-                                          bytes / (cluster.memoryBandwidth * memoryEfficiency));
+  return launchSeconds + std::max(flops / (peak * efficiency),
+                                  bytes / (cluster.memoryBandwidth * memoryEfficiency));
 }
 
-double Costs::product(double flops, double bytes, rt::DType dtype, double calls) const {
-  return roofline(flops, productEfficiency, bytes, dtype, calls);
+double Costs::matmul(double flops, double bytes, rt::DType dtype) const {
+  return roofline(flops, matmulEfficiency, bytes, dtype);
 }
 
-double Costs::attention(double flops, double bytes, rt::DType dtype, double calls) const {
-  return roofline(flops, attentionEfficiency, bytes, dtype, calls);
+double Costs::attention(double flops, double bytes, rt::DType dtype) const {
+  return roofline(flops, attentionEfficiency, bytes, dtype);
 }
 
-double Costs::pass(double bytes, double calls) const {
-  return roofline(0, 1, bytes, rt::DType::F32, calls);
-}
+double Costs::pass(double bytes) const { return roofline(0, 1, bytes, rt::DType::F32); }
 
 /// For groups that lie differently in the nodes. The pattern repeats after `numRanks` ranks.
 Spread Costs::countSpread(const rt::RankAxes &group, int64_t numRanks) const {
@@ -93,18 +90,18 @@ Spread Costs::spreadOf(const rt::RankAxes &group, int64_t numRanks) const {
   return isNew ? entry->second = countSpread(group, period) : entry->second;
 }
 
-double Costs::collective(rt::CollectiveKind kind, double sent, Spread spread, double calls) const {
+double Costs::collective(rt::CollectiveKind kind, double sent, Spread spread) const {
   if (spread.members == 1)
     return 0;
   if (kind == rt::CollectiveKind::Permute || kind == rt::CollectiveKind::Exchange)
-    return calls * message(sent / calls, spread.crossesNodes());
+    return message(sent, spread.crossesNodes());
 
   const Cluster::Link &node = cluster.node, &network = cluster.network;
   const double members = spread.members, local = spread.inOneNode;
   const double nodes = spread.nodes;
   if (kind == rt::CollectiveKind::AllToAll) {
     const double each = sent / (members - 1);
-    return calls * (launchSeconds + (nodes > 1 ? network : node).latency) +
+    return launchSeconds + (nodes > 1 ? network : node).latency +
            std::max(each * (local - 1) / node.bandwidth,
                     each * (members - local) / network.bandwidth) /
                linkEfficiency;
@@ -120,7 +117,7 @@ double Costs::collective(rt::CollectiveKind kind, double sent, Spread spread, do
                              ? 2 * ((std::ceil(members / nodes) - 1) * node.latency +
                                     std::ceil(std::log2(nodes)) * network.latency)
                              : (members - nodes) * node.latency + (nodes - 1) * network.latency;
-  return calls * (launchSeconds + latency) + sent / (bandwidth * linkEfficiency);
+  return launchSeconds + latency + sent / (bandwidth * linkEfficiency);
 }
 
 double Costs::message(double bytes, bool crossesNodes) const {

@@ -19,21 +19,20 @@ struct Spread {
   bool crossesNodes() const { return inOneNode < members; }
 };
 
-/// Results are seconds. `dtype` is the float type of the operands. `calls` is the number of
-/// kernels among which the work is shared.
+/// Results are seconds. `dtype` is the float type of the operands.
 class Costs {
 public:
   explicit Costs(const Cluster &cluster) : cluster(cluster) {}
 
-  double product(double flops, double bytes, rt::DType dtype, double calls = 1) const;
-  double attention(double flops, double bytes, rt::DType dtype, double calls = 1) const;
+  double matmul(double flops, double bytes, rt::DType dtype) const;
+  double attention(double flops, double bytes, rt::DType dtype) const;
   /// A kernel that only memory bounds.
-  double pass(double bytes, double calls = 1) const;
+  double pass(double bytes) const;
 
   /// Of the group that lies worst, among those along these axes.
   Spread spreadOf(const rt::RankAxes &group, int64_t numRanks) const;
-  /// `sent` is what one member sends in the ring model, over all the calls.
-  double collective(rt::CollectiveKind kind, double sent, Spread spread, double calls = 1) const;
+  /// `sent` is what one member sends in the ring model.
+  double collective(rt::CollectiveKind kind, double sent, Spread spread) const;
   double message(double bytes, bool crossesNodes) const;
 
   /// What the libraries allocate beside the arena, in bytes.
@@ -45,8 +44,7 @@ public:
   const Cluster &cluster;
 
 private:
-  double roofline(double flops, double efficiency, double bytes, rt::DType dtype,
-                  double calls) const;
+  double roofline(double flops, double efficiency, double bytes, rt::DType dtype) const;
   Spread countSpread(const rt::RankAxes &group, int64_t numRanks) const;
 
   mutable std::map<std::pair<rt::RankAxes, int64_t>, Spread> spreads;

@@ -3,7 +3,7 @@
 
 #include "Estimate/Memory.h"
 
-#include "Estimate/Holdings.h"
+#include "Estimate/BufferCategories.h"
 #include "Folding.h"
 #include "Frames.h"
 
@@ -53,7 +53,7 @@ struct Profile {
         }
     }
     for (size_t place = 1; place < alive.size(); ++place)
-      for (size_t holding : llvm::seq(numHoldings))
+      for (size_t holding : llvm::seq(numBufferCategories))
         alive[place][holding] += alive[place - 1][holding];
   }
 
@@ -72,7 +72,7 @@ public:
     body.addUp(purposes);
     for (auto [op, alive] : llvm::zip(body.ops, body.alive))
       if (const TaskProfile *task = taskRunBy(op))
-        for (size_t holding : llvm::seq(numHoldings))
+        for (size_t holding : llvm::seq(numBufferCategories))
           alive[holding] += task->own.alive[task->peak][holding];
   }
 

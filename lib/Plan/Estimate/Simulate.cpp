@@ -1,11 +1,11 @@
 #include "Estimate/Simulate.h"
 
-#include "Estimate/Links.h"
-#include "Estimate/Wires.h"
+#include "Estimate/LinkContention.h"
+#include "Estimate/PointToPoint.h"
 
 #include "kerf/Dialect/Batches.h"
 #include "kerf/Dialect/Instructions.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 namespace kerf {
 
@@ -48,7 +48,7 @@ namespace {
 /// What all the ranks share.
 struct World {
   World(ModuleOp module, const Costs &costs, int64_t stages)
-      : costs(costs), layouts(module), wires(stages) {
+      : costs(costs), layouts(module), pointToPoint(stages) {
     for (const auto &[name, size] : layouts.rankAxes())
       numRanks *= size;
     for (exec::KernelOp kernel : module.getOps<exec::KernelOp>())
@@ -60,15 +60,15 @@ struct World {
   int64_t numRanks = 1;
   DenseMap<StringAttr, double> kernelBytes;
   bool keepsKernels = false;
-  Wires wires;
+  PointToPoint pointToPoint;
   std::vector<TimedAction> actions;
   Operation *unknownOp = nullptr; ///< One that has no cost model, which ends the simulation.
 };
 
 /// Goes through a program's body, or a task's.
-class Player {
+class RankSimulator {
 public:
-  Player(World &world, int64_t rank, Block &body, RankTimes &times)
+  RankSimulator(World &world, int64_t rank, Block &body, RankTimes &times)
       : world(world), rank(rank), next(body.begin()), end(body.end()), times(times) {}
 
   /// Goes on until it must wait for another rank. False if it could do nothing.
@@ -122,7 +122,7 @@ private:
     case exec::CostModel::Kind::MemoryBound:
       return compute(call, spent.otherKernels, {bytes, world.costs.pass(bytes)});
     case exec::CostModel::Kind::Matmul:
-      return compute(call, spent.matmuls, {bytes, world.costs.product(flops, bytes, model.dtype)});
+      return compute(call, spent.matmuls, {bytes, world.costs.matmul(flops, bytes, model.dtype)});
     case exec::CostModel::Kind::Attention:
       return compute(call, spent.attention,
                      {bytes, world.costs.attention(flops, bytes, model.dtype)});
@@ -138,7 +138,8 @@ private:
     times.traffic[{op, 0}].seconds = seconds;
     if (std::optional<Axis> stages = world.layouts.stageAxis();
         stages && overlaps(axes, *stages) && !isa<exec::TaskOp>(op->getParentOp())) {
-      groups[op] = world.wires.post(rank, now, {{Wires::Message::everyone, true, seconds}});
+      groups[op] =
+          world.pointToPoint.post(rank, now, {{PointToPoint::Message::everyone, true, seconds}});
       return;
     }
     transfers[op] =
@@ -148,7 +149,7 @@ private:
   void start(exec::ExchangeOp op) {
     const int64_t stride = world.layouts.mesh().rankStride(*world.layouts.stageAxis());
     const int64_t perNode = world.costs.cluster.devicesPerNode;
-    std::vector<Wires::Message> messages;
+    std::vector<PointToPoint::Message> messages;
     for (auto [index, buffer, peer] : llvm::enumerate(op->getOperands(), op.getPeers())) {
       const int64_t first = std::min(rank, peer) * stride,
                     last = (std::max(rank, peer) + 1) * stride - 1;
@@ -158,12 +159,12 @@ private:
       if (messages.back().isSent)
         times.traffic[{op, index}].seconds = seconds;
     }
-    groups[op] = world.wires.post(rank, now, std::move(messages));
+    groups[op] = world.pointToPoint.post(rank, now, std::move(messages));
   }
 
   bool await(Operation *started) {
     if (auto group = groups.find(started); group != groups.end()) {
-      const std::optional<double> arrival = world.wires.endOf(rank, group->second);
+      const std::optional<double> arrival = world.pointToPoint.endOf(rank, group->second);
       if (arrival)
         spend(spent.idle, std::max(0.0, *arrival - now));
       return arrival.has_value();
@@ -176,9 +177,9 @@ private:
 
   /// A task awaits its own collectives, so every run of it takes as long.
   void start(exec::TaskOp task) {
-    Player player(world, rank, *task.getBody(), times);
-    player.advance();
-    tasks[task] = {player.now, player.spent};
+    RankSimulator simulator(world, rank, *task.getBody(), times);
+    simulator.advance();
+    tasks[task] = {simulator.now, simulator.spent};
   }
 
   void start(exec::RunOp run) {
@@ -201,8 +202,8 @@ private:
   int64_t rank;
   Block::iterator next, end;
   RankTimes &times;
-  Links links;
-  DenseMap<Operation *, size_t> transfers, groups; ///< On the links, and on the wires.
+  LinkContention links;
+  DenseMap<Operation *, size_t> transfers, groups; ///< On the links, and on the pointToPoint.
   DenseMap<Operation *, std::pair<double, TimeReport>> tasks;
   struct {
     int64_t rounds;
@@ -218,19 +219,19 @@ Result<Simulation> simulate(ModuleOp module, const Costs &costs, bool keepsKerne
   World world(module, costs, std::ssize(programs));
   world.keepsKernels = keepsKernels;
   Simulation simulation{std::vector<RankTimes>(programs.size())};
-  std::vector<Player> players;
+  std::vector<RankSimulator> simulators;
   for (auto [rank, program] : llvm::enumerate(programs))
-    players.emplace_back(world, rank, *program.getBody(), simulation.ranks[rank]);
+    simulators.emplace_back(world, rank, *program.getBody(), simulation.ranks[rank]);
 
-  while (!llvm::all_of(players, std::mem_fn(&Player::hasEnded))) {
+  while (!llvm::all_of(simulators, std::mem_fn(&RankSimulator::hasEnded))) {
     bool hasMoved = false;
-    for (auto [rank, player] : llvm::enumerate(players)) {
-      hasMoved |= player.advance();
+    for (auto [rank, simulator] : llvm::enumerate(simulators)) {
+      hasMoved |= simulator.advance();
       if (world.unknownOp)
         return Error{"the planner has no cost for " +
                          quote(world.unknownOp->getName().getStringRef()),
                      "implement LibraryInstructionOpInterface for the op"};
-      hasMoved |= world.wires.advance(rank);
+      hasMoved |= world.pointToPoint.advance(rank);
     }
     if (!hasMoved)
       return Error{"the ranks of the pipeline wait for each other",
@@ -238,14 +239,14 @@ Result<Simulation> simulate(ModuleOp module, const Costs &costs, bool keepsKerne
   }
 
   Timeline &timeline = simulation.timeline;
-  for (const Player &player : players)
-    timeline.length = std::max(timeline.length, player.now);
-  for (auto [player, times] : llvm::zip_equal(players, simulation.ranks)) {
-    times.time = player.spent;
-    times.time.idle += timeline.length - player.now;
-    times.ends = std::move(player.ends);
+  for (const RankSimulator &simulator : simulators)
+    timeline.length = std::max(timeline.length, simulator.now);
+  for (auto [simulator, times] : llvm::zip_equal(simulators, simulation.ranks)) {
+    times.time = simulator.spent;
+    times.time.idle += timeline.length - simulator.now;
+    times.ends = std::move(simulator.ends);
     if (timeline.length > 0)
-      timeline.bubbleFraction += times.time.idle / timeline.length / players.size();
+      timeline.bubbleFraction += times.time.idle / timeline.length / simulators.size();
   }
   timeline.actions = std::move(world.actions);
   llvm::sort(timeline.actions, [](const TimedAction &a, const TimedAction &b) {

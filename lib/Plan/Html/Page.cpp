@@ -1,11 +1,11 @@
 // The report as one page, which loads nothing.
 
 #include "FormatEstimates.h"
+#include "FormatFields.h"
 #include "Html/Pictures.h"
-#include "Phrases.h"
 
 #include "kerf/Layout/AxisRoles.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 namespace kerf {
 

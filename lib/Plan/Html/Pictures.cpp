@@ -2,9 +2,9 @@
 
 #include "Estimate/Costs.h"
 #include "Folding.h"
-#include "Phrases.h"
+#include "FormatFields.h"
 
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 namespace kerf::html {
 
@@ -128,8 +128,9 @@ Markup drawShards(const Report &report) {
 
 Markup drawMemory(const Report &report) {
   constexpr double height = 220, top = 16;
-  constexpr Holding stacked[] = {Holding::Parameters, Holding::OptimizerState, Holding::Gradients,
-                                 Holding::Communication, Holding::Activations};
+  constexpr BufferCategory stacked[] = {BufferCategory::Parameters, BufferCategory::OptimizerState,
+                                        BufferCategory::Gradients, BufferCategory::Communication,
+                                        BufferCategory::Activations};
   const MemoryReport &memory = report.memory;
   const double arena = std::max<int64_t>(memory.total - memory.workspaces, 1);
   const double usable = report.cluster.usableBytes() - memory.workspaces;
@@ -143,7 +144,7 @@ Markup drawMemory(const Report &report) {
   std::vector<std::pair<std::string, StringRef>> entries;
   auto levels = llvm::map_to_vector(
       memory.overStep, [](const Holdings &slice) -> double { return llvm::sum_of(slice); });
-  for (Holding holding : llvm::reverse(stacked)) {
+  for (BufferCategory holding : llvm::reverse(stacked)) {
     const auto index = static_cast<size_t>(holding);
     if (llvm::all_of(memory.overStep, [&](const Holdings &slice) { return slice[index] == 0; }))
       continue;

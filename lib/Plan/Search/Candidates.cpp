@@ -1,6 +1,6 @@
 #include "Search/Candidates.h"
 
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include "llvm/ADT/StringExtras.h"
 

@@ -22,7 +22,7 @@ PlanCost PlanCost::changedLike(const PlanCost &from, const PlanCost &to) const {
 /// the moments at which those two holdings are largest are followed too.
 static std::vector<double> findPeaks(const MemoryReport &memory) {
   std::vector<double> peaks{double(llvm::sum_of(memory.atPeak))};
-  for (Holding holding : {Holding::Activations, Holding::Gradients})
+  for (BufferCategory holding : {BufferCategory::Activations, BufferCategory::Gradients})
     peaks.push_back(llvm::sum_of(std::ranges::max(memory.overStep, {}, [&](const Holdings &alive) {
       return std::pair(alive[static_cast<size_t>(holding)], llvm::sum_of(alive));
     })));

@@ -8,7 +8,7 @@
 #include "kerf/Dialect/Dist.h"
 #include "kerf/Dialect/Exec.h"
 #include "kerf/Passes/Passes.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include <cmath>
 

@@ -5,7 +5,7 @@
 #include "RankThreads.h"
 #include "Resources.h"
 #include "kerf/Runtime/CPU.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include <algorithm>
 #include <cstring>

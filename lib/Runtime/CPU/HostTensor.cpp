@@ -1,7 +1,7 @@
 #include "kerf/Runtime/HostTensor.h"
 
 #include "kerf/Formats/TensorFile.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 namespace kerf::rt {
 

@@ -3,7 +3,7 @@
 #include "Reduce.h"
 #include "kerf/Formats/Shard.h"
 #include "kerf/Installation.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include <algorithm>
 #include <cstdlib>

@@ -7,7 +7,7 @@
 #include "RankThreads.h"
 #include "Resources.h"
 #include "kerf/Formats/Shard.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include <algorithm>
 #include <array>

@@ -1,7 +1,7 @@
 #include "Resources.h"
 
 #include "kerf/Runtime/CPU.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include <algorithm>
 #include <fstream>

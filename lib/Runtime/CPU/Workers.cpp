@@ -1,6 +1,6 @@
 #include "Workers.h"
 
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include <algorithm>
 #include <system_error>

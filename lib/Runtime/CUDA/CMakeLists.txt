@@ -19,6 +19,8 @@ add_library(KerfCudaRuntimeSources INTERFACE
   Attention/CudnnPlan.cpp
   Attention/CudnnPlan.h
   Attention/MaskKernel.cu
+  Attention/OwnKernels.cpp
+  Attention/OwnKernels.h
   Attention/TensorAttention.cu
   Attention/TensorCore.cuh
   Attention/TensorKeyGrad.cu
@@ -51,8 +53,6 @@ add_library(KerfCudaRuntimeSources INTERFACE
   Launch/SocketPeers.h
   LaunchOrder.cpp
   LaunchOrder.h
-  LibraryKernels.cpp
-  LibraryKernels.h
   Matmul/AlgorithmCache.cpp
   Matmul/AlgorithmCache.h
   Matmul/MatmulPlan.cpp

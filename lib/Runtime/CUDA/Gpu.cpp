@@ -2,7 +2,7 @@
 
 #include "LaunchOrder.h"
 
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include <algorithm>
 

@@ -9,8 +9,8 @@ kerf_add_library(KerfTraining NO_MLIR
     Resume.h
     SavingDevice.cpp
     SavingDevice.h
-    Settings.cpp
-    Settings.h
+    Hyperparameters.cpp
+    Hyperparameters.h
     Step.cpp
     Step.h
     TokenFile.cpp

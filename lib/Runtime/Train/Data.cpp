@@ -1,7 +1,7 @@
 #include "kerf/Runtime/Train/Data.h"
 
 #include "kerf/Formats/Tokens/TokenFormats.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include <filesystem>
 

@@ -3,8 +3,8 @@
 #include "Progress.h"
 
 #include "kerf/Runtime/RunFiles.h"
+#include "kerf/Support/Formatting.h"
 #include "kerf/Support/Json.h"
-#include "kerf/Support/Wording.h"
 
 #include <cmath>
 #include <cstring>
@@ -60,7 +60,7 @@ void Progress::say(const std::string &sentence) {
   std::fflush(stdout);
 }
 
-void Progress::show(const StepFigures &figures) {
+void Progress::show(const StepMetrics &figures) {
   // A terminal has one line that changes. A log gets a new one now and then. A launcher gives
   // each rank a pseudo-terminal, even if its own output goes to a log.
   const bool isTerminal = !isLaunched && isatty(STDOUT_FILENO);
@@ -79,7 +79,7 @@ void Progress::show(const StepFigures &figures) {
   isLineOpen = isTerminal;
 }
 
-Status Progress::record(const StepFigures &figures) {
+Status Progress::record(const StepMetrics &figures) {
   if (speaks && !request.quiet)
     show(figures);
   if (!metrics.is_open())

@@ -10,7 +10,7 @@
 
 namespace kerf::rt {
 
-struct StepFigures {
+struct StepMetrics {
   int64_t step;
   double loss, gradNorm, learningRate, seconds;
 };
@@ -28,11 +28,11 @@ public:
   /// empties it, but only once it has a step to show.
   Status start();
   void say(const std::string &sentence);
-  Status record(const StepFigures &figures);
+  Status record(const StepMetrics &figures);
 
 private:
   using Clock = std::chrono::steady_clock;
-  void show(const StepFigures &figures);
+  void show(const StepMetrics &figures);
   void endLine();
   Error cannotWriteMetrics() const;
 

@@ -1,11 +1,11 @@
 #include "Resume.h"
 
-#include "Settings.h"
+#include "Hyperparameters.h"
 #include "kerf/Runtime/RunOptions.h"
 #include "kerf/Support/Disk.h"
 #include "kerf/Support/Folder.h"
+#include "kerf/Support/Formatting.h"
 #include "kerf/Support/Json.h"
-#include "kerf/Support/Wording.h"
 
 #include <fnmatch.h>
 

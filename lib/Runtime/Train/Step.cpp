@@ -1,9 +1,9 @@
 #include "Step.h"
 
 #include "../Transfer.h"
-#include "Settings.h"
+#include "Hyperparameters.h"
 #include "kerf/Formats/Shard.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include <algorithm>
 #include <cmath>
@@ -40,16 +40,16 @@ static Result<double> readScalar(const Program &program, Device &device, int64_t
   return value;
 }
 
-Result<StepFigures> takeStep(const Program &program, Device &device, int64_t rank,
+Result<StepMetrics> takeStep(const Program &program, Device &device, int64_t rank,
                              const TrainRequest &request, int64_t step,
                              const std::function<Result<double>()> &run) {
   for (const Binding &binding : program.bindings)
     if (binding.role == Role::Setting && holds(binding, rank))
-      KERF_TRY(writeSetting(device, binding, request, step));
+      KERF_TRY(writeHyperparameter(device, binding, request, step));
   KERF_LET(seconds, run());
   KERF_LET(loss, readScalar(program, device, rank, "loss"));
   KERF_LET(gradNorm, readScalar(program, device, rank, "grad_norm"));
-  return StepFigures{step, loss, gradNorm, learningRateAt(request, step), seconds};
+  return StepMetrics{step, loss, gradNorm, learningRateAt(request, step), seconds};
 }
 
 constexpr const char *calmDown = "lower --lr, or add --clip-norm or --warmup-steps";
@@ -76,7 +76,7 @@ static Result<std::string> findNonFiniteGradient(const Program &program, Device 
   return std::string();
 }
 
-Status checkFinite(const StepFigures &figures, const Program &program, Device &device,
+Status checkFinite(const StepMetrics &figures, const Program &program, Device &device,
                    int64_t rank) {
   const std::string when = " at step " + std::to_string(figures.step);
   if (!std::isfinite(figures.loss))
@@ -103,7 +103,7 @@ Status checkFinite(const StepFigures &figures, const Program &program, Device &d
                figures.step == 1 ? "scale the weights or the inputs down" : calmDown};
 }
 
-Status checkFinalLoss(const StepFigures &figures) {
+Status checkFinalLoss(const StepMetrics &figures) {
   if (std::isfinite(figures.loss))
     return {};
   return Error{"the loss is " + nameOfNonFinite(figures.loss) + " after step " +

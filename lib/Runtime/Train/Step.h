@@ -14,15 +14,15 @@ Result<const Binding *> findBinding(const Program &program, Role role, const std
                                     std::optional<int64_t> holder = {});
 
 /// Writes the settings of `step`, calls `run` for its seconds, and reads the loss and the norm.
-Result<StepFigures> takeStep(const Program &program, Device &device, int64_t rank,
+Result<StepMetrics> takeStep(const Program &program, Device &device, int64_t rank,
                              const TrainRequest &request, int64_t step,
                              const std::function<Result<double>()> &run);
 
 /// Every rank sees the same figures, so all stop together.
-Status checkFinite(const StepFigures &figures, const Program &program, Device &device,
+Status checkFinite(const StepMetrics &figures, const Program &program, Device &device,
                    int64_t rank);
 /// For the step that only tries the last weights.
-Status checkFinalLoss(const StepFigures &figures);
+Status checkFinalLoss(const StepMetrics &figures);
 
 bool areFinite(DType type, const char *data, int64_t count);
 

@@ -5,7 +5,7 @@
 #include "kerf/Formats/Checkpoint/Manifest.h"
 #include "kerf/Formats/Shard.h"
 #include "kerf/Support/ErrorCode.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include <algorithm>
 #include <atomic>

@@ -1,16 +1,16 @@
 #include "Trainer.h"
 
 #include "../Transfer.h"
+#include "Hyperparameters.h"
 #include "Resume.h"
 #include "SavingDevice.h"
-#include "Settings.h"
 #include "kerf/Formats/HuggingFace/CheckpointFolder.h"
 #include "kerf/Formats/Shard.h"
 #include "kerf/Runtime/RunFiles.h"
 #include "kerf/Runtime/RunOptions.h"
 #include "kerf/Support/Disk.h"
+#include "kerf/Support/Formatting.h"
 #include "kerf/Support/PythonJson.h"
-#include "kerf/Support/Wording.h"
 
 #include <algorithm>
 #include <set>

@@ -7,7 +7,7 @@
 #include "SavingDevice.h"
 #include "Step.h"
 #include "kerf/Support/Disk.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include <algorithm>
 
@@ -104,13 +104,13 @@ Result<Measured> Trainer::run(int64_t rank, Device &device, const Monitor &monit
       KERF_TRY(tokens->writeBatch(device, *program, rank, *rows));
       position.sequences += tokens->batchSize;
     }
-    const Result<StepFigures> taken =
+    const Result<StepMetrics> taken =
         takeStep(*program, device, rank, request, ++position.step, [&] {
           return monitor.step(*program, rank, device, position.step - start.step - 1,
                               position.step);
         });
     KERF_TRY(withLastSave(taken.ok() ? Status() : taken.error()));
-    const StepFigures &figures = *taken;
+    const StepMetrics &figures = *taken;
     KERF_TRY(progress.record(figures));
     KERF_TRY(withLastSave(checkFinite(figures, *program, device, rank)));
     if (isSaving)

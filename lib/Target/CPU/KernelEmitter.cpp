@@ -5,7 +5,7 @@
 
 #include "Accumulator.h"
 #include "LoopNest.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include "llvm/IR/Module.h"
 #include "llvm/Support/SaveAndRestore.h"

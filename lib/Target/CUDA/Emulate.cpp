@@ -7,7 +7,7 @@
 
 #include "kerf/Installation.h"
 #include "kerf/Support/File.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 #include "kerf/Target/CUDA.h"
 
 #include "ProjectFiles.h"

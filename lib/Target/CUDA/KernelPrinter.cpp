@@ -4,7 +4,7 @@
 #include "RunPrinter.h"
 #include "ScalarExpression.h"
 
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include "mlir/IR/TypeUtilities.h"
 

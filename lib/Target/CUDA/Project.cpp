@@ -3,7 +3,7 @@
 #include "../BuildCache.h"
 #include "ProjectFiles.h"
 #include "kerf/Support/File.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 #include "kerf/Target/CUDA.h"
 #include "kerf/Target/Program.h"
 

@@ -1,7 +1,7 @@
 #include "ProjectFiles.h"
 
 #include "kerf/Runtime/AttentionChoice.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 #include "kerf/Target/CUDA.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -33,8 +33,7 @@ constexpr std::string_view linkedPath = "runtime/lib/Formats/Linked.cpp",
 /// The GPU always has an `Attentions`, so that header and those that it includes stay.
 bool isOnlyForAttention(StringRef path) {
   return (path.contains("/CUDA/Attention/") && !path.ends_with("/Attentions.h")) ||
-         path.contains("/CUDA/LibraryKernels.") || path.ends_with("/AttentionCalls.cpp") ||
-         path.ends_with("/AttentionChoice.cpp");
+         path.ends_with("/AttentionCalls.cpp") || path.ends_with("/AttentionChoice.cpp");
 }
 
 bool hasAttention(const rt::Program &program) {

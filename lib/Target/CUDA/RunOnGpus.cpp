@@ -5,7 +5,7 @@
 #include "Project.h"
 #include "Subprocess.h"
 
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 #include "kerf/Target/CUDA.h"
 #include "kerf/Target/Program.h"
 

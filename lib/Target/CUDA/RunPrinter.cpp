@@ -2,7 +2,7 @@
 
 #include "ScalarExpression.h"
 
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 namespace kerf::cuda {
 

@@ -4,8 +4,8 @@
 
 #include "kerf/Runtime/RunOptions.h"
 #include "kerf/Runtime/StopSignals.h"
+#include "kerf/Support/Formatting.h"
 #include "kerf/Support/Json.h"
-#include "kerf/Support/Wording.h"
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Program.h"

@@ -32,7 +32,7 @@ static LogicalResult legalizeEach(func::FuncOp model) {
 
 namespace {
 
-struct Legalize : ModelPass<impl::LegalizePassBase<Legalize>, Stage::Local> {
+struct Legalize : ModelPass<impl::LegalizePassBase<Legalize>, IrForm::Local> {
   LogicalResult runOnModel(func::FuncOp model) override {
     // This is the last moment at which dimensions are the model's own.
     if (failed(verifyPadding(model)))

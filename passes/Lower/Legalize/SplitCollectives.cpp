@@ -74,13 +74,13 @@ Value resized(TensorBuilder &b, Operation *op, ValueRange operands, int64_t dim,
   return copy->getResult(0);
 }
 
-/// If `use` is a product with a weight that keeps dimension `dim`, that dimension of its result.
+/// If `use` is a matmul with a weight that keeps dimension `dim`, that dimension of its result.
 std::optional<unsigned> keptDim(OpOperand &use, int64_t dim, const DenseSet<Value> &weights) {
-  auto product = dyn_cast<EinsumOp>(use.getOwner());
+  auto matmul = dyn_cast<EinsumOp>(use.getOwner());
   const unsigned own = use.getOperandNumber();
-  if (!product || !weights.contains(product->getOperand(1 - own)))
+  if (!matmul || !weights.contains(matmul->getOperand(1 - own)))
     return std::nullopt;
-  const ShardingRule rule = product.getShardingRule();
+  const ShardingRule rule = matmul.getShardingRule();
   const unsigned factor = rule.tensors[own][dim];
   return rule.dimOf(1 - own, factor) ? std::nullopt : rule.dimOf(rule.numOperands, factor);
 }
@@ -93,7 +93,7 @@ public:
     const int64_t dim = gather.getDim(), members = numPieces(layouts.fromAttr(gather.getAxes()));
     const SmallVector<Piece> pieces = cut(members, shapeOf(gather.getInput())[dim], count);
     SmallVector<OpOperand *> uses;
-    // If the shares are padded, the products read the gathered tensor without its padding.
+    // If the shares are padded, the matmuls read the gathered tensor without its padding.
     SmallVector<Value> sources{gather};
     for (Operation *user : gather->getUsers())
       if (auto trim = dyn_cast<SliceOp>(user);
@@ -118,20 +118,20 @@ public:
       return resized(b, gather, own, dim, members * piece.size);
     });
     // The query's, the key's and the value's first pieces all hide the second gather.
-    SmallVector<SmallVector<Value>> products(uses.size());
+    SmallVector<SmallVector<Value>> matmuls(uses.size());
     for (Value part : gathered)
-      for (auto [use, own] : llvm::zip_equal(uses, products)) {
+      for (auto [use, own] : llvm::zip_equal(uses, matmuls)) {
         SmallVector<Value> operands(use->getOwner()->getOperands());
         operands[use->getOperandNumber()] = part;
         own.push_back(resized(b, use->getOwner(), operands, *keptDim(*use, dim, weights),
                               shapeOf(part)[dim]));
       }
-    for (auto [use, own] : llvm::zip_equal(uses, products)) {
-      Operation *product = use->getOwner();
-      builder.setInsertionPoint(product);
-      TensorBuilder there(builder, product->getLoc());
+    for (auto [use, own] : llvm::zip_equal(uses, matmuls)) {
+      Operation *matmul = use->getOwner();
+      builder.setInsertionPoint(matmul);
+      TensorBuilder there(builder, matmul->getLoc());
       const unsigned kept = *keptDim(*use, dim, weights);
-      product->getResult(0).replaceAllUsesWith(
+      matmul->getResult(0).replaceAllUsesWith(
           there.resize(join(there, own, kept, members), kept, shapeOf(use->get())[dim]));
     }
     builder.setInsertionPoint(gather);
@@ -142,7 +142,7 @@ public:
     const int64_t dim = scatter.getDim(), members = numPieces(layouts.fromAttr(scatter.getAxes()));
     const SmallVector<Piece> pieces = cut(members, shapeOf(scatter)[dim], count);
     Value sum = withoutPadding(scatter.getInput(), dim);
-    if (pieces.size() < 2 || !isSumOfProducts(sum, dim))
+    if (pieces.size() < 2 || !isSumOfMatmuls(sum, dim))
       return;
     OpBuilder builder(scatter);
     TensorBuilder b(builder, scatter.getLoc());
@@ -170,8 +170,8 @@ private:
     });
   }
 
-  /// Whether `value` is computed for nothing else, from products that can be cut along `dim`.
-  static bool isSumOfProducts(Value value, int64_t dim, int depth = 0) {
+  /// Whether `value` is computed for nothing else, from matmuls that can be cut along `dim`.
+  static bool isSumOfMatmuls(Value value, int64_t dim, int depth = 0) {
     constexpr int maxDepth = 16;
     Operation *op = value.getDefiningOp();
     if (!op || !value.hasOneUse() || depth == maxDepth)
@@ -181,7 +181,7 @@ private:
     if (!definedBy(value, Function::Add) && !isa<TransposeOp>(op))
       return false;
     return llvm::all_of(llvm::zip_equal(op->getOperands(), operandDims(op, dim)), [&](auto pair) {
-      return isSumOfProducts(std::get<0>(pair), *std::get<1>(pair), depth + 1);
+      return isSumOfMatmuls(std::get<0>(pair), *std::get<1>(pair), depth + 1);
     });
   }
 

@@ -1,4 +1,4 @@
-// Splits a collective and the matrix products beside it, so that each piece travels while another
+// Splits a collective and the matmuls beside it, so that each piece travels while another
 // is multiplied.
 
 #ifndef KERF_PASSES_LOWER_LEGALIZE_SPLITCOLLECTIVES_H

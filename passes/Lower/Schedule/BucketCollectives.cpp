@@ -206,7 +206,7 @@ private:
 };
 
 struct BucketCollectives
-    : ModelPass<impl::BucketCollectivesPassBase<BucketCollectives>, Stage::Cut> {
+    : ModelPass<impl::BucketCollectivesPassBase<BucketCollectives>, IrForm::Cut> {
   LogicalResult runOnModel(func::FuncOp model) override {
     for (Operation &op : llvm::make_early_inc_range(model.front()))
       if (isBarrier(&op)) {

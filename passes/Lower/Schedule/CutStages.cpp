@@ -180,7 +180,7 @@ Status checkFitsSchedule(func::FuncOp model, const Schedule &schedule) {
   return {};
 }
 
-struct CutStages : ModelPass<impl::CutStagesPassBase<CutStages>, Stage::Local> {
+struct CutStages : ModelPass<impl::CutStagesPassBase<CutStages>, IrForm::Local> {
   LogicalResult runOnModel(func::FuncOp model) override {
     std::optional<Schedule> schedule = scheduleOf(getOperation());
     if (!schedule)

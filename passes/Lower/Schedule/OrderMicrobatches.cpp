@@ -12,7 +12,7 @@ namespace kerf {
 namespace {
 
 struct OrderMicrobatches
-    : ModelPass<impl::OrderMicrobatchesPassBase<OrderMicrobatches>, Stage::Cut> {
+    : ModelPass<impl::OrderMicrobatchesPassBase<OrderMicrobatches>, IrForm::Cut> {
   LogicalResult runOnModel(func::FuncOp model) override {
     // A pipeline's ranks have their epilogues from kerf-cut-stages.
     if (model->hasAttr(attr::rank))

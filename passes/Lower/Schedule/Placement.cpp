@@ -125,16 +125,16 @@ void Placement::findPhases() {
     if (isa<dist::TransferOp>(op) && timings.at(&op) == Timing::Varies)
       llvm::append_range(sent, op.getResults());
   }
-  const DenseSet<Value> awaited = findNeeded(model, sent);
+  const DenseSet<Value> awaited = backwardSlice(model, sent);
   // What only describes a forward value is computed with it, so that the value need not be kept.
-  const DenseSet<Value> trained = findNeededByGradients(model);
+  const DenseSet<Value> trained = backwardSliceOfGradients(model);
   for (Operation &op : model.front().without_terminator())
     if (!givesAnyOf(op, trained) && llvm::all_of(op.getOperands(), [&](Value operand) {
           return timingOf(operand) < Timing::Varies || isa<BlockArgument>(operand) ||
                  forward.contains(operand.getDefiningOp());
         }))
       forward.insert(&op);
-  // Only a product is worth putting off. A gain's gradient would keep its activations for nothing.
+  // Only a matmul is worth putting off. A gain's gradient would keep its activations for nothing.
   auto isDeferred = [&](Value operand) { return deferred.contains(operand.getDefiningOp()); };
   for (Operation &op : model.front())
     if (!forward.contains(&op) && !givesAnyOf(op, awaited) &&

@@ -25,7 +25,7 @@ struct Section {
 ///
 ///  - what differs between microbatches runs once for each stage, in the first phase that needs it;
 ///  - what reads a sum over the microbatches or over the stages runs in the epilogue;
-///  - collectives, products and weights in the form that they are used in run in the prologue;
+///  - collectives, matmuls and weights in the form that they are used in run in the prologue;
 ///  - the rest, such as a constant or a broadcast, is copied into each section, and fuses there.
 class Placement {
 public:

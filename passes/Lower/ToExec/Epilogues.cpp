@@ -8,7 +8,7 @@
 namespace kerf {
 namespace {
 
-/// The sum that a product, or some of its columns, goes into and nowhere else.
+/// The sum that a matmul, or some of its columns, goes into and nowhere else.
 struct Sum {
   Value columns;
   Operation *add;
@@ -44,13 +44,13 @@ bool standsAlone(const Sum &sum) {
   });
 }
 
-/// The product itself, or the slices of a joined one from left to right.
-SmallVector<Value> columnsOf(EinsumOp product) {
+/// The matmul itself, or the slices of a joined one from left to right.
+SmallVector<Value> columnsOf(EinsumOp matmul) {
   SmallVector<SliceOp> slices;
-  for (Operation *user : product->getUsers()) {
+  for (Operation *user : matmul->getUsers()) {
     auto slice = dyn_cast<SliceOp>(user);
     if (!slice || slice.getDim() != 2 || slice.getStep() != 1)
-      return {product};
+      return {matmul};
     slices.push_back(slice);
   }
   llvm::sort(slices, [](SliceOp a, SliceOp b) { return a.getStart() < b.getStart(); });
@@ -58,55 +58,55 @@ SmallVector<Value> columnsOf(EinsumOp product) {
   int64_t end = 0;
   for (SliceOp slice : slices) {
     if (slice.getStart() != std::exchange(end, end + shapeOf(slice)[2]))
-      return {product};
+      return {matmul};
     columns.push_back(slice);
   }
-  return end == shapeOf(product)[2] ? columns : SmallVector<Value>{product};
+  return end == shapeOf(matmul)[2] ? columns : SmallVector<Value>{matmul};
 }
 
-/// Null if the product cannot add what `sums` do.
-Value buildAddend(EinsumOp product, ArrayRef<Sum> sums, Order &order, TensorBuilder &b) {
+/// Null if the matmul cannot add what `sums` do.
+Value buildAddend(EinsumOp matmul, ArrayRef<Sum> sums, Order &order, TensorBuilder &b) {
   auto rows = llvm::map_to_vector(sums, std::mem_fn(&Sum::bias));
   if (llvm::is_contained(rows, Value())) {
     Value whole = beforeReshapes(sums[0].addend);
     Operation *source = whole.getDefiningOp();
-    const bool isStored = !source || (isLibraryCall(source) && order.isBefore(source, product));
-    return sums.size() == 1 && isStored ? b.reshape(whole, shapeOf(product)) : Value();
+    const bool isStored = !source || (isLibraryCall(source) && order.isBefore(source, matmul));
+    return sums.size() == 1 && isStored ? b.reshape(whole, shapeOf(matmul)) : Value();
   }
-  if (!order.hoist(rows, product))
+  if (!order.hoist(rows, matmul))
     return {};
   for (Value &row : rows)
     row = b.reshape(row, typeOf(row).getNumElements());
   Value row = b.concat(rows, 0);
   if (rows.size() > 1)
     markInPlace(row.getDefiningOp());
-  return b.broadcast(row, shapeOf(product), 2);
+  return b.broadcast(row, shapeOf(matmul), 2);
 }
 
-void takeOverSums(EinsumOp product, Order &order) {
+void takeOverSums(EinsumOp matmul, Order &order) {
   SmallVector<Sum> sums;
-  for (Value columns : columnsOf(product)) {
+  for (Value columns : columnsOf(matmul)) {
     std::optional<Sum> sum = Sum::of(columns);
-    if (!sum || order.sectionOf(sum->add) != order.sectionOf(product) || order.isUpdate(sum->add))
+    if (!sum || order.sectionOf(sum->add) != order.sectionOf(matmul) || order.isUpdate(sum->add))
       return;
     sums.push_back(*sum);
   }
-  // PyTorch adds a bias before it rounds to 16 bits, where the bare product may even overflow.
-  const bool roundsOnce = isHalf(elementTypeOf(product)) &&
+  // PyTorch adds a bias before it rounds to 16 bits, where the bare matmul may even overflow.
+  const bool roundsOnce = isHalf(elementTypeOf(matmul)) &&
                           llvm::all_of(sums, [](const Sum &sum) { return bool(sum.bias()); });
   if (!roundsOnce && llvm::none_of(sums, standsAlone))
     return;
-  OpBuilder builder(product);
-  TensorBuilder b(builder, product.getLoc());
-  Value addend = buildAddend(product, sums, order, b);
+  OpBuilder builder(matmul);
+  TensorBuilder b(builder, matmul.getLoc());
+  Value addend = buildAddend(matmul, sums, order, b);
   if (!addend)
     return;
 
-  builder.setInsertionPointAfter(product);
-  auto total = ElementwiseOp::create(builder, product.getLoc(), product.getType(), Function::Add,
-                                     ValueRange{product, addend});
+  builder.setInsertionPointAfter(matmul);
+  auto total = ElementwiseOp::create(builder, matmul.getLoc(), matmul.getType(), Function::Add,
+                                     ValueRange{matmul, addend});
   markInPlace(total);
-  product.getResult().replaceAllUsesExcept(total, total);
+  matmul.getResult().replaceAllUsesExcept(total, total);
   for (const Sum &sum : sums)
     sum.add->getResult(0).replaceAllUsesWith(
         sum.add->getOperand(sum.add->getOperand(0) == sum.addend ? 1 : 0));
@@ -116,12 +116,12 @@ void takeOverSums(EinsumOp product, Order &order) {
 
 void addEpilogues(func::FuncOp model) {
   Order order(model);
-  for (EinsumOp product : llvm::to_vector(model.getOps<EinsumOp>()))
-    if (product.getSpec() == matmulSpec)
-      takeOverSums(product, order);
+  for (EinsumOp matmul : llvm::to_vector(model.getOps<EinsumOp>()))
+    if (matmul.getSpec() == matmulSpec)
+      takeOverSums(matmul, order);
   eraseDeadOps(model);
   for (dist::AccumulateOp sum : model.getOps<dist::AccumulateOp>())
-    if (productSummedBy(sum))
+    if (matmulSummedBy(sum))
       markInPlace(sum);
 }
 

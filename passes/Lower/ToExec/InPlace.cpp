@@ -21,7 +21,7 @@ Value beforeReshapes(Value value, bool onlyUse) {
   return {};
 }
 
-EinsumOp productSummedBy(dist::AccumulateOp sum) {
+EinsumOp matmulSummedBy(dist::AccumulateOp sum) {
   Value term = beforeReshapes(sum.getInput(), /*onlyUse=*/true);
   if (term && definedBy(term, Function::Cast) && elementTypeOf(term).isF32()) {
     term = beforeReshapes(term.getDefiningOp()->getOperand(0), /*onlyUse=*/true);
@@ -110,7 +110,7 @@ public:
         op->removeDiscardableAttr(attr::inPlace);
     for (Operation *op : marked)
       TypeSwitch<Operation *>(op).Case<ElementwiseOp, dist::AccumulateOp>(
-          [&](auto sum) { placeProduct(sum); });
+          [&](auto sum) { placeMatmul(sum); });
     SmallVector<ReduceOp> sums;
     for (AttentionGradOp gradient : gradients)
       llvm::append_range(sums, markSums(gradient));
@@ -135,22 +135,22 @@ private:
     homes.ofParts[operand] = {op->getResult(0), Strides::rowMajor(shapeOf(operand))};
   }
 
-  void placeProduct(ElementwiseOp sum) {
-    auto product = sum->getOperand(0).getDefiningOp<EinsumOp>();
-    if (sum.getFunction() != Function::Add || !product || !product->hasOneUse() ||
-        product->getNextNode() != sum || product.getSpec() != matmulSpec)
+  void placeMatmul(ElementwiseOp sum) {
+    auto matmul = sum->getOperand(0).getDefiningOp<EinsumOp>();
+    if (sum.getFunction() != Function::Add || !matmul || !matmul->hasOneUse() ||
+        matmul->getNextNode() != sum || matmul.getSpec() != matmulSpec)
       return;
     markInPlace(sum);
-    putInto(sum, product);
+    putInto(sum, matmul);
   }
 
-  void placeProduct(dist::AccumulateOp sum) {
-    EinsumOp product = productSummedBy(sum);
-    if (!product || !areInOneSection(product, sum))
+  void placeMatmul(dist::AccumulateOp sum) {
+    EinsumOp matmul = matmulSummedBy(sum);
+    if (!matmul || !areInOneSection(matmul, sum))
       return;
     markInPlace(sum);
-    putInto(sum, product);
-    if (Value widened = beforeReshapes(sum.getInput()); widened != product) {
+    putInto(sum, matmul);
+    if (Value widened = beforeReshapes(sum.getInput()); widened != matmul) {
       markInPlace(widened.getDefiningOp());
       putInto(sum, widened);
     }

@@ -1,8 +1,8 @@
 // Ops that get no kernel, because their operands are written straight into their results.
 //
 //   concat       Each part's producer stores into its slice. Whole parameters lie end to end.
-//   add          The product that is its first operand adds the second.
-//   accumulate   The product that it sums adds itself to the sum so far.
+//   add          The matmul that is its first operand adds the second.
+//   accumulate   The matmul that it sums adds itself to the sum so far.
 //   reduce       Attention's gradient sums over the queries that share a key.
 
 #ifndef KERF_PASSES_LOWER_TOEXEC_INPLACE_H
@@ -18,8 +18,8 @@ namespace kerf {
 /// What `value` is a reshape of. With `onlyUse`, nothing on the way has another use, or it is null.
 Value beforeReshapes(Value value, bool onlyUse = false);
 
-/// The product that `sum` is the only use of, and which could add to it directly.
-EinsumOp productSummedBy(dist::AccumulateOp sum);
+/// The matmul that `sum` is the only use of, and which could add to it directly.
+EinsumOp matmulSummedBy(dist::AccumulateOp sum);
 
 /// Whether `parts` are whole parameters, which can lie end to end as their concatenation does.
 bool canAdjoin(ValueRange parts, int64_t dim);

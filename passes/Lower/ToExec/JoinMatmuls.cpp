@@ -1,4 +1,4 @@
-// Afterwards the projections that read one input are one product, and so are their gradients:
+// Afterwards the projections that read one input are one matmul, and so are their gradients:
 //
 //   x Q', x K', x V'      =>   slices of x [Q; K; V]'
 //   dq Q + dk K + dv V    =>   [dq dk dv] [Q; K; V]
@@ -21,18 +21,18 @@ namespace kerf {
 
 namespace {
 
-using Products = SmallVector<EinsumOp, 3>;
+using Matmuls = SmallVector<EinsumOp, 3>;
 
-/// "layers.0.mlp" for a product in "layers.0.mlp.up". Only one module's products are joined, so
+/// "layers.0.mlp" for a matmul in "layers.0.mlp.up". Only one module's matmuls are joined, so
 /// that no weight is needed before its layer.
-StringRef parentOf(Operation *product) {
-  StringRef path = scopeOf(product).path();
+StringRef parentOf(Operation *matmul) {
+  StringRef path = scopeOf(matmul).path();
   return path.contains('.') ? path.rsplit('.').first : StringRef();
 }
 
-Location locationOf(const Products &products) {
-  EinsumOp first = products.front();
-  if (llvm::all_of(products, [&](EinsumOp product) { return scopeOf(product) == scopeOf(first); }))
+Location locationOf(const Matmuls &matmuls) {
+  EinsumOp first = matmuls.front();
+  if (llvm::all_of(matmuls, [&](EinsumOp matmul) { return scopeOf(matmul) == scopeOf(first); }))
     return first.getLoc();
   return locationIn(first.getContext(), parentOf(first));
 }
@@ -64,9 +64,9 @@ void dropTerm(Value term) {
   add->setOperands({term, term});
 }
 
-/// Whether a product's result needs a buffer of its own, or adds itself to one.
-bool needsOwnBuffer(EinsumOp product) {
-  return llvm::any_of(readersOf(product), [](Operation *reader) {
+/// Whether a matmul's result needs a buffer of its own, or adds itself to one.
+bool needsOwnBuffer(EinsumOp matmul) {
+  return llvm::any_of(readersOf(matmul), [](Operation *reader) {
     if (reader->getNumResults() == 1 && definedBy(reader->getResult(0), Function::Cast))
       return llvm::any_of(readersOf(reader->getResult(0)), llvm::IsaPred<dist::AccumulateOp>);
     return reader->hasTrait<OpTrait::IsTerminator>() || isa<dist::AccumulateOp>(reader) ||
@@ -79,12 +79,12 @@ public:
   explicit Joiner(func::FuncOp model) : model(model), weights(findWeightValues(model)) {}
 
   void run() {
-    sweep([&](EinsumOp product, unsigned side) { return siblingKey(product, side, true); },
-          [&](Products &products, unsigned side) { joinSiblings(products, side); });
-    sweep([&](EinsumOp product, unsigned side) { return termKey(product, side); },
-          [&](Products &products, unsigned side) { joinTerms(products, side); });
-    sweep([&](EinsumOp product, unsigned side) { return siblingKey(product, side, false); },
-          [&](Products &products, unsigned side) { joinSiblings(products, side); });
+    sweep([&](EinsumOp matmul, unsigned side) { return siblingKey(matmul, side, true); },
+          [&](Matmuls &matmuls, unsigned side) { joinSiblings(matmuls, side); });
+    sweep([&](EinsumOp matmul, unsigned side) { return termKey(matmul, side); },
+          [&](Matmuls &matmuls, unsigned side) { joinTerms(matmuls, side); });
+    sweep([&](EinsumOp matmul, unsigned side) { return siblingKey(matmul, side, false); },
+          [&](Matmuls &matmuls, unsigned side) { joinSiblings(matmuls, side); });
   }
 
 private:
@@ -94,54 +94,54 @@ private:
     int64_t dim;
     Value whole;
   };
-  /// What the products of a group have in common, besides their module and their forms.
+  /// What the matmuls of a group have in common, besides their module and their forms.
   using Key = std::optional<std::pair<Value, const void *>>;
 
   void sweep(function_ref<Key(EinsumOp, unsigned side)> keyOf,
-             function_ref<void(Products &, unsigned side)> join) {
+             function_ref<void(Matmuls &, unsigned side)> join) {
     order.emplace(model);
     using Form = std::tuple<unsigned, unsigned, char, char>;
-    llvm::MapVector<std::tuple<Key::value_type, StringRef, Form>, Products> groups;
-    for (EinsumOp product : model.getOps<EinsumOp>())
+    llvm::MapVector<std::tuple<Key::value_type, StringRef, Form>, Matmuls> groups;
+    for (EinsumOp matmul : model.getOps<EinsumOp>())
       for (unsigned side : {0U, 1U}) {
-        if (product.getSpec() != matmulSpec || shapeOf(product)[0] != 1)
+        if (matmul.getSpec() != matmulSpec || shapeOf(matmul)[0] != 1)
           break;
-        if (Key key = keyOf(product, side)) {
-          const Form form{side, order->sectionOf(product), MatrixOperand(product, 0).isTransposed,
-                          MatrixOperand(product, 1).isTransposed};
-          groups[{*key, parentOf(product), form}].push_back(product);
+        if (Key key = keyOf(matmul, side)) {
+          const Form form{side, order->sectionOf(matmul), MatrixOperand(matmul, 0).isTransposed,
+                          MatrixOperand(matmul, 1).isTransposed};
+          groups[{*key, parentOf(matmul), form}].push_back(matmul);
           break;
         }
       }
-    for (auto &[key, products] : groups)
-      if (products.size() > 1 && products.size() <= maxConcatInputs)
-        join(products, std::get<0>(std::get<Form>(key)));
+    for (auto &[key, matmuls] : groups)
+      if (matmuls.size() > 1 && matmuls.size() <= maxConcatInputs)
+        join(matmuls, std::get<0>(std::get<Form>(key)));
     eraseDeadOps(model);
   }
 
-  bool hasWeightAt(EinsumOp product, unsigned side) const {
-    return weights.contains(product->getOperand(side)) &&
-           !weights.contains(product->getOperand(1 - side));
+  bool hasWeightAt(EinsumOp matmul, unsigned side) const {
+    return weights.contains(matmul->getOperand(side)) &&
+           !weights.contains(matmul->getOperand(1 - side));
   }
 
   /// The operands at `side` are weights, or else have been joined already.
-  Key siblingKey(EinsumOp product, unsigned side, bool ofWeights) const {
+  Key siblingKey(EinsumOp matmul, unsigned side, bool ofWeights) const {
     const Joint *joint =
-        ofWeights ? nullptr : jointOf.lookup(MatrixOperand(product, side).identity());
-    if (!(ofWeights ? hasWeightAt(product, side) : bool(joint)) || needsOwnBuffer(product))
+        ofWeights ? nullptr : jointOf.lookup(MatrixOperand(matmul, side).identity());
+    if (!(ofWeights ? hasWeightAt(matmul, side) : bool(joint)) || needsOwnBuffer(matmul))
       return std::nullopt;
-    return std::pair(product->getOperand(1 - side), joint);
+    return std::pair(matmul->getOperand(1 - side), joint);
   }
 
-  Key termKey(EinsumOp product, unsigned side) const {
-    Value sum = hasWeightAt(product, side) ? sumAround(product) : Value();
-    return sum ? Key({sum, product.getType().getAsOpaquePointer()}) : std::nullopt;
+  Key termKey(EinsumOp matmul, unsigned side) const {
+    Value sum = hasWeightAt(matmul, side) ? sumAround(matmul) : Value();
+    return sum ? Key({sum, matmul.getType().getAsOpaquePointer()}) : std::nullopt;
   }
 
-  /// Sorts the products as their operands at `side` were joined before, if they were.
-  void sortAsJoined(Products &products, unsigned side) const {
-    if (const Joint *joint = jointOf.lookup(MatrixOperand(products[0], side).identity()))
-      llvm::sort(products, [&](EinsumOp a, EinsumOp b) {
+  /// Sorts the matmuls as their operands at `side` were joined before, if they were.
+  void sortAsJoined(Matmuls &matmuls, unsigned side) const {
+    if (const Joint *joint = jointOf.lookup(MatrixOperand(matmuls[0], side).identity()))
+      llvm::sort(matmuls, [&](EinsumOp a, EinsumOp b) {
         return llvm::find(joint->parts, MatrixOperand(a, side).identity()) <
                llvm::find(joint->parts, MatrixOperand(b, side).identity());
       });
@@ -172,11 +172,11 @@ private:
     return last;
   }
 
-  std::optional<Operands> findOperands(const Products &products, unsigned side, int64_t dim) const {
-    const MatrixOperand first(products[0], side);
+  std::optional<Operands> findOperands(const Matmuls &matmuls, unsigned side, int64_t dim) const {
+    const MatrixOperand first(matmuls[0], side);
     Operands found{{{}, first.storedDim(dim), Value()}, {}, first};
-    for (EinsumOp product : products) {
-      const MatrixOperand factor(product, side);
+    for (EinsumOp matmul : matmuls) {
+      const MatrixOperand factor(matmul, side);
       if (llvm::is_contained(found.joint.parts, factor.identity()))
         return std::nullopt;
       found.joint.parts.push_back(factor.identity());
@@ -189,8 +189,8 @@ private:
         found.matrices = {found.joint.whole = known->whole};
         return found;
       }
-    auto isWritten = [&](Value matrix) { return isWrittenAnyway(matrix, products[0], *order); };
-    found.after = findEarlierSource(found.matrices, products[0]);
+    auto isWritten = [&](Value matrix) { return isWrittenAnyway(matrix, matmuls[0], *order); };
+    found.after = findEarlierSource(found.matrices, matmuls[0]);
     if (!found.after && !canAdjoin(found.matrices, found.joint.dim) &&
         !llvm::all_of(found.matrices, isWritten))
       return std::nullopt;
@@ -215,41 +215,40 @@ private:
     return operands.first.readLikewise(b, joint.whole);
   }
 
-  void joinSiblings(Products &products, unsigned side) {
-    EinsumOp first = products[0];
-    sortAsJoined(products, side);
+  void joinSiblings(Matmuls &matmuls, unsigned side) {
+    EinsumOp first = matmuls[0];
+    sortAsJoined(matmuls, side);
     const int64_t dim = side + 1;
-    std::optional<Operands> operands = findOperands(products, side, dim);
+    std::optional<Operands> operands = findOperands(matmuls, side, dim);
     if (!operands || !order->hoist(operands->matrices, first))
       return;
     OpBuilder builder(first);
-    TensorBuilder b(builder, locationOf(products));
+    TensorBuilder b(builder, locationOf(matmuls));
     Value factors[] = {first.getLhs(), first.getRhs()};
     factors[side] = build(*operands, b);
     Value joined = b.einsum(matmulSpec, factors[0], factors[1]);
     int64_t start = 0;
-    for (EinsumOp product : products) {
-      const int64_t size = shapeOf(product)[dim];
-      product.getResult().replaceAllUsesWith(
-          TensorBuilder(builder, product.getLoc()).slice(joined, dim, start, size));
+    for (EinsumOp matmul : matmuls) {
+      const int64_t size = shapeOf(matmul)[dim];
+      matmul.getResult().replaceAllUsesWith(
+          TensorBuilder(builder, matmul.getLoc()).slice(joined, dim, start, size));
       start += size;
     }
   }
 
-  void joinTerms(Products &products, unsigned weightSide) {
-    EinsumOp first = products[0];
-    sortAsJoined(products, weightSide);
-    std::optional<Operands> left = findOperands(products, 0, 2),
-                            right = findOperands(products, 1, 1);
+  void joinTerms(Matmuls &matmuls, unsigned weightSide) {
+    EinsumOp first = matmuls[0];
+    sortAsJoined(matmuls, weightSide);
+    std::optional<Operands> left = findOperands(matmuls, 0, 2), right = findOperands(matmuls, 1, 1);
     if (!left || !right ||
         !order->hoist(llvm::to_vector(llvm::concat<Value>(left->matrices, right->matrices)), first))
       return;
     OpBuilder builder(first);
-    TensorBuilder b(builder, locationOf(products));
+    TensorBuilder b(builder, locationOf(matmuls));
     Value lhs = build(*left, b), rhs = build(*right, b);
-    for (EinsumOp product : products)
-      if (product != first)
-        dropTerm(product);
+    for (EinsumOp matmul : matmuls)
+      if (matmul != first)
+        dropTerm(matmul);
     first.getResult().replaceAllUsesWith(b.einsum(matmulSpec, lhs, rhs));
   }
 
@@ -260,21 +259,21 @@ private:
   DenseMap<std::pair<Value, Type>, const Joint *> jointOf;
 };
 
-/// A slice keeps all of its product alive. If one small slice is needed long after the others, as
+/// A slice keeps all of its matmul alive. If one small slice is needed long after the others, as
 /// the value is by attention's gradient, it is copied out.
 void copyLongLivedSlices(func::FuncOp model) {
   const Order order(model);
-  for (EinsumOp product : model.getOps<EinsumOp>()) {
-    Value whole = product;
-    if (product->hasOneUse() && isInPlace(*product->user_begin()))
-      whole = product->user_begin()->getResult(0);
+  for (EinsumOp matmul : model.getOps<EinsumOp>()) {
+    Value whole = matmul;
+    if (matmul->hasOneUse() && isInPlace(*matmul->user_begin()))
+      whole = matmul->user_begin()->getResult(0);
     if (whole.hasOneUse() || !llvm::all_of(whole.getUsers(), llvm::IsaPred<SliceOp>))
       continue;
     SmallVector<std::pair<unsigned, Operation *>> ends;
     for (Operation *slice : whole.getUsers()) {
       unsigned &end = ends.emplace_back(0, slice).first;
       for (Operation *reader : readersOf(slice->getResult(0)))
-        end = std::max(end, order.productsBefore(reader));
+        end = std::max(end, order.matmulsBefore(reader));
     }
     llvm::sort(ends, llvm::less_first());
     auto [end, slice] = ends.pop_back_val();
@@ -287,11 +286,11 @@ void copyLongLivedSlices(func::FuncOp model) {
   }
 }
 
-struct JoinMatmuls : ModelPass<impl::JoinMatmulsPassBase<JoinMatmuls>, Stage::Cut> {
+struct JoinMatmuls : ModelPass<impl::JoinMatmulsPassBase<JoinMatmuls>, IrForm::Cut> {
   LogicalResult runOnModel(func::FuncOp model) override {
     eraseDeadOps(model);
     Joiner(model).run();
-    padProducts(model);
+    padMatmuls(model);
     addEpilogues(model);
     copyLongLivedSlices(model);
     return success();

@@ -149,7 +149,7 @@ static void holdBack(std::vector<TimedAction> &actions) {
   llvm::copy(llvm::make_second_range(byEnd), actions.begin());
 }
 
-LogicalResult addTimetable(MutableArrayRef<LoweredRank> ranks, const Schedule &schedule) {
+LogicalResult lowerSchedule(MutableArrayRef<LoweredRank> ranks, const Schedule &schedule) {
   if (Status status = checkFit(ranks, schedule); !status.ok())
     return emitError(ranks.front().program.getLoc(), status.error());
   std::map<Task, double> work;

@@ -12,7 +12,7 @@ namespace kerf {
 /// The step is simulated, and both ends start a message at the moment when its task would end. All
 /// ranks therefore meet their messages in one order, whatever the table and however wrong the
 /// times, and no exchange can wait for one that waits for it.
-LogicalResult addTimetable(MutableArrayRef<LoweredRank> ranks, const Schedule &schedule);
+LogicalResult lowerSchedule(MutableArrayRef<LoweredRank> ranks, const Schedule &schedule);
 
 } // namespace kerf
 

@@ -6,7 +6,7 @@
 
 namespace kerf {
 
-MatrixOperand::MatrixOperand(EinsumOp product, unsigned side) : matrix(product->getOperand(side)) {
+MatrixOperand::MatrixOperand(EinsumOp matmul, unsigned side) : matrix(matmul->getOperand(side)) {
   auto transpose = matrix.getDefiningOp<TransposeOp>();
   isTransposed = transpose && transpose.getOrder() == ArrayRef<int64_t>({0, 2, 1});
   matrix = isTransposed ? transpose.getInput() : matrix;
@@ -40,20 +40,19 @@ class Padder {
 public:
   explicit Padder(func::FuncOp model) : order(model) {}
 
-  void pad(EinsumOp product) {
-    const MatrixOperand operands[] = {{product, 0}, {product, 1}};
+  void pad(EinsumOp matmul) {
+    const MatrixOperand operands[] = {{matmul, 0}, {matmul, 1}};
     // Each of m, k and n, and the dimension that it is of each operand.
     for (auto dims : {Dims{1, none}, Dims{2, 1}, Dims{none, 2}}) {
-      const int64_t size =
-          dims[0] != none ? shapeOf(product.getLhs())[dims[0]] : shapeOf(product)[2];
+      const int64_t size = dims[0] != none ? shapeOf(matmul.getLhs())[dims[0]] : shapeOf(matmul)[2];
       bool isAlongRows = dims[0] == none, isFree = true;
       for (auto [operand, dim] : llvm::zip_equal(operands, dims)) {
         isAlongRows |= dim != none && operand.storedDim(dim) == 2;
-        isFree &= dim == none || isWrittenAnyway(operand.matrix, product, order) ||
+        isFree &= dim == none || isWrittenAnyway(operand.matrix, matmul, order) ||
                   padded.contains({operand.matrix, operand.storedDim(dim)});
       }
       if (size >= leastSize && size % multiple != 0 && isAlongRows && isFree)
-        return padAlong(product, operands, dims);
+        return padAlong(matmul, operands, dims);
     }
   }
 
@@ -62,10 +61,10 @@ private:
   /// From this size on, the padding adds less than 1% to the work.
   static constexpr int64_t none = -1, multiple = 8, leastSize = 1024;
 
-  void padAlong(EinsumOp product, ArrayRef<MatrixOperand> operands, Dims dims) {
-    OpBuilder builder(product);
-    TensorBuilder b(builder, product.getLoc());
-    SmallVector<Value, 2> factors(product->getOperands());
+  void padAlong(EinsumOp matmul, ArrayRef<MatrixOperand> operands, Dims dims) {
+    OpBuilder builder(matmul);
+    TensorBuilder b(builder, matmul.getLoc());
+    SmallVector<Value, 2> factors(matmul->getOperands());
     for (auto [operand, dim, factor] : llvm::zip_equal(operands, dims, factors)) {
       if (dim == none)
         continue;
@@ -80,8 +79,8 @@ private:
     }
     Value result = b.einsum(matmulSpec, factors[0], factors[1]);
     for (int64_t dim : {1, 2})
-      result = b.resize(result, dim, shapeOf(product)[dim]);
-    product.getResult().replaceAllUsesWith(result);
+      result = b.resize(result, dim, shapeOf(matmul)[dim]);
+    matmul.getResult().replaceAllUsesWith(result);
   }
 
   Order order;
@@ -90,15 +89,15 @@ private:
 
 } // namespace
 
-void padProducts(func::FuncOp model) {
-  auto products = llvm::filter_to_vector(model.getOps<EinsumOp>(), [](EinsumOp product) {
-    return product.getSpec() == matmulSpec && isHalf(elementTypeOf(product));
+void padMatmuls(func::FuncOp model) {
+  auto matmuls = llvm::filter_to_vector(model.getOps<EinsumOp>(), [](EinsumOp matmul) {
+    return matmul.getSpec() == matmulSpec && isHalf(elementTypeOf(matmul));
   });
-  if (products.empty())
+  if (matmuls.empty())
     return;
   Padder padder(model);
-  for (EinsumOp product : products)
-    padder.pad(product);
+  for (EinsumOp matmul : matmuls)
+    padder.pad(matmul);
   eraseDeadOps(model);
 }
 

@@ -1,4 +1,4 @@
-// The operands of a legal product, as the matrices that are stored.
+// The operands of a legal matmul, as the matrices that are stored.
 
 #ifndef KERF_PASSES_LOWER_TOEXEC_OPERANDS_H
 #define KERF_PASSES_LOWER_TOEXEC_OPERANDS_H
@@ -10,9 +10,9 @@
 
 namespace kerf {
 
-/// A matrix as it is stored, which the product may read transposed.
+/// A matrix as it is stored, which the matmul may read transposed.
 struct MatrixOperand {
-  MatrixOperand(EinsumOp product, unsigned side);
+  MatrixOperand(EinsumOp matmul, unsigned side);
 
   /// The matrix's dimension that is dimension `dim` of the operand.
   int64_t storedDim(int64_t dim) const { return isTransposed ? 3 - dim : dim; }
@@ -32,9 +32,9 @@ Operation *writerOf(Value matrix);
 /// Whether there is such an op in the section of `reader`.
 bool isWrittenAnyway(Value matrix, Operation *reader, const Order &order);
 
-/// Pads long odd dimensions of 16-bit products with zeros, where that copies nothing. A GPU's fast
-/// products need rows of whole 16-byte words, and GPT-2 has 50,257 classes.
-void padProducts(func::FuncOp model);
+/// Pads long odd dimensions of 16-bit matmuls with zeros, where that copies nothing. A GPU's fast
+/// matmuls need rows of whole 16-byte words, and GPT-2 has 50,257 classes.
+void padMatmuls(func::FuncOp model);
 
 } // namespace kerf
 

@@ -14,7 +14,7 @@ Order::Order(func::FuncOp model) {
     ++place.position;
     place.section += isa<dist::SectionOp>(op);
     places[&op] = place;
-    place.products += isa<EinsumOp>(op);
+    place.matmuls += isa<EinsumOp>(op);
   }
   for (NamedTensor tensor : NamedTensor::all(model))
     if (tensor.isOutput() && tensor.get(attr::update))

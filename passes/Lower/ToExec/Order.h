@@ -16,8 +16,8 @@ public:
 
   /// How many `dist.section`s come before `op`.
   unsigned sectionOf(Operation *op) const { return places.lookup(op).section; }
-  /// How many matrix products do.
-  unsigned productsBefore(Operation *op) const { return places.lookup(op).products; }
+  /// How many matmuls do.
+  unsigned matmulsBefore(Operation *op) const { return places.lookup(op).matmuls; }
   bool isBefore(Operation *a, Operation *b) const {
     return places.lookup(a).position < places.lookup(b).position;
   }
@@ -30,7 +30,7 @@ public:
 
 private:
   struct Place {
-    unsigned position, section, products;
+    unsigned position, section, matmuls;
   };
   DenseMap<Operation *, Place> places;
   DenseSet<Operation *> updates;

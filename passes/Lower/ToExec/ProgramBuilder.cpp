@@ -5,7 +5,7 @@
 
 #include "kerf/Dialect/CallEmitter.h"
 #include "kerf/Dialect/Stages.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 namespace kerf {
 

@@ -8,7 +8,7 @@
 
 #include "kerf/Dialect/LayoutTable.h"
 #include "kerf/Dialect/Stages.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 namespace kerf {
 #define GEN_PASS_DEF_TOEXECPASS
@@ -52,7 +52,7 @@ namespace {
 struct ToExec : impl::ToExecPassBase<ToExec> {
   void runOnOperation() override {
     const ScopeInheritance scopes(getOperation());
-    SmallVector<func::FuncOp> functions = getModelAt(getOperation(), Stage::Cut, getArgument());
+    SmallVector<func::FuncOp> functions = getModelAt(getOperation(), IrForm::Cut, getArgument());
     if (functions.empty() || failed(lower(functions)))
       return signalPassFailure();
     for (func::FuncOp function : functions)
@@ -73,7 +73,7 @@ struct ToExec : impl::ToExecPassBase<ToExec> {
       ranks.push_back(std::move(*rank));
     }
     std::optional<Schedule> schedule = scheduleOf(getOperation());
-    return schedule ? addTimetable(ranks, *schedule) : success();
+    return schedule ? lowerSchedule(ranks, *schedule) : success();
   }
 };
 

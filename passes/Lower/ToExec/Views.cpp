@@ -85,7 +85,7 @@ void Views::copy(OpOperand &operand) {
     return operand.set(create(value));
   }
 
-  // The product before an addition reads the addend.
+  // The matmul before an addition reads the addend.
   if (isInPlace(op)) {
     builder.setInsertionPoint(op->getOperand(0).getDefiningOp());
     return operand.set(create(value));

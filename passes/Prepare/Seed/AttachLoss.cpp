@@ -16,7 +16,7 @@
 #include "kerf/Dialect/TrainingNotes.h"
 #include "kerf/Runtime/Program.h"
 #include "kerf/Runtime/SequenceInputs.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 namespace kerf {
 #define GEN_PASS_DEF_ATTACHLOSSPASS
@@ -137,10 +137,10 @@ private:
     Value index = b.integerSplat(0, shape, builder.getI64Type());
     for (int64_t dim : classDims)
       index = b.apply(Add, {index, b.apply(Mul, b.iota(shape, dim), view.getSteps()[dim])});
-    Value smoothing =
-        b.broadcast(b.cast(signature.addSetting(rt::setting::labelSmoothing, builder.getF32Type()),
-                           elementTypeOf(x)),
-                    shape, {});
+    Value smoothing = b.broadcast(
+        b.cast(signature.addHyperparameter(rt::setting::labelSmoothing, builder.getF32Type()),
+               elementTypeOf(x)),
+        shape, {});
     // Selects, and not products with zero, since a logit may be minus infinity.
     Value own = b.apply(Mul, {x, b.apply(Sub, {b.splatLike(1, x), smoothing})});
     Value even = b.apply(Mul, {x, b.apply(Mul, smoothing, 1.0 / view.getShape().back())});

@@ -5,7 +5,7 @@
 
 #include "kerf/Dialect/LayoutTable.h"
 #include "kerf/Dialect/Stages.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 namespace kerf {
 #define GEN_PASS_DEF_CHOOSESCHEDULEPASS

@@ -78,7 +78,8 @@ struct ExpandDropout : ModelPass<impl::ExpandDropoutPassBase<ExpandDropout>> {
       return success();
 
     OpBuilder builder(&getContext());
-    Value key = SignatureExtender(model).addSetting(rt::setting::randomKey, builder.getI64Type());
+    Value key =
+        SignatureExtender(model).addHyperparameter(rt::setting::randomKey, builder.getI64Type());
     for (Operation *op : dropouts) {
       builder.setInsertionPoint(op);
       TensorBuilder b(builder, op->getLoc());

@@ -17,13 +17,13 @@ struct GatherLogits : ModelPass<impl::GatherLogitsPassBase<GatherLogits>> {
     if (!tp || tp->size == 1)
       return success();
     auto isLoss = [](Operation *op) { return scopeOf(op).phase() == StepPhase::Loss; };
-    const DenseSet<Value> free = findFreeValues(model);
+    const DenseSet<Value> constants = findConstants(model);
     DenseMap<Value, Value> gathered;
     for (Operation &op : model.front().without_terminator())
       for (OpOperand &operand : op.getOpOperands()) {
         Value value = operand.get();
         if (!isLoss(&op) || !value.getDefiningOp() || isLoss(value.getDefiningOp()) ||
-            free.contains(value))
+            constants.contains(value))
           continue;
         Value &whole = gathered[value];
         if (!whole) {

@@ -29,9 +29,9 @@ double resultBytes(Operation *op) { return bytesOf(op->getResult(0)); }
 class Solver {
 public:
   Solver(func::FuncOp model, const LayoutTable &layouts, Axis tp)
-      : model(model), layouts(layouts), tp(tp), free(findFreeValues(model)),
+      : model(model), layouts(layouts), tp(tp), constants(findConstants(model)),
         classes(
-            model, [&](const Factor &factor) { return canSplit(factor); }, free),
+            model, [&](const Factor &factor) { return canSplit(factor); }, constants),
         weights(findWeights(model)), constrained(findConstrainedWeights(model)),
         facts(classes.size()), costs(classes.size()) {}
 
@@ -277,7 +277,7 @@ private:
   func::FuncOp model;
   const LayoutTable &layouts;
   Axis tp;
-  DenseSet<Value> free;
+  DenseSet<Value> constants;
   DimClasses classes;
   std::vector<Weight> weights;
   llvm::MapVector<Value, Weight::Use> constrained;

@@ -11,7 +11,7 @@
 #include "kerf/Dialect/Conventions.h"
 #include "kerf/Dialect/LayoutTable.h"
 #include "kerf/Dialect/Stages.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 namespace kerf {
 #define GEN_PASS_DEF_SPLITMICROBATCHESPASS
@@ -40,7 +40,7 @@ static void splitConstraints(func::FuncOp model, const LayoutTable &layouts, Arr
     return;
   const DimClasses classes(
       model, [](const Factor &factor) { return factor.kind != FactorKind::Whole; },
-      findFreeValues(model));
+      findConstants(model));
   const Axis time = *layouts.timeAxis();
   for (dist::ConstraintOp constraint : model.getOps<dist::ConstraintOp>()) {
     Layout layout = layouts.get(constraint);

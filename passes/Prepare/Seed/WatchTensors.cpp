@@ -10,7 +10,7 @@
 
 #include "kerf/Dialect/Statistics.h"
 #include "kerf/Layout/LayoutMap.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 namespace kerf {
 #define GEN_PASS_DEF_WATCHTENSORSPASS

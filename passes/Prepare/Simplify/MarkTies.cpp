@@ -7,7 +7,7 @@
 #include "ModelPass.h"
 #include "Raising.h"
 
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 namespace kerf {
 #define GEN_PASS_DEF_MARKTIESPASS
@@ -23,7 +23,7 @@ struct MarkTies : impl::MarkTiesPassBase<MarkTies> {
     bool hasWholeArguments = model && model.getBody().hasOneBlock() &&
                              !model->hasAttr(attr::local) &&
                              llvm::all_of(model.getArgumentTypes(), isModelTensor);
-    if (!hasWholeArguments && getModelAt(getOperation(), Stage::Global, getArgument()).empty())
+    if (!hasWholeArguments && getModelAt(getOperation(), IrForm::Global, getArgument()).empty())
       return signalPassFailure();
     BitVector merged(model.getNumArguments());
     if (failed(markAliases(model, merged)) || failed(model.eraseArguments(merged)))

@@ -53,7 +53,7 @@ static void findBoundaries(ArrayRef<Operation *> work, MutableArrayRef<WeightRea
 }
 
 WeightReads::WeightReads(func::FuncOp model) {
-  const DenseSet<Value> free = findFreeValues(model), weightValues = findWeightValues(model);
+  const DenseSet<Value> constants = findConstants(model), weightValues = findWeightValues(model);
   DenseMap<Value, Value> sources; // The first weight that went into a value of weights.
   DenseMap<Value, int64_t> depths;
   DenseMap<Value, size_t> earlierReads;
@@ -62,7 +62,7 @@ WeightReads::WeightReads(func::FuncOp model) {
       sources[argument] = argument;
 
   for (Operation &op : model.front()) {
-    if (op.getNumResults() == 0 || free.contains(op.getResult(0)))
+    if (op.getNumResults() == 0 || constants.contains(op.getResult(0)))
       continue;
     Value weight;
     int64_t depth = 0;

@@ -13,7 +13,7 @@
 
 #include "kerf/Dialect/LayoutTable.h"
 #include "kerf/Dialect/Stages.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include <bitset>
 

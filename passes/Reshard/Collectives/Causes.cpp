@@ -2,7 +2,7 @@
 
 #include "kerf/Dialect/Constraints.h"
 #include "kerf/Dialect/Scope.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include <set>
 

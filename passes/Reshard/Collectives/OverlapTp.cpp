@@ -11,7 +11,7 @@ namespace kerf {
 
 namespace {
 
-struct OverlapTp : ModelPass<impl::OverlapTpPassBase<OverlapTp>, Stage::Any> {
+struct OverlapTp : ModelPass<impl::OverlapTpPassBase<OverlapTp>, IrForm::Any> {
   using ModelPass::ModelPass;
 
   LogicalResult runOnModel(func::FuncOp model) override {

@@ -31,7 +31,7 @@ class Resharder {
 public:
   explicit Resharder(func::FuncOp model)
       : model(model), layouts(model), origins(model), builder(model.getContext()),
-        free(findFreeValues(model)), weightValues(findWeightValues(model)),
+        constants(findConstants(model)), weightValues(findWeightValues(model)),
         batchAxes(layouts.batchAxes(model)) {}
 
   LogicalResult run() {
@@ -75,7 +75,7 @@ private:
       return replicate(op);
     if (auto bucket = dyn_cast<dist::BucketOp>(op))
       return moveInBucket(bucket);
-    if (op->getNumResults() == 1 && (rule->isExpansion() || free.contains(op->getResult(0)))) {
+    if (op->getNumResults() == 1 && (rule->isExpansion() || constants.contains(op->getResult(0)))) {
       tensors[op->getResult(0)].isRecomputed = true;
       return;
     }
@@ -219,7 +219,7 @@ private:
 
   double costOf(Value value, const Layout &layout) {
     const Tensor &tensor = tensors[value];
-    if (free.contains(value) || findVersion(tensor, layout))
+    if (constants.contains(value) || findVersion(tensor, layout))
       return 0;
     if (!tensor.isRecomputed)
       return bytesSent(value, tensor.source(), layout);
@@ -398,7 +398,7 @@ private:
   LayoutTable layouts;
   Origins origins;
   OpBuilder builder;
-  DenseSet<Value> free, weightValues;
+  DenseSet<Value> constants, weightValues;
   Axes batchAxes;
   /// A tensor is large, and stays in its place as others are added.
   struct {

@@ -25,7 +25,7 @@ class Propagation {
 public:
   explicit Propagation(func::FuncOp model)
       : model(model), layouts(model), time(layouts.timeAxis()) {
-    DenseSet<Value> free = findFreeValues(model);
+    DenseSet<Value> constants = findConstants(model);
     const size_t count = model.front().getOperations().size() + model.getNumResults();
     links.reserve(count);
     tensors.reserve(count + count / 8 + model.getNumArguments());
@@ -34,7 +34,7 @@ public:
       addTensor(argument, bool(NamedTensor::of(argument)->get(attr::fixed)));
     for (Operation &op : model.front().without_terminator()) {
       for (Value result : op.getResults())
-        addTensor(result, /*isFixed=*/free.contains(result) || op.hasAttr(attr::fixed) ||
+        addTensor(result, /*isFixed=*/constants.contains(result) || op.hasAttr(attr::fixed) ||
                               isConstraint(&op));
       if (std::optional<ShardingRule> rule = getShardingRule(&op)) {
         auto ids =

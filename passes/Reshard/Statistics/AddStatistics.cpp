@@ -9,7 +9,7 @@
 
 #include "kerf/Dialect/Stages.h"
 #include "kerf/Dialect/Statistics.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 namespace kerf {
 #define GEN_PASS_DEF_ADDSTATISTICSPASS
@@ -100,7 +100,7 @@ public:
         results.insert(tensor.value());
     }
     const DenseSet<Value> forward = findForwardValues(model, /*trains=*/!gradients.empty());
-    DenseSet<Value> needed = findNeededByGradients(model);
+    DenseSet<Value> needed = backwardSliceOfGradients(model);
     needed.insert_range(forward);
     const DenseSet<Value> guarded = findGuarded(forward);
 
@@ -127,8 +127,9 @@ public:
                                        {{attr::output, builder.getStringAttr(statisticsOutput)}});
     auto write = [&](std::vector<Entry> &entries) {
       return builder.getArrayAttr(llvm::map_to_vector(entries, [&](Entry &entry) -> Attribute {
-        entry.fields.set("slots", builder.getDenseI64ArrayAttr(llvm::map_to_vector(
-                                      entry.ids, std::bind_front(&Figures::slotOf, &figures))));
+        entry.fields.set("slots",
+                         builder.getDenseI64ArrayAttr(llvm::map_to_vector(
+                             entry.ids, std::bind_front(&TensorStatistics::slotOf, &figures))));
         return entry.fields.getDictionary(model.getContext());
       }));
     };
@@ -140,7 +141,7 @@ public:
 private:
   struct Entry {
     NamedAttrList fields;
-    SmallVector<Figures::Id> ids;
+    SmallVector<TensorStatistics::Id> ids;
     int64_t count = 0;
   };
 
@@ -202,7 +203,7 @@ private:
   Builder builder;
   std::vector<NamedTensor> tensors;
   SmallVector<Operation *> ops; ///< The model's own.
-  Figures figures;
+  TensorStatistics figures;
   std::vector<Entry> watched, checks;
 };
 

@@ -12,46 +12,48 @@ namespace kerf {
 
 using enum Function;
 
-Figures::Figures(func::FuncOp model, DenseMap<Value, int64_t> stages)
+TensorStatistics::TensorStatistics(func::FuncOp model, DenseMap<Value, int64_t> stages)
     : model(model), layouts(model), builder(model.getContext()), stages(std::move(stages)),
       forward(findForwardValues(model, /*trains=*/true)) {}
 
-TensorBuilder Figures::after(Value tensor) {
+TensorBuilder TensorStatistics::after(Value tensor) {
   builder.setInsertionPointAfterValue(tensor);
   return {builder, locationIn(builder.getContext(), StepPhase::Statistics)};
 }
 
-Value Figures::like(Value tensor, Value value) {
+Value TensorStatistics::like(Value tensor, Value value) {
   if (value != tensor)
     layouts.set(value, layouts.get(tensor).completed());
   return value;
 }
 
-Figures::Id Figures::add(TensorBuilder &b, Value tensor, Reduction reduction, Value elements) {
+TensorStatistics::Id TensorStatistics::add(TensorBuilder &b, Value tensor, Reduction reduction,
+                                           Value elements) {
   Layout layout = layouts.get(tensor).completed();
   Axes axes;
   for (const Axes &dim : layout.dims)
     axes.append(dim);
   // Rows first, since they can be reduced in parallel.
-  Value figure = like(tensor, elements);
-  if (rankOf(figure) > 1) {
+  Value statistic = like(tensor, elements);
+  if (rankOf(statistic) > 1) {
     layout.dims.pop_back();
-    layouts.set(figure = b.reduce(reduction, figure, rankOf(figure) - 1), layout);
+    layouts.set(statistic = b.reduce(reduction, statistic, rankOf(statistic) - 1), layout);
   }
-  figure = b.reshape(b.reduce(reduction, figure, llvm::to_vector(llvm::seq(rankOf(figure)))), {1});
+  statistic =
+      b.reshape(b.reduce(reduction, statistic, llvm::to_vector(llvm::seq(rankOf(statistic)))), {1});
   groups[{stages.lookup(tensor), forward.contains(tensor), reduction, sortedSet(axes)}]
-      .emplace_back(slots.size(), figure);
+      .emplace_back(slots.size(), statistic);
   slots.push_back(0);
   return std::ssize(slots) - 1;
 }
 
-Figures::Id Figures::countNans(Value tensor) {
+TensorStatistics::Id TensorStatistics::countNans(Value tensor) {
   TensorBuilder b = after(tensor);
   return add(b, tensor, Reduction::Sum,
              b.cast(like(tensor, b.apply(Ne, {tensor, tensor})), builder.getF64Type()));
 }
 
-ArrayRef<Figures::Id> Figures::describe(Value tensor) {
+ArrayRef<TensorStatistics::Id> TensorStatistics::describe(Value tensor) {
   SmallVector<Id, 6> &ids = described[tensor];
   if (!ids.empty())
     return ids;
@@ -75,13 +77,13 @@ ArrayRef<Figures::Id> Figures::describe(Value tensor) {
   return ids;
 }
 
-Value Figures::finish() {
+Value TensorStatistics::finish() {
   builder.setInsertionPoint(model.front().getTerminator());
   TensorBuilder b(builder, locationIn(builder.getContext(), StepPhase::Statistics));
   std::map<int64_t, SmallVector<Value>> ofStage;
   int64_t next = 0;
   for (const auto &[group, members] : groups) {
-    for (const auto &[id, figure] : members)
+    for (const auto &[id, statistic] : members)
       slots[id] = next++;
     ofStage[std::get<0>(group)].push_back(
         concatInGroups(b, llvm::to_vector(llvm::make_second_range(members)), 0));

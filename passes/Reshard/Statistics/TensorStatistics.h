@@ -12,19 +12,19 @@ namespace kerf {
 
 /// The figures are plain reductions of whole tensors, so the partitioner completes them over the
 /// ranks and the microbatches, and masks the padding. Each is computed right after its tensor.
-class Figures {
+class TensorStatistics {
 public:
-  /// A figure, until `finish` has given it its place.
+  /// A statistic, until `finish` has given it its place.
   using Id = int64_t;
 
   /// `stages` is `findStages`'s.
-  Figures(func::FuncOp model, DenseMap<Value, int64_t> stages);
+  TensorStatistics(func::FuncOp model, DenseMap<Value, int64_t> stages);
 
   /// In the order of `rt::WatchedTensor::slots`.
   ArrayRef<Id> describe(Value tensor);
   Id countNans(Value tensor);
 
-  /// The vector, of f64s. There must be a figure.
+  /// The vector, of f64s. There must be a statistic.
   Value finish();
   int64_t slotOf(Id id) const { return slots[id]; }
 

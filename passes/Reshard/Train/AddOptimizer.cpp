@@ -48,7 +48,7 @@ public:
 private:
   Value setting(StringRef name) {
     Value &known = settings[name];
-    return known = known ? known : signature.addSetting(name, builder.getF32Type());
+    return known = known ? known : signature.addHyperparameter(name, builder.getF32Type());
   }
 
   Value globalNorm(ArrayRef<Trained> all) {

@@ -16,7 +16,7 @@
 #include "kerf/Dialect/Stages.h"
 #include "kerf/Dialect/Statistics.h"
 #include "kerf/Support/ErrorCode.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include "llvm/ADT/StringSet.h"
 
@@ -105,17 +105,17 @@ private:
                              "does not scale the loss",
                              "train with --precision bf16 or --precision f32"});
     saved.enter(blocks.of(op));
-    const bool product =
+    const bool matmul =
         kindOf(op) == OpKind::Matmul && op->getNumOperands() == 2 && isa<ShardingOpInterface>(op);
     auto getSaved = [&](Value value) {
       // What a rule repeats would be shared with the forward pass, and so be stored: in f32, though
       // the input may be narrower.
       const bool isApart =
-          product ? regathersInputs
-                  : rule.repeatsForward() && (recomputes || byteWidth(elementTypeOf(value)) < 4);
+          matmul ? regathersInputs
+                 : rule.repeatsForward() && (recomputes || byteWidth(elementTypeOf(value)) < 4);
       Value copy = isApart ? saved.getApart(value) : saved.get(value);
-      return product && copy != value && value.getDefiningOp() != op
-                 ? asProductReadsIt(op, value, copy)
+      return matmul && copy != value && value.getDefiningOp() != op
+                 ? asMatmulReadsIt(op, value, copy)
                  : copy;
     };
     SmallVector<Value> incoming(op->getNumResults());
@@ -156,11 +156,11 @@ private:
   /// A layer that needs an axis for its weight gathers its input over it. So does its backward
   /// pass: moving the other tensors may look cheaper, but the layers that read one input share
   /// this.
-  Value asProductReadsIt(Operation *product, Value input, Value copy) {
-    const ShardingRule rule = *getShardingRule(product);
-    const unsigned own = product->getOperand(0) == input ? 0 : 1;
-    const Layout result = layouts.get(product->getResult(0)),
-                 weight = layouts.get(product->getOperand(1 - own));
+  Value asMatmulReadsIt(Operation *matmul, Value input, Value copy) {
+    const ShardingRule rule = *getShardingRule(matmul);
+    const unsigned own = matmul->getOperand(0) == input ? 0 : 1;
+    const Layout result = layouts.get(matmul->getResult(0)),
+                 weight = layouts.get(matmul->getOperand(1 - own));
     Layout read = layouts.get(input);
     for (auto [axes, factor] : llvm::zip_equal(read.dims, rule.tensors[own]))
       if (std::optional<unsigned> dim = rule.dimOf(rule.numOperands, factor))

@@ -1,8 +1,8 @@
 // The costs of single kernels and collectives, and the order of messages.
 
 #include "Estimate/Costs.h"
-#include "Estimate/Links.h"
-#include "Estimate/Wires.h"
+#include "Estimate/LinkContention.h"
+#include "Estimate/PointToPoint.h"
 
 #include "kerf/Dialect/Exec.h"
 
@@ -16,11 +16,11 @@ using enum rt::DType;
 
 TEST(Costs, AProductIsBoundByFlopsOrByBytes) {
   const Costs costs(Cluster::usual());
-  const double launch = costs.pass(0), large = costs.product(1e15, 0, BF16);
+  const double launch = costs.pass(0), large = costs.matmul(1e15, 0, BF16);
   EXPECT_GT(large, 1e15 / 989e12);
-  EXPECT_EQ(costs.product(1e15, 1e9, F16), large);
-  EXPECT_EQ(costs.product(1e9, 1e12, BF16), costs.pass(1e12));
-  EXPECT_NEAR((costs.product(1e15, 0, F32) - launch) / (large - launch), 989.0 / 67, 1e-9);
+  EXPECT_EQ(costs.matmul(1e15, 1e9, F16), large);
+  EXPECT_EQ(costs.matmul(1e9, 1e12, BF16), costs.pass(1e12));
+  EXPECT_NEAR((costs.matmul(1e15, 0, F32) - launch) / (large - launch), 989.0 / 67, 1e-9);
 }
 
 TEST(Costs, AGroupLiesInANodeOnlyIfEveryGroupLikeItDoes) {
@@ -60,8 +60,8 @@ TEST(Costs, MasksHideScores) {
   EXPECT_EQ(exec::visibleShare(true, 512, 1024), 0.375);
 }
 
-TEST(Links, StreamsShareALinkAndKeepTheirOrder) {
-  Links links;
+TEST(LinkContention, StreamsShareALinkAndKeepTheirOrder) {
+  LinkContention links;
   const int streams[3] = {};
   const size_t large = links.start(&streams[0], true, 10, 0),
                next = links.start(&streams[0], true, 1, 0);
@@ -73,36 +73,36 @@ TEST(Links, StreamsShareALinkAndKeepTheirOrder) {
   EXPECT_EQ(links.await(large), 11);
 }
 
-TEST(Wires, AMessageLeavesWhenBothEndsAreReady) {
-  Wires wires(2);
-  wires.post(0, 1, {{1, true, 10}, {1, true, 20}});
-  wires.advance(0);
-  EXPECT_EQ(wires.endOf(0, 0), std::nullopt);
-  wires.post(1, 5, {{0, false, 10}, {0, false, 20}});
-  wires.advance(1);
-  wires.advance(0);
-  EXPECT_EQ(wires.endOf(0, 0), 35);
-  EXPECT_EQ(wires.endOf(1, 0), 35);
+TEST(PointToPoint, AMessageLeavesWhenBothEndsAreReady) {
+  PointToPoint pointToPoint(2);
+  pointToPoint.post(0, 1, {{1, true, 10}, {1, true, 20}});
+  pointToPoint.advance(0);
+  EXPECT_EQ(pointToPoint.endOf(0, 0), std::nullopt);
+  pointToPoint.post(1, 5, {{0, false, 10}, {0, false, 20}});
+  pointToPoint.advance(1);
+  pointToPoint.advance(0);
+  EXPECT_EQ(pointToPoint.endOf(0, 0), 35);
+  EXPECT_EQ(pointToPoint.endOf(1, 0), 35);
 }
 
-TEST(Wires, AGroupWaitsForTheOneBeforeIt) {
-  Wires wires(3);
-  wires.post(1, 0, {{2, false, 1}});
-  wires.post(1, 0, {{0, true, 1}});
-  wires.post(0, 0, {{1, false, 1}});
-  wires.post(2, 100, {{1, true, 1}});
+TEST(PointToPoint, AGroupWaitsForTheOneBeforeIt) {
+  PointToPoint pointToPoint(3);
+  pointToPoint.post(1, 0, {{2, false, 1}});
+  pointToPoint.post(1, 0, {{0, true, 1}});
+  pointToPoint.post(0, 0, {{1, false, 1}});
+  pointToPoint.post(2, 100, {{1, true, 1}});
   for (int64_t rank : {2, 0, 1, 0})
-    wires.advance(rank);
-  EXPECT_EQ(wires.endOf(0, 0), 102);
+    pointToPoint.advance(rank);
+  EXPECT_EQ(pointToPoint.endOf(0, 0), 102);
 }
 
-TEST(Wires, ACollectiveWaitsForTheLastRank) {
-  Wires wires(3);
+TEST(PointToPoint, ACollectiveWaitsForTheLastRank) {
+  PointToPoint pointToPoint(3);
   for (int64_t rank : {0, 1, 2})
-    wires.post(rank, rank == 1 ? 7 : 0, {{Wires::Message::everyone, true, 2}});
+    pointToPoint.post(rank, rank == 1 ? 7 : 0, {{PointToPoint::Message::everyone, true, 2}});
   for (int64_t rank : {0, 1, 2, 0})
-    wires.advance(rank);
-  EXPECT_EQ(wires.endOf(0, 0), 9);
+    pointToPoint.advance(rank);
+  EXPECT_EQ(pointToPoint.endOf(0, 0), 9);
 }
 
 } // namespace

@@ -1,7 +1,7 @@
 #include "Files.h"
 #include "kerf/Support/File.h"
+#include "kerf/Support/Formatting.h"
 #include "kerf/Support/Json.h"
-#include "kerf/Support/Wording.h"
 
 #include <fcntl.h>
 #include <sys/resource.h>
@@ -78,7 +78,7 @@ TEST(JsonTest, ChecksTypesOnAccess) {
   EXPECT_TRUE(memberOf(Json(3), "a").is_null());
 }
 
-TEST(WordingTest, SuggestsOnlyCloseNames) {
+TEST(FormattingTest, SuggestsOnlyCloseNames) {
   std::vector<std::string> names = {"input_ids", "mask"};
   EXPECT_EQ(suggestName("maks", names, "inputs"), "did you mean 'mask'?");
   EXPECT_EQ(suggestName("labels", names, "inputs"), "the inputs are 'input_ids' and 'mask'");
@@ -86,7 +86,7 @@ TEST(WordingTest, SuggestsOnlyCloseNames) {
   EXPECT_THAT(quoteAll(std::vector<std::string>(20, "a")), testing::EndsWith("'a' and 12 more"));
 }
 
-TEST(WordingTest, NeverRoundsBytesUpTo1024) {
+TEST(FormattingTest, NeverRoundsBytesUpTo1024) {
   EXPECT_EQ(formatBytes(1023), "1023 B");
   EXPECT_EQ(formatBytes(1536), "1.5 KiB");
   EXPECT_EQ(formatBytes((1 << 20) - 1), "1.0 MiB");

@@ -1,10 +1,10 @@
 // What the host feeds a training step: weights, settings and tokens.
 
 #include "FakeTraining.h"
+#include "Train/Hyperparameters.h"
 #include "Train/Progress.h"
 #include "Train/Random.h"
 #include "Train/Resume.h"
-#include "Train/Settings.h"
 #include "kerf/Runtime/RunOptions.h"
 #include "kerf/Support/Flags.h"
 

@@ -1,6 +1,6 @@
 #include "AttentionProbe.h"
 
-#include "LibraryKernels.h"
+#include "OwnKernels.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,12 +1,12 @@
 #include "Attentions.h"
 
 #include "AttentionProbe.h"
-#include "LibraryKernels.h"
+#include "OwnKernels.h"
 #ifdef KERF_HAS_CUDNN
 #include "CudnnAttention.h"
 #endif
 
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include <cstdio>
 #include <cstdlib>

@@ -1,7 +1,7 @@
 #include "CudnnAttention.h"
 
 #include "AttentionProbe.h"
-#include "LibraryKernels.h"
+#include "OwnKernels.h"
 
 namespace kerf::cuda {
 

@@ -7,9 +7,9 @@
 #include "kerf/Runtime/StopSignals.h"
 #include "kerf/Support/File.h"
 #include "kerf/Support/Flags.h"
+#include "kerf/Support/Formatting.h"
 #include "kerf/Support/Json.h"
 #include "kerf/Support/ReadFiles.h"
-#include "kerf/Support/Wording.h"
 
 #include <csignal>
 #include <iostream>
@@ -66,7 +66,7 @@ Result<Options> parseOptions(std::span<const std::string> words, bool trains) {
   KERF_TRY(flags.apply());
   if (options.countGpus)
     return options;
-  KERF_TRY(rt::checkWatchOptions(options.request, options.report));
+  KERF_TRY(rt::checkProfilingOptions(options.request, options.report));
   if (trains)
     KERF_TRY(rt::checkTrainOptions(options.request.train));
   else if (options.request.outputs.empty())

@@ -5,7 +5,7 @@
 #include "RankProcesses.h"
 #include "SocketPeers.h"
 
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include <algorithm>
 #include <cstdlib>

@@ -1,6 +1,6 @@
 #include "SocketPeers.h"
 
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include <algorithm>
 #include <cctype>

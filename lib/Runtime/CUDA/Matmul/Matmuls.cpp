@@ -3,7 +3,7 @@
 
 #include "Matmuls.h"
 
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include <algorithm>
 #include <cstdlib>

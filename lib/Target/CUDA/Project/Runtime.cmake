@@ -43,7 +43,7 @@ target_compile_features(KerfRuntime PRIVATE cxx_std_20 PUBLIC cuda_std_17)
 # The host only reads files and queues work, and this level compiles much sooner.
 target_compile_options(KerfRuntime PRIVATE $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<CONFIG:Release>>:-O1>)
 # These few touch every weight.
-list(FILTER sources INCLUDE REGEX "/(Checksum|DType|Random|Settings)\\.cpp$")
+list(FILTER sources INCLUDE REGEX "/(Checksum|DType|Random|Hyperparameters)\\.cpp$")
 set_property(SOURCE ${sources} PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 target_link_libraries(KerfRuntime PUBLIC Kerf::NCCL)
 if(TARGET Kerf::cuDNN)

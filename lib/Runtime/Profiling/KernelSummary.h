@@ -1,7 +1,7 @@
 // Adds up the kernel profiler's events.
 
-#ifndef KERF_RUNTIME_WATCH_KERNELSUMMARY_H
-#define KERF_RUNTIME_WATCH_KERNELSUMMARY_H
+#ifndef KERF_RUNTIME_PROFILING_KERNELSUMMARY_H
+#define KERF_RUNTIME_PROFILING_KERNELSUMMARY_H
 
 #include "kerf/Support/Json.h"
 
@@ -42,4 +42,4 @@ private:
 
 } // namespace kerf::rt
 
-#endif // KERF_RUNTIME_WATCH_KERNELSUMMARY_H
+#endif // KERF_RUNTIME_PROFILING_KERNELSUMMARY_H

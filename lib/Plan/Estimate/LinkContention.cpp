@@ -1,11 +1,11 @@
-#include "Estimate/Links.h"
+#include "Estimate/LinkContention.h"
 
 #include <algorithm>
 #include <cmath>
 
 namespace kerf {
 
-void Links::step(double limit) {
+void LinkContention::step(double limit) {
   double users[2] = {};
   for (const auto &[stream, queue] : streams)
     ++users[queue.front().usesNetwork];
@@ -28,7 +28,7 @@ void Links::step(double limit) {
   clock = limit;
 }
 
-size_t Links::start(const void *stream, bool usesNetwork, double seconds, double now) {
+size_t LinkContention::start(const void *stream, bool usesNetwork, double seconds, double now) {
   while (clock < now)
     step(now);
   streams[stream].push_back({ends.size(), usesNetwork, seconds});
@@ -36,7 +36,7 @@ size_t Links::start(const void *stream, bool usesNetwork, double seconds, double
   return ends.size() - 1;
 }
 
-double Links::await(size_t collective) {
+double LinkContention::await(size_t collective) {
   while (ends[collective] < 0)
     step(INFINITY);
   return ends[collective];

@@ -1,4 +1,4 @@
-#include "Notes.h"
+#include "ProfileMetadata.h"
 
 #include "kerf/Dialect/Conventions.h"
 #include "kerf/Dialect/ElementTypes.h"
@@ -52,13 +52,13 @@ NoteReader::NoteReader(exec::ProgramOp program) {
   }
 }
 
-std::optional<rt::InstructionNotes> NoteReader::of(Operation *op) const {
+std::optional<rt::InstructionMetadata> NoteReader::of(Operation *op) const {
   auto interface = dyn_cast<MemoryEffectOpInterface>(op);
   if (!plan || !interface)
     return std::nullopt;
   auto fields = op->getAttrOfType<DictionaryAttr>(attr::notes);
-  rt::InstructionNotes notes{exec::matmulFlops(op), realOf(fields, "bytes"),
-                             realOf(fields, "seconds"), realOf(fields, "exposed")};
+  rt::InstructionMetadata notes{exec::matmulFlops(op), realOf(fields, "bytes"),
+                                realOf(fields, "seconds"), realOf(fields, "exposed")};
   SmallVector<MemoryEffects::EffectInstance> effects;
   interface.getEffects(effects);
   auto exchange = dyn_cast<exec::ExchangeOp>(op);

@@ -1,10 +1,10 @@
 // The phrases that errors about JSON files share.
 
-#ifndef KERF_SUPPORT_JSONWORDING_H
-#define KERF_SUPPORT_JSONWORDING_H
+#ifndef KERF_SUPPORT_JSONFORMATTING_H
+#define KERF_SUPPORT_JSONFORMATTING_H
 
+#include "kerf/Support/Formatting.h"
 #include "kerf/Support/Json.h"
-#include "kerf/Support/Wording.h"
 
 #include <cmath>
 
@@ -46,4 +46,4 @@ Result<int64_t> readVersion(const Document &object, const std::string &path,
 
 } // namespace kerf
 
-#endif // KERF_SUPPORT_JSONWORDING_H
+#endif // KERF_SUPPORT_JSONFORMATTING_H

@@ -1,9 +1,9 @@
-#include "Trial.h"
+#include "ReferenceComparison.h"
 
 #include "RandomTensors.h"
 #include "kerf/Runtime/CPU.h"
 #include "kerf/Runtime/Compare.h"
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 #include "kerf/Target/CUDA.h"
 #include "kerf/Target/Program.h"
 
@@ -89,7 +89,7 @@ Status importWhole(Job &job) {
   return {};
 }
 
-Status Trial::import() {
+Status ReferenceComparison::import() {
   KERF_TRY(split.import());
   return importWhole(whole);
 }
@@ -152,7 +152,7 @@ Result<Distances> compareRuns(const Job &job, const Job &reference) {
   return rt::compareFiles(actual, expected);
 }
 
-Status Trial::run(const std::string &folder) {
+Status ReferenceComparison::run(const std::string &folder) {
   const rt::RunRequest request = split.options.run;
   KERF_TRY(runOnce(split, request, folder + "/mesh.safetensors"));
   return runOnce(whole, request, folder + "/one-rank.safetensors");

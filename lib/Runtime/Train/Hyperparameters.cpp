@@ -1,4 +1,4 @@
-#include "Settings.h"
+#include "Hyperparameters.h"
 
 #include "../Transfer.h"
 #include "Random.h"
@@ -33,8 +33,8 @@ static Status writeScalar(Device &device, const Binding &binding, DType type, co
   });
 }
 
-Status writeSetting(Device &device, const Binding &binding, const TrainRequest &request,
-                    int64_t step) {
+Status writeHyperparameter(Device &device, const Binding &binding, const TrainRequest &request,
+                           int64_t step) {
   if (binding.name == setting::randomKey && binding.dtype == DType::I64) {
     const uint64_t key = randomBits(randomKey(request.seed, "/dropout"), step);
     return writeScalar(device, binding, DType::I64, &key);

@@ -1,7 +1,7 @@
 // What each buffer of a program is for.
 
-#ifndef KERF_PLAN_ESTIMATE_HOLDINGS_H
-#define KERF_PLAN_ESTIMATE_HOLDINGS_H
+#ifndef KERF_PLAN_ESTIMATE_BUFFERCATEGORIES_H
+#define KERF_PLAN_ESTIMATE_BUFFERCATEGORIES_H
 
 #include "kerf/Dialect/Exec.h"
 #include "kerf/Plan/Report.h"
@@ -9,7 +9,7 @@
 namespace kerf {
 
 struct Purpose {
-  Holding holding = Holding::Activations;
+  BufferCategory holding = BufferCategory::Activations;
   StringRef name; ///< The buffer's own, or the module path of the op that first writes it.
 };
 
@@ -23,4 +23,4 @@ DenseMap<exec::BufferOp, Purpose> findPurposes(exec::ProgramOp program);
 
 } // namespace kerf
 
-#endif // KERF_PLAN_ESTIMATE_HOLDINGS_H
+#endif // KERF_PLAN_ESTIMATE_BUFFERCATEGORIES_H

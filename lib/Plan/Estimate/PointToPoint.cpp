@@ -1,19 +1,19 @@
-#include "Estimate/Wires.h"
+#include "Estimate/PointToPoint.h"
 
 #include "llvm/ADT/STLExtras.h"
 
 namespace kerf {
 
-size_t Wires::post(int64_t rank, double time, std::vector<Message> messages) {
+size_t PointToPoint::post(int64_t rank, double time, std::vector<Message> messages) {
   streams[rank].groups.push_back({time, std::move(messages)});
   return streams[rank].groups.size() - 1;
 }
 
-std::vector<double> &Wires::startsOf(int64_t rank, const Message &message) {
+std::vector<double> &PointToPoint::startsOf(int64_t rank, const Message &message) {
   return starts[{rank, message.peer, message.isSent}];
 }
 
-std::optional<double> Wires::findEnd(int64_t rank, const Group &group, double start) {
+std::optional<double> PointToPoint::findEnd(int64_t rank, const Group &group, double start) {
   double end = start;
   std::map<std::pair<int64_t, bool>, double> busy; // Messages on one wire take turns.
   for (auto [message, place] : llvm::zip_equal(group.messages, group.places)) {
@@ -33,7 +33,7 @@ std::optional<double> Wires::findEnd(int64_t rank, const Group &group, double st
   return end;
 }
 
-bool Wires::advance(int64_t rank) {
+bool PointToPoint::advance(int64_t rank) {
   Stream &stream = streams[rank];
   const size_t before = stream.started + stream.ends.size();
   while (stream.ends.size() < stream.groups.size()) {
@@ -54,7 +54,7 @@ bool Wires::advance(int64_t rank) {
   return stream.started + stream.ends.size() != before;
 }
 
-std::optional<double> Wires::endOf(int64_t rank, size_t group) const {
+std::optional<double> PointToPoint::endOf(int64_t rank, size_t group) const {
   const std::vector<double> &ends = streams[rank].ends;
   return group < ends.size() ? std::optional(ends[group]) : std::nullopt;
 }

@@ -1,7 +1,7 @@
 // Attention and its gradient by kerf's own kernels. Each is queued on `stream`.
 
-#ifndef KERF_RUNTIME_CUDA_LIBRARYKERNELS_H
-#define KERF_RUNTIME_CUDA_LIBRARYKERNELS_H
+#ifndef KERF_RUNTIME_CUDA_ATTENTION_OWNKERNELS_H
+#define KERF_RUNTIME_CUDA_ATTENTION_OWNKERNELS_H
 
 #include "kerf/Runtime/AttentionChoice.h"
 
@@ -23,4 +23,4 @@ Status repairRows(const rt::attention::Problem &problem, char *arena, char *work
 
 } // namespace kerf::cuda
 
-#endif // KERF_RUNTIME_CUDA_LIBRARYKERNELS_H
+#endif // KERF_RUNTIME_CUDA_ATTENTION_OWNKERNELS_H

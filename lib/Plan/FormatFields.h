@@ -1,7 +1,7 @@
 // How the tables and the page write a report's figures.
 
-#ifndef KERF_PLAN_PHRASES_H
-#define KERF_PLAN_PHRASES_H
+#ifndef KERF_PLAN_FORMATFIELDS_H
+#define KERF_PLAN_FORMATFIELDS_H
 
 #include "kerf/Plan/Report.h"
 #include "kerf/Support/Table.h"
@@ -25,4 +25,4 @@ std::string formatFit(const Report &report);
 
 } // namespace kerf
 
-#endif // KERF_PLAN_PHRASES_H
+#endif // KERF_PLAN_FORMATFIELDS_H

@@ -1,7 +1,7 @@
 #include "TraceProfiler.h"
 
+#include "kerf/Support/Formatting.h"
 #include "kerf/Support/ReadFiles.h"
-#include "kerf/Support/Wording.h"
 
 #include <algorithm>
 #include <cmath>

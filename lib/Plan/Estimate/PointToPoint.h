@@ -1,7 +1,7 @@
 // When the messages between a pipeline's ranks arrive.
 
-#ifndef KERF_PLAN_ESTIMATE_WIRES_H
-#define KERF_PLAN_ESTIMATE_WIRES_H
+#ifndef KERF_PLAN_ESTIMATE_POINTTOPOINT_H
+#define KERF_PLAN_ESTIMATE_POINTTOPOINT_H
 
 #include <cstdint>
 #include <map>
@@ -12,7 +12,7 @@ namespace kerf {
 
 /// Each rank has one stream, which works through its groups in order. A message leaves when both of
 /// its ends have started their groups, and a group ends with its last message.
-class Wires {
+class PointToPoint {
 public:
   struct Message {
     /// A collective over `pp` is a message with everyone.
@@ -23,7 +23,7 @@ public:
     double seconds;
   };
 
-  explicit Wires(int64_t ranks) : streams(ranks) {}
+  explicit PointToPoint(int64_t ranks) : streams(ranks) {}
 
   /// Returns the group's number on that rank.
   size_t post(int64_t rank, double time, std::vector<Message> messages);
@@ -54,4 +54,4 @@ private:
 
 } // namespace kerf
 
-#endif // KERF_PLAN_ESTIMATE_WIRES_H
+#endif // KERF_PLAN_ESTIMATE_POINTTOPOINT_H

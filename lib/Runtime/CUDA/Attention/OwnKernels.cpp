@@ -1,4 +1,4 @@
-#include "LibraryKernels.h"
+#include "OwnKernels.h"
 
 #include "Attention/AttentionKernel.h"
 #include "Matmul/Matmuls.h"

@@ -1,7 +1,7 @@
 // The phrases that messages and reports share.
 
-#ifndef KERF_SUPPORT_WORDING_H
-#define KERF_SUPPORT_WORDING_H
+#ifndef KERF_SUPPORT_FORMATTING_H
+#define KERF_SUPPORT_FORMATTING_H
 
 #include <cstdint>
 #include <span>
@@ -31,4 +31,4 @@ std::string formatBytes(double bytes);
 
 } // namespace kerf
 
-#endif // KERF_SUPPORT_WORDING_H
+#endif // KERF_SUPPORT_FORMATTING_H

@@ -1,7 +1,7 @@
 // One model run twice on the same files: as the options ask, and on one CPU rank.
 
-#ifndef KERF_DRIVER_TRIAL_H
-#define KERF_DRIVER_TRIAL_H
+#ifndef KERF_DRIVER_REFERENCECOMPARISON_H
+#define KERF_DRIVER_REFERENCECOMPARISON_H
 
 #include "Job.h"
 
@@ -35,8 +35,9 @@ using Distances = std::map<std::string, double>;
 /// After `runOnce` of both.
 Result<Distances> compareRuns(const Job &job, const Job &reference);
 
-struct Trial {
-  explicit Trial(const Options &options) : split(options), whole(onOneRank(options)) {}
+struct ReferenceComparison {
+  explicit ReferenceComparison(const Options &options)
+      : split(options), whole(onOneRank(options)) {}
 
   Status import();
   /// Runs both jobs, which must be compiled, on the files that the options of `split` name. Their
@@ -48,4 +49,4 @@ struct Trial {
 
 } // namespace kerf::driver
 
-#endif // KERF_DRIVER_TRIAL_H
+#endif // KERF_DRIVER_REFERENCECOMPARISON_H

@@ -1,7 +1,7 @@
 // What the host gives a training step, other than data and stored weights.
 
-#ifndef KERF_RUNTIME_TRAIN_SETTINGS_H
-#define KERF_RUNTIME_TRAIN_SETTINGS_H
+#ifndef KERF_RUNTIME_TRAIN_HYPERPARAMETERS_H
+#define KERF_RUNTIME_TRAIN_HYPERPARAMETERS_H
 
 #include "kerf/Runtime/Device.h"
 
@@ -11,8 +11,8 @@ namespace kerf::rt {
 double learningRateAt(const TrainRequest &request, int64_t step);
 
 /// Writes the Setting `binding` for `step`.
-Status writeSetting(Device &device, const Binding &binding, const TrainRequest &request,
-                    int64_t step);
+Status writeHyperparameter(Device &device, const Binding &binding, const TrainRequest &request,
+                           int64_t step);
 
 /// Fills `rank`'s share of a weight or a State with its starting values, and the padding with
 /// zeros. A value depends on the seed, the name and its place in the whole tensor, and on no mesh.
@@ -21,4 +21,4 @@ Status writeInitial(Device &device, const Program &program, const Binding &bindi
 
 } // namespace kerf::rt
 
-#endif // KERF_RUNTIME_TRAIN_SETTINGS_H
+#endif // KERF_RUNTIME_TRAIN_HYPERPARAMETERS_H

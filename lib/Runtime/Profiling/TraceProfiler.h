@@ -4,8 +4,8 @@
 // is killed loses nothing but the step that it is in. The last rank to end the window joins the
 // files, so a long run need not end first. `finish` joins what there is then, and removes them.
 
-#ifndef KERF_RUNTIME_WATCH_TRACEPROFILER_H
-#define KERF_RUNTIME_WATCH_TRACEPROFILER_H
+#ifndef KERF_RUNTIME_PROFILING_TRACEPROFILER_H
+#define KERF_RUNTIME_PROFILING_TRACEPROFILER_H
 
 #include "kerf/Runtime/Profiler.h"
 #include "kerf/Support/File.h"
@@ -85,4 +85,4 @@ std::string textOf(const Json &object, const char *key);
 
 } // namespace kerf::rt
 
-#endif // KERF_RUNTIME_WATCH_TRACEPROFILER_H
+#endif // KERF_RUNTIME_PROFILING_TRACEPROFILER_H

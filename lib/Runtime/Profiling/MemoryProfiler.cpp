@@ -2,8 +2,8 @@
 // buffers each instruction touches, and the run says when that was.
 
 #include "TraceProfiler.h"
+#include "kerf/Support/Formatting.h"
 #include "kerf/Support/Table.h"
-#include "kerf/Support/Wording.h"
 
 #include <algorithm>
 #include <set>
@@ -15,15 +15,15 @@ constexpr size_t numLargest = 15;
 
 /// One value in one buffer, from the instruction `first` to `last`.
 struct Life {
-  const BufferNotes *buffer;
+  const BufferMetadata *buffer;
   int64_t first, last;
   bool isRead = false;
 };
 
 std::vector<Life> findLives(const Program &part, int64_t instructions) {
-  const std::vector<BufferNotes> &buffers = part.notes->buffers;
+  const std::vector<BufferMetadata> &buffers = part.notes->buffers;
   std::vector<Life> lives;
-  for (const BufferNotes &buffer : buffers)
+  for (const BufferMetadata &buffer : buffers)
     if (buffer.isLoaded)
       lives.push_back({&buffer, 0, instructions - 1});
 
@@ -37,7 +37,7 @@ std::vector<Life> findLives(const Program &part, int64_t instructions) {
     if (!instruction.notes)
       continue;
     for (const Touch &touch : instruction.notes->touches) {
-      const BufferNotes &buffer = buffers[touch.buffer];
+      const BufferMetadata &buffer = buffers[touch.buffer];
       if (buffer.isLoaded)
         continue;
       const int64_t microbatch = touch.microbatch >= 0 ? touch.microbatch : instruction.microbatch;
@@ -101,7 +101,7 @@ private:
     std::map<int64_t, std::map<std::string, int64_t>> changes;
     std::map<std::string, int64_t> alive;
     for (const Life &life : lives) {
-      const BufferNotes &buffer = *life.buffer;
+      const BufferMetadata &buffer = *life.buffer;
       const std::string id = std::to_string(step.rank) + "." + std::to_string(step.index) + "." +
                              std::to_string(&life - lives.data());
       events.add("b", buffer.owner, buffer.holding, times[life.first])

@@ -1,7 +1,7 @@
 // What a program says of itself for those who watch it run. None of this changes a step.
 
-#ifndef KERF_RUNTIME_NOTES_H
-#define KERF_RUNTIME_NOTES_H
+#ifndef KERF_RUNTIME_PROFILEMETADATA_H
+#define KERF_RUNTIME_PROFILEMETADATA_H
 
 #include <cstdint>
 #include <string>
@@ -9,20 +9,20 @@
 
 namespace kerf::rt {
 
-/// An instruction's use of one of `PlanNotes::buffers`.
+/// An instruction's use of one of `PlanMetadata::buffers`.
 struct Touch {
   int64_t buffer = 0;
   bool writes = false;
   int64_t microbatch = -1; ///< Of a message. Otherwise it is the instruction's.
 };
 
-struct InstructionNotes {
+struct InstructionMetadata {
   double flops = 0, bytes = 0;            ///< The bytes that go through memory.
   double seconds = 0, exposedSeconds = 0; ///< The plan's estimates.
   std::vector<Touch> touches;
 };
 
-struct BufferNotes {
+struct BufferMetadata {
   std::string owner;   ///< The tensor's name, or the module that makes it.
   std::string holding; ///< Such as "activations".
   int64_t bytes = 0;
@@ -31,16 +31,16 @@ struct BufferNotes {
 };
 
 /// Of one rank of `pp`.
-struct PlanNotes {
+struct PlanMetadata {
   std::string cluster; ///< That the estimates are for.
   double stepSeconds = 0, exposedSeconds = 0;
-  std::vector<BufferNotes> buffers;
+  std::vector<BufferMetadata> buffers;
 };
 
 /// A tensor that each step describes, over all ranks and all microbatches.
 struct WatchedTensor {
   /// Over the finite elements, but for the first two.
-  enum Figure { Nans, Infs, Sum, Squares, NegatedLeast, Greatest, NumFigures };
+  enum Statistic { Nans, Infs, Sum, Squares, NegatedLeast, Greatest, NumStatistics };
 
   std::string module, role;
   std::string name;  ///< Of a weight.
@@ -49,7 +49,7 @@ struct WatchedTensor {
   std::vector<int64_t> shape;
   std::vector<std::vector<std::string>> layout;
   int64_t count = 0;          ///< Of the elements that are described.
-  std::vector<int64_t> slots; ///< Each `Figure` in turn, for each part of a fused weight.
+  std::vector<int64_t> slots; ///< Each `Statistic` in turn, for each part of a fused weight.
 };
 
 struct NanCheck {
@@ -67,4 +67,4 @@ struct Statistics {
 
 } // namespace kerf::rt
 
-#endif // KERF_RUNTIME_NOTES_H
+#endif // KERF_RUNTIME_PROFILEMETADATA_H

@@ -1,7 +1,7 @@
 // When one rank's collectives end, if several are in flight.
 
-#ifndef KERF_PLAN_ESTIMATE_LINKS_H
-#define KERF_PLAN_ESTIMATE_LINKS_H
+#ifndef KERF_PLAN_ESTIMATE_LINKCONTENTION_H
+#define KERF_PLAN_ESTIMATE_LINKCONTENTION_H
 
 #include <cstddef>
 #include <deque>
@@ -12,7 +12,7 @@ namespace kerf {
 
 /// A device has one link into its node and one to the network. The collectives of one stream run in
 /// order, and streams that use a link at the same time share it equally.
-class Links {
+class LinkContention {
 public:
   /// `seconds` is what the collective would take alone. Returns its number. Times never go back.
   size_t start(const void *stream, bool usesNetwork, double seconds, double now);
@@ -36,4 +36,4 @@ private:
 
 } // namespace kerf
 
-#endif // KERF_PLAN_ESTIMATE_LINKS_H
+#endif // KERF_PLAN_ESTIMATE_LINKCONTENTION_H

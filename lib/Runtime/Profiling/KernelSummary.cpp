@@ -1,8 +1,8 @@
 #include "KernelSummary.h"
 
 #include "TraceProfiler.h"
+#include "kerf/Support/Formatting.h"
 #include "kerf/Support/Table.h"
-#include "kerf/Support/Wording.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "Estimate/Holdings.h"
+#include "Estimate/BufferCategories.h"
 
 #include "kerf/Dialect/Scope.h"
 
@@ -47,11 +47,11 @@ public:
   DenseMap<BufferOp, Purpose> purposes;
 
 private:
-  static Holding holdingOf(BufferRole role) {
-    return role == BufferRole::Parameter  ? Holding::Parameters
-           : role == BufferRole::Gradient ? Holding::Gradients
-           : role == BufferRole::State    ? Holding::OptimizerState
-                                          : Holding::Activations;
+  static BufferCategory holdingOf(BufferRole role) {
+    return role == BufferRole::Parameter  ? BufferCategory::Parameters
+           : role == BufferRole::Gradient ? BufferCategory::Gradients
+           : role == BufferRole::State    ? BufferCategory::OptimizerState
+                                          : BufferCategory::Activations;
   }
   static bool isScratch(BufferOp buffer) { return buffer.getRole() == BufferRole::Scratch; }
 
@@ -59,9 +59,9 @@ private:
     for (const Access &access : accesses) {
       bool readsWeights = false, readsOthers = false, isGathered = access.sends();
       for (BufferOp buffer : access.read) {
-        const Holding holding = purposes[buffer].holding;
-        isGathered |= holding == Holding::Communication;
-        if (holding == Holding::Parameters || holding == Holding::Communication)
+        const BufferCategory holding = purposes[buffer].holding;
+        isGathered |= holding == BufferCategory::Communication;
+        if (holding == BufferCategory::Parameters || holding == BufferCategory::Communication)
           readsWeights = true;
         else if (buffer.getRole() != BufferRole::Rank && buffer.getRole() != BufferRole::Literal)
           readsOthers = true;
@@ -71,7 +71,7 @@ private:
         if (purpose.name.empty())
           purpose.name = scopeOf(access.op).label();
         if (readsWeights && !readsOthers && isScratch(buffer))
-          purpose.holding = isGathered ? Holding::Communication : Holding::Parameters;
+          purpose.holding = isGathered ? BufferCategory::Communication : BufferCategory::Parameters;
       }
     }
   }
@@ -92,15 +92,15 @@ private:
     };
     SmallVector<BufferOp> found;
     for (const auto &[buffer, purpose] : purposes)
-      if (purpose.holding == Holding::Gradients)
+      if (purpose.holding == BufferCategory::Gradients)
         found.push_back(buffer);
     while (!found.empty()) {
       const BufferOp gradient = found.pop_back_val();
       for (const Access *access : carriers.lookup(gradient))
         for (BufferOp buffer : access->read)
-          if (isScratch(buffer) && purposes[buffer].holding == Holding::Activations &&
+          if (isScratch(buffer) && purposes[buffer].holding == BufferCategory::Activations &&
               carries(*access, buffer, gradient)) {
-            purposes[buffer].holding = Holding::Gradients;
+            purposes[buffer].holding = BufferCategory::Gradients;
             found.push_back(buffer);
           }
     }
@@ -113,7 +113,7 @@ private:
         isOnlySent.try_emplace(buffer, true).first->second &= access.sends();
     for (auto [buffer, isStaged] : isOnlySent)
       if (isStaged && isScratch(buffer))
-        purposes[buffer].holding = Holding::Communication;
+        purposes[buffer].holding = BufferCategory::Communication;
   }
 
   std::vector<Access> accesses;

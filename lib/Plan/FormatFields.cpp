@@ -1,14 +1,14 @@
-#include "Phrases.h"
+#include "FormatFields.h"
 
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include "llvm/ADT/StringExtras.h"
 
 namespace kerf {
 
-StringRef nameOf(Holding holding) {
-  static constexpr StringLiteral names[numHoldings] = {"parameters", "gradients", "optimizer state",
-                                                       "activations", "communication"};
+StringRef nameOf(BufferCategory holding) {
+  static constexpr StringLiteral names[numBufferCategories] = {
+      "parameters", "gradients", "optimizer state", "activations", "communication"};
   return names[static_cast<size_t>(holding)];
 }
 

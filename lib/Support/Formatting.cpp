@@ -1,4 +1,4 @@
-#include "kerf/Support/Wording.h"
+#include "kerf/Support/Formatting.h"
 
 #include <algorithm>
 #include <array>
