@@ -20,27 +20,42 @@ target_include_directories(KerfMLIR SYSTEM INTERFACE
   ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS} ${PROJECT_BINARY_DIR}/include)
 target_link_libraries(KerfMLIR INTERFACE KerfHeaders MLIR LLVM)
 
-function(kerf_compile_like_mlir target)
-  target_link_libraries(${target} PUBLIC $<BUILD_INTERFACE:KerfMLIR>)
-  target_compile_options(${target} PRIVATE -fno-exceptions
-    "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
-  # Executables would otherwise get -fPIE, and could not share the libraries' precompiled header.
+# What a precompiled header and its users must agree on.
+function(kerf_compile_like_library target)
+  target_compile_options(${target} PRIVATE "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
+  # Executables would otherwise get -fPIE.
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE OFF)
   target_compile_options(${target} PRIVATE -fPIC)
 endfunction()
 
-file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/Precompiled.cpp CONTENT "")
-add_library(KerfPrecompiled OBJECT ${PROJECT_BINARY_DIR}/Precompiled.cpp)
-kerf_compile_like_mlir(KerfPrecompiled)
-target_precompile_headers(KerfPrecompiled PRIVATE ${PROJECT_SOURCE_DIR}/cmake/Precompiled.h)
-
 add_custom_target(KerfGenerated)
+
+function(kerf_compile_like_mlir target)
+  kerf_compile_like_library(${target})
+  target_link_libraries(${target} PUBLIC $<BUILD_INTERFACE:KerfMLIR>)
+  target_compile_options(${target} PRIVATE -fno-exceptions)
+  add_dependencies(${target} KerfGenerated)
+endfunction()
+
+# kerf_add_precompiled(NAME header...) is a target whose precompiled header others reuse.
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/Precompiled.cpp CONTENT "")
+function(kerf_add_precompiled name)
+  add_library(${name} OBJECT ${PROJECT_BINARY_DIR}/Precompiled.cpp)
+  target_link_libraries(${name} PRIVATE nlohmann_json::nlohmann_json)
+  target_precompile_headers(${name} PRIVATE ${ARGN})
+endfunction()
+
+set(KERF_STANDARD_HEADERS
+  <filesystem> <functional> <map> <mutex> <nlohmann/json.hpp> <set> <span> <thread> <variant>)
+kerf_add_precompiled(KerfPrecompiledStandard ${KERF_STANDARD_HEADERS})
+kerf_compile_like_library(KerfPrecompiledStandard)
+kerf_add_precompiled(KerfPrecompiled ${PROJECT_SOURCE_DIR}/cmake/Precompiled.h)
+kerf_compile_like_mlir(KerfPrecompiled)
 
 # Makes `target` a user of MLIR, of the generated headers and of the precompiled header.
 function(kerf_use_mlir target)
   kerf_compile_like_mlir(${target})
   target_precompile_headers(${target} REUSE_FROM KerfPrecompiled)
-  add_dependencies(${target} KerfGenerated)
 endfunction()
 
 # kerf_add_library(NAME [NO_MLIR] [APART] SOURCES file... [LINK library...]) is a part of libKerf,
@@ -54,7 +69,10 @@ function(kerf_add_library name)
   if(NOT ARG_APART)
     set_property(GLOBAL APPEND PROPERTY KERF_PARTS ${name})
   endif()
-  if(NOT ARG_NO_MLIR)
+  if(ARG_NO_MLIR)
+    kerf_compile_like_library(${name})
+    target_precompile_headers(${name} REUSE_FROM KerfPrecompiledStandard)
+  else()
     kerf_use_mlir(${name})
   endif()
 endfunction()
@@ -137,16 +155,4 @@ endfunction()
 function(kerf_tablegen_pair source stem backend)
   kerf_tablegen(${source} Dialect/${stem}.h.inc -gen-${backend}-decls ${ARGN})
   kerf_tablegen(${source} Dialect/${stem}.cpp.inc -gen-${backend}-defs ${ARGN})
-endfunction()
-
-# kerf_add_unit_test(NAME [NO_MLIR] SOURCES file... LINK library...) builds build/test/unit/NAME,
-# which lit finds and runs.
-function(kerf_add_unit_test name)
-  cmake_parse_arguments(ARG "NO_MLIR" "" "SOURCES;LINK" ${ARGN})
-  add_executable(${name} ${ARG_SOURCES})
-  target_link_libraries(${name} PUBLIC ${ARG_LINK} GTest::gmock GTest::gtest_main)
-  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test/unit)
-  if(NOT ARG_NO_MLIR)
-    kerf_use_mlir(${name})
-  endif()
 endfunction()

@@ -1,3 +1,29 @@
+# Optimising the tests would take longer than running them.
+add_compile_options(-O0)
+kerf_add_precompiled(KerfPrecompiledTest <gmock/gmock.h> ${KERF_STANDARD_HEADERS})
+kerf_compile_like_library(KerfPrecompiledTest)
+kerf_add_precompiled(KerfPrecompiledMlirTest <gmock/gmock.h> ${PROJECT_SOURCE_DIR}/cmake/Precompiled.h)
+kerf_compile_like_mlir(KerfPrecompiledMlirTest)
+foreach(header KerfPrecompiledTest KerfPrecompiledMlirTest)
+  target_link_libraries(${header} PRIVATE GTest::gmock)
+endforeach()
+
+# kerf_add_unit_test(NAME [NO_MLIR] SOURCES file... LINK library...) builds build/test/unit/NAME,
+# which lit finds and runs.
+function(kerf_add_unit_test name)
+  cmake_parse_arguments(ARG "NO_MLIR" "" "SOURCES;LINK" ${ARGN})
+  add_executable(${name} ${ARG_SOURCES})
+  target_link_libraries(${name} PUBLIC ${ARG_LINK} GTest::gmock GTest::gtest_main)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test/unit)
+  if(ARG_NO_MLIR)
+    kerf_compile_like_library(${name})
+    target_precompile_headers(${name} REUSE_FROM KerfPrecompiledTest)
+  else()
+    kerf_compile_like_mlir(${name})
+    target_precompile_headers(${name} REUSE_FROM KerfPrecompiledMlirTest)
+  endif()
+endfunction()
+
 add_library(KerfOwnCache OBJECT OwnCache.cpp)
 target_compile_definitions(KerfOwnCache PRIVATE KERF_TEST_CACHE="${PROJECT_BINARY_DIR}/test/cache")
 link_libraries(KerfOwnCache)

@@ -49,7 +49,9 @@ double Costs::attention(double flops, double bytes, rt::DType dtype) const {
   return roofline(flops, attentionEfficiency, bytes, dtype);
 }
 
-double Costs::pass(double bytes) const { return roofline(0, 1, bytes, rt::DType::F32); }
+double Costs::pass(double bytes, bool sharesLaunch) const {
+  return (sharesLaunch ? 0 : launchSeconds) + bytes / (cluster.memoryBandwidth * memoryEfficiency);
+}
 
 /// For groups that lie differently in the nodes. The pattern repeats after `numRanks` ranks.
 Spread Costs::countSpread(const rt::RankAxes &group, int64_t numRanks) const {

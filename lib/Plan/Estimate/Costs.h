@@ -26,8 +26,8 @@ public:
 
   double matmul(double flops, double bytes, rt::DType dtype) const;
   double attention(double flops, double bytes, rt::DType dtype) const;
-  /// A kernel that only memory bounds.
-  double pass(double bytes) const;
+  /// A kernel that only memory bounds. One that joins the launch before it starts for nothing.
+  double pass(double bytes, bool sharesLaunch = false) const;
 
   /// Of the group that lies worst, among those along these axes.
   Spread spreadOf(const rt::RankAxes &group, int64_t numRanks) const;

@@ -111,8 +111,7 @@ private:
 
   void start(exec::LaunchOp launch) {
     const double bytes = world.kernelBytes.at(launch.getKernelAttr().getAttr());
-    compute(launch, spent.otherKernels,
-            {bytes, world.costs.pass(bytes, launch.getAlongside() ? 0 : 1)});
+    compute(launch, spent.otherKernels, {bytes, world.costs.pass(bytes, launch.getAlongside())});
   }
 
   void start(exec::LibraryInstructionOpInterface call) {

@@ -31,7 +31,7 @@ endif()
 
 set(kernels ${runtime})
 list(FILTER kernels INCLUDE REGEX "\\.cu$")
-set_property(SOURCE ${kernels} PROPERTY LANGUAGE CXX)
+set_source_files_properties(${kernels} PROPERTIES LANGUAGE CXX SKIP_PRECOMPILE_HEADERS ON)
 set_property(SOURCE ${kernels} PROPERTY COMPILE_OPTIONS
   -include ${CMAKE_CURRENT_SOURCE_DIR}/Prelude.h -fno-strict-aliasing -Wno-unknown-pragmas
   $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)

@@ -78,11 +78,11 @@ cudnnStatus_t cudnnBackendGetAttribute(cudnnBackendDescriptor_t handle, Name nam
            room > 0;
   };
   *count = 1;
-  if (asks(CUDNN_BACKEND_ENGINEHEUR_DESCRIPTOR, CUDNN_ATTR_ENGINEHEUR_RESULTS, link)) {
+  if (asks(CUDNN_BACKEND_ENGINEHEUR_DESCRIPTOR, CUDNN_ATTR_ENGINEHEUR_RESULTS, descriptorType)) {
     *count = cudnn().hasEngine && descriptor.graph.suitsFusedEngines();
     return *count ? fill(elements, CUDNN_BACKEND_ENGINECFG_DESCRIPTOR, descriptor.graph) : success;
   }
-  if (asks(CUDNN_BACKEND_ENGINECFG_DESCRIPTOR, CUDNN_ATTR_ENGINECFG_ENGINE, link))
+  if (asks(CUDNN_BACKEND_ENGINECFG_DESCRIPTOR, CUDNN_ATTR_ENGINECFG_ENGINE, descriptorType))
     return fill(elements, CUDNN_BACKEND_ENGINE_DESCRIPTOR, {});
   if (asks(CUDNN_BACKEND_ENGINE_DESCRIPTOR, CUDNN_ATTR_ENGINE_NUMERICAL_NOTE,
            CUDNN_TYPE_NUMERICAL_NOTE))

@@ -20,8 +20,8 @@ struct Field {
   int64_t count = 1; ///< 0 for any.
 };
 
-constexpr Field tensorField = {link, true, CUDNN_BACKEND_TENSOR_DESCRIPTOR};
-constexpr Field optionalTensor = {link, false, CUDNN_BACKEND_TENSOR_DESCRIPTOR};
+constexpr Field tensorField = {descriptorType, true, CUDNN_BACKEND_TENSOR_DESCRIPTOR};
+constexpr Field optionalTensor = {descriptorType, false, CUDNN_BACKEND_TENSOR_DESCRIPTOR};
 
 const std::map<cudnnBackendDescriptorType_t, std::map<Name, Field>> schema = {
     {CUDNN_BACKEND_TENSOR_DESCRIPTOR,
@@ -42,34 +42,37 @@ const std::map<cudnnBackendDescriptorType_t, std::map<Name, Field>> schema = {
       {CUDNN_ATTR_REDUCTION_COMP_TYPE, {CUDNN_TYPE_DATA_TYPE}}}},
     {CUDNN_BACKEND_OPERATION_POINTWISE_DESCRIPTOR,
      {{CUDNN_ATTR_OPERATION_POINTWISE_PW_DESCRIPTOR,
-       {link, true, CUDNN_BACKEND_POINTWISE_DESCRIPTOR}},
+       {descriptorType, true, CUDNN_BACKEND_POINTWISE_DESCRIPTOR}},
       {CUDNN_ATTR_OPERATION_POINTWISE_XDESC, tensorField},
       {CUDNN_ATTR_OPERATION_POINTWISE_BDESC, optionalTensor},
       {CUDNN_ATTR_OPERATION_POINTWISE_TDESC, optionalTensor},
       {CUDNN_ATTR_OPERATION_POINTWISE_YDESC, tensorField}}},
     {CUDNN_BACKEND_OPERATION_MATMUL_DESCRIPTOR,
-     {{CUDNN_ATTR_OPERATION_MATMUL_DESC, {link, true, CUDNN_BACKEND_MATMUL_DESCRIPTOR}},
+     {{CUDNN_ATTR_OPERATION_MATMUL_DESC, {descriptorType, true, CUDNN_BACKEND_MATMUL_DESCRIPTOR}},
       {CUDNN_ATTR_OPERATION_MATMUL_ADESC, tensorField},
       {CUDNN_ATTR_OPERATION_MATMUL_BDESC, tensorField},
       {CUDNN_ATTR_OPERATION_MATMUL_CDESC, tensorField}}},
     {CUDNN_BACKEND_OPERATION_REDUCTION_DESCRIPTOR,
-     {{CUDNN_ATTR_OPERATION_REDUCTION_DESC, {link, true, CUDNN_BACKEND_REDUCTION_DESCRIPTOR}},
+     {{CUDNN_ATTR_OPERATION_REDUCTION_DESC,
+       {descriptorType, true, CUDNN_BACKEND_REDUCTION_DESCRIPTOR}},
       {CUDNN_ATTR_OPERATION_REDUCTION_XDESC, tensorField},
       {CUDNN_ATTR_OPERATION_REDUCTION_YDESC, tensorField}}},
     {CUDNN_BACKEND_OPERATION_RESHAPE_DESCRIPTOR,
      {{CUDNN_ATTR_OPERATION_RESHAPE_XDESC, tensorField},
       {CUDNN_ATTR_OPERATION_RESHAPE_YDESC, tensorField}}},
     {CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR,
-     {{CUDNN_ATTR_OPERATIONGRAPH_OPS, {link, true, CUDNN_BACKEND_OPERATION_MATMUL_DESCRIPTOR, 0}},
+     {{CUDNN_ATTR_OPERATIONGRAPH_OPS,
+       {descriptorType, true, CUDNN_BACKEND_OPERATION_MATMUL_DESCRIPTOR, 0}},
       {CUDNN_ATTR_OPERATIONGRAPH_HANDLE, {CUDNN_TYPE_HANDLE}}}},
     {CUDNN_BACKEND_ENGINEHEUR_DESCRIPTOR,
      {{CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH,
-       {link, true, CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR}},
+       {descriptorType, true, CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR}},
       {CUDNN_ATTR_ENGINEHEUR_MODE, {CUDNN_TYPE_HEUR_MODE}}}},
     {CUDNN_BACKEND_ENGINECFG_DESCRIPTOR, {}},
     {CUDNN_BACKEND_ENGINE_DESCRIPTOR, {}},
     {CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR,
-     {{CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG, {link, true, CUDNN_BACKEND_ENGINECFG_DESCRIPTOR}}}},
+     {{CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG,
+       {descriptorType, true, CUDNN_BACKEND_ENGINECFG_DESCRIPTOR}}}},
     {CUDNN_BACKEND_VARIANT_PACK_DESCRIPTOR,
      {{CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS, {.type = CUDNN_TYPE_INT64, .count = 0}},
       {CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS, {.type = CUDNN_TYPE_VOID_PTR, .count = 0}},
@@ -84,7 +87,7 @@ bool isOperation(cudnnBackendDescriptorType_t kind) {
 
 size_t widthOf(cudnnBackendAttributeType_t type) {
   const bool isWide = type == CUDNN_TYPE_INT64 || type == CUDNN_TYPE_VOID_PTR ||
-                      type == CUDNN_TYPE_HANDLE || type == link;
+                      type == CUDNN_TYPE_HANDLE || type == descriptorType;
   return isWide ? 8 : type == CUDNN_TYPE_BOOLEAN ? 1 : 4;
 }
 
@@ -186,7 +189,7 @@ cudnnStatus_t cudnnBackendSetAttribute(cudnnBackendDescriptor_t handle, Name nam
   for (int64_t i = 0; i < count; ++i) {
     std::memcpy(&values[i], static_cast<const char *>(elements) + i * widthOf(type), widthOf(type));
     const auto *other = std::bit_cast<Descriptor *>(values[i]);
-    if (type == link &&
+    if (type == descriptorType &&
         !(other && other->isFinal &&
           (isOperation(field.kind) ? isOperation(other->kind) : other->kind == field.kind)))
       return refuse(badParameter, subject + " needs a final descriptor of another type");

@@ -13,7 +13,7 @@ namespace kerf::emulator::backend {
 using Name = cudnnBackendAttributeName_t;
 constexpr auto success = CUDNN_STATUS_SUCCESS, badParameter = CUDNN_STATUS_BAD_PARAM,
                unsupported = CUDNN_STATUS_NOT_SUPPORTED;
-constexpr auto link = CUDNN_TYPE_BACKEND_DESCRIPTOR;
+constexpr auto descriptorType = CUDNN_TYPE_BACKEND_DESCRIPTOR;
 
 struct Descriptor {
   cudnnBackendDescriptorType_t kind;

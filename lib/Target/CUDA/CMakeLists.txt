@@ -19,7 +19,6 @@ kerf_add_library(KerfTargetCUDA
 
 set(toolkit_headers "")
 if(TARGET kerf-emulator)
-  add_dependencies(KerfTargetCUDA kerf-emulator)
   list(GET CUDAToolkit_INCLUDE_DIRS 0 toolkit_headers)
 endif()
 set_property(SOURCE Emulate.cpp PROPERTY COMPILE_DEFINITIONS

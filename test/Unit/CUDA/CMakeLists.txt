@@ -24,9 +24,16 @@ kerf_add_unit_test(CudaRuntimeTests NO_MLIR
 set_property(SOURCE ../Runtime/AttentionGradTest.cpp PROPERTY COMPILE_DEFINITIONS KERF_TEST_ON_EMULATOR)
 set_property(SOURCE AlgorithmChoiceTest.cpp PROPERTY COMPILE_DEFINITIONS
   KERF_FORMAT_SAMPLES="${PROJECT_SOURCE_DIR}/test/Formats/Inputs")
+# These tests hold kernels and reference loops, which would be slow to run unoptimised.
 target_compile_options(CudaRuntimeTests PRIVATE -O1 -Wno-unknown-pragmas)
+kerf_add_precompiled(KerfPrecompiledKernelTest <gmock/gmock.h> ${KERF_STANDARD_HEADERS})
+kerf_compile_like_library(KerfPrecompiledKernelTest)
+target_link_libraries(KerfPrecompiledKernelTest PRIVATE GTest::gmock)
+target_compile_options(KerfPrecompiledKernelTest PRIVATE -O1)
+target_precompile_headers(CudaRuntimeTests REUSE_FROM KerfPrecompiledKernelTest)
 
 kerf_add_unit_test(CudaKernelTests SOURCES KernelTest.cpp LINK KerfTargetCUDA KerfTargetCPU)
+add_dependencies(CudaKernelTests kerf-emulator)
 target_compile_definitions(CudaKernelTests PRIVATE KERF_EMULATOR_PATH="$<TARGET_FILE:kerf-emulator>")
 
 if(NOT KERF_HAS_CUDNN)
@@ -50,5 +57,4 @@ if(KERF_CUDNN_LIBRARY)
   target_include_directories(RealCudnnTests SYSTEM PRIVATE
     ${CUDAToolkit_INCLUDE_DIRS} ${KERF_NCCL_INCLUDE_DIR} ${KERF_CUDNN_INCLUDE_DIR})
   target_compile_definitions(RealCudnnTests PRIVATE KERF_TEST_DRIVER="$<TARGET_FILE:KerfIdleDriver>")
-  target_compile_options(RealCudnnTests PRIVATE -O0)
 endif()

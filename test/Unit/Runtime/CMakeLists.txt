@@ -20,8 +20,6 @@ kerf_add_unit_test(RuntimeTests NO_MLIR
   LINK KerfRuntimeCPU)
 target_include_directories(RuntimeTests PRIVATE ${PROJECT_SOURCE_DIR}/lib/Runtime/CPU)
 target_compile_definitions(RuntimeTests PRIVATE KERF_FORMATS_DIR="${PROJECT_SOURCE_DIR}/test/Formats")
-# Optimising the tests would take longer than running them.
-target_compile_options(RuntimeTests PRIVATE -O0)
 
 kerf_add_unit_test(JitTests
   SOURCES JitArithmeticTest.cpp JitCacheTest.cpp JitLoopTest.cpp
@@ -45,7 +43,5 @@ kerf_add_unit_test(TrainingTests NO_MLIR
     TrainingLoopTest.cpp
   LINK KerfRuntime)
 target_include_directories(TrainingTests PRIVATE ${PROJECT_SOURCE_DIR}/lib/Runtime)
-target_compile_options(TrainingTests PRIVATE -O0)
 
 kerf_add_unit_test(FewFormatsTests NO_MLIR SOURCES FakeTraining.cpp FewFormatsTest.cpp LINK KerfRuntime)
-target_compile_options(FewFormatsTests PRIVATE -O0)
