@@ -55,8 +55,8 @@ Result<const CheckpointLayout *> findCheckpointLayout(const std::string &name,
     KERF_TRY(findTensorSource(name, folder));
   return Error{"unknown checkpoint layout " + quote(name) +
                    (folder.empty() ? "" : " in " + quote(folder)),
-               "give kerf the --backend-plugin that has it; an emitted program must be compiled "
-               "with that backend"};
+               "give kerf the --backend-plugin that has it; a CUDA program reads it only if it "
+               "trains with that backend, so for any other, 'kerf export' the weights"};
 }
 
 Status checkLayoutIsLinked(const std::string &folder) {

@@ -9,9 +9,13 @@ Result<const TensorSource *> findTensorSource(std::string_view format, const std
     if (source->format() == format)
       return source;
   const std::string name(format);
-  return Error{quote(path) + " is in the format " + quote(name) +
-                   ", which this program was compiled without",
-               "write the project again, with 'kerf compile --with-formats " + name + "'"};
+  // Any zip archive has the signature of a .pt2.
+  const bool mayBePickle = format == format::pt2 && !path.ends_with(".pt2");
+  return Error{
+      quote(path) + " is in the format " + quote(name) +
+          ", which this program was compiled without",
+      "write the project again, with 'kerf compile --with-formats " + name + "'" +
+          (mayBePickle ? "; but if torch.save wrote the file, convert it to safetensors" : "")};
 }
 
 Result<TensorFile> TensorFile::open(const std::string &path) {

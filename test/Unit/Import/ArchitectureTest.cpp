@@ -52,7 +52,7 @@ TEST_F(ArchitectureTest, BuildsFromTheConfigAndTheDefaults) {
   EXPECT_THAT(text, HasSubstr(R"(tensor<256x8xf32> {kerf.param = "body.embed.weight"})"));
   EXPECT_THAT(text, HasSubstr(R"(tensor<256x8xf32> {kerf.param = "lm_head.weight"})"));
   EXPECT_THAT(text, HasSubstr(R"(tensor<2x3x256xf32> {kerf.output = "logits"})"));
-  EXPECT_THAT(text, testing::ContainsRegex(R"(max [^"]*loc\("body"\))"));
+  EXPECT_THAT(text, testing::ContainsRegex(R"(max [^"]*kerf.scope = "body")"));
 }
 
 TEST_F(ArchitectureTest, RefusesABadValue) {

@@ -93,7 +93,9 @@ protected:
   OwningOpRef<ModuleOp> module;
 };
 
-bool isCollective(Operation *op) { return isa<dist::DistDialect>(op->getDialect()); }
+bool isCollective(Operation *op) {
+  return isa<dist::DistDialect>(op->getDialect()) && !isa<dist::BucketOp>(op);
+}
 
 bool bypass(Operation *op) {
   op->getResult(0).replaceAllUsesWith(op->getOperand(0));
