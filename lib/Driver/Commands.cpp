@@ -145,8 +145,7 @@ Status compileCommand(const Options &options) {
     recordRecipe(job);
   KERF_TRY(job.compile());
   KERF_TRY(annotateProgram(job.module(), job.report.cluster));
-  for (const std::string &path : {job.modelFile(), job.weights()})
-    formats.emplace(rt::formatOf(path));
+  formats.emplace(rt::formatOf(job.modelFile()));
   KERF_TRY(writeCudaProject(job.module(), options.output, formats));
   return print("Wrote a CUDA project to " + quote(options.output) +
                ". Its README.md says how to build and run it.\n");
