@@ -20,8 +20,9 @@ kerf_add_library(KerfPlan
     Estimate/Costs.cpp Estimate/BufferCategories.cpp Estimate/LinkContention.cpp Estimate/Memory.cpp
     Estimate/PeerBuffers.cpp Estimate/Simulate.cpp Estimate/PointToPoint.cpp
     Html/Page.cpp Html/Pictures.cpp
-    Search/Candidates.cpp Search/Descent.cpp Search/FindBest.cpp Search/Layers.cpp
-    Search/Predictor.cpp Search/Scaling.cpp Search/Search.cpp Search/Workers.cpp
+    Search/Candidates.cpp Search/Descent.cpp Search/FindBest.cpp Search/LayerKinds.cpp
+    Search/Layers.cpp Search/Predictor.cpp Search/Scaling.cpp Search/Search.cpp
+    Search/Workers.cpp
   LINK KerfBackend KerfDialects KerfPasses KerfPlanOptions KerfRuntimeCPU KerfTarget)
 target_include_directories(KerfPlan PRIVATE .)
 target_link_libraries(KerfPlan PRIVATE KerfAnalysis)

@@ -1,5 +1,8 @@
 #include "Search/Candidates.h"
 
+#include "ModelSizes.h"
+
+#include "kerf/Dialect/Dist.h"
 #include "kerf/Support/Formatting.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -57,12 +60,32 @@ static SmallVector<int64_t> divisorsOf(int64_t number, int64_t most) {
                                 [&](int64_t divisor) { return number % divisor == 0; });
 }
 
+static Result<std::set<std::string>> findConstrainedAxes(func::FuncOp model) {
+  std::set<std::string> names;
+  for (dist::ConstraintOp constraint : model.getOps<dist::ConstraintOp>())
+    for (dist::AxesAttr axes : constraint.getLayout().getDims())
+      for (dist::AxisAttr axis : axes.getAxes())
+        names.emplace(StringRef(axis.getName()));
+  for (const std::string &name : names)
+    if (!roleNamed(name))
+      return Error{"a constraint of the model names the mesh axis " + quote(name) +
+                       ", but --auto does not know what that axis is for",
+                   "its axes are " + quoteAll(roleNames()) +
+                       "; use those in the constraints, or give --mesh in place of --auto"};
+  return names;
+}
+
 namespace {
+
+/// Which of an option's values usually needs the least memory.
+enum class Leanest { First, Last, FirstInPipeline, LastInPipeline };
 
 class Lister {
 public:
-  Lister(const ModelSizes &model, const SearchRequest &request)
-      : model(model), request(request), given(request.options), all{{given}} {}
+  Lister(const ModelSizes &model, const std::set<std::string> &constrained,
+         const SearchRequest &request)
+      : model(model), constrained(constrained), request(request), given(request.options),
+        all{{given}} {}
 
   std::vector<Candidate> run() {
     all[0].options.mesh = {};
@@ -71,11 +94,13 @@ public:
     std::erase_if(
         all, [&](const Candidate &own) { return own.options.mesh.numRanks() != request.devices; });
     // An option's values may depend on the mesh, and on the options before it.
-    vary("--microbatches", &CompileOptions::microbatches, &Lister::microbatchesFor);
-    vary("--schedule", &CompileOptions::schedule, &Lister::schedulesFor);
+    vary("--microbatches", &CompileOptions::microbatches, &Lister::microbatchesFor,
+         Leanest::FirstInPipeline);
+    vary("--schedule", &CompileOptions::schedule, &Lister::schedulesFor, Leanest::Last);
     vary("--stages-per-rank", &CompileOptions::stagesPerRank, &Lister::stagesFor);
-    varyFreely("--recompute");
-    vary("--reshard-after-forward", &CompileOptions::reshardAfterForward, &Lister::reshardFor);
+    varyFreely("--recompute", Leanest::Last);
+    vary("--reshard-after-forward", &CompileOptions::reshardAfterForward, &Lister::reshardFor,
+         Leanest::LastInPipeline);
     vary("--sequence-parallel", &CompileOptions::sequenceParallel, &Lister::sequenceParallelFor);
     for (const Option &row : rows)
       if (row.has(Option::Searched) && !varied.contains(row.flag))
@@ -86,10 +111,20 @@ public:
 private:
   static bool has(const Mesh &mesh, RoleTrait trait) { return sizeOf(mesh, trait) > 1; }
 
+  static void choose(Candidate &candidate, size_t place, size_t count, Leanest leanest) {
+    const bool isLast =
+        leanest == Leanest::Last || leanest == (has(candidate.options.mesh, &RoleInfo::splitsLayers)
+                                                    ? Leanest::LastInPipeline
+                                                    : Leanest::FirstInPipeline);
+    candidate.choices.push_back(place);
+    candidate.fromLeanest += isLast ? count - 1 - place : place;
+  }
+
   void addAxis(const RoleInfo &role) {
     const bool needsStages = !given.schedule.empty() || given.stagesPerRank > 1 ||
                              (!given.train && given.microbatches > 1);
-    const bool isNeeded = (role.splitsLayers && needsStages) ||
+    const bool isConstrained = constrained.contains(role.name.str());
+    const bool isNeeded = isConstrained || (role.splitsLayers && needsStages) ||
                           (role.splitsMatmuls && request.given.contains("sequence_parallel") &&
                            given.sequenceParallel);
     // An axis that is the only one left to choose must take the rest, unless it cannot.
@@ -107,7 +142,7 @@ private:
           continue;
         Candidate &candidate = all.emplace_back(before);
         candidate.sizes.push_back(size);
-        if (size > 1)
+        if (size > 1 || isConstrained)
           (void)candidate.options.mesh.addAxis(role.name, size);
       }
   }
@@ -115,18 +150,21 @@ private:
   /// Replaces each candidate with one for each value that `valuesFor` gives it.
   template <typename Value>
   void vary(StringRef flag, Value CompileOptions::*option,
-            SmallVector<Value> (Lister::*valuesFor)(const CompileOptions &) const) {
+            SmallVector<Value> (Lister::*valuesFor)(const CompileOptions &) const,
+            Leanest leanest = Leanest::First) {
     varied.insert(flag);
-    for (const Candidate &before : std::exchange(all, {}))
-      for (auto [place, value] : llvm::enumerate((this->*valuesFor)(before.options))) {
+    for (const Candidate &before : std::exchange(all, {})) {
+      const SmallVector<Value> values = (this->*valuesFor)(before.options);
+      for (auto [place, value] : llvm::enumerate(values)) {
         Candidate &candidate = all.emplace_back(before);
         candidate.options.*option = value;
-        candidate.choices.push_back(place);
+        choose(candidate, place, values.size(), leanest);
       }
+    }
   }
 
   /// Replaces each candidate with one for each value of a switch or an enum, the default first.
-  void varyFreely(StringRef flag) {
+  void varyFreely(StringRef flag, Leanest leanest = Leanest::First) {
     varied.insert(flag);
     const Option &row = *findFlag(rows, flag);
     if (row.field.choices.empty())
@@ -141,8 +179,9 @@ private:
       for (auto [place, value] : llvm::enumerate(values)) {
         scratch = before.options;
         (void)row.field.set({value});
-        Candidate &candidate = all.emplace_back(Candidate{scratch, before.sizes, before.choices});
-        candidate.choices.push_back(place);
+        Candidate &candidate = all.emplace_back(before);
+        candidate.options = scratch;
+        choose(candidate, place, values.size(), leanest);
       }
     scratch = given;
   }
@@ -208,6 +247,7 @@ private:
   }
 
   const ModelSizes &model;
+  const std::set<std::string> &constrained;
   const SearchRequest &request;
   const CompileOptions &given;
   std::vector<Candidate> all;
@@ -219,9 +259,21 @@ private:
 
 } // namespace
 
-Result<std::vector<Candidate>> listCandidates(const ModelSizes &model,
-                                              const SearchRequest &request) {
-  std::vector<Candidate> all = Lister(model, request).run();
+Result<std::vector<Candidate>> listCandidates(func::FuncOp model, const SearchRequest &request) {
+  // One rank needs no mesh, and then constraints are ignored.
+  std::set<std::string> constrained;
+  if (request.devices > 1) {
+    KERF_LET(axes, findConstrainedAxes(model));
+    constrained = std::move(axes);
+  }
+  const ModelSizes sizes = measureModel(model);
+  std::vector<Candidate> all = Lister(sizes, constrained, request).run();
+  if (all.empty() && !Lister(sizes, {}, request).run().empty())
+    return Error{"the model's constraints name " +
+                     quoteAll(std::vector(constrained.begin(), constrained.end())) +
+                     ", but no plan for " + std::to_string(request.devices) +
+                     " devices gives ranks to each such axis",
+                 "use another number of devices, or let --mesh give an axis the size 1"};
   Error refusal{"no plan for " + std::to_string(request.devices) + " devices has these options",
                 "give fewer of them; a schedule needs pp, and --sequence-parallel needs tp"};
   std::erase_if(all, [&](const Candidate &candidate) {

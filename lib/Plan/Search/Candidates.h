@@ -3,6 +3,7 @@
 #ifndef KERF_PLAN_SEARCH_CANDIDATES_H
 #define KERF_PLAN_SEARCH_CANDIDATES_H
 
+#include "kerf/Dialect/Model.h"
 #include "kerf/Layout/AxisRoles.h"
 #include "kerf/Plan/Search.h"
 
@@ -19,6 +20,8 @@ struct Candidate {
   CompileOptions options; ///< With the mesh.
   RoleSizes sizes;
   Choices choices;
+  /// How many places its choices are, in all, from those that usually need the least memory.
+  int64_t fromLeanest = 0;
 
   /// 0 for itself, and about 1 for each option that differs and each axis that is doubled.
   double distanceTo(const RoleSizes &otherSizes, const Choices &otherChoices) const;
@@ -28,10 +31,10 @@ struct Candidate {
 /// Whether the request leaves anything to search, whatever the model.
 Status checkRequest(const SearchRequest &request);
 
-/// Those that the backend takes, with those of one mesh together. If there are none, the error says
+/// Those that the backend takes, and whose meshes have the axes that the constraints of the
+/// pre-processed `model` name. Those of one mesh are together. If there are none, the error says
 /// why.
-Result<std::vector<Candidate>> listCandidates(const ModelSizes &model,
-                                              const SearchRequest &request);
+Result<std::vector<Candidate>> listCandidates(func::FuncOp model, const SearchRequest &request);
 
 } // namespace kerf
 

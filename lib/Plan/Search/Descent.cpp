@@ -14,8 +14,17 @@ constexpr double untriedDistance = 25;
 constexpr PlanCost failedCost{1e30, 1e30, 1e30};
 
 Descent::Descent(ArrayRef<Candidate> candidates) : candidates(candidates) {
-  for (auto [index, candidate] : llvm::enumerate(candidates))
+  for (auto [index, candidate] : llvm::enumerate(candidates)) {
     ofMesh.try_emplace(candidate.sizes, index, index).first->second.second = index + 1;
+    if (auto [known, isNew] = leanest.try_emplace(candidate.sizes, index);
+        candidate.fromLeanest < candidates[known->second].fromLeanest)
+      known->second = index;
+  }
+}
+
+std::vector<size_t> Descent::findLeanest() const {
+  const auto all = llvm::make_second_range(leanest);
+  return {all.begin(), all.end()};
 }
 
 size_t Descent::nearestIn(std::pair<size_t, size_t> range, const RoleSizes &sizes,
@@ -53,7 +62,8 @@ void Descent::addMovesFrom(size_t candidate) {
       choices[option] += change;
       const size_t to = nearestIn(ofMesh.at(own.sizes), own.sizes, choices, option);
       if (candidates[to].choices[option] == choices[option])
-        steps[{false, int64_t(option), choices[option], change}].push_back({candidate, to});
+        steps[{Move::Kind::Option, int64_t(option), choices[option], change}].push_back(
+            {candidate, to});
     }
 
   for (auto [giver, size] : llvm::enumerate(own.sizes))
@@ -66,9 +76,15 @@ void Descent::addMovesFrom(size_t candidate) {
         RoleSizes sizes = own.sizes;
         sizes[giver] /= factor;
         sizes[taker] *= factor;
-        if (auto mesh = ofMesh.find(sizes); taker != giver && mesh != ofMesh.end())
-          steps[{true, int64_t(giver), int64_t(taker), factor}].push_back(
-              {candidate, nearestIn(mesh->second, sizes, own.choices)});
+        const auto mesh = ofMesh.find(sizes);
+        if (taker == giver || mesh == ofMesh.end())
+          continue;
+        // The same places among the values may be far from lean on another mesh.
+        const bool isLeanest = candidate == leanestLike(candidate);
+        steps[{isLeanest ? Move::Kind::LeanestMesh : Move::Kind::Mesh, int64_t(giver),
+               int64_t(taker), factor}]
+            .push_back({candidate, isLeanest ? leanest.at(sizes)
+                                             : nearestIn(mesh->second, sizes, own.choices)});
       }
     }
 }
@@ -107,7 +123,7 @@ std::vector<Descent::Prospect> Descent::findProspects(double timeDoubt) const {
   std::vector<Prospect> prospects;
   prospects.reserve(hopes.size());
   for (const auto &[candidate, hope] : hopes)
-    prospects.push_back({candidate, hope.second});
+    prospects.push_back({candidate, hope.second, hope.first > untriedDistance});
   return prospects;
 }
 

@@ -18,12 +18,20 @@ public:
   struct Prospect {
     size_t candidate;
     PlanCost hope;
+    bool followsFailure; ///< Then nothing is known of it, and the hope is huge.
   };
 
   explicit Descent(ArrayRef<Candidate> candidates);
 
   /// The meshes in which one role has all the ranks, or another one has those within a node.
   std::vector<size_t> findStarts(int64_t devicesPerNode) const;
+
+  /// The candidate with the same mesh that is likely to need the least memory.
+  size_t leanestLike(size_t candidate) const { return leanest.at(candidates[candidate].sizes); }
+  /// That of each mesh.
+  std::vector<size_t> findLeanest() const;
+
+  bool hasSeen(size_t candidate) const { return seen.contains(candidate); }
 
   /// A candidate that does not compile has no cost.
   void record(size_t candidate, std::optional<PlanCost> cost);
@@ -35,7 +43,7 @@ public:
 private:
   /// An option, its value and the next; or two roles, and the factor between them.
   struct Move {
-    bool changesMesh;
+    enum class Kind { Option, Mesh, LeanestMesh } kind;
     int64_t what, to, by;
 
     auto operator<=>(const Move &) const = default;
@@ -50,6 +58,7 @@ private:
 
   ArrayRef<Candidate> candidates;
   std::map<RoleSizes, std::pair<size_t, size_t>> ofMesh; ///< A range of the candidates.
+  std::map<RoleSizes, size_t> leanest;
   std::map<size_t, std::optional<PlanCost>> seen;
   std::map<Move, std::vector<Step>> steps; ///< From each candidate that has been seen.
 };

@@ -15,7 +15,7 @@
 namespace kerf {
 namespace {
 
-constexpr size_t numBest = 5, triedInRound = 6, rivalsInRound = 2;
+constexpr size_t numBest = 5, triedInRound = 6, ofMeshInRound = 2, rivalsInRound = 2;
 /// The ops that are compiled to try plans. A model that cannot be cut down gets few tries. There
 /// are twice as many while fewer than five plans fit.
 constexpr int64_t opsBudget = 24'000, leastTries = 16, mostTries = 200;
@@ -29,6 +29,9 @@ constexpr double nearMiss = 1.06;
 /// The same where few plans fit. There are compiles to spare then, and the next plan is much
 /// slower.
 constexpr double farMiss = 1.15;
+/// While few plans fit, a slow one is tried only if it may come this near to the limits, or to the
+/// leanest plan if none keeps to them.
+constexpr double withinReach = 1.05;
 
 bool needsOneMicrobatch(const SearchOutcome &outcome) {
   return outcome.firstError && outcome.firstError->code == ErrorCode::MixesExamples;
@@ -44,10 +47,12 @@ public:
         descent(candidates) {}
 
   SearchOutcome run() {
-    tryPlans(descent.findStarts(request.cluster.devicesPerNode));
-    do
+    start();
+    do {
       descend();
-    while (predictor && !needsOneMicrobatch(outcome) && compileFinalists());
+      if (fastestWithin(1).size() < numBest && tryEveryMesh())
+        descend();
+    } while (predictor && !needsOneMicrobatch(outcome) && compileFinalists());
     outcome.summary.candidates = std::ssize(candidates);
     return std::move(outcome);
   }
@@ -89,28 +94,73 @@ private:
     return ranked;
   }
 
+  /// A start that is fast but too large may be many moves from fitting, so the descent also begins
+  /// at the leanest choices for its mesh.
+  void start() {
+    tryPlans(descent.findStarts(request.cluster.devicesPerNode));
+    SmallVector<size_t> lean;
+    for (auto [seconds, candidate] : fastestWithin(INFINITY)) {
+      if (excessOf(predicted.at(candidate)) <= 1)
+        break;
+      lean.push_back(descent.leanestLike(candidate));
+    }
+    tryBesideBudget(lean);
+  }
+
+  /// False if that has been done.
+  bool tryEveryMesh() {
+    if (std::exchange(hasTriedEveryMesh, true))
+      return false;
+    tryBesideBudget(descent.findLeanest());
+    // What this has found deserves a descent of its own.
+    tries = 0;
+    return true;
+  }
+
+  void tryBesideBudget(ArrayRef<size_t> wanted) {
+    if (needsOneMicrobatch(outcome))
+      return;
+    const auto chosen =
+        llvm::filter_to_vector(wanted, [&](size_t own) { return !descent.hasSeen(own); });
+    tryPlans(chosen);
+    tries -= std::ssize(chosen);
+  }
+
+  /// The first few, but not so many of one mesh that the descent never leaves it.
+  SmallVector<size_t> chooseRound(const Ranked &ranked) const {
+    SmallVector<size_t> chosen;
+    std::map<RoleSizes, size_t> ofMesh;
+    for (size_t candidate : llvm::make_second_range(ranked))
+      if (chosen.size() < triedInRound && ++ofMesh[candidates[candidate].sizes] <= ofMeshInRound)
+        chosen.push_back(candidate);
+    return chosen;
+  }
+
   void descend() {
     while (!needsOneMicrobatch(outcome)) {
       const Ranked fitting = fastestWithin(1);
       if (tries >= (fitting.size() < numBest ? 2 : 1) * budget)
         return;
-      const double toBeat = fitting.size() < numBest ? INFINITY : fitting[numBest - 1].first;
+      const bool fewFit = fitting.size() < numBest;
+      const double toBeat = fitting.empty() ? 0 : fitting[fewFit ? 0 : numBest - 1].first;
+      const double reach =
+          predicted.empty() ? INFINITY : withinReach * std::max(leanest()[0].first, 1.0);
       // Until a plan fits, only the limits count. After that, a fast plan that is a little over
       // them is still worth a try, since one of its neighbours may fit.
       Ranked ranked;
-      for (const auto &[candidate, hope] :
+      for (const auto &[candidate, hope, followsFailure] :
            descent.findProspects(predictor ? deepDoubt : shallowDoubt)) {
         const PlanCost cost = corrected(candidate, hope);
         const double score = fitting.empty()
                                  ? excessOf(cost)
                                  : cost.seconds * std::pow(std::max(excessOf(cost), 1.0), 2);
-        if (score <= toBeat)
+        if (score <= toBeat || (fewFit && (followsFailure || excessOf(cost) <= reach)))
           ranked.emplace_back(score, candidate);
       }
       if (ranked.empty())
         return;
       llvm::sort(ranked);
-      tryPlans(llvm::to_vector(llvm::make_second_range(ArrayRef(ranked).take_front(triedInRound))));
+      tryPlans(chooseRound(ranked));
     }
   }
 
@@ -142,6 +192,8 @@ private:
     Ranked rivals = fastestWithin(isTight ? farMiss : nearMiss);
     std::erase_if(rivals, [&](auto rival) { return !fitting.empty() && rival > fitting[0]; });
     wantFirst(rivalsInRound, rivals);
+    if (wanted.empty())
+      wantFirst(numBest - outcome.summary.best.size(), fastestWithin(nearMiss));
     // Only a compile of the whole model may refuse it.
     if (rivals.empty())
       wantFirst(rivalsInRound, ArrayRef<Ranked::value_type>(leanest()).take_front(rivalsInRound));
@@ -200,6 +252,7 @@ private:
   Predictor *predictor;
   const SearchRequest &request;
   int64_t limit, budget, tries = 0;
+  bool hasTriedEveryMesh = false;
   Descent descent;
   std::map<size_t, PlanCost> predicted, compiled;
   double leastExcess = INFINITY;
@@ -217,7 +270,7 @@ SearchOutcome findBest(ArrayRef<Candidate> candidates, const PortableModel &mode
     if (!whole.empty() && whole.size() < candidates.size())
       return findBest(whole, model, predictor, request, limit);
   }
-  // An option may name a layer that the copies lack.
+  // The copies failed, and only the model itself can say whether that is its own fault.
   if (predictor && outcome.summary.compiled == 0)
     return findBest(candidates, model, nullptr, request, limit);
   return outcome;

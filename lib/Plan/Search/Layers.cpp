@@ -3,7 +3,10 @@
 #include "Blocks.h"
 #include "StageBoundaries.h"
 
+#include "kerf/Dialect/Scope.h"
+
 #include "mlir/IR/IRMapping.h"
+#include "llvm/ADT/StringSet.h"
 
 namespace kerf {
 
@@ -64,16 +67,47 @@ std::string Layers::splitPointAt(int64_t layer) const {
   return nameSplitPoint(work, first + layer * opsInLayer);
 }
 
-Result<std::vector<double>> Layers::shareOut(int64_t stages) const {
+Result<std::vector<double>> Layers::findStageEnds(int64_t stages) const {
   KERF_LET(ends, balanceStages(model, work, stages));
   ends.push_back(work.size());
-  std::vector<double> shares;
-  double before = 0;
-  for (double end : ends) {
-    const double upToEnd = std::clamp<double>((end - first) / opsInLayer, 0, numLayers);
-    shares.push_back(upToEnd - std::exchange(before, upToEnd));
+  std::vector<double> inLayers;
+  for (double end : ends)
+    inLayers.push_back(std::clamp<double>((end - first) / opsInLayer, 0, numLayers));
+  return inLayers;
+}
+
+Layers::Names Layers::namesOf(ArrayRef<Operation *> ops) const {
+  Names names;
+  llvm::StringSet<> modules, weights;
+  auto addModules = [&](StringRef path) {
+    for (; !path.empty() && modules.insert(path).second;
+         path = path.contains('.') ? path.rsplit('.').first : "")
+      names.modules.push_back({path.str()});
+  };
+  // An op may read a weight through others that are no stage's work, such as a cast.
+  SetVector<Value> read;
+  size_t next = 0;
+  for (Operation *op : ops) {
+    addModules(scopeOf(op).path());
+    for (read.insert_range(op->getOperands()); next < read.size(); ++next) {
+      if (Operation *maker = read[next].getDefiningOp(); maker && !isWork.contains(maker))
+        read.insert_range(maker->getOperands());
+      if (const std::optional<NamedTensor> tensor = NamedTensor::of(read[next]);
+          tensor && tensor->isWeight() && weights.insert(tensor->name()).second)
+        llvm::for_each(names.weights.emplace_back(tensor->names()), addModules);
+    }
   }
-  return shares;
+  return names;
+}
+
+Layers::Names Layers::namesIn(int64_t layer) const {
+  return namesOf(ArrayRef(work).slice(first + layer * opsInLayer, opsInLayer));
+}
+
+Layers::Names Layers::namesOutside() const {
+  SmallVector<Operation *> ops(ArrayRef(work).take_front(first));
+  llvm::append_range(ops, ArrayRef(work).drop_front(first + numLayers * opsInLayer));
+  return namesOf(ops);
 }
 
 } // namespace kerf

@@ -22,12 +22,26 @@ public:
   /// The split point in front of this layer. It holds in each copy that has the layer.
   std::string splitPointAt(int64_t layer) const;
 
-  /// How many layers each of so many balanced stages has. A stage may end inside a layer.
-  Result<std::vector<double>> shareOut(int64_t stages) const;
+  /// How many layers lie before the end of each of so many balanced stages. A stage may end inside
+  /// a layer.
+  Result<std::vector<double>> findStageEnds(int64_t stages) const;
+
+  /// The names of one thing. A tied weight has several.
+  using Aliases = std::vector<std::string>;
+  /// What an option's pattern can match, in the order of first use, which equal layers share.
+  struct Names {
+    std::vector<Aliases> weights, modules;
+  };
+  Names namesIn(int64_t layer) const;
+  /// Of what comes before and after the layers.
+  Names namesOutside() const;
 
 private:
+  Names namesOf(ArrayRef<Operation *> ops) const;
+
   func::FuncOp model;
   SmallVector<Operation *> work;
+  DenseSet<Operation *> isWork{llvm::from_range, work};
   /// The layers begin at `first` in `work`.
   int64_t first = 0, opsInLayer = 1, numLayers = 0;
 };

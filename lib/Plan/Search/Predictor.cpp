@@ -6,7 +6,8 @@ namespace kerf {
 
 /// One layer is too few: it has no neighbour whose communication it could hide.
 Predictor::Predictor(const Layers &layers, const SearchRequest &request)
-    : layers(layers), request(request), copies{{layers, 2}, {layers, 4}} {}
+    : layers(layers), request(request), kinds(layers, request.options),
+      copies{{layers, 2}, {layers, 4}} {}
 
 static int64_t pipelineRanks(const CompileOptions &plan) {
   return sizeOf(plan.mesh, &RoleInfo::splitsLayers);
@@ -36,28 +37,33 @@ static CompileOptions shorten(const CompileOptions &plan) {
 Predictor::Samples Predictor::sample(CompileOptions plan) const {
   Samples samples;
   const int64_t ranks = pipelineRanks(plan);
-  for (auto [copy, sample] : llvm::zip_equal(copies, samples.ofCopy)) {
-    if (ranks > 1)
-      plan.splitPoints = {layers.splitPointAt(copy.layers / ranks)};
-    auto read = [&](ModuleOp program, const Report &report) {
-      sample = Sample(program, report, double(copy.layers) / ranks);
-    };
-    samples.status = copy.model.compile(plan, request.cluster, read).status;
-    if (!samples.status.ok())
-      break;
-  }
+  for (size_t kind : llvm::seq(kinds.size()))
+    for (auto [copy, sample] : llvm::zip_equal(copies, samples.ofKinds.emplace_back())) {
+      if (ranks > 1)
+        plan.splitPoints = {layers.splitPointAt(copy.layers / ranks)};
+      auto read = [&](ModuleOp program, const Report &report) {
+        sample = Sample(program, report, double(copy.layers) / ranks);
+      };
+      samples.status =
+          copy.model.compile(kinds.forCopy(plan, kind, copy.layers), request.cluster, read).status;
+      if (!samples.status.ok())
+        return samples;
+    }
   return samples;
 }
 
 Result<PlanCost> Predictor::scale(const CompileOptions &plan, const Samples &samples) const {
   KERF_TRY(samples.status);
-  const auto &[small, large] = samples.ofCopy;
   if (pipelineRanks(plan) == 1)
-    return scaleToLayers(small, large, layers.count());
+    return scaleToLayers(samples.ofKinds, kinds.countBetween(0, layers.count()));
   KERF_LET(schedule, Schedule::named(plan.schedule, pipelineRanks(plan), stagesPerRank(plan),
                                      plan.microbatches));
-  KERF_LET(own, shares.at(schedule.numStages()));
-  return scaleToPipeline(small, large, plan.train ? schedule : schedule.withoutBackward(), own);
+  KERF_LET(ends, stageEnds.at(schedule.numStages()));
+  std::vector<LayerCounts> ofStages;
+  for (double begin = 0; double end : ends)
+    ofStages.push_back(kinds.countBetween(std::exchange(begin, end), end));
+  return scaleToPipeline(samples.ofKinds, plan.train ? schedule : schedule.withoutBackward(),
+                         ofStages);
 }
 
 std::vector<Result<PlanCost>> Predictor::predict(ArrayRef<CompileOptions> plans) {
@@ -70,8 +76,8 @@ std::vector<Result<PlanCost>> Predictor::predict(ArrayRef<CompileOptions> plans)
       missing.emplace_back(shortened, &entry->second);
     samples.push_back(&entry->second);
     if (const int64_t stages = pipelineRanks(plan) * stagesPerRank(plan);
-        stages > 1 && !shares.contains(stages))
-      shares.emplace(stages, layers.shareOut(stages));
+        stages > 1 && !stageEnds.contains(stages))
+      stageEnds.emplace(stages, layers.findStageEnds(stages));
   }
   runJobs(missing.size(), request.threads, copies[1].model,
           [&](size_t index) { *missing[index].second = sample(missing[index].first); });
@@ -85,14 +91,20 @@ std::vector<Result<PlanCost>> Predictor::predict(ArrayRef<CompileOptions> plans)
 
 Result<double> Predictor::predictFigure(const CompileOptions &plan,
                                         function_ref<double(ModuleOp)> figure) const {
-  double found[2] = {};
-  for (auto [copy, own] : llvm::zip_equal(copies, found)) {
-    auto read = [&](ModuleOp program, const Report &) { own = figure(program); };
-    KERF_TRY(copy.model.compile(plan, request.cluster, read).status);
+  const LayerCounts counts = kinds.countBetween(0, layers.count());
+  const double beyond =
+      double(layers.count() - copies[0].layers) / (copies[1].layers - copies[0].layers);
+  double mean = 0;
+  for (size_t kind : llvm::seq(kinds.size())) {
+    double found[2] = {};
+    for (auto [copy, own] : llvm::zip_equal(copies, found)) {
+      auto read = [&](ModuleOp program, const Report &) { own = figure(program); };
+      KERF_TRY(
+          copy.model.compile(kinds.forCopy(plan, kind, copy.layers), request.cluster, read).status);
+    }
+    mean += counts[kind] / counts.sum() * std::lerp(found[0], found[1], beyond);
   }
-  return std::lerp(found[0], found[1],
-                   double(layers.count() - copies[0].layers) /
-                       (copies[1].layers - copies[0].layers));
+  return mean;
 }
 
 } // namespace kerf

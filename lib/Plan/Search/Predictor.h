@@ -3,8 +3,7 @@
 #ifndef KERF_PLAN_SEARCH_PREDICTOR_H
 #define KERF_PLAN_SEARCH_PREDICTOR_H
 
-#include "Search/Layers.h"
-#include "Search/Scaling.h"
+#include "Search/LayerKinds.h"
 #include "Search/Workers.h"
 
 #include "kerf/Plan/Search.h"
@@ -25,7 +24,7 @@ public:
   Result<double> predictFigure(const CompileOptions &plan,
                                function_ref<double(ModuleOp)> figure) const;
 
-  /// That one prediction compiles.
+  /// That one prediction compiles for each kind of layer.
   int64_t numOps() const { return copies[0].model.numOps() + copies[1].model.numOps(); }
 
 private:
@@ -39,7 +38,7 @@ private:
   };
   struct Samples {
     Status status;
-    Sample ofCopy[2];
+    std::vector<SamplePair> ofKinds;
   };
 
   Samples sample(CompileOptions plan) const;
@@ -47,9 +46,10 @@ private:
 
   const Layers &layers;
   const SearchRequest &request;
+  LayerKinds kinds;
   Copy copies[2];
   std::map<std::string, Samples> sampled; ///< By the flags that they were compiled with.
-  std::map<int64_t, Result<std::vector<double>>> shares; ///< `Layers::shareOut`, by the stages.
+  std::map<int64_t, Result<std::vector<double>>> stageEnds; ///< By the number of stages.
 };
 
 } // namespace kerf

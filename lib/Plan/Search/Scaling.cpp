@@ -79,53 +79,70 @@ struct Line {
   double at(double layers) const { return std::max(0.0, fixed + perLayer * layers); }
 };
 
+Line fit(const SamplePair &samples, function_ref<double(const Sample &)> figure) {
+  const auto &[small, large] = samples;
+  const double perLayer =
+      std::max(0.0, (figure(large) - figure(small)) / (large.layers - small.layers));
+  return {figure(large) - perLayer * large.layers, perLayer};
+}
+
 class Scaler {
 public:
-  Scaler(const Sample &small, const Sample &large) : small(small), large(large) {}
-
-  Line fit(function_ref<double(const Sample &)> figure) const {
-    const double perLayer =
-        std::max(0.0, (figure(large) - figure(small)) / (large.layers - small.layers));
-    return {figure(large) - perLayer * large.layers, perLayer};
-  }
+  explicit Scaler(ArrayRef<SamplePair> ofKinds) : ofKinds(ofKinds) {}
 
   /// A figure of the part `index` of `count`, which is a stage or a rank. Only the first and the
   /// last have more than layers. The others are like the last, which also receives its input.
-  double ofPart(int64_t index, int64_t count, double layers,
+  double ofPart(int64_t index, int64_t count, const LayerCounts &layers,
                 function_ref<double(const Sample::Rank &)> figure) const {
-    const Line line = fit([&](const Sample &sample) {
-      return figure(index == 0 ? sample.ranks.front() : sample.ranks.back());
+    return mix(layers, [&](const SamplePair &samples) {
+      const Line line = fit(samples, [&](const Sample &sample) {
+        return figure(index == 0 ? sample.ranks.front() : sample.ranks.back());
+      });
+      return index == 0 || index == count - 1 ? line.at(layers.sum())
+                                              : line.perLayer * layers.sum();
     });
-    return index == 0 || index == count - 1 ? line.at(layers) : line.perLayer * layers;
   }
 
-  double bytesOfRank(int64_t rank, int64_t ranks, double layers) const {
+  double bytesOfRank(int64_t rank, int64_t ranks, const LayerCounts &layers) const {
     double peak = 0;
-    for (size_t moment : llvm::seq(large.ranks[0].peaks.size()))
+    for (size_t moment : llvm::seq(ofKinds[0][1].ranks[0].peaks.size()))
       peak = std::max(peak, ofPart(rank, ranks, layers,
                                    [&](const Sample::Rank &own) { return own.peaks[moment]; }));
-    return peak + large.ranks[0].overhead;
+    return peak + mix(layers, [](const SamplePair &own) { return own[1].ranks[0].overhead; });
   }
 
-  double unscheduledSeconds(double layers) const {
-    return fit(std::mem_fn(&Sample::unscheduledSeconds)).at(layers);
+  double unscheduledSeconds(const LayerCounts &layers) const {
+    return mix(layers, [&](const SamplePair &samples) {
+      return fit(samples, std::mem_fn(&Sample::unscheduledSeconds)).at(layers.sum());
+    });
   }
 
 private:
-  const Sample &small, &large;
+  /// The mean of what a figure would be if all the layers were of one kind.
+  double mix(const LayerCounts &layers, function_ref<double(const SamplePair &)> ifAllAre) const {
+    if (layers.sum() == 0)
+      return ifAllAre(ofKinds[0]);
+    double mean = 0;
+    for (auto [kind, samples] : llvm::enumerate(ofKinds))
+      mean += layers[kind] / layers.sum() * ifAllAre(samples);
+    return mean;
+  }
+
+  ArrayRef<SamplePair> ofKinds;
 };
 
 } // namespace
 
-PlanCost scaleToLayers(const Sample &small, const Sample &large, double layers) {
-  const Scaler scaler(small, large);
+PlanCost scaleToLayers(ArrayRef<SamplePair> ofKinds, const LayerCounts &layers) {
+  const Scaler scaler(ofKinds);
   return {scaler.unscheduledSeconds(layers), scaler.bytesOfRank(0, 1, layers),
           scaler.ofPart(0, 1, layers, std::mem_fn(&Sample::Rank::sent))};
 }
 
-PlanCost scaleToPipeline(const Sample &small, const Sample &large, const Schedule &schedule,
-                         ArrayRef<double> layers) {
-  const Scaler scaler(small, large);
+PlanCost scaleToPipeline(ArrayRef<SamplePair> ofKinds, const Schedule &schedule,
+                         ArrayRef<LayerCounts> layers) {
+  const Scaler scaler(ofKinds);
+  const Sample &large = ofKinds[0][1];
   const int64_t stages = schedule.numStages(), ranks = schedule.numRanks();
   auto ofTask = [&](Task task, double Sample::Run::*figure) {
     return scaler.ofPart(task.stage, stages, layers[task.stage], [&](const Sample::Rank &rank) {
@@ -135,27 +152,27 @@ PlanCost scaleToPipeline(const Sample &small, const Sample &large, const Schedul
   };
 
   PlanCost cost;
-  double mostLayers = 0;
+  double unscheduled = 0;
   for (auto [rank, row] : llvm::enumerate(schedule.rows())) {
     double held = 0, mostHeld = 0;
     for (Action action : row) {
       mostHeld = std::max(mostHeld, held += ofTask(action.task, &Sample::Run::kept));
       held -= ofTask(action.task, &Sample::Run::freed);
     }
-    double own = 0, handedOn = 0;
+    LayerCounts own(0.0, ofKinds.size());
+    double handedOn = 0;
     for (int64_t stage : schedule.stagesOf(rank)) {
       own += layers[stage];
       handedOn += (stage + 1 < stages) * large.ranks.front().handedOn +
                   (stage > 0) * large.ranks.back().handedOn;
     }
-    mostLayers = std::max(mostLayers, own);
+    unscheduled = std::max(unscheduled, scaler.unscheduledSeconds(own));
     cost.bytes = std::max(cost.bytes, scaler.bytesOfRank(rank, ranks, own) + mostHeld);
     cost.sent = std::max(
         cost.sent, scaler.ofPart(rank, ranks, own, std::mem_fn(&Sample::Rank::sent)) + handedOn);
   }
   auto seconds = [&](Task task) { return ofTask(task, &Sample::Run::seconds); };
-  cost.seconds =
-      schedule.simulate(seconds, large.latency).length + scaler.unscheduledSeconds(mostLayers);
+  cost.seconds = schedule.simulate(seconds, large.latency).length + unscheduled;
   return cost;
 }
 

@@ -6,7 +6,9 @@
 
 #include "kerf/Plan/Report.h"
 
+#include <array>
 #include <map>
+#include <valarray>
 
 namespace kerf {
 
@@ -46,12 +48,17 @@ struct Sample {
   std::vector<Rank> ranks;
 };
 
+/// Of a smaller and a larger copy, whose layers are all of one kind.
+using SamplePair = std::array<Sample, 2>;
+/// How many layers there are of each kind.
+using LayerCounts = std::valarray<double>;
+
 /// For a plan without a pipeline.
-PlanCost scaleToLayers(const Sample &small, const Sample &large, double layers);
+PlanCost scaleToLayers(ArrayRef<SamplePair> ofKinds, const LayerCounts &layers);
 
 /// For a pipeline with `layers[i]` in stage i.
-PlanCost scaleToPipeline(const Sample &small, const Sample &large, const Schedule &schedule,
-                         ArrayRef<double> layers);
+PlanCost scaleToPipeline(ArrayRef<SamplePair> ofKinds, const Schedule &schedule,
+                         ArrayRef<LayerCounts> layers);
 
 } // namespace kerf
 

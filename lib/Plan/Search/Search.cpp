@@ -2,7 +2,6 @@
 
 #include "kerf/Plan/Search.h"
 
-#include "ModelSizes.h"
 #include "Search/FindBest.h"
 
 #include "kerf/Dialect/Dist.h"
@@ -73,7 +72,7 @@ static Result<OwningOpRef<ModuleOp>> preProcess(ModuleOp imported, const Compile
 Result<std::vector<CompileOptions>> listPlans(ModuleOp model, const SearchRequest &request) {
   KERF_TRY(checkRequest(request));
   KERF_LET(tidy, preProcess(model, request.options));
-  KERF_LET(candidates, listCandidates(measureModel(getModel(*tidy)), request));
+  KERF_LET(candidates, listCandidates(getModel(*tidy), request));
   std::vector<CompileOptions> plans;
   plans.reserve(candidates.size());
   for (Candidate &candidate : candidates)
@@ -96,7 +95,7 @@ Result<Report> searchPlans(ModuleOp model, const SearchRequest &request,
                                                    ? nullptr
                                                    : std::make_unique<Predictor>(layers, request);
   KERF_TRY(checkResidentsFit(whole, predictor.get(), request, limit));
-  KERF_LET(candidates, listCandidates(measureModel(getModel(*tidy)), request));
+  KERF_LET(candidates, listCandidates(getModel(*tidy), request));
 
   SearchOutcome search = findBest(candidates, whole, predictor.get(), request, limit);
   const std::optional<Finalist> &leanest = search.leanest;
