@@ -4,10 +4,22 @@
 
 namespace kerf {
 
-/// One layer is too few: it has no neighbour whose communication it could hide.
+/// The layers of the two copies. A rank that gathers weights ahead of their use holds those of more
+/// layers the more it has, up to three, and that growth must not be taken for each layer's.
+using Depths = std::array<int64_t, 2>;
+constexpr Depths unstaged{3, 5}, staged{2, 4}, stagedAndGathering{6, 8};
+static_assert(stagedAndGathering[1] <= Predictor::leastLayers);
+
 Predictor::Predictor(const Layers &layers, const SearchRequest &request)
-    : layers(layers), request(request), kinds(layers, request.options),
-      copies{{layers, 2}, {layers, 4}} {}
+    : layers(layers), request(request), kinds(layers, request.options) {
+  for (Depths depths : {unstaged, staged, stagedAndGathering})
+    for (int64_t depth : depths)
+      copies.try_emplace(depth, layers, depth);
+}
+
+int64_t Predictor::numOps() const {
+  return copies.at(staged[0]).model.numOps() + copies.at(staged[1]).model.numOps();
+}
 
 static int64_t pipelineRanks(const CompileOptions &plan) {
   return sizeOf(plan.mesh, &RoleInfo::splitsLayers);
@@ -34,18 +46,26 @@ static CompileOptions shorten(const CompileOptions &plan) {
   return shortened;
 }
 
+std::array<const Predictor::Copy *, 2> Predictor::copiesFor(const CompileOptions &plan) const {
+  Depths depths = unstaged;
+  if (pipelineRanks(plan) > 1)
+    depths = plan.reshardAfterForward == ReshardAfterForward::Always ? stagedAndGathering : staged;
+  return {&copies.at(depths[0]), &copies.at(depths[1])};
+}
+
 Predictor::Samples Predictor::sample(CompileOptions plan) const {
   Samples samples;
   const int64_t ranks = pipelineRanks(plan);
   for (size_t kind : llvm::seq(kinds.size()))
-    for (auto [copy, sample] : llvm::zip_equal(copies, samples.ofKinds.emplace_back())) {
+    for (auto [copy, sample] : llvm::zip_equal(copiesFor(plan), samples.ofKinds.emplace_back())) {
       if (ranks > 1)
-        plan.splitPoints = {layers.splitPointAt(copy.layers / ranks)};
+        plan.splitPoints = {layers.splitPointAt(copy->layers / ranks)};
       auto read = [&](ModuleOp program, const Report &report) {
-        sample = Sample(program, report, double(copy.layers) / ranks);
+        sample = Sample(program, report, double(copy->layers) / ranks);
       };
       samples.status =
-          copy.model.compile(kinds.forCopy(plan, kind, copy.layers), request.cluster, read).status;
+          copy->model.compile(kinds.forCopy(plan, kind, copy->layers), request.cluster, read)
+              .status;
       if (!samples.status.ok())
         return samples;
     }
@@ -79,12 +99,12 @@ std::vector<Result<PlanCost>> Predictor::predict(ArrayRef<CompileOptions> plans)
         stages > 1 && !stageEnds.contains(stages))
       stageEnds.emplace(stages, layers.findStageEnds(stages));
   }
-  runJobs(missing.size(), request.threads, copies[1].model,
+  runJobs(missing.size(), request.threads, copies.rbegin()->second.model,
           [&](size_t index) { *missing[index].second = sample(missing[index].first); });
 
   // To play a long schedule takes as long as a small compile.
   std::vector<Result<PlanCost>> costs(plans.size(), PlanCost());
-  runJobs(plans.size(), request.threads, copies[1].model,
+  runJobs(plans.size(), request.threads, copies.rbegin()->second.model,
           [&](size_t index) { costs[index] = scale(plans[index], *samples[index]); });
   return costs;
 }
@@ -92,15 +112,14 @@ std::vector<Result<PlanCost>> Predictor::predict(ArrayRef<CompileOptions> plans)
 Result<double> Predictor::predictFigure(const CompileOptions &plan,
                                         function_ref<double(ModuleOp)> figure) const {
   const LayerCounts counts = kinds.countBetween(0, layers.count());
-  const double beyond =
-      double(layers.count() - copies[0].layers) / (copies[1].layers - copies[0].layers);
+  const double beyond = double(layers.count() - unstaged[0]) / (unstaged[1] - unstaged[0]);
   double mean = 0;
   for (size_t kind : llvm::seq(kinds.size())) {
     double found[2] = {};
-    for (auto [copy, own] : llvm::zip_equal(copies, found)) {
+    for (auto [copy, own] : llvm::zip_equal(copiesFor(plan), found)) {
       auto read = [&](ModuleOp program, const Report &) { own = figure(program); };
-      KERF_TRY(
-          copy.model.compile(kinds.forCopy(plan, kind, copy.layers), request.cluster, read).status);
+      KERF_TRY(copy->model.compile(kinds.forCopy(plan, kind, copy->layers), request.cluster, read)
+                   .status);
     }
     mean += counts[kind] / counts.sum() * std::lerp(found[0], found[1], beyond);
   }

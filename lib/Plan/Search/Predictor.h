@@ -24,8 +24,8 @@ public:
   Result<double> predictFigure(const CompileOptions &plan,
                                function_ref<double(ModuleOp)> figure) const;
 
-  /// That one prediction compiles for each kind of layer.
-  int64_t numOps() const { return copies[0].model.numOps() + copies[1].model.numOps(); }
+  /// That the quickest prediction compiles.
+  int64_t numOps() const;
 
 private:
   struct Copy {
@@ -41,13 +41,14 @@ private:
     std::vector<SamplePair> ofKinds;
   };
 
+  std::array<const Copy *, 2> copiesFor(const CompileOptions &plan) const;
   Samples sample(CompileOptions plan) const;
   Result<PlanCost> scale(const CompileOptions &plan, const Samples &samples) const;
 
   const Layers &layers;
   const SearchRequest &request;
   LayerKinds kinds;
-  Copy copies[2];
+  std::map<int64_t, Copy> copies;         ///< By their layers.
   std::map<std::string, Samples> sampled; ///< By the flags that they were compiled with.
   std::map<int64_t, Result<std::vector<double>>> stageEnds; ///< By the number of stages.
 };
