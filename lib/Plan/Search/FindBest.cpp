@@ -126,12 +126,12 @@ private:
     tries -= std::ssize(chosen);
   }
 
-  /// The first few, but not so many of one mesh that the descent never leaves it.
-  SmallVector<size_t> chooseRound(const Ranked &ranked) const {
+  /// The first few, with at most `mostOfMesh` of one mesh.
+  SmallVector<size_t> chooseRound(const Ranked &ranked, size_t mostOfMesh) const {
     SmallVector<size_t> chosen;
     std::map<RoleSizes, size_t> ofMesh;
     for (size_t candidate : llvm::make_second_range(ranked))
-      if (chosen.size() < triedInRound && ++ofMesh[candidates[candidate].sizes] <= ofMeshInRound)
+      if (chosen.size() < triedInRound && ++ofMesh[candidates[candidate].sizes] <= mostOfMesh)
         chosen.push_back(candidate);
     return chosen;
   }
@@ -160,7 +160,8 @@ private:
       if (ranked.empty())
         return;
       llvm::sort(ranked);
-      tryPlans(chooseRound(ranked));
+      // While few plans fit, one mesh that nearly does must not use up the tries.
+      tryPlans(chooseRound(ranked, fewFit ? ofMeshInRound : triedInRound));
     }
   }
 

@@ -34,6 +34,7 @@ protected:
     plan.mesh = *Mesh::parse(mesh);
     SCOPED_TRACE(formatFlags(plan));
     const Layers layers(getModel(*tidy));
+    request.options = plan;
     const Result<PlanCost> predicted = Predictor(layers, request).predict(plan)[0];
     ASSERT_TRUE(predicted.ok()) << predicted.error().str();
     const PlanCost real = PlanCost::of(PortableModel(*model).compile(plan, request.cluster).report);
@@ -66,6 +67,25 @@ TEST_F(Predictions, HoldForMoreStagesThanWereCompiled) {
   expectClose("pp=4,fsdp=2", {.schedule = "zero-bubble", .microbatches = 16, .train = true});
   expectClose("pp=4,tp=2",
               {.schedule = "interleaved", .stagesPerRank = 2, .microbatches = 8, .train = true});
+}
+
+TEST_F(Predictions, HoldWhereWeightsAreGatheredAhead) {
+  expectClose("pp=2,fsdp=16", {.schedule = "1f1b",
+                               .microbatches = 2,
+                               .train = true,
+                               .recompute = Recompute::Full,
+                               .reshardAfterForward = ReshardAfterForward::Always});
+}
+
+TEST_F(Predictions, HoldIfPatternsNameSomeLayers) {
+  expectClose("dp=8", {.train = true, .freeze = "model.layers.[0-5][.].*"});
+  expectClose("dp=8",
+              {.train = true, .noDecay = "model.layers.15.*", .statsModules = "model.layers.12"});
+  // The gradient passes through the last layers, and never reaches the first.
+  expectClose("dp=8", {.train = true, .freeze = "model.(embed_tokens|layers.([0-4]|1[0-5]))[.].*"});
+  expectClose(
+      "pp=4,dp=2",
+      {.schedule = "1f1b", .microbatches = 8, .train = true, .freeze = "model.layers.[0-7][.].*"});
 }
 
 } // namespace
