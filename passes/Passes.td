@@ -38,8 +38,8 @@ def InferScopesPass : Kerf_Pass<"kerf-infer-scopes"> {
   let description = [{
     An op that reads `layers.3.mlp.up.weight` gets the scope `layers.3.mlp.up`. If the weights' names
     show no repeated modules, the layers are the repeats in the sequence of ops that read weights,
-    and are named `blocks.0`, `blocks.1` and so on. The pass leaves a model alone if any op has a
-    scope, or if fewer than four reads of weights are in repeated layers.
+    and are named `blocks.0`, `blocks.1` and so on. The pass leaves a model alone if its own scopes
+    tell the layers apart, or if fewer than four reads of weights are in repeated layers.
   }];
 }
 

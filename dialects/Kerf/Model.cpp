@@ -26,18 +26,15 @@ static LogicalResult verifyTensor(Value value) {
 /// Every pass gets its model through here, so none reads a malformed rule. The rules that kerf
 /// itself defines are tested, and asking for all of them in each pass would be slow, so only the
 /// first op of each name is asked.
-static LogicalResult verifyRules(func::FuncOp model) {
-  llvm::SmallDenseSet<OperationName, 32> trusted;
-  for (Operation &op : model.front()) {
-    if (trusted.contains(op.getName()))
-      continue;
-    if (std::optional<ShardingRule> rule = getShardingRule(&op);
-        rule && failed(verifyShardingRule(&op, *rule)))
-      return failure();
-    if (llvm::is_contained({"kerf", "dist", "arith", "math", "linalg"},
-                           op.getName().getDialectNamespace()))
-      trusted.insert(op.getName());
-  }
+static LogicalResult verifyRule(Operation &op, llvm::SmallDenseSet<OperationName, 32> &trusted) {
+  if (trusted.contains(op.getName()))
+    return success();
+  if (std::optional<ShardingRule> rule = getShardingRule(&op);
+      rule && failed(verifyShardingRule(&op, *rule)))
+    return failure();
+  if (llvm::is_contained({"kerf", "dist", "arith", "math", "linalg"},
+                         op.getName().getDialectNamespace()))
+    trusted.insert(op.getName());
   return success();
 }
 
@@ -51,11 +48,10 @@ static func::FuncOp checked(ModuleOp module, func::FuncOp model) {
   };
   if (!areTensors(model.getArguments()))
     return nullptr;
+  llvm::SmallDenseSet<OperationName, 32> trusted;
   for (Operation &op : model.front())
-    if (!areTensors(op.getResults()))
+    if (!areTensors(op.getResults()) || failed(verifyRule(op, trusted)))
       return nullptr;
-  if (failed(verifyRules(model)))
-    return nullptr;
   DenseSet<Attribute> inputs;
   for (BlockArgument argument : model.getArguments())
     if (Attribute name = model.getArgAttr(argument.getArgNumber(), attr::input);

@@ -146,33 +146,36 @@ static void record(Operation *op, OpScope scope) {
     setScope(op, scope);
 }
 
-void recordScopes(ModuleOp module) {
-  // A program in the exec dialect may be all that the context has parsed.
-  module.getContext()->getOrLoadDialect<KerfDialect>();
+/// Makes each op's attribute and tag agree. `scopeAt` gives the scope of an op with no attribute.
+static void settleScopes(ModuleOp module, function_ref<OpScope(Location)> scopeAt) {
   const auto name = StringAttr::get(module.getContext(), attr::scope);
-  // This runs before every pass, and most ops are like the one before.
+  // This runs for every pass, and most ops are like the one before.
   std::pair<Attribute, Attribute> settled;
   for (Operation &function : module.getOps())
     forEachScopedOp(&function, [&](Operation *op) {
       const Attribute value = op->getDiscardableAttr(name);
       if (!value)
-        return record(op, readScope(op->getLoc()));
+        return record(op, scopeAt(op->getLoc()));
       if (settled.first != value || settled.second != LocationAttr(op->getLoc()))
         tagLocation(op, OpScope(value));
       settled = {value, LocationAttr(op->getLoc())};
     });
 }
 
-ScopeInheritance::ScopeInheritance(ModuleOp module) : module(module) { recordScopes(module); }
+void recordScopes(ModuleOp module) {
+  // A program in the exec dialect may be all that the context has parsed.
+  module.getContext()->getOrLoadDialect<KerfDialect>();
+  settleScopes(module, readScope);
+}
+
+ScopeInheritance::ScopeInheritance(ModuleOp module, bool followsAnother) : module(module) {
+  if (!followsAnother)
+    recordScopes(module);
+}
 
 ScopeInheritance::~ScopeInheritance() {
-  const auto name = StringAttr::get(module.getContext(), attr::scope);
-  for (Operation &function : module.getOps())
-    forEachScopedOp(&function, [&](Operation *op) {
-      // A name that a new op has from an argument's location is no scope, so none is read here.
-      if (!op->getDiscardableAttr(name))
-        record(op, tagOf(op->getLoc()).value_or(OpScope()));
-    });
+  // A name that a new op has from an argument's location is no scope, so none is read here.
+  settleScopes(module, [](Location location) { return tagOf(location).value_or(OpScope()); });
 }
 
 } // namespace kerf

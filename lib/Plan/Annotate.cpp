@@ -27,7 +27,7 @@ Status annotateProgram(ModuleOp module, const Cluster &cluster) {
                    real("exposed", times.time.exposedCommunication + times.time.idle)});
     for (const auto &[buffer, purpose] : findPurposes(program))
       note(buffer,
-           {text("owner", formatModule(purpose.name)), text("holding", nameOf(purpose.holding))});
+           {text("owner", formatModule(purpose.name)), text("holding", nameOf(purpose.category))});
     for (const auto &[op, work] : times.kernels)
       note(op, {real("bytes", work.bytes), real("seconds", work.seconds)});
     // An exchange has an entry for each send.

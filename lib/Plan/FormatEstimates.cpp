@@ -12,10 +12,10 @@ namespace kerf {
 Table memoryTable(const Report &report) {
   const MemoryReport &memory = report.memory;
   Table table{"Memory: " + formatBytes(memory.total) + " " + formatFit(report), {}, "lr"};
-  for (auto [holding, bytes] : llvm::enumerate(memory.atPeak))
+  for (auto [category, bytes] : llvm::enumerate(memory.atPeak))
     if (bytes > 0)
       table.rows.push_back(
-          {nameOf(static_cast<BufferCategory>(holding)).str(), formatBytes(bytes)});
+          {nameOf(static_cast<BufferCategory>(category)).str(), formatBytes(bytes)});
   table.rows.push_back({"gaps in the arena", formatBytes(memory.gaps)});
   table.rows.push_back({"library workspaces (estimated)", formatBytes(memory.workspaces)});
   return table;
@@ -27,7 +27,7 @@ Table largestTable(const Report &report) {
               "llrr",
               true};
   for (const LiveTensors &row : report.memory.largest)
-    table.rows.push_back({row.name + formatRepeats(row.count), nameOf(row.holding).str(),
+    table.rows.push_back({row.name + formatRepeats(row.count), nameOf(row.category).str(),
                           formatBytes(row.bytesEach), formatBytes(row.count * row.bytesEach)});
   return table;
 }

@@ -6,10 +6,10 @@
 
 namespace kerf {
 
-StringRef nameOf(BufferCategory holding) {
+StringRef nameOf(BufferCategory category) {
   static constexpr StringLiteral names[numBufferCategories] = {
       "parameters", "gradients", "optimizer state", "activations", "communication"};
-  return names[static_cast<size_t>(holding)];
+  return names[static_cast<size_t>(category)];
 }
 
 std::string formatMesh(const Report &report) {

@@ -65,19 +65,19 @@ static std::string member(const char *key, const std::string &text) {
   return dump(key) + ": " + text;
 }
 
-static std::string keyOf(BufferCategory holding) {
-  std::string key = nameOf(holding).str();
+static std::string keyOf(BufferCategory category) {
+  std::string key = nameOf(category).str();
   std::ranges::replace(key, ' ', '_');
   return key;
 }
 
 static std::string format(const MemoryReport &memory, const std::string &indent) {
   std::vector<std::string> lines{member("total", dump(memory.total))}, largest;
-  for (auto [holding, bytes] : llvm::enumerate(memory.atPeak))
-    lines.push_back(member(keyOf(static_cast<BufferCategory>(holding)).c_str(), dump(bytes)));
+  for (auto [category, bytes] : llvm::enumerate(memory.atPeak))
+    lines.push_back(member(keyOf(static_cast<BufferCategory>(category)).c_str(), dump(bytes)));
   for (const LiveTensors &row : memory.largest)
     largest.push_back(dump({{"name", row.name},
-                            {"counts_as", keyOf(row.holding)},
+                            {"counts_as", keyOf(row.category)},
                             {"count", row.count},
                             {"bytes_each", row.bytesEach}}));
   llvm::append_values(lines, member("gaps", dump(memory.gaps)),

@@ -21,14 +21,15 @@ Status checkLimits(const Report &report, std::optional<int64_t> maxMemory,
                    std::optional<int64_t> maxBytesSent) {
   if (const MemoryReport &memory = report.memory; maxMemory && memory.total > *maxMemory) {
     const auto *most = llvm::max_element(memory.atPeak);
-    const auto holding = static_cast<BufferCategory>(most - memory.atPeak.begin());
+    const auto category = static_cast<BufferCategory>(most - memory.atPeak.begin());
     return Error{"a rank's memory is " + describeExcess(memory.total, *maxMemory, "--max-memory"),
                  memory.workspaces > *most
                      ? "the largest part is " + formatBytes(memory.workspaces) +
                            " for cuBLASLt, cuDNN and NCCL; a cluster's 'communicator_gib' and "
                            "'peer_gib' set NCCL's, and its 'most_cudnn_gib' limits cuDNN's"
                      : "the largest part is " + formatBytes(*most) + " of " +
-                           nameOf(holding).str() + "; --auto searches for a plan within the limit"};
+                           nameOf(category).str() +
+                           "; --auto searches for a plan within the limit"};
   }
   if (maxBytesSent && report.bytesSentPerRank > *maxBytesSent) {
     const std::vector<CollectiveReport> rows = foldCollectives(report.collectives);

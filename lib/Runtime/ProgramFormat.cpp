@@ -47,7 +47,7 @@ void fields(auto &f, Is<InstructionMetadata> auto &x) {
    .unlessDefault("exposed_seconds", x.exposedSeconds)("touches", x.touches);
 }
 void fields(auto &f, Is<BufferMetadata> auto &x) {
-  f("owner", x.owner)("holding", x.holding)("bytes", x.bytes).unlessDefault("is_loaded", x.isLoaded)
+  f("owner", x.owner)("holding", x.category)("bytes", x.bytes).unlessDefault("is_loaded", x.isLoaded)
    .unlessDefault("is_result", x.isResult).unlessDefault("is_per_microbatch", x.isPerMicrobatch);
 }
 void fields(auto &f, Is<PlanMetadata> auto &x) {

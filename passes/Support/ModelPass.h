@@ -18,6 +18,13 @@ enum class IrForm { Global, Local, Any, Cut };
 /// and no `dist` ops, a function is in every form. A module of an older version is upgraded first.
 SmallVector<func::FuncOp> getModelAt(ModuleOp module, IrForm form, StringRef pass);
 
+/// An analysis that says only that the last pass held a `ScopeInheritance`. Any other pass drops
+/// it.
+struct SettledScopes {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(SettledScopes)
+  explicit SettledScopes(Operation *) {}
+};
+
 /// A pass over `@main`, or over each rank's function. `Base` is the class that TableGen generates.
 template <typename Base, IrForm Form = IrForm::Global>
 struct ModelPass : Base {
@@ -26,7 +33,10 @@ struct ModelPass : Base {
   virtual LogicalResult runOnModel(func::FuncOp model) = 0;
 
   void runOnOperation() final {
-    const ScopeInheritance scopes(this->getOperation());
+    const ScopeInheritance scopes(this->getOperation(),
+                                  this->template getCachedAnalysis<SettledScopes>().has_value());
+    this->template getAnalysis<SettledScopes>();
+    this->template markAnalysesPreserved<SettledScopes>();
     auto functions = getModelAt(this->getOperation(), Form, this->getArgument());
     if (functions.empty() ||
         llvm::any_of(functions, [&](func::FuncOp model) { return failed(runOnModel(model)); }))

@@ -17,7 +17,7 @@ namespace kerf {
 #include "kerf/Passes/UpstreamPasses.h.inc"
 
 /// Of the `model.` attributes.
-constexpr int64_t handBackVersion = 1;
+constexpr int64_t exportFunctionVersion = 1;
 
 static bool isOurs(Dialect *dialect) {
   return isa_and_nonnull<KerfDialect, dist::DistDialect>(dialect);
@@ -81,7 +81,8 @@ static void translateAttributes(func::FuncOp model) {
   model.setAllResultAttrs(results);
   model->setDiscardableAttrs(translate(model->getDiscardableAttrDictionary(), layouts));
   module->setDiscardableAttrs(translate(module->getDiscardableAttrDictionary(), layouts));
-  module->setDiscardableAttr("model.version", Builder(module).getI64IntegerAttr(handBackVersion));
+  module->setDiscardableAttr("model.version",
+                             Builder(module).getI64IntegerAttr(exportFunctionVersion));
 }
 
 static LogicalResult checkIsOneFunction(func::FuncOp model) {
@@ -112,11 +113,11 @@ struct ToUpstream : impl::ToUpstreamPassBase<ToUpstream> {
       sinkConstants(model);
     SmallVector<func::FuncOp> found = getModelAt(getOperation(), IrForm::Local, getArgument());
     if (found.empty() || failed(checkIsOneFunction(found[0])) || failed(verifyPadding(found[0])) ||
-        failed(handBack(found[0])))
+        failed(exportFunction(found[0])))
       signalPassFailure();
   }
 
-  LogicalResult handBack(func::FuncOp model) {
+  LogicalResult exportFunction(func::FuncOp model) {
     for (Operation &op : model.front())
       for (NamedAttribute attribute : llvm::to_vector(op.getDiscardableAttrs()))
         if (isOurs(attribute.getNameDialect()))

@@ -66,7 +66,8 @@ void recordScopes(ModuleOp module);
 /// memory, and the location prints as it did before.
 class ScopeInheritance {
 public:
-  explicit ScopeInheritance(ModuleOp module);
+  /// `followsAnother` spares a walk, if nothing has changed the module since the last one ended.
+  explicit ScopeInheritance(ModuleOp module, bool followsAnother = false);
   ScopeInheritance(const ScopeInheritance &) = delete;
   ~ScopeInheritance();
 

@@ -46,28 +46,28 @@ struct CollectiveReport {
 enum class BufferCategory { Parameters, Gradients, OptimizerState, Activations, Communication };
 constexpr size_t numBufferCategories = 5;
 /// "optimizer state"
-StringRef nameOf(BufferCategory holding);
+StringRef nameOf(BufferCategory category);
 
 /// Bytes for each `BufferCategory`.
-using Holdings = std::array<int64_t, numBufferCategories>;
+using CategoryBytes = std::array<int64_t, numBufferCategories>;
 
 /// Tensors that differ only in a layer's number or in their microbatch.
 struct LiveTensors {
   std::string name; ///< The tensor's own, or the module path of the op that makes it.
-  BufferCategory holding = BufferCategory::Activations;
+  BufferCategory category = BufferCategory::Activations;
   int64_t count = 0, bytesEach = 0;
 };
 
 /// One rank's memory. `atPeak`, `gaps` and `workspaces` add up to `total`.
 struct MemoryReport {
-  Holdings atPeak = {};   ///< When most is alive.
-  int64_t gaps = 0;       ///< The part of the arena that holds nothing then.
-  int64_t workspaces = 0; ///< What cuBLASLt, cuDNN and NCCL allocate beside the arena.
+  CategoryBytes atPeak = {}; ///< When most is alive.
+  int64_t gaps = 0;          ///< The part of the arena that holds nothing then.
+  int64_t workspaces = 0;    ///< What cuBLASLt, cuDNN and NCCL allocate beside the arena.
   int64_t total = 0;
   std::string peakIn;               ///< The module that runs then.
   std::vector<LiveTensors> largest; ///< Of those alive then, by the bytes of all `count`.
   /// For equal slices of the estimated step, what is alive at the fullest moment of each.
-  std::vector<Holdings> overStep;
+  std::vector<CategoryBytes> overStep;
 };
 
 /// An estimate of where one rank's step goes, in seconds. The parts add up to the step.

@@ -23,8 +23,8 @@ struct InstructionMetadata {
 };
 
 struct BufferMetadata {
-  std::string owner;   ///< The tensor's name, or the module that makes it.
-  std::string holding; ///< Such as "activations".
+  std::string owner;    ///< The tensor's name, or the module that makes it.
+  std::string category; ///< Such as "activations".
   int64_t bytes = 0;
   bool isLoaded = false, isResult = false; ///< It is there from the start, or until the end.
   bool isPerMicrobatch = false;

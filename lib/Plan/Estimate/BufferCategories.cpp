@@ -59,9 +59,9 @@ private:
     for (const Access &access : accesses) {
       bool readsWeights = false, readsOthers = false, isGathered = access.sends();
       for (BufferOp buffer : access.read) {
-        const BufferCategory holding = purposes[buffer].holding;
-        isGathered |= holding == BufferCategory::Communication;
-        if (holding == BufferCategory::Parameters || holding == BufferCategory::Communication)
+        const BufferCategory category = purposes[buffer].category;
+        isGathered |= category == BufferCategory::Communication;
+        if (category == BufferCategory::Parameters || category == BufferCategory::Communication)
           readsWeights = true;
         else if (buffer.getRole() != BufferRole::Rank && buffer.getRole() != BufferRole::Literal)
           readsOthers = true;
@@ -71,7 +71,8 @@ private:
         if (purpose.name.empty())
           purpose.name = scopeOf(access.op).label();
         if (readsWeights && !readsOthers && isScratch(buffer))
-          purpose.holding = isGathered ? BufferCategory::Communication : BufferCategory::Parameters;
+          purpose.category =
+              isGathered ? BufferCategory::Communication : BufferCategory::Parameters;
       }
     }
   }
@@ -92,15 +93,15 @@ private:
     };
     SmallVector<BufferOp> found;
     for (const auto &[buffer, purpose] : purposes)
-      if (purpose.holding == BufferCategory::Gradients)
+      if (purpose.category == BufferCategory::Gradients)
         found.push_back(buffer);
     while (!found.empty()) {
       const BufferOp gradient = found.pop_back_val();
       for (const Access *access : carriers.lookup(gradient))
         for (BufferOp buffer : access->read)
-          if (isScratch(buffer) && purposes[buffer].holding == BufferCategory::Activations &&
+          if (isScratch(buffer) && purposes[buffer].category == BufferCategory::Activations &&
               carries(*access, buffer, gradient)) {
-            purposes[buffer].holding = BufferCategory::Gradients;
+            purposes[buffer].category = BufferCategory::Gradients;
             found.push_back(buffer);
           }
     }
@@ -113,7 +114,7 @@ private:
         isOnlySent.try_emplace(buffer, true).first->second &= access.sends();
     for (auto [buffer, isStaged] : isOnlySent)
       if (isStaged && isScratch(buffer))
-        purposes[buffer].holding = BufferCategory::Communication;
+        purposes[buffer].category = BufferCategory::Communication;
   }
 
   std::vector<Access> accesses;

@@ -9,7 +9,7 @@
 namespace kerf {
 
 struct Purpose {
-  BufferCategory holding = BufferCategory::Activations;
+  BufferCategory category = BufferCategory::Activations;
   StringRef name; ///< The buffer's own, or the module path of the op that first writes it.
 };
 

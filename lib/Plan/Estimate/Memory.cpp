@@ -26,13 +26,13 @@ struct Span {
   bool contains(int64_t place) const { return first <= place && place <= last; }
 };
 
-int64_t sum(const Holdings &holdings) { return llvm::sum_of(holdings); }
+int64_t sum(const CategoryBytes &categories) { return llvm::sum_of(categories); }
 
 /// The buffers of one block. A buffer has a span for each microbatch that has its own contents.
 struct Profile {
   std::vector<Operation *> ops;
   llvm::MapVector<BufferOp, SmallVector<Span, 1>> spans;
-  std::vector<Holdings> alive; ///< At each op.
+  std::vector<CategoryBytes> alive; ///< At each op.
 
   void cover(BufferOp buffer, int64_t microbatch, int64_t place) {
     SmallVector<Span, 1> &own = spans[buffer];
@@ -44,17 +44,17 @@ struct Profile {
   void addUp(const DenseMap<BufferOp, Purpose> &purposes) {
     alive.assign(ops.size() + 1, {});
     for (const auto &[buffer, own] : spans) {
-      const auto holding = static_cast<size_t>(purposes.at(buffer).holding);
+      const auto category = static_cast<size_t>(purposes.at(buffer).category);
       const int64_t bytes = alignedBytes(buffer);
       for (Span span : own)
         if (span.first <= span.last) {
-          alive[span.first][holding] += bytes;
-          alive[span.last + 1][holding] -= bytes;
+          alive[span.first][category] += bytes;
+          alive[span.last + 1][category] -= bytes;
         }
     }
     for (size_t place = 1; place < alive.size(); ++place)
-      for (size_t holding : llvm::seq(numBufferCategories))
-        alive[place][holding] += alive[place - 1][holding];
+      for (size_t category : llvm::seq(numBufferCategories))
+        alive[place][category] += alive[place - 1][category];
   }
 
   size_t peak() const { return std::ranges::max_element(alive, {}, sum) - alive.begin(); }
@@ -72,8 +72,8 @@ public:
     body.addUp(purposes);
     for (auto [op, alive] : llvm::zip(body.ops, body.alive))
       if (const TaskProfile *task = taskRunBy(op))
-        for (size_t holding : llvm::seq(numBufferCategories))
-          alive[holding] += task->own.alive[task->peak][holding];
+        for (size_t category : llvm::seq(numBufferCategories))
+          alive[category] += task->own.alive[task->peak][category];
   }
 
   void describePeak(MemoryReport &report) const {
@@ -91,7 +91,7 @@ public:
     report.peakIn = formatModule(scopeOf(op).label());
 
     auto keyOf = [](const LiveTensors &own) {
-      return Row{withoutLayerNumbers(own.name), nameOf(own.holding).str(),
+      return Row{withoutLayerNumbers(own.name), nameOf(own.category).str(),
                  std::to_string(own.bytesEach)};
     };
     for (const auto &group : fold<LiveTensors>(tensors, keyOf)) {
@@ -102,14 +102,14 @@ public:
       }
     }
     llvm::sort(report.largest, [](const LiveTensors &a, const LiveTensors &b) {
-      return std::tuple(b.count * b.bytesEach, a.name, a.holding, a.count) <
-             std::tuple(a.count * a.bytesEach, b.name, b.holding, b.count);
+      return std::tuple(b.count * b.bytesEach, a.name, a.category, a.count) <
+             std::tuple(a.count * a.bytesEach, b.name, b.category, b.count);
     });
     report.largest.resize(std::min(report.largest.size(), numLargest));
   }
 
-  std::vector<Holdings> overStep(ArrayRef<double> ends, double stepSeconds) const {
-    std::vector<Holdings> slices(numSlices);
+  std::vector<CategoryBytes> overStep(ArrayRef<double> ends, double stepSeconds) const {
+    std::vector<CategoryBytes> slices(numSlices);
     auto paint = [&](size_t place, double from, double to) {
       auto sliceAt = [&](double time) {
         return std::min<size_t>(stepSeconds > 0 ? time / stepSeconds * numSlices : 0,
@@ -212,7 +212,7 @@ private:
     for (auto [buffer, own] : profile.spans) {
       const Purpose &purpose = purposes.at(buffer);
       if (int64_t count = llvm::count_if(own, [&](Span span) { return span.contains(place); }))
-        tensors.push_back({formatModule(purpose.name), purpose.holding, count, buffer.getBytes()});
+        tensors.push_back({formatModule(purpose.name), purpose.category, count, buffer.getBytes()});
     }
   }
 

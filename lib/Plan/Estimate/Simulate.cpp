@@ -117,6 +117,10 @@ private:
   void start(exec::LibraryInstructionOpInterface call) {
     const exec::CostModel model = call.getCostModel();
     const double bytes = call.getBytes(), flops = call.getFlops() * model.flopsShare;
+    if (model.kind != exec::CostModel::Kind::MemoryBound && !rt::isFloat(model.dtype)) {
+      world.unknownOp = call;
+      return;
+    }
     switch (model.kind) {
     case exec::CostModel::Kind::MemoryBound:
       return compute(call, spent.otherKernels, {bytes, world.costs.pass(bytes)});
@@ -229,7 +233,8 @@ Result<Simulation> simulate(ModuleOp module, const Costs &costs, bool keepsKerne
       if (world.unknownOp)
         return Error{"the planner has no cost for " +
                          quote(world.unknownOp->getName().getStringRef()),
-                     "implement LibraryInstructionOpInterface for the op"};
+                     "implement LibraryInstructionOpInterface for the op, and cost any work on "
+                     "integers as memory-bound"};
       hasMoved |= world.pointToPoint.advance(rank);
     }
     if (!hasMoved)

@@ -143,10 +143,11 @@ Markup drawMemory(const Report &report) {
   Markup body;
   std::vector<std::pair<std::string, StringRef>> entries;
   auto levels = llvm::map_to_vector(
-      memory.overStep, [](const Holdings &slice) -> double { return llvm::sum_of(slice); });
-  for (BufferCategory holding : llvm::reverse(stacked)) {
-    const auto index = static_cast<size_t>(holding);
-    if (llvm::all_of(memory.overStep, [&](const Holdings &slice) { return slice[index] == 0; }))
+      memory.overStep, [](const CategoryBytes &slice) -> double { return llvm::sum_of(slice); });
+  for (BufferCategory category : llvm::reverse(stacked)) {
+    const auto index = static_cast<size_t>(category);
+    if (llvm::all_of(memory.overStep,
+                     [&](const CategoryBytes &slice) { return slice[index] == 0; }))
       continue;
     Markup outline;
     for (auto [slice, level] : llvm::enumerate(levels)) {
@@ -154,9 +155,9 @@ Markup drawMemory(const Report &report) {
           Markup("V{0:F1}H{1:F1}", yOf(level), margin + plotWidth * (slice + 1) / levels.size());
       level -= memory.overStep[slice][index];
     }
-    entries.emplace_back("h" + std::to_string(index), nameOf(holding));
+    entries.emplace_back("h" + std::to_string(index), nameOf(category));
     body += Markup(R"(<path class="{0}" d="M{1} {2}{3}V{2}Z"><title>{4}</title></path>)",
-                   entries.back().first, margin, yOf(0), outline, nameOf(holding));
+                   entries.back().first, margin, yOf(0), outline, nameOf(category));
   }
   for (int tick : llvm::seq(5))
     body += label(margin - 6, yOf(most * tick / 4) + 4, "end", formatBytes(most * tick / 4));

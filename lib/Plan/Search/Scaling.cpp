@@ -19,13 +19,14 @@ PlanCost PlanCost::changedLike(const PlanCost &from, const PlanCost &to) const {
 }
 
 /// A shallow model's peak may be in its loss, and a deep one's where the gradients are complete, so
-/// the moments at which those two holdings are largest are followed too.
+/// the moments at which those two categories are largest are followed too.
 static std::vector<double> findPeaks(const MemoryReport &memory) {
   std::vector<double> peaks{double(llvm::sum_of(memory.atPeak))};
-  for (BufferCategory holding : {BufferCategory::Activations, BufferCategory::Gradients})
-    peaks.push_back(llvm::sum_of(std::ranges::max(memory.overStep, {}, [&](const Holdings &alive) {
-      return std::pair(alive[static_cast<size_t>(holding)], llvm::sum_of(alive));
-    })));
+  for (BufferCategory category : {BufferCategory::Activations, BufferCategory::Gradients})
+    peaks.push_back(
+        llvm::sum_of(std::ranges::max(memory.overStep, {}, [&](const CategoryBytes &alive) {
+          return std::pair(alive[static_cast<size_t>(category)], llvm::sum_of(alive));
+        })));
   return peaks;
 }
 

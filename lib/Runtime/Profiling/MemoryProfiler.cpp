@@ -64,7 +64,7 @@ OrderedJson describePeak(std::span<const Life> lives, int64_t place) {
   for (const Life &life : lives)
     if (life.first <= place && place <= life.last) {
       auto &[bytes, count] =
-          owners[{withoutLayerNumbers(life.buffer->owner), life.buffer->holding}];
+          owners[{withoutLayerNumbers(life.buffer->owner), life.buffer->category}];
       bytes += life.buffer->bytes;
       ++count;
     }
@@ -104,19 +104,19 @@ private:
       const BufferMetadata &buffer = *life.buffer;
       const std::string id = std::to_string(step.rank) + "." + std::to_string(step.index) + "." +
                              std::to_string(&life - lives.data());
-      events.add("b", buffer.owner, buffer.holding, times[life.first])
+      events.add("b", buffer.owner, buffer.category, times[life.first])
           .update({{"id2", {{"local", id}}},
                    {"args", {{"bytes", buffer.bytes}, {"step", step.number}}}});
-      events.add("e", buffer.owner, buffer.holding, times[life.last + 1])["id2"] = {{"local", id}};
-      alive[buffer.holding];
-      changes[life.first][buffer.holding] += buffer.bytes;
-      changes[life.last + 1][buffer.holding] -= buffer.bytes;
+      events.add("e", buffer.owner, buffer.category, times[life.last + 1])["id2"] = {{"local", id}};
+      alive[buffer.category];
+      changes[life.first][buffer.category] += buffer.bytes;
+      changes[life.last + 1][buffer.category] -= buffer.bytes;
     }
 
     int64_t total = 0, peak = 0, peakPlace = 0;
     for (const auto &[place, own] : changes) {
-      for (const auto &[holding, bytes] : own) {
-        alive[holding] += bytes;
+      for (const auto &[category, bytes] : own) {
+        alive[category] += bytes;
         total += bytes;
       }
       if (place < count)

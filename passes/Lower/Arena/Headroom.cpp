@@ -38,14 +38,14 @@ Headroom::Headroom(exec::ProgramOp program) {
         buffer.getPerMicrobatch() || ops[first]->getBlock() != ops[last]->getBlock();
     if (outlivesTask || (first < begin && begin <= last))
       std::tie(first, last) = std::pair(std::min(first, begin), std::max(last, end));
-    figures[ops[first]].born += alignedBytes(buffer);
+    liveness[ops[first]].born += alignedBytes(buffer);
     if (buffer.getRole() == BufferRole::Scratch)
-      figures[ops[last]].freed += alignedBytes(buffer);
+      liveness[ops[last]].freed += alignedBytes(buffer);
   }
 
   int64_t peak = 0;
   for (Operation *op : ops) {
-    Figures &own = figures[op];
+    Liveness &own = liveness[op];
     own.alive = alive + own.born;
     alive = own.alive - own.freed;
     peak = std::max(peak, own.alive);

@@ -14,15 +14,15 @@ public:
   explicit Headroom(exec::ProgramOp program);
 
   /// How many more bytes could be alive during `op` with next to no effect on the peak.
-  int64_t at(Operation *op) const { return limit - figures.lookup(op).alive; }
+  int64_t at(Operation *op) const { return limit - liveness.lookup(op).alive; }
   /// The bytes whose lives begin with `op`.
-  int64_t bornAt(Operation *op) const { return figures.lookup(op).born; }
+  int64_t bornAt(Operation *op) const { return liveness.lookup(op).born; }
 
 private:
-  struct Figures {
+  struct Liveness {
     int64_t born = 0, freed = 0, alive = 0;
   };
-  DenseMap<Operation *, Figures> figures;
+  DenseMap<Operation *, Liveness> liveness;
   int64_t limit = 0;
 };
 

@@ -1,4 +1,4 @@
-// Afterwards a model that had no module paths has them, if it has layers. The ops that read weights
+// Afterwards a model that has layers has module paths that show them. The ops that read weights
 // are named first, and the ops between two of them go by their neighbours:
 //
 //   einsum %h, %w    reads "layers.0.mlp.down.weight"   =>   "layers.0.mlp.down"
@@ -11,6 +11,8 @@
 #include "RepeatedLayers.h"
 
 #include "llvm/ADT/StringExtras.h"
+
+#include <set>
 
 namespace kerf {
 #define GEN_PASS_DEF_INFERSCOPESPASS
@@ -77,6 +79,29 @@ public:
            }) >= minReadsInLayers;
   }
 
+  /// Whether the ops' own scopes run these layers together, as having none does, and as names do
+  /// that came from debug locations, such as "dot_general".
+  bool improvesOnScopes() const {
+    struct Spread {
+      std::set<StringRef> layers;
+      int64_t weights = 0;
+    };
+    DenseMap<Attribute, Spread> ofScope;
+    DenseSet<Value> seen;
+    for (auto [path, read] : llvm::zip_equal(paths, model.reads))
+      // A module that is called in every layer has the same weights in each.
+      if (auto layer = modules.layerAround(path); layer && seen.insert(read.weight).second) {
+        Spread &spread = ofScope[scopeOf(model.work[read.place]).attribute()];
+        spread.layers.insert(*layer);
+        ++spread.weights;
+      }
+    int64_t blurred = 0;
+    for (const auto &[scope, spread] : ofScope)
+      if (!scope || spread.layers.size() > 1)
+        blurred += spread.weights;
+    return 2 * blurred > seen.size();
+  }
+
   void apply(func::FuncOp function) const {
     for (auto [at, read] : llvm::enumerate(model.reads)) {
       name(read.begin, read.place + 1, paths[at]);
@@ -129,13 +154,12 @@ private:
 
 struct InferScopes : ModelPass<impl::InferScopesPassBase<InferScopes>> {
   LogicalResult runOnModel(func::FuncOp model) override {
-    if (llvm::any_of(model.front(), [](Operation &op) { return !scopeOf(&op).isRoot(); }))
-      return success();
     eraseDeadOps(model);
     const WeightReads reads(model);
     for (auto name : {nameByWeights, nameByStructure})
       if (const Naming naming(reads, name(reads)); naming.showsLayers()) {
-        naming.apply(model);
+        if (naming.improvesOnScopes())
+          naming.apply(model);
         break;
       }
     return success();
