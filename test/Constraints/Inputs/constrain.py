@@ -1,7 +1,7 @@
 """constrain.py OUTPUT VALUE=LAYOUT... writes block.mlir with a constraint on each of these values.
 
-A value that is named twice gets two in a row. `?VALUE=LAYOUT` leaves the constraint's result unused.
-"""
+A value that is named twice gets two in a row. `?VALUE=LAYOUT` leaves the constraint's result
+unused."""
 
 import re
 import sys
@@ -18,5 +18,7 @@ for number, argument in reversed(list(enumerate(sys.argv[2:]))):
         tensor = lines[at].split()[-1]
     if not argument.startswith("?"):
         lines[at + 1 :] = [re.sub(rf"%{name}\b", f"%c{number}", line) for line in lines[at + 1 :]]
-    lines.insert(at + 1, f"  %c{number} = dist.constraint %{name} to #dist.layout<[{layout}]> : {tensor}")
+    lines.insert(
+        at + 1, f"  %c{number} = dist.constraint %{name} to #dist.layout<[{layout}]> : {tensor}"
+    )
 Path(sys.argv[1]).write_text("\n".join(lines) + "\n")

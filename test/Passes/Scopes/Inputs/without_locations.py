@@ -1,9 +1,10 @@
-"""without_locations.py MODEL.mlir OPTIONS [PASS] prints the exec module of a model, and fails unless
-it is the same when every pass is given no locations, or misleading ones.
+"""without_locations.py MODEL.mlir OPTIONS [PASS] prints the exec module of a model, and fails
+unless it is the same when every pass is given no locations, or misleading ones.
 
 OPTIONS are those of --kerf-parallelize. PASS is added after the tp solver.
 """
 
+import itertools
 import re
 import subprocess
 import sys
@@ -40,7 +41,7 @@ assert run(model, stripped) == expected, "stripping the locations changed the pr
 
 text = model
 cuts = [0, solved, passes.index("kerf-localize"), passes.index("kerf-join-matmuls"), len(passes)]
-for first, last in zip(cuts, cuts[1:]):
+for first, last in itertools.pairwise(cuts):
     text = run(misnamed(text), passes[first:last])
 assert text == expected, "other locations changed the program"
 print(expected)
