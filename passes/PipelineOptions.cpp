@@ -28,13 +28,25 @@ static Status setGiven(const std::map<std::string, PassOption> &given, const Opt
   return {};
 }
 
+template <typename PassOption>
+static Status checkFitsJob(const std::map<std::string, PassOption> &given, const OptionTable &table,
+                           bool trains) {
+  for (const auto &[flag, option] : given)
+    if (option.hasValue() && !trains && findFlag(table, flag)->scope == kerf::Option::Training)
+      return Error{"option " + quote(withoutDashes(flag)) + " is for training",
+                   "add the option 'train'"};
+  return {};
+}
+
 FailureOr<CompileOptions>
 PipelineOptions::parse(StringRef text, function_ref<LogicalResult(const Twine &)> report) {
   if (failed(parseFromString(text)))
     return failure();
   CompileOptions parsed;
   const OptionTable table = optionRows(parsed);
-  for (const Status &status : {setGiven(switches, table), setGiven(values, table)})
+  for (const Status &status :
+       {setGiven(switches, table), setGiven(values, table),
+        checkFitsJob(switches, table, parsed.train), checkFitsJob(values, table, parsed.train)})
     if (!status.ok()) {
       const Error &error = status.error();
       return report(error.message + (error.remedy.empty() ? "" : "\nnote: " + error.remedy));

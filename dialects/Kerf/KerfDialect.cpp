@@ -103,7 +103,7 @@ LogicalResult KerfDialect::verifyOperationAttribute(Operation *op, NamedAttribut
   if (version.slt(1))
     return op->emitError() << "'" << attr::version << "' must be a positive integer";
   if (version.sgt(irVersion))
-    return op->emitError() << "this module is of version " << attribute.getValue()
+    return op->emitError() << "this module is of version " << llvm::toString(version, 10, true)
                            << ", and this kerf reads up to version " << irVersion
                            << "; use a newer kerf";
   return success();

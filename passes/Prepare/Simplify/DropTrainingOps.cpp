@@ -6,6 +6,7 @@
 #include "ModelPass.h"
 
 #include "kerf/Dialect/Subscripts.h"
+#include "kerf/Dialect/TrainingNotes.h"
 
 namespace kerf {
 #define GEN_PASS_DEF_DROPTRAININGOPSPASS
@@ -13,10 +14,24 @@ namespace kerf {
 
 namespace {
 
+/// Training what is left would learn something else, so the module records a refusal.
+void noteLoss(ModuleOp module, StringRef key, const std::string &lost) {
+  if (!findTrainingNote(module, key))
+    noteRefusal(module,
+                Error{"the module was pre-processed for a forward pass, which removed " + lost,
+                      "start from the imported model, or pre-process it with "
+                      "--kerf-preprocess=train"},
+                key);
+}
+
 struct DropTrainingOps : ModelPass<impl::DropTrainingOpsPassBase<DropTrainingOps>> {
   LogicalResult runOnModel(func::FuncOp model) override {
+    bool drops = false, detaches = false;
     for (Operation &op : model.front()) {
+      drops |= isa<DropoutOp>(op);
+      detaches |= isa<DetachOp>(op);
       if (auto attention = dyn_cast<AttentionOp>(op)) {
+        drops |= attention.getDropoutAttr() != nullptr;
         attention.removeDropoutAttr();
         attention.removeStreamAttr();
         if (attention.getRowState()) {
@@ -32,6 +47,10 @@ struct DropTrainingOps : ModelPass<impl::DropTrainingOpsPassBase<DropTrainingOps
         op.getResult(0).replaceAllUsesWith(op.getOperands().back());
     }
     eraseDeadOps(model);
+    if (drops)
+      noteLoss(getOperation(), note::dropoutRefusal, "its dropout");
+    if (detaches)
+      noteLoss(getOperation(), note::refusal, "the ops that stop its gradients");
     return success();
   }
 };
