@@ -14,6 +14,29 @@ namespace kerf {
 
 static std::string rankName(int64_t rank) { return "rank " + std::to_string(rank); }
 
+namespace {
+
+/// A value for each action. A search plays schedules of a million actions, for which a map is slow.
+template <typename Value>
+class ActionTable {
+public:
+  explicit ActionTable(const Schedule &schedule)
+      : microbatches(schedule.numMicrobatches()), values(schedule.numStages() * microbatches * 3) {}
+
+  std::optional<Value> &operator[](Action action) {
+    // No schedule has both B and I.
+    const auto [stage, phase] = action.task;
+    const int64_t slot = phase == Phase::Forward ? 0 : phase == Phase::Weights ? 2 : 1;
+    return values[(stage * 3 + slot) * microbatches + action.microbatch];
+  }
+
+private:
+  int64_t microbatches;
+  std::vector<std::optional<Value>> values;
+};
+
+} // namespace
+
 Result<Schedule> Schedule::of(std::vector<Row> rows) {
   Schedule schedule;
   std::set<Phase> phases;
@@ -74,17 +97,17 @@ Status Schedule::placeStages() {
 Status Schedule::checkIsComplete() const {
   const std::string remedy = "each stage needs F for each microbatch, and in training I and W, or "
                              "a B, which stands for both; stages and microbatches count from 0";
-  std::set<Action> seen;
+  ActionTable<bool> seen(*this);
   for (const Row &row : table)
     for (Action action : row)
-      if (!seen.insert(action).second)
+      if (std::exchange(seen[action], true))
         return Error{"the schedule has " + quote(action.str()) + " twice", remedy};
   std::vector<Phase> phases{Phase::Forward};
   llvm::append_range(phases, backward);
   for (int64_t stage = 0; stage < numStages(); ++stage)
     for (int64_t microbatch = 0; microbatch < microbatches; ++microbatch)
       for (Phase phase : phases)
-        if (Action action{{stage, phase}, microbatch}; !seen.contains(action))
+        if (Action action{{stage, phase}, microbatch}; !seen[action])
           return Error{"the schedule lacks " + quote(action.str()), remedy};
   return {};
 }
@@ -123,8 +146,9 @@ static Error describeDeadlock(const Schedule &schedule, llvm::ArrayRef<size_t> n
 
 Result<Timeline> Schedule::play(llvm::function_ref<double(Task)> cost, double latency) const {
   Timeline timeline;
-  std::multimap<double, TimedAction> byEnd; // Equal keys keep their order.
-  std::map<Action, double> ends;
+  std::vector<TimedAction> played;
+  std::vector<std::pair<double, size_t>> byEnd; // Equal ends keep their order.
+  ActionTable<double> ends(*this);
   std::map<Action, std::vector<int64_t>> waiting;
   std::vector<size_t> next(table.size());
   std::vector<double> clocks(table.size());
@@ -136,22 +160,26 @@ Result<Timeline> Schedule::play(llvm::function_ref<double(Task)> cost, double la
     for (; next[rank] < table[rank].size(); ++next[rank]) {
       const Action action = table[rank][next[rank]];
       const std::optional<Action> before = predecessorOf(action, numStages());
-      if (before && !ends.contains(*before)) {
+      if (before && !ends[*before]) {
         waiting[*before].push_back(rank);
         break;
       }
       const bool isSent = before && rankOf(before->task.stage) != rank;
-      const double start = std::max(clocks[rank], before ? ends[*before] + isSent * latency : 0);
+      const double start = std::max(clocks[rank], before ? *ends[*before] + isSent * latency : 0);
       ends[action] = clocks[rank] = start + cost(action.task);
       busy += clocks[rank] - start;
-      byEnd.insert({clocks[rank], {action, rank, start, clocks[rank]}});
+      byEnd.emplace_back(clocks[rank], played.size());
+      played.push_back({action, rank, start, clocks[rank]});
       if (auto woken = waiting.extract(action))
         llvm::append_range(ready, woken.mapped());
     }
   }
   if (!waiting.empty())
     return describeDeadlock(*this, next);
-  llvm::append_range(timeline.actions, llvm::make_second_range(byEnd));
+  std::ranges::sort(byEnd);
+  timeline.actions.reserve(played.size());
+  for (size_t place : llvm::make_second_range(byEnd))
+    timeline.actions.push_back(played[place]);
   timeline.length = timeline.actions.back().end;
   if (timeline.length > 0)
     timeline.bubbleFraction = std::max(0.0, 1 - busy / (timeline.length * numRanks()));
