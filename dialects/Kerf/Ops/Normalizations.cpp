@@ -58,16 +58,18 @@ void NormOp::splitFactors(const ShardingRule &rule, ArrayRef<unsigned> parts) {
   setDims(splitDims(rule, 0, parts, getDims()));
 }
 
+static Value meanOver(TensorBuilder &b, Value input, ArrayRef<int64_t> dims) {
+  double count = 1;
+  for (int64_t dim : dims)
+    count *= shapeOf(input)[dim];
+  return b.apply(Div, b.reduce(Reduction::Sum, input, dims), count);
+}
+
 /// With r the reciprocal root and y the result, this is r * (g - mean(g) - y * mean(g * y)), where
 /// mean(g) belongs only to a centered norm. Only the input is saved.
 Value NormOp::gradient(Backward &b, unsigned) {
   ArrayRef<int64_t> shape = shapeOf(*this);
-  double count = 1;
-  for (int64_t dim : getDims())
-    count *= shape[dim];
-  auto mean = [&](Value input) {
-    return b.apply(Div, b.reduce(Reduction::Sum, input, getDims()), count);
-  };
+  auto mean = [&](Value input) { return meanOver(b, input, getDims()); };
   auto spread = [&](Value perRow) { return b.unreduce(perRow, shape, getDims()); };
   auto center = [&](Value input) {
     return getCentered() ? b.apply(Sub, {input, spread(mean(input))}) : input;
@@ -83,12 +85,7 @@ Value NormOp::gradient(Backward &b, unsigned) {
 Value NormOp::decompose(OpBuilder &builder) {
   TensorBuilder b(builder, getLoc());
   ArrayRef<int64_t> shape = shapeOf(*this);
-  double count = 1;
-  for (int64_t dim : getDims())
-    count *= shape[dim];
-  auto mean = [&](Value input) {
-    return b.apply(Div, b.reduce(Reduction::Sum, input, getDims()), count);
-  };
+  auto mean = [&](Value input) { return meanOver(b, input, getDims()); };
   Value x = b.widen(getInput());
   if (getCentered())
     x = b.apply(Sub, {x, b.unreduce(mean(x), shape, getDims())});
