@@ -80,6 +80,7 @@ Result<PlanCost> Predictor::scale(const CompileOptions &plan, const Samples &sam
                                      plan.microbatches));
   KERF_LET(ends, stageEnds.at(schedule.numStages()));
   std::vector<LayerCounts> ofStages;
+  ofStages.reserve(ends.size());
   for (double begin = 0; double end : ends)
     ofStages.push_back(kinds.countBetween(std::exchange(begin, end), end));
   return scaleToPipeline(samples.ofKinds, plan.train ? schedule : schedule.withoutBackward(),
