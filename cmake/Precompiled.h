@@ -1,5 +1,9 @@
-// Upstream headers that most of the compiler includes. kerf's own stay out, so that editing one
-// never rebuilds this.
+// The headers that most of the compiler includes. The dialects' generated classes would otherwise
+// take half of each file's time.
+
+#include "kerf/Dialect/Exec.h"
+#include "kerf/Dialect/TensorBuilder.h"
+#include "kerf/Support/Json.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -18,6 +22,6 @@
 #include "llvm/Support/FormatVariadic.h"
 
 #include <map>
-#include <nlohmann/json.hpp>
+#include <set>
 #include <span>
 #include <variant>
