@@ -21,6 +21,7 @@ endfunction()
 add_subdirectory(Support)
 add_subdirectory(Analysis)
 add_subdirectory(Upstream)
+add_subdirectory(Foreign)
 
 add_subdirectory(Prepare/Simplify)
 add_subdirectory(Prepare/Seed)

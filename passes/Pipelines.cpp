@@ -1,3 +1,4 @@
+#include "Foreign.h"
 #include "Upstream.h"
 
 #include "kerf/Dialect/Exec.h"
@@ -12,6 +13,7 @@ static void addCleanUp(OpPassManager &passes) {
 }
 
 void buildPreProcessPipeline(OpPassManager &passes, const CompileOptions &options) {
+  addForeignConversion(passes);
   passes.addPass(createAttachConstraintsPass());
   addUpstreamPreProcessing(passes, options);
   passes.addPass(createPinCastsPass({options.precision}));
@@ -96,6 +98,7 @@ void registerDialects(DialectRegistry &registry) {
   registry.insert<KerfDialect, dist::DistDialect, exec::ExecDialect, arith::ArithDialect,
                   func::FuncDialect, math::MathDialect>();
   registerUpstreamDialects(registry);
+  registerForeignDialects(registry);
 }
 
 namespace {
@@ -112,6 +115,7 @@ struct PreProcessOptions : PipelineOptions {
 void registerPasses() {
   registerKerfPasses();
   registerUpstreamPasses();
+  registerForeignPasses();
   registerCompilePipeline<PreProcessOptions>(
       "kerf-preprocess", "Tidy an imported model for partitioning",
       [](OpPassManager &passes, const CompileOptions &options, const PipelineOptions &) {

@@ -1,18 +1,10 @@
+# The builder serves the passes that read other compilers' IR too.
+file(GLOB builder_sources CONFIGURE_DEPENDS Builder/*.cpp)
+kerf_add_library(KerfBuilder SOURCES ${builder_sources} LINK KerfDialects)
+
 kerf_add_library(KerfImport
   SOURCES
     AnySize.cpp
-    Builder/Arithmetic.cpp
-    Builder/Attention.cpp
-    Builder/Einsum.cpp
-    Builder/Indexing.cpp
-    Builder/ModelBuilder.cpp
-    Builder/Ordering.cpp
-    Builder/Reductions.cpp
-    Builder/Resampling.cpp
-    Builder/Shaping.cpp
-    Builder/Tensor.cpp
-    Builder/Training.cpp
-    Builder/Windows.cpp
     HuggingFace/Activations.cpp
     HuggingFace/Architectures.cpp
     HuggingFace/Config.cpp
@@ -66,7 +58,7 @@ kerf_add_library(KerfImport
     Pt2/Variable.cpp
     Pt2/ViewOperators.cpp
     Pt2/WindowOperators.cpp
-  LINK KerfDialects KerfFormats)
+  LINK KerfBuilder KerfForeign KerfFormats)
 
 # Only ONNX's generated messages are used, not its checker or its shape inference.
 find_package(Protobuf REQUIRED)

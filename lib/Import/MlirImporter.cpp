@@ -1,5 +1,6 @@
 // A model that is already MLIR text.
 
+#include "Foreign.h"
 #include "Formats.h"
 #include "kerf/Dialect/Kerf.h"
 #include "kerf/Dialect/Scope.h"
@@ -64,8 +65,9 @@ static std::string describe(const Diagnostic &diagnostic, const std::string &pat
   return describe(diagnostic.getLocation(), diagnostic.str(), path);
 }
 
-static Result<OwningOpRef<ModuleOp>> parse(const std::string &path, StringRef text,
-                                           MLIRContext &context) {
+/// Runs `work`, and gives the first error that it reports.
+static Status catchErrors(const std::string &path, MLIRContext &context,
+                          function_ref<LogicalResult()> work) {
   Error error{path + ": the file is not valid MLIR"};
   bool reported = false;
   ScopedDiagnosticHandler handler(&context, [&](Diagnostic &diagnostic) {
@@ -78,12 +80,19 @@ static Result<OwningOpRef<ModuleOp>> parse(const std::string &path, StringRef te
     }
     return success();
   });
+  return succeeded(work()) ? Status() : error;
+}
+
+static Result<OwningOpRef<ModuleOp>> parse(const std::string &path, StringRef text,
+                                           MLIRContext &context) {
   // The lexer needs the terminating zero of a copy.
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(text, path), SMLoc());
-  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, ParserConfig(&context));
-  if (!module)
-    return error;
+  OwningOpRef<ModuleOp> module;
+  KERF_TRY(catchErrors(path, context, [&] {
+    module = parseSourceFile<ModuleOp>(sources, ParserConfig(&context));
+    return success(static_cast<bool>(module));
+  }));
   return module;
 }
 
@@ -142,6 +151,10 @@ Result<OwningOpRef<ModuleOp>> importMlir(const std::string &path, std::string_vi
   // Attributes such as kerf.input are verified only if their dialect is loaded.
   context.loadDialect<KerfDialect, func::FuncDialect>();
   KERF_LET(module, parse(path, text, context));
+  PassManager passes(&context);
+  passes.enableVerifier(false);
+  addForeignConversion(passes);
+  KERF_TRY(catchErrors(path, context, [&] { return passes.run(*module); }));
   auto main = module->lookupSymbol<func::FuncOp>("main");
   if (!main || main.isExternal())
     return Error{path + ": there is no function @main with a body",

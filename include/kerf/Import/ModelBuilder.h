@@ -96,10 +96,12 @@ private:
   Type type;
 };
 
-/// Builds a module that holds `@main`.
+/// Builds a module that holds `@main`, or adds ops to a function that exists.
 class ModelBuilder {
 public:
   explicit ModelBuilder(MLIRContext &context);
+  /// For a pass: builds before `op`, at its location. It has no inputs, outputs or `finish`.
+  explicit ModelBuilder(Operation *op);
   ModelBuilder(const ModelBuilder &) = delete;
   ModelBuilder &operator=(const ModelBuilder &) = delete;
 
@@ -111,6 +113,11 @@ public:
   void setWeightsFile(StringRef path);
   /// Locates the ops that follow. The root module's path is "".
   void setModulePath(StringRef path);
+
+  /// Builds before `op` from now on, at its location.
+  void moveTo(Operation *op);
+  /// A value that is in the function already.
+  Tensor wrap(Value value);
 
   Tensor full(ArrayRef<int64_t> shape, Number number, Type element);
   /// Each element's index along `dim`, as i64.

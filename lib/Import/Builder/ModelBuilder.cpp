@@ -20,6 +20,20 @@ ModelBuilder::ModelBuilder(MLIRContext &context)
   ops.setInsertionPointToEnd(main.addEntryBlock());
 }
 
+ModelBuilder::ModelBuilder(Operation *op) : ops(op), location(op->getLoc()) {}
+
+void ModelBuilder::moveTo(Operation *op) {
+  ops.setInsertionPoint(op);
+  location = op->getLoc();
+}
+
+Tensor ModelBuilder::wrap(Value value) {
+  auto type = dyn_cast<RankedTensorType>(value.getType());
+  if (!type || !type.hasStaticShape())
+    return fail(formatv("{0} is not a tensor of fixed sizes", value.getType()));
+  return emit(type.getShape(), type.getElementType(), [&](TensorBuilder &) { return value; });
+}
+
 Tensor ModelBuilder::input(StringRef name, ArrayRef<int64_t> shape, Type element) {
   return argument(attr::input, name, shape, element, "", /*isBuffer=*/false);
 }
