@@ -2,8 +2,9 @@
 
 find_program(KERF_CCACHE ccache)
 if(KERF_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-  # Without this sloppiness, ccache passes over every file that uses a precompiled header.
-  set(CMAKE_CXX_COMPILER_LAUNCHER env
+  # Without this sloppiness, ccache passes over every file that uses a precompiled header. Outside
+  # depend mode, it preprocesses all of that header again on each miss.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_DEPEND=1
     CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime ${KERF_CCACHE})
 endif()
 
