@@ -23,7 +23,7 @@ kerf_add_library(KerfDialects
     ${op_sources}
     DiscardableAttrs.cpp Upgrade.cpp
     Kerf/CallEmitter.cpp Kerf/Diagnostics.cpp Kerf/Dropout.cpp Kerf/KerfDialect.cpp Kerf/KerfOps.cpp
-    Kerf/ElementTypes.cpp Kerf/KernelEmitter.cpp Kerf/Scope.cpp
+    Kerf/ElementTypes.cpp Kerf/KernelEmitter.cpp Kerf/RuleAttribute.cpp Kerf/Scope.cpp
     Kerf/Model.cpp Kerf/OpKind.cpp Kerf/Rules.cpp Kerf/RuleVerifier.cpp Kerf/ScalarBuilder.cpp
     Kerf/ShardingRule.cpp Kerf/Strides.cpp Kerf/Subscripts.cpp Kerf/TensorBuilder.cpp Kerf/Verifiers.cpp
     Dist/Collectives.cpp Dist/ShardOps.cpp

@@ -37,6 +37,8 @@ defvar Kerf_Attributes = [
     "What the model's file showed that training must refuse or warn of: `refusal`, `dropout_refusal` and others">,
   Kerf_Discardable<"scope", Kerf_HoldsScope, [Kerf_OnOp],
     "The module, such as `layers.0.mlp`, or the phase of the step that the op belongs to. An op of the root module has none">,
+  Kerf_Discardable<"rule", Kerf_HoldsDictionary, [Kerf_OnOp],
+    "The sharding rule of an op that has none of its own: an einsum's `spec`, the letters that are reduced by `sum` or `max` or stay `whole`, and whether the op is `linear` or uses a `weight`">,
   Kerf_Discardable<"pinned", Kerf_HoldsFlag, [Kerf_OnOp],
     "From `kerf-pin-casts` to `kerf-set-precision`: this cast stays, though it changes no type">,
   Kerf_Discardable<"in_place", Kerf_HoldsFlag, [Kerf_OnOp],

@@ -1,6 +1,7 @@
 // The dialect, its attribute, and the attributes that name a model's tensors.
 
 #include "../DiscardableAttrs.h"
+#include "RuleAttribute.h"
 
 #include "kerf/Dialect/Kerf.h"
 
@@ -97,6 +98,8 @@ LogicalResult KerfDialect::verifyRegionResultAttribute(Operation *op, unsigned, 
 LogicalResult KerfDialect::verifyOperationAttribute(Operation *op, NamedAttribute attribute) {
   if (failed(verifyAgainstTable(op, placeOf(op), attribute)))
     return failure();
+  if (attribute.getName() == attr::rule)
+    return verifyRuleAttribute(op, cast<DictionaryAttr>(attribute.getValue()));
   if (attribute.getName() != attr::version)
     return success();
   const APInt version = cast<IntegerAttr>(attribute.getValue()).getValue();

@@ -1,5 +1,6 @@
 #include "kerf/Dialect/ShardingRule.h"
 
+#include "RuleAttribute.h"
 #include "kerf/Dialect/Kerf.h"
 
 namespace kerf {
@@ -38,6 +39,9 @@ bool ShardingRule::isExpansion() const {
 std::optional<ShardingRule> getShardingRule(Operation *op) {
   if (auto ruled = dyn_cast<ShardingOpInterface>(op))
     return ruled.getShardingRule();
+  if (auto fields = op->getAttrOfType<DictionaryAttr>(attr::rule))
+    if (Result<ShardingRule> rule = readRuleAttribute(op, fields); rule.ok())
+      return std::move(*rule);
   return std::nullopt;
 }
 

@@ -158,13 +158,15 @@ private:
   void localizeRuled(const Work &item) {
     Operation *op = item.op;
     const ShardingRule &rule = *item.rule;
-    cast<ShardingOpInterface>(op).localize(builder, [&](unsigned factor) -> Value {
+    auto offsetOf = [&](unsigned factor) -> Value {
       if (item.axesOf[factor].empty())
         return {};
       return dist::OffsetOp::create(builder, op->getLoc(),
                                     RankedTensorType::get({}, builder.getI64Type()),
                                     rule.factors[factor].size, layouts.toAttr(item.axesOf[factor]));
-    });
+    };
+    if (auto ruled = dyn_cast<ShardingOpInterface>(op))
+      ruled.localize(builder, offsetOf);
     builder.setInsertionPoint(op);
     // The hook may have appended operands, which the rule does not describe.
     for (OpOperand &operand : op->getOpOperands().take_front(rule.numOperands)) {
