@@ -44,7 +44,8 @@ Status CompileContext::run(function_ref<void(OpPassManager &)> add) const {
   // Once a stage is enough: verifying costs as much as a pass does.
   passes.enableVerifier(false);
   add(passes);
-  if (succeeded(passes.run(module)) && (!verifies || succeeded(verify(module))))
+  if (succeeded(runNested ? runNested(passes) : passes.run(module)) &&
+      (!verifies || succeeded(verify(module))))
     return {};
   return firstError.value_or(Error{"a pass failed, and did not say why"});
 }

@@ -47,11 +47,24 @@ private:
       KERF_TRY(BackendRegistry::global().load(plugin));
     for (const std::string &entry : own)
       KERF_TRY(mapField(options.backendOptions).set({entry, "option 'options'"}));
-    Compiler compiler(getOperation(), options, std::move(warn));
+    Compiler compiler({.module = getOperation(),
+                       .options = options,
+                       .warn = std::move(warn),
+                       .runNested = std::bind_front(&RunBackend::runNested, this)});
     KERF_TRY(compiler.prepare());
     KERF_TRY(compiler.reshard());
     KERF_TRY(compiler.localize());
     return lowers ? compiler.lower() : Status();
+  }
+
+  LogicalResult runNested(OpPassManager &passes) {
+    // A plugin's passes were not known when the outer pass manager loaded its dialects.
+    DialectRegistry needed;
+    passes.getDependentDialects(needed);
+    getContext().appendDialectRegistry(needed);
+    for (StringRef name : needed.getDialectNames())
+      getContext().getOrLoadDialect(name);
+    return runPipeline(passes, getOperation());
   }
 
   CompileOptions options;

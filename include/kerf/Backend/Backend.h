@@ -42,6 +42,8 @@ struct CompileContext {
   WarningHandler warn;    ///< May be null.
   /// Off only for a program that is measured and then thrown away.
   bool verifies = true;
+  /// Set by a pass that compiles, so that its pass manager prints and times the passes too.
+  std::function<LogicalResult(OpPassManager &)> runNested;
 
   /// Runs the passes that `add` adds, and verifies the module. Returns the first error.
   Status run(function_ref<void(OpPassManager &)> add) const;

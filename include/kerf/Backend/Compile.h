@@ -14,6 +14,7 @@ public:
 
   Compiler(ModuleOp module, CompileOptions options, WarningHandler warn = {}, bool verifies = true)
       : context{module, std::move(options), std::move(warn), verifies} {}
+  explicit Compiler(CompileContext context) : context(std::move(context)) {}
 
   /// Has the backend check the options, tidies the model, and seeds its layouts.
   Status prepare();
