@@ -20,7 +20,7 @@ bool Command::takes(const Option &option) const {
   case Option::OneRun:
   case Option::OneForward:
     return llvm::is_contained(required, option.flag) || llvm::is_contained(optional, option.flag) ||
-           (takesModel() && option.is("--backend-plugin"));
+           (takesModel() && (option.is("--backend-plugin") || option.is("--dialect-plugin")));
   }
   llvm_unreachable("every scope is handled");
 }

@@ -17,6 +17,8 @@
 #include "kerf/Target/CPU.h"
 #include "kerf/Target/CUDA.h"
 
+#include "mlir/Tools/Plugins/DialectPlugin.h"
+
 #include <re2/re2.h>
 
 #include <cstring>
@@ -53,7 +55,22 @@ static std::vector<std::string> findDoubtfulWeights(ModuleOp module,
   return names;
 }
 
+static Status loadDialectPlugin(const std::string &path, MLIRContext &context) {
+  // Without a slash, the system's folders would be searched and not this one.
+  auto plugin = DialectPlugin::load(StringRef(path).contains('/') ? path : "./" + path);
+  if (!plugin)
+    return Error{"cannot load the dialect plugin " + quote(path) + ": " +
+                     llvm::toString(plugin.takeError()),
+                 "give a shared library that defines mlirGetDialectPluginInfo, as for mlir-opt"};
+  DialectRegistry registry;
+  plugin->registerDialectRegistryCallbacks(registry);
+  context.appendDialectRegistry(registry);
+  return {};
+}
+
 Status Job::import(bool atAnySize, bool mustSettleTies) {
+  for (const std::string &plugin : options.dialectPlugins)
+    KERF_TRY(loadDialectPlugin(plugin, context));
   options.import.train = options.compile.train;
   // So that a refusal does not wait for a large model. A search has no mesh yet.
   if (Result<CompileOptions> resolved = resolveOptions(options.compile);

@@ -14,7 +14,7 @@ namespace kerf::driver {
 struct Options {
   std::string model;
   std::string config;
-  std::vector<std::string> backendPlugins;
+  std::vector<std::string> backendPlugins, dialectPlugins;
   ImportOptions import;
   CompileOptions compile;
   AxisRoles roles;
