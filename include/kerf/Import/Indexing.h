@@ -30,16 +30,27 @@ Tensor flip(const Tensor &x, int64_t dim);
 /// Removes both dimensions and appends their diagonal. Elements have `column - row == offset`.
 Tensor diagonal(const Tensor &x, int64_t rowDim, int64_t columnDim, int64_t offset = 0);
 
-enum class Write { Replace, Add };
+/// How an update meets the element that it goes to. Of several replacements, the last wins.
+enum class Write { Replace, Add, Multiply, Min, Max };
 
-/// `torch.scatter`; of several replacements, the last wins. Apart from `dim`, `source` has the
-/// shape of `base`, and `index` broadcasts to `source`. Every index is compared with every position
-/// of `dim`, so the cost is the product of the two sizes.
+/// `torch.scatter`. Apart from `dim`, `source` is no larger than `base`, and `index` broadcasts to
+/// `source`.
 Tensor scatter(const Tensor &base, int64_t dim, const Tensor &index, const Tensor &source,
                Write write);
 /// Writes `source` to the elements that `lookUp` would read.
 Tensor putAt(const Tensor &base, ArrayRef<int64_t> dims, ArrayRef<Tensor> indices, int64_t position,
              const Tensor &source, Write write);
+
+/// The dimension numbers of `stablehlo.scatter`.
+struct ScatterDims {
+  Shape updateWindowDims, insertedWindowDims, inputBatchingDims, indicesBatchingDims,
+      scatterDimsToOperandDims;
+  int64_t indexVectorDim = 0;
+};
+
+/// `stablehlo.scatter`. As in XLA, a window that lies partly outside `base` is dropped whole.
+Tensor scatterWindows(const Tensor &base, const Tensor &indices, const Tensor &updates,
+                      const ScatterDims &dims, Write write);
 
 } // namespace kerf::nn
 

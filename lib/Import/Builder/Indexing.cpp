@@ -1,5 +1,7 @@
 #include "kerf/Import/Indexing.h"
 
+#include "Places.h"
+
 #include "kerf/Import/Arithmetic.h"
 #include "kerf/Import/Reductions.h"
 #include "kerf/Import/Shaping.h"
@@ -15,7 +17,7 @@ constexpr StringLiteral tableLetters = "vdefghtuwxyzABCDEFGH";
 constexpr StringLiteral indexLetters = "bsijklmnopqrIJKLMNOP";
 static_assert(std::ssize(tableLetters) >= limits::rank && std::ssize(indexLetters) >= limits::rank);
 
-static Tensor asIndex(const Tensor &index) {
+Tensor asIndex(const Tensor &index) {
   if (!index || index.isFloat() || index.isBool())
     return index.fail("an index must hold integers, but is " + index.str());
   return convert(index, index.builder().i64());
@@ -48,9 +50,8 @@ static Tensor gather(StringRef spec, const Tensor &table, ValueRange indices, co
   });
 }
 
-/// Checks the arguments of `lookUp` and `putAt`, and returns the shape of the indices.
-static std::optional<Shape> indexShape(const Tensor &table, ArrayRef<int64_t> dims,
-                                       ArrayRef<Tensor> indices, int64_t position) {
+std::optional<Shape> indexShape(const Tensor &table, ArrayRef<int64_t> dims,
+                                ArrayRef<Tensor> indices, int64_t position) {
   if (table.axes(dims) != Shape(dims) || dims.empty() || dims.size() != indices.size() ||
       position < 0 || position > table.rank() - std::ssize(dims)) {
     table.fail(formatv("{0} indices do not fit {1}", indices.size(), table.str()));
@@ -138,62 +139,6 @@ Tensor diagonal(const Tensor &x, int64_t rowDim, int64_t columnDim, int64_t offs
   if (axes->front() != x.axis(rowDim))
     std::swap(row, column);
   return lookUp(x, *axes, {place + row, place + column}, x.rank() - 2);
-}
-
-Tensor scatter(const Tensor &base, int64_t dim, const Tensor &index, const Tensor &source,
-               Write write) {
-  std::optional<int64_t> axis = base.axis(dim);
-  if (!axis || !index || !source)
-    return {};
-  if (!linesUp(base, source, *axis) || index.rank() != base.rank() ||
-      index.size(dim) != source.size(dim) ||
-      broadcastShapes(index.shape(), source.shape()) != source.shape())
-    return base.fail(
-        formatv("source {0} and index {1} do not fit {2}", source.str(), index.str(), base.str()));
-  if (source.isEmpty())
-    return base;
-
-  ModelBuilder &model = base.builder();
-  Tensor values = convert(source, base.element());
-  Shape pairs = index.shape();
-  pairs.insert(pairs.begin() + *axis, base.size(dim));
-  Tensor hits = equal(unsqueeze(asIndex(index), *axis), model.iota(pairs, *axis));
-  if (write == Write::Add)
-    return base +
-           convert(sum(where(hits, unsqueeze(values, *axis), false), *axis + 1), base.element());
-  Tensor last = amax(where(hits, model.iota(pairs, *axis + 1), -1), *axis + 1);
-  return where(last >= 0, takeAlong(values, dim, broadcastTo(last, base.shape())), base);
-}
-
-Tensor putAt(const Tensor &base, ArrayRef<int64_t> dims, ArrayRef<Tensor> indices, int64_t position,
-             const Tensor &source, Write write) {
-  std::optional<Shape> joint = indexShape(base, dims, indices, position);
-  if (!joint)
-    return {};
-  // With the indexed dimensions merged into one at `position`, this is a scatter along it.
-  Shape order, sourceShape;
-  for (int64_t dim : llvm::seq(base.rank()))
-    if (!llvm::is_contained(dims, dim)) {
-      order.push_back(dim);
-      sourceShape.push_back(base.size(dim));
-    }
-  Shape mergedShape = sourceShape, indexSizes(order.size() + 1, 1);
-  indexSizes[position] = boundedProduct(*joint);
-  mergedShape.insert(mergedShape.begin() + position, indexSizes[position]);
-  sourceShape.insert(sourceShape.begin() + position, joint->begin(), joint->end());
-  order.insert(order.begin() + position, dims.begin(), dims.end());
-
-  Tensor offset = asIndex(indices[0]);
-  for (auto [dim, index] : llvm::drop_begin(llvm::zip(dims, indices)))
-    offset = offset * base.size(dim) + asIndex(index);
-  Tensor grouped = permute(base, order);
-  Tensor written = scatter(flatten(grouped, position, position + std::ssize(dims) - 1), position,
-                           reshape(offset, indexSizes),
-                           reshape(broadcastTo(source, sourceShape), mergedShape), write);
-  Shape inverse(order.size());
-  for (auto [place, dim] : llvm::enumerate(order))
-    inverse[dim] = place;
-  return permute(reshape(written, grouped.shape()), inverse);
 }
 
 } // namespace kerf::nn

@@ -1,5 +1,7 @@
 // Top-k, sorting and arg-max, from maxima and comparisons.
 
+#include "kerf/Import/Ordering.h"
+
 #include "kerf/Import/Arithmetic.h"
 #include "kerf/Import/Indexing.h"
 #include "kerf/Import/Reductions.h"
@@ -95,6 +97,22 @@ Selection topK(const Tensor &x, int64_t dim, int64_t count, bool largest) {
   Tensor indices = isFew ? orderByRepeatedMax(keys, *axis, count, largest)
                          : orderByCounting(keys, *axis, count, largest);
   return {takeAlong(x, *axis, indices), indices};
+}
+
+Tensor argsort(ArrayRef<SortKey> keys, int64_t dim, std::optional<int64_t> count) {
+  std::optional<Tensor> order;
+  for (const SortKey &key : llvm::reverse(keys)) {
+    Tensor values = order ? takeAlong(key.values, dim, *order) : key.values;
+    int64_t kept = &key == keys.begin() && count ? *count : values.size(dim);
+    Tensor step = topK(values, dim, kept, key.descending).indices;
+    order = order ? takeAlong(*order, dim, step) : step;
+  }
+  return order.value_or(Tensor());
+}
+
+SmallVector<Tensor> sortBy(ArrayRef<SortKey> keys, ArrayRef<Tensor> payloads, int64_t dim) {
+  Tensor order = argsort(keys, dim);
+  return llvm::map_to_vector(payloads, [&](const Tensor &x) { return takeAlong(x, dim, order); });
 }
 
 } // namespace kerf::nn
