@@ -1,13 +1,14 @@
 #include "Foreign.h"
 
 #include "ForeignPasses.h"
+#include "Syntax/StandIns.h"
 
 namespace kerf {
 
 #define GEN_PASS_REGISTRATION
 #include "kerf/Passes/ForeignPasses.h.inc"
 
-void registerForeignDialects(DialectRegistry &registry) {}
+void registerForeignDialects(DialectRegistry &registry) { foreign::registerStandIns(registry); }
 
 void registerForeignPasses() { registerKerfForeignPasses(); }
 
