@@ -195,6 +195,8 @@ static Result<OwningOpRef<ModuleOp>> import(MLIRContext *context, const std::str
                                             const Options &given, const Reporter &reporter) {
   ImportOptions options = given.import;
   options.train = given.compile.train;
+  options.entry = given.compile.entry;
+  options.parameters = given.compile.parameters;
   if (options.batchSize.value_or(1) < 1 || options.seqLen.value_or(1) < 1)
     return Error{"the batch size and the sequence length must be positive"};
   const BorrowedContext borrowed(context);

@@ -72,6 +72,8 @@ Status Job::import(bool atAnySize, bool mustSettleTies) {
   for (const std::string &plugin : options.dialectPlugins)
     KERF_TRY(loadDialectPlugin(plugin, context));
   options.import.train = options.compile.train;
+  options.import.entry = options.compile.entry;
+  options.import.parameters = options.compile.parameters;
   // So that a refusal does not wait for a large model. A search has no mesh yet.
   if (Result<CompileOptions> resolved = resolveOptions(options.compile);
       !resolved.ok() && !options.searches)

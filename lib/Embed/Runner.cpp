@@ -191,10 +191,14 @@ Result<Runner> Runner::load(const std::string &path, RunnerOptions options) {
       warn({diagnostic.str()});
   });
 
-  state->build = [file = absolute(path), &context](const Shapes &shapes) {
-    return importModel(file, context, {.inputShapes = shapes});
+  ImportOptions import{.inputShapes = state->options.exampleShapes,
+                       .entry = state->options.compile.entry,
+                       .parameters = state->options.compile.parameters};
+  state->build = [file = absolute(path), &context, import](const Shapes &shapes) {
+    ImportOptions sized = import;
+    sized.inputShapes = shapes;
+    return importModel(file, context, sized);
   };
-  ImportOptions import{.inputShapes = state->options.exampleShapes};
   Result<OwningOpRef<ModuleOp>> example = importAtAnySize(path, context, import, 1);
   if (!example.ok()) {
     Error error = example.error();

@@ -14,7 +14,9 @@ Result<OwningOpRef<ModuleOp>> importOnnx(const std::string &path, MLIRContext &c
                                          const ImportOptions &options);
 
 Result<OwningOpRef<ModuleOp>> importMlir(const std::string &path, std::string_view contents,
-                                         MLIRContext &context);
+                                         MLIRContext &context, const ImportOptions &options);
+/// Whether a file with an extension that says nothing is MLIR, as text or as bytecode.
+bool looksLikeMlir(std::string_view contents);
 
 /// `path` is a directory, or a bare config under any name.
 Result<OwningOpRef<ModuleOp>> importHuggingFace(const std::string &path, MLIRContext &context,

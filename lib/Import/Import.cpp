@@ -38,10 +38,12 @@ static Result<OwningOpRef<ModuleOp>> importByKind(const std::string &path, MLIRC
     return importPt2(path, context, options);
   if (extension == ".onnx")
     return importOnnx(path, context, options);
-  if (extension == ".mlir")
-    return importMlir(path, contents, context);
+  if (llvm::is_contained({".mlir", ".mlirbc", ".stablehlo"}, extension))
+    return importMlir(path, contents, context, options);
   if (extension == ".json" || looksLikeJson(contents))
     return importHuggingFace(path, context, options);
+  if (looksLikeMlir(contents))
+    return importMlir(path, contents, context, options);
   return Error{quote(path) + " is not a kind of model that kerf reads", acceptedKinds.str()};
 }
 

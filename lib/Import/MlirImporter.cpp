@@ -134,8 +134,20 @@ static Status checkLimits(func::FuncOp main, const std::string &path) {
   return {};
 }
 
+bool looksLikeMlir(std::string_view contents) {
+  StringRef text = contents;
+  if (isBytecode(llvm::MemoryBufferRef(text, "")))
+    return true;
+  text.consume_front("\xEF\xBB\xBF");
+  for (text = text.ltrim(); text.starts_with("//");)
+    text = text.split('\n').second.ltrim();
+  const StringRef openings[] = {"module ", "module{", "\"builtin.module\"", "func.func ",
+                                "#loc",    "#map"};
+  return llvm::any_of(openings, [&](StringRef opening) { return text.starts_with(opening); });
+}
+
 Result<OwningOpRef<ModuleOp>> importMlir(const std::string &path, std::string_view contents,
-                                         MLIRContext &context) {
+                                         MLIRContext &context, const ImportOptions &options) {
   StringRef text = contents;
   text.consume_front("\xEF\xBB\xBF");
   if (std::ssize(text) > limits::graphBytes)

@@ -24,6 +24,8 @@ struct ImportOptions {
   bool train = false;
   /// In training, whether to drop at the model's rates. Unset is as it was exported or configured.
   std::optional<bool> dropout;
+  /// For a model in MLIR, as in `CompileOptions`, which has their rows.
+  std::string entry = {}, parameters = {};
 };
 
 inline OptionTable optionRows(ImportOptions &o) {

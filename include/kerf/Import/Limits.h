@@ -18,6 +18,10 @@ constexpr int64_t nodes = 500'000;
 constexpr int64_t graphBytes = int64_t{256} << 20;
 /// Of brackets in an .mlir file, and of calls in a symbolic size.
 constexpr int64_t nesting = 128;
+/// Of calls, loops and branches within each other.
+constexpr int64_t callDepth = 512;
+/// Of one loop, which is unrolled.
+constexpr int64_t trips = 65'536;
 
 } // namespace kerf::limits
 

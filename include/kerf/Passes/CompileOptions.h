@@ -61,6 +61,10 @@ struct CompileOptions {
   /// A pattern (RE2) for the whole paths of the modules whose tensors each step describes.
   std::string statsModules;
   bool stopOnNan = false; ///< A NaN in a result is an error that names the first op with one.
+
+  /// For a model in MLIR: the function to compile, and a pattern (RE2) for the whole names of the
+  /// arguments that are weights.
+  std::string entry, parameters;
 };
 
 inline OptionTable optionRows(CompileOptions &o) {
@@ -90,6 +94,10 @@ inline OptionTable optionRows(CompileOptions &o) {
        countField(o.stagesPerRank, 1, Schedule::maxStages), General, Searched},
       {"--precision", "TYPE", "f32, bf16 with f32 accumulation, or model for its own (model)",
        choiceField(o.precision), General, Recorded | PreProcesses},
+      {"--entry", "NAME", "In MLIR, the function to compile (main, or the only public one)",
+       nameField(o.entry, "the name of a function"), General, Recorded | PreProcesses},
+      {"--parameters", "PATTERN", "In MLIR, the arguments whose whole name matches are weights",
+       patternField(o.parameters, /*clears=*/true), General, Recorded | PreProcesses},
       {"--stats-modules", "PATTERN",
        "Have each step describe the inputs, outputs, weights and gradients of the modules whose "
        "whole path matches, for --stats (all, if that is given)",
