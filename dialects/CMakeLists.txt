@@ -28,7 +28,7 @@ kerf_add_library(KerfDialects
     Kerf/ShardingRule.cpp Kerf/Strides.cpp Kerf/Subscripts.cpp Kerf/TensorBuilder.cpp Kerf/Verifiers.cpp
     Dist/Collectives.cpp Dist/ShardOps.cpp
     Dist/DistAttrs.cpp Dist/DistDialect.cpp Dist/DistOps.cpp Dist/LayoutTable.cpp
-    Dist/LayoutOps.cpp Dist/PipelineOps.cpp Dist/Seeds.cpp Dist/Stages.cpp
+    Dist/LayoutOps.cpp Dist/PipelineOps.cpp Dist/Route.cpp Dist/Seeds.cpp Dist/Stages.cpp
     Exec/Batches.cpp Exec/Instructions.cpp
     Exec/ExecDialect.cpp Exec/KernelAnalysis.cpp Exec/KernelOps.cpp Exec/ProgramOps.cpp
     Exec/PipelineOps.cpp Exec/ProgramVerifier.cpp Exec/ScheduleVerifier.cpp

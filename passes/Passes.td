@@ -127,6 +127,14 @@ def CloneBroadcastsPass : Kerf_Pass<"kerf-clone-broadcasts"> {
   let description = "Otherwise a shared bias or mask would tie the layouts of all its users together.";
 }
 
+def PinActivationsPass : Kerf_Pass<"kerf-pin-activations"> {
+  let summary = "Constrain the outputs of the modules that the layout map names";
+  let options = [
+    Option<"meshText", "mesh", "std::string", "", "Such as dp=2,tp=4. The default is the module's own">,
+    Option<"layoutMap", "layout-map", "std::string", "", "A JSON file, whose $activations are read">,
+  ];
+}
+
 def SeedLayoutsPass : Kerf_Pass<"kerf-seed-layouts"> {
   let summary = "Set the mesh, and the layouts that the layout map and the batch axes ask for";
   let options = [

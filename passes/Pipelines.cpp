@@ -16,6 +16,8 @@ void buildPreProcessPipeline(OpPassManager &passes, const CompileOptions &option
   addForeignConversion(passes);
   passes.addPass(createAttachConstraintsPass());
   addUpstreamPreProcessing(passes, options);
+  if (!options.layoutMap.empty())
+    passes.addPass(createPinActivationsPass({options.mesh.str(), options.layoutMap}));
   passes.addPass(createPinCastsPass({options.precision}));
   passes.addPass(options.train ? createNumberDropoutsPass() : createDropTrainingOpsPass());
   passes.addPass(createMarkTiesPass());

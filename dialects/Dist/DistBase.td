@@ -26,8 +26,8 @@ defvar Dist_Attributes = [
     "Who chose the layout. Reports repeat a string as it is">,
   Kerf_Discardable<"fixed", Kerf_HoldsFlag, [Kerf_OnArgument, Kerf_OnResult, Kerf_OnOp],
     "Propagation may not add to the layout">,
-  Kerf_Discardable<"confine", Dist_HoldsAxes, [Kerf_OnOp],
-    "Axes that propagation does not carry through the op">,
+  Kerf_Discardable<"confine", Dist_HoldsAxes, [Kerf_OnArgument, Kerf_OnOp],
+    "Axes that propagation does not give the argument, or carry through the op">,
   Kerf_Discardable<"carry", Kerf_HoldsFlag, [Kerf_OnOp],
     "A linear op passes a pending sum on, even if that makes the collective larger">,
   Kerf_Discardable<"bucket", Dist_HoldsPair, [Kerf_OnOp],
@@ -125,7 +125,7 @@ def Dist_SeedAttr : Dist_Attr<"Seed", "seed"> {
   let summary = "What chose a tensor's layout, before propagation";
   let description = [{
     The kind is `layout_map`, `constraint`, `axis`, `data_parallelism`, `tp_solver`, `backend`,
-    `earlier_compile` or `other`. The name is the map's key, the axis, or the words for `other`.
+    `earlier_compile`, `sharding` (Shardy's) or `other`. The name is the map's key, the axis, or the words for `other`.
     `with_fsdp` says that FSDP then split the weight further, to store it.
 
     ```mlir

@@ -103,6 +103,8 @@ static LogicalResult verifyTensorAttribute(Operation *op, AttributePlace place,
     return verifyLayout(op, attribute.getValue(), type);
   if (name == attr::shape)
     return verifyShape(op, attribute.getValue(), layout, type);
+  if (name == attr::confine)
+    return report(op, LayoutTable(op).check(cast<AxesAttr>(attribute.getValue())));
   return name == attr::stage ? verifyBelow(op, attribute, Schedule::maxStages) : success();
 }
 

@@ -30,8 +30,13 @@ ParseResult ConstraintOp::parse(OpAsmParser &parser, OperationState &state) {
   if (!properties.layout)
     return parser.emitError(place, "expected a #dist.layout");
   if (!type) {
-    if (succeeded(parser.parseOptionalKeyword("factors")) &&
-        parser.parseCustomAttributeWithFallback(properties.factors))
+    auto failsAfter = [&](StringRef keyword, auto &attribute) {
+      return succeeded(parser.parseOptionalKeyword(keyword)) &&
+             failed(parser.parseCustomAttributeWithFallback(attribute));
+    };
+    if (failsAfter("open", properties.open) || failsAfter("replicated", properties.replicated) ||
+        failsAfter("priorities", properties.priorities) ||
+        failsAfter("factors", properties.factors) || failsAfter("for", properties.seed))
       return failure();
     if (succeeded(parser.parseOptionalKeyword("implicit")))
       properties.implicit = parser.getBuilder().getUnitAttr();
@@ -44,10 +49,17 @@ ParseResult ConstraintOp::parse(OpAsmParser &parser, OperationState &state) {
 
 void ConstraintOp::print(OpAsmPrinter &printer) {
   printer << ' ' << getInput() << " to " << Attribute(getLayout());
-  if (getFactors()) {
-    printer << " factors ";
-    printer.printStrippedAttrOrType(getFactorsAttr());
-  }
+  auto printAfter = [&](StringRef keyword, auto attribute) {
+    if (!attribute)
+      return;
+    printer << ' ' << keyword << ' ';
+    printer.printStrippedAttrOrType(attribute);
+  };
+  printAfter("open", getOpenAttr());
+  printAfter("replicated", getReplicatedAttr());
+  printAfter("priorities", getPrioritiesAttr());
+  printAfter("factors", getFactorsAttr());
+  printAfter("for", getSeedAttr());
   if (getImplicit())
     printer << " implicit";
   printer.printOptionalAttrDict((*this)->getDiscardableAttrDictionary().getValue());
@@ -67,6 +79,13 @@ static Status checkForm(ConstraintOp op) {
                   llvm::any_of(*factors, [&](int64_t dim) { return dim < 0 || dim >= rank; })))
     return Error{"the constraint's 'factors' must name a dimension of the layout for each of the "
                  "tensor's, in order"};
+  if (llvm::any_of(op.getOpen().value_or(ArrayRef<int64_t>()),
+                   [&](int64_t dim) { return dim < 0 || dim >= rank; }))
+    return Error{"the constraint's 'open' must name dimensions of the layout"};
+  if (const auto priorities = op.getPriorities();
+      priorities && (std::ssize(*priorities) != rank ||
+                     llvm::any_of(*priorities, [](int64_t priority) { return priority < 0; })))
+    return Error{"the constraint's 'priorities' must give each dimension a number from 0 up"};
   if (!layout.getPending().getAxes().empty())
     return Error{"a constraint cannot leave a reduction pending",
                  "remove the layout's " + quote(stringifyReduction(layout.getReduction()))};
@@ -83,11 +102,37 @@ static Status checkForm(ConstraintOp op) {
 LogicalResult ConstraintOp::verify() {
   Status status = checkForm(*this);
   // The mesh may come later, from the options. kerf-seed-layouts then verifies the op again.
-  if (const LayoutTable layouts(*this); status.ok() && layouts.mesh().numAxes() > 0)
-    if (status = layouts.check(getLayout().getDims()); !status.ok())
+  if (const LayoutTable layouts(*this); status.ok() && layouts.mesh().numAxes() > 0) {
+    if (status = layouts.check(getLayout().getDims()); status.ok() && getReplicated())
+      status = layouts.check(getReplicatedAttr());
+    if (!status.ok())
       status = Error{"the constraint does not fit the mesh: " + status.error().message,
                      status.error().remedy};
+  }
   return status.ok() ? success() : kerf::emitError(getLoc(), status.error());
+}
+
+static int64_t layoutDimOf(ConstraintOp op, unsigned dim) {
+  return op.getFactors() ? (*op.getFactors())[dim] : int64_t(dim);
+}
+
+bool ConstraintOp::isOpen(unsigned dim) {
+  return getOpen() && llvm::is_contained(*getOpen(), layoutDimOf(*this, dim));
+}
+
+int64_t ConstraintOp::priorityOf(unsigned dim) {
+  return getPriorities() ? (*getPriorities())[layoutDimOf(*this, dim)] : 0;
+}
+
+void ConstraintOp::setUnfactoredLayout(LayoutAttr layout) {
+  const auto dims = llvm::seq(rankOf(*this));
+  if (getOpen())
+    setOpen(ArrayRef(llvm::filter_to_vector(dims, [&](int64_t dim) { return isOpen(dim); })));
+  if (getPriorities())
+    setPriorities(
+        ArrayRef(llvm::map_to_vector(dims, [&](int64_t dim) { return priorityOf(dim); })));
+  setLayoutAttr(layout);
+  removeFactorsAttr();
 }
 
 ShardingRule ConstraintOp::getShardingRule() { return ShardingRule::pointwise(shapeOf(*this), 1); }
@@ -97,15 +142,18 @@ void ConstraintOp::splitFactors(const ShardingRule &, ArrayRef<unsigned> parts) 
     return;
   SmallVector<int64_t> factors;
   for (auto [dim, count] : llvm::enumerate(parts))
-    factors.append(count, getFactors() ? (*getFactors())[dim] : int64_t(dim));
+    factors.append(count, layoutDimOf(*this, dim));
   setFactors(ArrayRef(factors));
 }
 
 OpKind ConstraintOp::getKind() { return OpKind::Movement; }
 
+/// Propagation has filled in the open dimensions by now, so the gradient's are closed.
 Value ConstraintOp::gradient(Backward &b, unsigned) {
-  return ConstraintOp::create(b.builder, b.location, getType(), b.incoming, getLayout(),
-                              getFactorsAttr(), getImplicit());
+  auto same = ConstraintOp::create(b.builder, b.location, b.incoming, getLayout(), getImplicit());
+  same.setFactorsAttr(getFactorsAttr());
+  same.setSeedAttr(getSeedAttr());
+  return same;
 }
 
 ShardingRule BucketOp::getShardingRule() { return ShardingRule::pointwise(shapeOf(*this), 1); }

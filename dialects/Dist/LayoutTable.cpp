@@ -145,6 +145,11 @@ void LayoutTable::set(Value value, const Layout &layout) const {
   op->setDiscardableAttr(attr::layout, all.size() == 1 ? all[0] : ArrayAttr::get(context, all));
 }
 
+bool LayoutTable::mayGain(ConstraintOp constraint, unsigned dim, Axis axis) const {
+  return constraint.isOpen(dim) &&
+         !(constraint.getReplicated() && overlaps(fromAttr(constraint.getReplicatedAttr()), axis));
+}
+
 std::optional<Layout> LayoutTable::getResult(func::FuncOp function, unsigned index) const {
   if (auto layout = function.getResultAttrOfType<LayoutAttr>(index, attr::layout))
     return fromAttr(layout);

@@ -55,6 +55,8 @@ static std::string describeChooser(SeedAttr seed) {
     return "the backend";
   case SeedKind::EarlierCompile:
     return "an earlier compile";
+  case SeedKind::Sharding:
+    return "the module's sharding";
   case SeedKind::Other:
     return seed.getName().str();
   }

@@ -92,9 +92,12 @@ Result<LayoutMap> LayoutMap::parse(std::string_view json, const std::string &ori
         R"(write an object from names or patterns to layouts: {".*fc1.weight": ["tp", null]})"};
   // No name can match this key as a pattern, since text follows the `$`.
   if (auto own = document.find("$version"); own != document.end()) {
-    if (*own != version)
+    if (*own == plainVersion && document.contains("$activations"))
+      return Error{quote(origin) + " has '$activations', which a layout map of version 1 cannot",
+                   "set '$version' to 2"};
+    if (*own != plainVersion && *own != version)
       return Error{quote(origin) + " is a layout map of version " + own->dump(-1, ' ', true) +
-                       ", but this kerf reads version " + std::to_string(version),
+                       ", but this kerf reads versions 1 to " + std::to_string(version),
                    "use a newer kerf, or correct '$version'"};
     document.erase(own);
   }
@@ -105,14 +108,33 @@ Result<LayoutMap> LayoutMap::parse(std::string_view json, const std::string &ori
     map.axisRoles = std::move(roles);
     document.erase(object);
   }
-  for (const auto &item : document.items()) {
-    Entry entry{item.key(), std::make_shared<RE2>(item.key(), RE2::Quiet)};
-    if (!item.value().is_null() && item.value() != OrderedJson::array()) {
-      KERF_LET(layout, parseLayout(item.key(), item.value(), mesh, map.mentioned));
-      entry.layout = layout;
+  auto parseEntries = [&](const OrderedJson &object, std::vector<Entry> &entries) -> Status {
+    for (const auto &item : object.items()) {
+      Entry entry{item.key(), std::make_shared<RE2>(item.key(), RE2::Quiet)};
+      if (!item.value().is_null() && item.value() != OrderedJson::array()) {
+        KERF_LET(layout, parseLayout(item.key(), item.value(), mesh, map.mentioned));
+        entry.layout = layout;
+      }
+      entries.push_back(std::move(entry));
     }
-    map.entries.push_back(std::move(entry));
+    return {};
+  };
+  if (auto object = document.find("$activations"); object != document.end()) {
+    if (!object->is_object())
+      return Error{"'$activations' in " + quote(origin) + " is not an object from modules to layouts",
+                   R"(write it as {"layers.0.mlp": ["dp", null, null]})"};
+    KERF_TRY(parseEntries(*object, map.activationEntries));
+    document.erase(object);
   }
+  KERF_TRY(parseEntries(document, map.entries));
+  return map;
+}
+
+LayoutMap LayoutMap::activations() const {
+  LayoutMap map;
+  map.mesh = mesh;
+  map.entries = activationEntries;
+  map.namesModules = true;
   return map;
 }
 
@@ -127,7 +149,7 @@ Result<LayoutMap::Match> LayoutMap::apply(const Entry &entry, const std::string 
   if (layout.dims.size() == shape.size())
     return Match{layout, entry.key};
   std::string remedy = "give one entry for each dimension";
-  if (llvm::StringRef(entry.key).ends_with(".*") && layout.dims.size() > shape.size())
+  if (!namesModules && llvm::StringRef(entry.key).ends_with(".*") && layout.dims.size() > shape.size())
     remedy = "to match only the matrix, write " + quote(entry.key + "weight");
   else if (entry.key != name)
     remedy += ", or narrow the pattern";
@@ -205,7 +227,8 @@ std::string suggestPattern(const std::string &pattern, ArrayRef<std::string> nam
   return rule + "the nearest is " + quote(nearestTo(pattern, names));
 }
 
-Result<std::vector<Error>> LayoutMap::unusedKeys() const {
+Result<std::vector<Error>> 
+LayoutMap::unusedKeys(llvm::function_ref<std::vector<std::string>()> modules) const {
   std::vector<Error> warnings;
   for (const Entry &entry : entries) {
     if (entry.used)
@@ -213,8 +236,13 @@ Result<std::vector<Error>> LayoutMap::unusedKeys() const {
     if (!entry.pattern->ok())
       return Error{quote(entry.key) + " is not a valid pattern: " + entry.pattern->error(),
                    "patterns are regular expressions in RE2's syntax, so any text is '.*'"};
-    warnings.push_back({"pattern " + quote(entry.key) + " matches no parameter, input or output",
+    warnings.push_back({"pattern " + quote(entry.key) + " matches no " +
+(namesModules ? "module" : "parameter, input or output"),
                         suggestPattern(entry.key, seenNames)});
+    if (modules && llvm::any_of(modules(), [&](const std::string &path) {
+          return RE2::FullMatch(path, *entry.pattern);
+        }))
+      warnings.back().remedy += " (to pin a module's output, put the entry under '$activations')";
   }
   return warnings;
 }

@@ -13,6 +13,8 @@ class LayoutTable {
 public:
   /// For the module that is or holds `op`. A module without a mesh has one rank.
   explicit LayoutTable(Operation *op);
+  /// For a mesh that no module has yet.
+  LayoutTable(MLIRContext *context, Mesh mesh) : context(context), ranks(std::move(mesh)) {}
 
   const Mesh &mesh() const { return ranks; }
   /// The axis of the microbatches, if there are several.
@@ -36,6 +38,9 @@ public:
   Layout get(Value value) const;
   /// The result of a dist.constraint keeps the layout that the op asks for.
   void set(Value value, const Layout &layout) const;
+
+  /// Whether propagation may add `axis` to a dimension of the constraint.
+  bool mayGain(dist::ConstraintOp constraint, unsigned dim, Axis axis) const;
 
   /// The layout that `function` gives its result number `index`, if it has one.
   std::optional<Layout> getResult(func::FuncOp function, unsigned index) const;

@@ -3,7 +3,8 @@
 //   {".*fc1.weight": ["model", null], "input_ids": [["a", "b"], null]}
 //
 // An exact name wins. Otherwise a pattern (RE2) must match the whole name. The key
-// "$roles" gives roles to axes: {"$roles": {"model": "tp"}}.
+// "$roles" gives roles to axes: {"$roles": {"model": "tp"}}. Under "$activations", the names are
+// modules' paths, and the layouts are those of their outputs.
 
 #ifndef KERF_LAYOUT_LAYOUTMAP_H
 #define KERF_LAYOUT_LAYOUTMAP_H
@@ -21,7 +22,9 @@ namespace kerf {
 
 class LayoutMap {
 public:
-  static constexpr int version = 1;
+  static constexpr int version = 2;
+  /// The version of a map with no "$activations".
+  static constexpr int plainVersion = 1;
 
   struct Match {
     Layout layout;
@@ -38,8 +41,14 @@ public:
                                     llvm::ArrayRef<int64_t> shape);
 
   /// After `find` has seen every tensor: an error for a key that is neither a name nor a valid
-  /// pattern, or else a warning for each key that matched nothing.
-  Result<std::vector<Error>> unusedKeys() const;
+  /// pattern, or else a warning for each key that matched nothing. `modules` gives the model's
+  /// module paths, which such a key may have been meant for.
+  Result<std::vector<Error>>
+  unusedKeys(llvm::function_ref<std::vector<std::string>()> modules = nullptr) const;
+
+  /// The entries under "$activations", as a map of their own.
+  LayoutMap activations() const;
+  bool empty() const { return entries.empty(); }
 
   /// Whether some entry names this mesh axis.
   bool mentions(unsigned axis) const { return mentioned >> axis & 1; }
@@ -59,7 +68,8 @@ private:
 
   Mesh mesh;
   AxisRoles axisRoles;
-  std::vector<Entry> entries;
+  std::vector<Entry> entries, activationEntries;
+  bool namesModules = false;
   std::vector<std::string> seenNames;
   uint32_t mentioned = 0;
 };

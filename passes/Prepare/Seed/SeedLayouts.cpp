@@ -4,13 +4,17 @@
 // The map speaks of the tensors as their files have them. For a 32x64 weight that is now 4 heads of
 // 8 rows, ["tp", null] becomes [tp, _, _]; and each part of a fused weight is split on its own.
 
+#include "AddedAxes.h"
 #include "ConstraintSeeds.h"
 #include "ModelPass.h"
 
 #include "kerf/Dialect/Diagnostics.h"
 #include "kerf/Dialect/Roles.h"
+#include "kerf/Dialect/Seeds.h"
 #include "kerf/Layout/LayoutMap.h"
 #include "kerf/Support/Formatting.h"
+
+#include <set>
 
 namespace kerf {
 #define GEN_PASS_DEF_SEEDLAYOUTSPASS
@@ -37,12 +41,13 @@ static bool splits(Axis axis, func::FuncOp model, const LayoutMap &map) {
                       [&](Operation &op) { return llvm::any_of(op.getResults(), uses); });
 }
 
-static Status checkAxesHaveMeaning(func::FuncOp model, const Mesh &mesh, const LayoutMap &map,
-                                   bool hasMap) {
-  for (auto [index, name] : llvm::enumerate(mesh.names())) {
+static Status checkAxesHaveMeaning(func::FuncOp model, const Mesh &mesh, ArrayRef<Axis> axes,
+                                   const LayoutMap &map, bool hasMap) {
+  for (Axis axis : axes) {
+    const std::string &name = mesh.names()[axis.index];
     if (name == microbatchAxis)
       return Error{"no mesh axis may be named " + quote(name), "use --microbatches"};
-    if (roleNamed(name) || map.roles().contains(name) || splits(mesh.axis(index), model, map))
+    if (roleNamed(name) || map.roles().contains(name) || splits(axis, model, map))
       continue;
     return Error{"mesh axis " + quote(name) + " splits nothing: it has no built-in role, and " +
                      (hasMap ? "the layout map does not use it" : "there is no layout map"),
@@ -50,6 +55,47 @@ static Status checkAxesHaveMeaning(func::FuncOp model, const Mesh &mesh, const L
                      " (any other needs a --layout-map that uses it)"};
   }
   return {};
+}
+
+/// A map may add the options' own axes to a sharding of the module, and change nothing else.
+static Status checkKeepsSharding(NamedTensor tensor, Layout layout, const std::string &key,
+                                 const LayoutTable &layouts, ArrayRef<Axis> added) {
+  const dist::SeedAttr seed = seedOf(tensor);
+  if (!seed || seed.getKind() != SeedKind::Sharding)
+    return {};
+  const Layout own = layouts.fromAttr(cast<dist::LayoutAttr>(tensor.get(attr::layout)));
+  for (Axes &axes : layout.dims)
+    llvm::erase_if(axes, [&](Axis axis) { return overlaps(added, axis); });
+  if (layout == own)
+    return {};
+  return Error{"the layout map's " + quote(key) + " gives " + quote(tensor.name()) + " " +
+                   layout.str(layouts.mesh()) + ", but the module's sharding is " +
+                   own.str(layouts.mesh()),
+               "both are binding, so remove one of them"};
+}
+
+/// The module's own layout of `input`, with each of `axes` where most of the batch is left.
+static Layout splitBatchFurther(NamedTensor input, Layout layout, ArrayRef<Axis> axes) {
+  for (Axis axis : axes) {
+    const SmallVector<int64_t> local = layout.localShape(shapeOf(input.value()));
+    std::optional<unsigned> best;
+    for (auto [dim, source] : llvm::enumerate(input.view().getDims()))
+      if (source == 0 && (!best || local[dim] >= local[*best]))
+        best = dim;
+    if (best)
+      layout.dims[*best].push_back(axis);
+  }
+  return layout;
+}
+
+static std::vector<std::string> modulePaths(func::FuncOp model) {
+  std::set<StringRef> paths;
+  for (Operation &op : model.front()) {
+    StringRef path = scopeOf(&op).path();
+    while (!path.empty() && paths.insert(path).second)
+      path = path.contains('.') ? path.rsplit('.').first : "";
+  }
+  return {paths.begin(), paths.end()};
 }
 
 static void warn(MLIRContext *context, const Error &warning) {
@@ -65,26 +111,24 @@ struct SeedLayouts : ModelPass<impl::SeedLayoutsPassBase<SeedLayouts>> {
     auto report = [&](const Status &status) {
       return status.ok() ? success() : emitError(UnknownLoc::get(&getContext()), status.error());
     };
-    if (failed(report(setMesh())) || failed(verifyConstraints(model)))
+    const Result<Axes> added = setMesh(model);
+    if (!added.ok())
+      return report(added.error());
+    if (failed(verifyConstraints(model)))
       return failure();
     dropConstraintsWithoutMesh(model);
-    if (failed(report(seed(model))))
+    if (failed(report(seed(model, *added))))
       return failure();
     seedConstrainedWeights(model);
     return success();
   }
 
-  Status setMesh() {
+  /// Returns the axes that the module did not have.
+  Result<Axes> setMesh(func::FuncOp model) {
     if (meshText.empty())
-      return {};
+      return Axes();
     KERF_LET(mesh, Mesh::parse(meshText));
-    Attribute given = LayoutTable::toAttr(&getContext(), mesh);
-    if (Attribute own = getOperation()->getAttr(attr::mesh); own && own != given)
-      return Error{"the module is annotated for the mesh " +
-                       LayoutTable(getOperation()).mesh().str() + ", not " + mesh.str(),
-                   "give no mesh, or remove the module's dist attributes"};
-    getOperation()->setAttr(attr::mesh, given);
-    return {};
+    return extendMesh(model, mesh);
   }
 
   void setRoles(const AxisRoles &roles) {
@@ -95,13 +139,12 @@ struct SeedLayouts : ModelPass<impl::SeedLayoutsPassBase<SeedLayouts>> {
       getOperation()->setAttr(attr::roles, axes.getDictionary(&getContext()));
   }
 
-  Status seed(func::FuncOp model) {
+  Status seed(func::FuncOp model, const Axes &added) {
     LayoutTable layouts(model);
     KERF_LET(map, layoutMap.empty() ? LayoutMap() : LayoutMap::read(layoutMap, layouts.mesh()));
     setRoles(map.roles());
     std::vector<NamedTensor> tensors = NamedTensor::all(model);
-    if (llvm::none_of(tensors, [](NamedTensor tensor) { return tensor.get(attr::layout); }))
-      KERF_TRY(checkAxesHaveMeaning(model, layouts.mesh(), map, !layoutMap.empty()));
+    KERF_TRY(checkAxesHaveMeaning(model, layouts.mesh(), added, map, !layoutMap.empty()));
 
     if (std::optional<Axis> stages = layouts.stageAxis(); stages && splits(*stages, model, map))
       return Error{"a layout uses the axis 'pp', which splits the layers and no tensor",
@@ -111,6 +154,8 @@ struct SeedLayouts : ModelPass<impl::SeedLayoutsPassBase<SeedLayouts>> {
     SignatureEditor editor(model);
     const Axes data = findAxes(model, &RoleInfo::splitsBatch);
     std::string dataNames = layouts.mesh().str(data);
+    const auto addedData =
+        llvm::filter_to_vector(data, [&](Axis axis) { return overlaps(added, axis); });
     std::optional<int64_t> batch;
     for (NamedTensor tensor : tensors) {
       auto give = [&](const Layout &named, SeedKind kind, StringRef name = {}) {
@@ -122,11 +167,17 @@ struct SeedLayouts : ModelPass<impl::SeedLayoutsPassBase<SeedLayouts>> {
       KERF_LET(match, map.find(tensor.names(), shape));
       if (tensor.isInput() && !shape.empty())
         batch = batch.value_or(shape[0]);
+      const bool hasBatch = tensor.isInput() && !shape.empty() && shape[0] == batch;
       if (match) {
+        KERF_TRY(checkKeepsSharding(
+            tensor, spreadOverFactors(match->layout, tensor.view().getDims(), shapeOf(tensor.value())),
+            match->key, layouts, added));
         give(match->layout, SeedKind::LayoutMap, match->key);
         editor.set(tensor.position(), attr::fixed, builder.getUnitAttr());
-      } else if (!data.empty() && tensor.isInput() && !tensor.get(attr::layout) && !shape.empty() &&
-                 shape[0] == batch) {
+      } else if (!addedData.empty() && hasBatch && tensor.get(attr::layout)) {
+        editor.set(tensor.position(), attr::layout,
+                   layouts.toAttr(splitBatchFurther(tensor, layouts.get(tensor.value()), addedData)));
+      } else if (!data.empty() && hasBatch && !tensor.get(attr::layout)) {
         Layout named = Layout::replicated(shape.size());
         named.dims[0] = data;
         if (data.size() == 1)
@@ -136,10 +187,10 @@ struct SeedLayouts : ModelPass<impl::SeedLayoutsPassBase<SeedLayouts>> {
       }
     }
 
-    KERF_LET(unused, map.unusedKeys());
+    KERF_LET(unused, map.unusedKeys([&] { return modulePaths(model); }));
     for (const Error &warning : unused)
       warn(&getContext(), warning);
-    if (numPieces(data) > batch.value_or(1) && !map.mentions(data[0].index))
+    if (!addedData.empty() && numPieces(data) > batch.value_or(1) && !map.mentions(data[0].index))
       warn(&getContext(),
            {dataNames + "=" + std::to_string(numPieces(data)) + " is more than the batch size, " +
                 std::to_string(batch.value_or(1)) + ", so some ranks do no useful work",

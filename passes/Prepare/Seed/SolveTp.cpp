@@ -26,13 +26,30 @@ constexpr double replicationCost = 1, idleRankCost = 0.5;
 
 double resultBytes(Operation *op) { return bytesOf(op->getResult(0)); }
 
+bool mayTake(NamedTensor weight, const LayoutTable &layouts, Axis tp) {
+  auto confined = cast_or_null<dist::AxesAttr>(weight.get(attr::confine));
+  return !weight.get(attr::fixed) && !(confined && overlaps(layouts.fromAttr(confined), tp));
+}
+
+/// The weights whose constraints say what `tp` does with them.
+llvm::MapVector<Value, Weight::Use> findBoundWeights(func::FuncOp model, const LayoutTable &layouts,
+                                                     Axis tp) {
+  auto found = findConstrainedWeights(model);
+  found.remove_if([&](const auto &entry) {
+    auto constraint = cast<dist::ConstraintOp>(entry.second.op);
+    return llvm::any_of(entry.second.factors,
+                        [&](unsigned dim) { return layouts.mayGain(constraint, dim, tp); });
+  });
+  return found;
+}
+
 class Solver {
 public:
   Solver(func::FuncOp model, const LayoutTable &layouts, Axis tp)
       : model(model), layouts(layouts), tp(tp), constants(findConstants(model)),
         classes(
             model, [&](const Factor &factor) { return canSplit(factor); }, constants),
-        weights(findWeights(model)), constrained(findConstrainedWeights(model)),
+        weights(findWeights(model)), constrained(findBoundWeights(model, layouts, tp)),
         facts(classes.size()), costs(classes.size()) {}
 
   /// Returns whether there was any weight to split.
@@ -111,18 +128,18 @@ private:
   }
 
   /// The value is moved unless tp splits it where the constraint does, and nowhere else.
-  void priceConstraint(Value result) {
+  void priceConstraint(dist::ConstraintOp result) {
     const Layout layout = layouts.get(result);
     for (auto [dim, axes] : llvm::enumerate(layout.dims))
       if (const unsigned id = classes.of(result, dim); !overlaps(axes, tp))
-        facts[id].gathered += bytesOf(result);
+        facts[id].gathered += layouts.mayGain(result, dim, tp) ? 0 : bytesOf(result);
       else if (isCandidate(id))
         costs.addIfNoneChosen(id, bytesOf(result));
   }
 
   /// Whether the user has chosen the layout of `weight`.
   bool isSettled(Value weight) const {
-    return NamedTensor::of(weight)->get(attr::fixed) || constrained.contains(weight);
+    return !mayTake(*NamedTensor::of(weight), layouts, tp) || constrained.contains(weight);
   }
 
   /// The dimension that a seed splits over tp, if any.
@@ -288,14 +305,14 @@ private:
 /// The rows are the dimension that the indices look up.
 void seedTablesByRows(func::FuncOp model, const LayoutTable &layouts, Axis tp) {
   SignatureEditor editor(model);
-  const auto constrained = findConstrainedWeights(model);
+  const auto constrained = findBoundWeights(model, layouts, tp);
   for (const Weight &weight : findWeights(model)) {
     NamedTensor tensor = *NamedTensor::of(weight.value);
     Layout layout = layouts.get(weight.value);
     for (const Weight::Use &use : weight.uses)
       for (auto [dim, factor] : llvm::enumerate(use.factors))
         if (use.rule.weightUse == WeightUse::Table && use.rule.factors[factor].isReduced() &&
-            !tensor.get(attr::fixed) && !constrained.contains(weight.value) && !layout.uses(tp)) {
+            mayTake(tensor, layouts, tp) && !constrained.contains(weight.value) && !layout.uses(tp)) {
           layout.dims[dim].push_back(tp);
           editor.set(tensor.position(), attr::layout, layouts.toAttr(layout));
           editor.set(tensor.position(), attr::seed,

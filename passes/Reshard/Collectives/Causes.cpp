@@ -16,6 +16,8 @@ static std::string nameOf(Operation *op) {
     op = op->getOperand(0).getDefiningOp();
   if (isHidden(op))
     return "the barrier";
+  if (auto constraint = dyn_cast<dist::ConstraintOp>(op); constraint && constraint.getSeed())
+    return describeSeed(constraint.getSeedAttr());
   if (auto place = isConstraint(op) ? op->getLoc()->findInstanceOf<FileLineColLoc>() : nullptr)
     return "the constraint on line " + std::to_string(place.getLine());
   if (op->hasTrait<OpTrait::IsTerminator>())
@@ -144,6 +146,8 @@ Cause causeOfCompleting(Cause pending, const Layout &from, const Layout &to, Ope
   if (isModelsConstraint(user) && from.completed() != to)
     pending.why += ", and " + nameOf(user) + " needs " +
                    withoutTime(to, origins.layouts).str(origins.layouts.mesh());
+  else if (auto constraint = dyn_cast<dist::ConstraintOp>(user); constraint && constraint.getSeed())
+    pending.why += ", and " + nameOf(user) + " needs it complete";
   return pending;
 }
 

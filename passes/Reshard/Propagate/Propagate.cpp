@@ -6,6 +6,7 @@
 // ever gains axes, at the minor end of a dimension, so this ends. Conflicts are left standing for
 // kerf-reshard to settle. Ops that reduce nothing go first, since agreeing with them is free.
 // The batch goes before all: a weight that is stored over the same axis is gathered at its use.
+// A constraint's dimensions are passed on in the order of their priorities.
 
 #include "Decomposition.h"
 #include "ModelPass.h"
@@ -14,12 +15,18 @@
 #include "kerf/Dialect/Roles.h"
 
 #include <deque>
+#include <map>
 
 namespace kerf {
 #define GEN_PASS_DEF_PROPAGATEPASS
 #include "kerf/Passes/Passes.h.inc"
 
 namespace {
+
+bool isClosedConstraint(Operation *op) {
+  auto constraint = dyn_cast<dist::ConstraintOp>(op);
+  return constraint && !constraint.getOpen();
+}
 
 class Propagation {
 public:
@@ -35,7 +42,7 @@ public:
     for (Operation &op : model.front().without_terminator()) {
       for (Value result : op.getResults())
         addTensor(result, /*isFixed=*/constants.contains(result) || op.hasAttr(attr::fixed) ||
-                              isConstraint(&op));
+                              isClosedConstraint(&op));
       if (std::optional<ShardingRule> rule = getShardingRule(&op)) {
         auto ids =
             llvm::map_to_vector(llvm::seq<unsigned>(rule->tensors.size()),
@@ -58,6 +65,13 @@ public:
     const Axes storage = findAxes(model, &RoleInfo::storesWeights);
     if (std::exchange(withheld, storage) != storage)
       reachFixedPoint();
+    for (const auto &[next, ids] : waiting) {
+      priority = next;
+      for (unsigned id : ids)
+        for (unsigned link : tensors[id].links)
+          enqueue(link);
+      drainQueues();
+    }
 
     SignatureEditor editor(model);
     for (const Tensor &tensor : tensors) {
@@ -65,6 +79,8 @@ public:
         continue;
       if (auto argument = dyn_cast<BlockArgument>(tensor.value))
         editor.set(argument.getArgNumber(), attr::layout, layouts.toAttr(tensor.layout));
+      else if (tensor.hasGained && tensor.constraint)
+        dist::ConstraintOp(tensor.constraint).setUnfactoredLayout(layouts.toAttr(tensor.layout));
       else if (tensor.hasGained)
         layouts.set(tensor.value, tensor.layout);
     }
@@ -94,6 +110,8 @@ private:
     bool isFixed;
     bool isParameter = false, hasGained = false;
     SmallVector<unsigned, 2> links;
+    dist::ConstraintOp constraint; ///< If the value is its result.
+    dist::AxesAttr confined;       ///< The axes that an argument does not take.
   };
   struct Link {
     Operation *op;
@@ -107,6 +125,23 @@ private:
     idOf[value] = tensors.size();
     std::optional<NamedTensor> named = NamedTensor::of(value);
     tensors.push_back({value, layouts.get(value), isFixed, named && named->isParameter()});
+    if (named)
+      tensors.back().confined = cast_or_null<dist::AxesAttr>(named->get(attr::confine));
+    if (auto constraint = tensors.back().constraint = value.getDefiningOp<dist::ConstraintOp>())
+      for (int64_t own : constraint.getPriorities().value_or(ArrayRef<int64_t>()))
+        if (own > 0)
+          waiting[own].push_back(tensors.size() - 1);
+  }
+
+  bool isWaiting(const Tensor &tensor, unsigned dim) const {
+    dist::ConstraintOp constraint = tensor.constraint;
+    return !waiting.empty() && constraint && constraint.priorityOf(dim) > priority;
+  }
+
+  bool mayGain(const Tensor &tensor, unsigned dim, Axis axis) const {
+    if (tensor.constraint)
+      return !isWaiting(tensor, dim) && layouts.mayGain(tensor.constraint, dim, axis);
+    return !tensor.confined || !overlaps(layouts.fromAttr(tensor.confined), axis);
   }
 
   void addLink(Operation *op, ShardingRule rule, ArrayRef<unsigned> ids) {
@@ -122,6 +157,10 @@ private:
   void reachFixedPoint() {
     for (unsigned id : llvm::seq(links.size()))
       enqueue(id);
+    drainQueues();
+  }
+
+  void drainQueues() {
     while (!queues[0].empty() || !queues[1].empty()) {
       std::deque<unsigned> &queue = queues[queues[0].empty() ? 1 : 0];
       Link &link = links[queue.front()];
@@ -133,6 +172,8 @@ private:
   }
 
   ArrayRef<Axis> offeredBy(const Tensor &tensor, unsigned dim) const {
+    if (isWaiting(tensor, dim))
+      return {};
     return ArrayRef(tensor.layout.dims[dim]).take_until([&](Axis axis) {
       return tensor.isParameter && overlaps(withheld, axis);
     });
@@ -165,7 +206,7 @@ private:
       for (Axis axis : ArrayRef(longest).drop_front(before)) {
         // A rank holds its arguments for all the microbatches.
         if ((axis == time && isa<BlockArgument>(tensor->value)) || tensor->layout.uses(axis) ||
-            overlaps(link.confined, axis) ||
+            overlaps(link.confined, axis) || !mayGain(*tensor, dim, axis) ||
             (traits.even && traits.size % (numPieces(axes) * axis.size) != 0))
           break;
         axes.push_back(axis);
@@ -194,6 +235,9 @@ private:
   std::vector<Link> links;
   std::deque<unsigned> queues[2];
   Axes withheld; ///< Axes that parameters do not pass on.
+  /// For each priority after the first, the constraints' results that have a dimension of it.
+  std::map<int64_t, SmallVector<unsigned>> waiting;
+  int64_t priority = 0;
 };
 
 struct Propagate : ModelPass<impl::PropagatePassBase<Propagate>> {

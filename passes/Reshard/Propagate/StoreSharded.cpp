@@ -34,7 +34,9 @@ static void storeSharded(func::FuncOp model, const LayoutTable &layouts, Axis fs
   for (BlockArgument weight : model.getArguments()) {
     NamedTensor tensor = *NamedTensor::of(weight);
     Layout used = layouts.get(weight), stored = used;
-    if (tensor.isWeight() && !tensor.get(attr::fixed) && !used.uses(fsdp))
+    auto confined = cast_or_null<dist::AxesAttr>(tensor.get(attr::confine));
+    if (tensor.isWeight() && !tensor.get(attr::fixed) && !used.uses(fsdp) &&
+        !(confined && overlaps(layouts.fromAttr(confined), fsdp)))
       stored = storageLayout(shapeOf(weight), used, fsdp);
     if (!tensor.isWeight() || !stored.uses(fsdp))
       continue;
