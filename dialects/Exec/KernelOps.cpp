@@ -67,7 +67,8 @@ static bool isUpdatedInPlace(KernelOp kernel, BlockArgument argument) {
 }
 
 bool computesInHalf(Operation *op) {
-  return !isa<arith::ConstantOp, arith::SelectOp, arith::ExtFOp, arith::TruncFOp>(op) &&
+  return !isa<arith::ConstantOp, arith::SelectOp, arith::ExtFOp, arith::TruncFOp, arith::BitcastOp>(
+             op) &&
          (llvm::any_of(op->getOperandTypes(), isHalf) ||
           llvm::any_of(op->getResultTypes(), isHalf));
 }

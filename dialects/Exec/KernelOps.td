@@ -20,13 +20,13 @@ def Exec_KernelOp : Exec_Op<"kernel",
 
     | Dialect | Ops |
     |---|---|
-    | `arith` | `constant addf subf mulf divf remf negf maximumf minimumf addi subi muli divsi remsi maxsi minsi andi ori xori cmpf cmpi select extf truncf extsi extui trunci sitofp uitofp fptosi` |
-    | `math` | `absf absi exp expm1 log log1p sqrt rsqrt tanh erf sin cos floor ceil roundeven powf` |
+    | `arith` | `constant addf subf mulf divf remf negf maximumf minimumf addi subi muli divsi remsi maxsi minsi andi ori xori shli shrsi shrui cmpf cmpi select extf truncf extsi extui trunci sitofp uitofp fptosi bitcast` |
+    | `math` | `absf absi exp expm1 log log1p sqrt rsqrt tanh erf erfc sin cos floor ceil roundeven powf atan2` |
 
     Every value has one of the element types of the `kerf` dialect.
-    f16 and bf16 are storage: only `load` and `truncf` (from f32) make them, and only `store` and
-    `extf` (to f32) use them. An i1 takes a byte in memory. Integer division never sees a divisor
-    of 0 or -1.
+    f16 and bf16 are storage: only `load`, `bitcast` and `truncf` (from f32) make them, and only
+    `store`, `bitcast` and `extf` (to f32) use them. An i1 takes a byte in memory. Integer division
+    never sees a divisor of 0 or -1, and a shift's count is always less than its width.
 
     ```mlir
     exec.kernel @normalize(%x: memref<4096xf32>, %y: memref<4096xf32>) space [128, 32] row 1 {

@@ -23,6 +23,8 @@ defvar Kerf_Attributes = [
     "The path of the weights file">,
   Kerf_Discardable<"buffer", Kerf_HoldsFlag, [Kerf_OnArgument],
     "The parameter is a buffer or constant, not a weight">,
+  Kerf_Discardable<"is_unsigned", Kerf_HoldsFlag, [Kerf_OnArgument, Kerf_OnResult, Kerf_OnOp],
+    "Files hold the integers of this tensor, or of this `exec.buffer`, as unsigned numbers with the same bits">,
   Kerf_Discardable<"storage", Kerf_HoldsString, [Kerf_OnArgument],
     "Which stored bytes the parameter is. Equal strings on equal types are a tie">,
   Kerf_Discardable<"aliases", Kerf_HoldsStrings, [Kerf_OnArgument],
@@ -89,11 +91,13 @@ def Kerf_Int : TypedSignlessIntegerAttrBase<I64, "int64_t", "64-bit integer"> {
 
 def Kerf_Reduction : Kerf_Enum<"Reduction", "a reduction", ["sum", "max"]>;
 
+// Stored IR may hold these by number, so a new one goes at the end.
 def Kerf_Function : Kerf_Enum<"Function", "an elementwise function", [
   "neg", "abs", "exp", "expm1", "log", "log1p", "sqrt", "rsqrt", "tanh", "sigmoid", "erf", "sin",
   "cos", "floor", "ceil", "round", "not", "cast",
   "add", "sub", "mul", "div", "rem", "pow", "max", "min", "and", "or", "xor",
-  "eq", "ne", "lt", "le", "gt", "ge", "select"]>;
+  "eq", "ne", "lt", "le", "gt", "ge", "select",
+  "bitcast", "erfc", "atan2", "shl", "shr", "ushr"]>;
 
 def Kerf_StepPhase : Kerf_Enum<"StepPhase", "a phase of a training step",
                                ["model", "loss", "optimizer", "statistics"]> {

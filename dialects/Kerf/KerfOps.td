@@ -52,12 +52,14 @@ def Kerf_ElementwiseOp
   let description = [{
     | Functions | Types |
     |---|---|
-    | `exp expm1 log log1p sqrt rsqrt tanh sigmoid erf sin cos floor ceil round pow` | Floats. `round` goes to even |
+    | `exp expm1 log log1p sqrt rsqrt tanh sigmoid erf erfc sin cos floor ceil round pow atan2` | Floats. `round` goes to even |
     | `neg abs add sub mul div rem max min` | Numbers. Integer `div` and all `rem` truncate; `max` and `min` keep a NaN |
     | `not and or xor` | Booleans and integers, bit by bit |
+    | `shl shr ushr` | Integers. `shr` copies the sign, and `ushr` brings in zeros. A count that is negative or past the width shifts every bit out |
     | `eq ne lt le gt ge` | Any, giving booleans. Only `ne` holds for a NaN |
     | `select` | A boolean, then two of any type |
     | `cast` | Any to any. To an integer it truncates, and to a boolean it compares with zero |
+    | `bitcast` | Any to another of its width, with the same bits |
 
     ```mlir
     %y = kerf.elementwise add %a, %b : tensor<8xf32>

@@ -49,6 +49,7 @@ Value ScalarBuilder::applyToFloats(Function function, ValueRange inputs) {
   case Rsqrt: return math::RsqrtOp::create(*this, x);
   case Tanh: return math::TanhOp::create(*this, x);
   case Erf: return math::ErfOp::create(*this, x);
+  case Erfc: return math::ErfcOp::create(*this, x);
   case Sin: return math::SinOp::create(*this, x);
   case Cos: return math::CosOp::create(*this, x);
   case Floor: return math::FloorOp::create(*this, x);
@@ -60,6 +61,7 @@ Value ScalarBuilder::applyToFloats(Function function, ValueRange inputs) {
   case Div: return arith::DivFOp::create(*this, x, y);
   case Rem: return arith::RemFOp::create(*this, x, y);
   case Pow: return math::PowFOp::create(*this, x, y);
+  case Atan2: return math::Atan2Op::create(*this, x, y);
   case Max: return arith::MaximumFOp::create(*this, x, y);
   case Min: return arith::MinimumFOp::create(*this, x, y);
   case Eq: return arith::CmpFOp::create(*this, CmpFPredicate::OEQ, x, y);
@@ -73,15 +75,30 @@ Value ScalarBuilder::applyToFloats(Function function, ValueRange inputs) {
     Value one = number(1, x.getType());
     return apply(Div, {one, apply(Add, {one, apply(Exp, apply(Neg, x))})});
   }
-  case Not:
-  case And:
-  case Or:
-  case Xor:
-  case Cast:
+    // clang-format off
+  case Not: case And: case Or: case Xor: case Shl: case Shr: case Ushr: case Cast: case Bitcast:
   case Select:
+    // clang-format on
     break;
   }
   llvm_unreachable("the op's verifier allows no other function on floats");
+}
+
+/// The processor's shifts are undefined from the width on.
+Value ScalarBuilder::shift(Function function, Value bits, Value count) {
+  Type type = bits.getType();
+  const int64_t width = type.getIntOrFloatBitWidth();
+  Value fits;
+  if (std::optional<int64_t> known = getConstantIntValue(count);
+      !known || *known < 0 || *known >= width) {
+    fits = arith::CmpIOp::create(*this, arith::CmpIPredicate::ult, count, integer(width, type));
+    count = apply(Select, {fits, count, integer(width - 1, type)});
+  }
+  if (function == Shr)
+    return arith::ShRSIOp::create(*this, bits, count);
+  Value shifted = function == Shl ? Value(arith::ShLIOp::create(*this, bits, count))
+                                  : Value(arith::ShRUIOp::create(*this, bits, count));
+  return fits ? apply(Select, {fits, shifted, integer(0, type)}) : shifted;
 }
 
 Value ScalarBuilder::applyToIntegers(Function function, ValueRange inputs) {
@@ -89,7 +106,7 @@ Value ScalarBuilder::applyToIntegers(Function function, ValueRange inputs) {
   Value x = inputs.front(), y = inputs.back();
   Type type = x.getType();
   // As a signed number, true is -1.
-  if (type.isInteger(1) && function >= Lt)
+  if (type.isInteger(1) && isComparison(function) && function >= Lt)
     std::swap(x, y);
   switch (function) {
     // clang-format off
@@ -110,6 +127,7 @@ Value ScalarBuilder::applyToIntegers(Function function, ValueRange inputs) {
   case Le: return arith::CmpIOp::create(*this, CmpIPredicate::sle, x, y);
   case Gt: return arith::CmpIOp::create(*this, CmpIPredicate::sgt, x, y);
   case Ge: return arith::CmpIOp::create(*this, CmpIPredicate::sge, x, y);
+  case Shl: case Shr: case Ushr: return shift(function, x, y);
   // clang-format on
   case Div:
   case Rem: {
@@ -128,10 +146,20 @@ Value ScalarBuilder::applyToIntegers(Function function, ValueRange inputs) {
     // clang-format off
   case Exp: case Expm1: case Log: case Log1p: case Sqrt: case Rsqrt: case Tanh: case Sigmoid:
   case Erf: case Sin: case Cos: case Floor: case Ceil: case Round: case Pow: case Cast: case Select:
+  case Erfc: case Atan2: case Bitcast:
     // clang-format on
     break;
   }
   llvm_unreachable("the op's verifier allows no other function on integers");
+}
+
+Value ScalarBuilder::compute(ElementwiseOp op, ValueRange inputs) {
+  if (op.getFunction() == Cast)
+    return cast(inputs[0], elementTypeOf(op));
+  if (op.getFunction() != Bitcast)
+    return apply(op.getFunction(), inputs);
+  Value stored = toStorage(inputs[0], elementTypeOf(op.getOperand(0)));
+  return fromStorage(arith::BitcastOp::create(*this, elementTypeOf(op), stored));
 }
 
 Value ScalarBuilder::apply(Function function, ValueRange inputs) {

@@ -47,7 +47,7 @@ Value TensorBuilder::iota(ArrayRef<int64_t> shape, int64_t dim) {
 
 Value TensorBuilder::apply(Function function, ValueRange inputs) {
   RankedTensorType type = typeOf(inputs.back());
-  if (function >= Function::Eq && function <= Function::Ge)
+  if (isComparison(function))
     type = type.clone(builder.getI1Type());
   return builder.createOrFold<ElementwiseOp>(location, type, function, inputs);
 }
@@ -59,6 +59,11 @@ Value TensorBuilder::apply(Function function, Value input, double number) {
 Value TensorBuilder::cast(Value input, Type element) {
   return builder.createOrFold<ElementwiseOp>(location, typeOf(input).clone(element), Function::Cast,
                                              input);
+}
+
+Value TensorBuilder::bitcast(Value input, Type element) {
+  return builder.createOrFold<ElementwiseOp>(location, typeOf(input).clone(element),
+                                             Function::Bitcast, input);
 }
 
 Value TensorBuilder::widen(Value input) {

@@ -18,6 +18,10 @@ inline Type toElementType(rt::DType dtype, MLIRContext &context) {
     return types.getI1Type();
   case rt::DType::U8:
     return types.getI16Type();
+  case rt::DType::U16:
+    return types.getI32Type();
+  case rt::DType::U32:
+    return types.getI64Type();
   case rt::DType::F16:
     return types.getF16Type();
   case rt::DType::BF16:

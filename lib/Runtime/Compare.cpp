@@ -15,6 +15,11 @@ static std::vector<double> read(const StoredTensor &tensor, int64_t first, int64
     tensor.read(first, 1, count, DType::F64, values.data());
     return values;
   }
+  if (tensor.dtype == DType::U64) {
+    std::vector<uint64_t> naturals(count);
+    tensor.read(first, 1, count, DType::U64, naturals.data());
+    return {naturals.begin(), naturals.end()};
+  }
   std::vector<int64_t> integers(count);
   tensor.read(first, 1, count, DType::I64, integers.data());
   return {integers.begin(), integers.end()};

@@ -160,6 +160,8 @@ private:
     rt::Binding binding{role,        op.getName()->str(), {},
                         dtypeOf(op), view.getShape(),     view.getStart(),
                         {},          *op.getOffset()};
+    if (op->hasAttr(attr::isUnsigned))
+      binding.dtype = rt::asUnsigned(binding.dtype);
     if (ArrayAttr aliases = op.getAliasesAttr())
       for (StringRef alias : aliases.getAsValueRange<StringAttr>())
         binding.aliases.push_back(alias.str());

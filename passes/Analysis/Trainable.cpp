@@ -67,7 +67,8 @@ Status checkReturnsLogits(func::FuncOp model) {
 static bool rounds(Operation *op) {
   using enum Function;
   auto elementwise = dyn_cast<ElementwiseOp>(op);
-  return elementwise && llvm::is_contained({Floor, Ceil, Round}, elementwise.getFunction());
+  return elementwise &&
+         llvm::is_contained({Floor, Ceil, Round, Bitcast}, elementwise.getFunction());
 }
 
 static std::string offerToFreeze(const std::vector<std::string> &weights) {

@@ -127,12 +127,10 @@ static Value lower(ScalarBuilder &b, ElementwiseOp op) {
       scalars.push_back(splat ? numberOf(in, splat) : in.fromStorage(rest.front()));
       rest = rest.drop_front(splat ? 0 : 1);
       // A number is compared as the tensor would hold it.
-      if (splat && function >= Eq && function <= Ge)
+      if (splat && isComparison(function))
         scalars.back() = in.cast(scalars.back(), elementTypeOf(input));
     }
-    Type element = elementTypeOf(op);
-    return in.toStorage(
-        function == Cast ? in.cast(scalars[0], element) : in.apply(function, scalars), element);
+    return in.toStorage(in.compute(op, scalars), elementTypeOf(op));
   });
 }
 

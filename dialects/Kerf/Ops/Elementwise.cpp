@@ -11,10 +11,26 @@ namespace kerf {
 
 using enum Function;
 
+size_t arityOf(Function function) {
+  if (function == Select)
+    return 3;
+  return (function >= Add && function <= Ge) || function == Atan2 || isShift(function) ? 2 : 1;
+}
+
+bool isComparison(Function function) { return function >= Eq && function <= Ge; }
+
+bool isBitwise(Function function) { return llvm::is_contained({Not, And, Or, Xor}, function); }
+
+bool isShift(Function function) { return llvm::is_contained({Shl, Shr, Ushr}, function); }
+
+bool needsFloats(Function function) {
+  return (function >= Exp && function <= Round) || llvm::is_contained({Pow, Erfc, Atan2}, function);
+}
+
 LogicalResult ElementwiseOp::verify() {
   Function function = getFunction();
   StringRef name = stringifyFunction(function);
-  size_t arity = function == Select ? 3 : function >= Add ? 2 : 1;
+  size_t arity = arityOf(function);
   if (getInputs().size() != arity)
     return emitOpError() << "'" << name << "' takes " << arity << " operands";
   for (Value input : getInputs())
@@ -24,23 +40,26 @@ LogicalResult ElementwiseOp::verify() {
     return success();
 
   Type element = elementTypeOf(getInputs().back());
+  if (function == Bitcast) {
+    if (element.getIntOrFloatBitWidth() != elementTypeOf(*this).getIntOrFloatBitWidth())
+      return emitOpError("'bitcast' needs two types of one width");
+    return success();
+  }
   if (function == Select) {
     if (!elementTypeOf(getInputs()[0]).isInteger(1))
       return emitOpError("'select' needs a boolean condition");
     return verifySameElements(*this, getInputs().drop_front());
   }
-  if (function >= Eq) {
+  if (isComparison(function)) {
     if (elementTypeOf(getInputs()[0]) != element)
       return emitOpError("compares two types; cast one of them");
     return verifyResult(*this, shapeOf(*this), IntegerType::get(getContext(), 1));
   }
   if (failed(verifySameElements(*this, getInputs())))
     return failure();
-  bool isBitwise = llvm::is_contained({Not, And, Or, Xor}, function);
-  bool needsFloats = function == Pow || (function >= Exp && function <= Round);
-  if (isa<FloatType>(element) ? isBitwise : needsFloats)
+  if (isa<FloatType>(element) ? isBitwise(function) || isShift(function) : needsFloats(function))
     return emitOpError() << "'" << name << "' is not defined on " << element;
-  return isBitwise ? success() : verifyNumeric(*this, *this);
+  return isBitwise(function) ? success() : verifyNumeric(*this, *this);
 }
 
 ShardingRule ElementwiseOp::getShardingRule() {
@@ -62,6 +81,8 @@ OpFoldResult ElementwiseOp::fold(FoldAdaptor) {
   OperandRange inputs = getInputs();
   if (function == Cast)
     return isPinned(*this) ? OpFoldResult() : foldUnchangedType(*this);
+  if (function == Bitcast)
+    return foldUnchangedType(*this);
   if (function == Select) {
     if (std::optional<double> condition = splatValue(inputs[0]))
       return inputs[*condition != 0 ? 1 : 2];
@@ -88,7 +109,8 @@ OpKind ElementwiseOp::getKind() { return OpKind::Elementwise; }
 bool ElementwiseOp::readsAtOwnIndex(unsigned) { return true; }
 
 bool ElementwiseOp::isCheap() {
-  return !isa<FloatType>(elementTypeOf(*this)) || getFunction() >= Cast;
+  return !isa<FloatType>(elementTypeOf(*this)) ||
+         (getFunction() >= Cast && getFunction() <= Bitcast);
 }
 
 Value ElementwiseOp::emitElement(KernelEmitter &k, ArrayRef<Coordinate> index, Value condition) {
@@ -100,8 +122,7 @@ Value ElementwiseOp::emitElement(KernelEmitter &k, ArrayRef<Coordinate> index, V
     Value value = k.element(input, index, condition);
     return jumps ? k.b.cast(value, elementTypeOf(input)) : value;
   });
-  return getFunction() == Cast ? k.b.cast(inputs[0], elementTypeOf(*this))
-                               : k.b.apply(getFunction(), inputs);
+  return k.b.compute(*this, inputs);
 }
 
 } // namespace kerf

@@ -78,8 +78,12 @@ Value ElementwiseOp::gradient(Backward &b, unsigned operand) {
   case Sigmoid:
     return times(b.apply(Mul, {y(), oneMinus(b, y())}));
   case Erf:
-    return times(
-        b.apply(Mul, b.apply(Exp, b.apply(Neg, square(x(0)))), 2 * std::numbers::inv_sqrtpi));
+  case Erfc:
+    return times(b.apply(Mul, b.apply(Exp, b.apply(Neg, square(x(0)))),
+                         (getFunction() == Erf ? 2 : -2) * std::numbers::inv_sqrtpi));
+  case Atan2:
+    return times(b.apply(Div, {operand == 0 ? x(1) : b.apply(Neg, x(0)),
+                               b.apply(Add, {square(x(0)), square(x(1))})}));
   case Sin:
     return times(b.apply(Cos, x(0)));
   case Cos:
@@ -108,7 +112,8 @@ Value ElementwiseOp::gradient(Backward &b, unsigned operand) {
   case Select:
     return operand == 1 ? keepWhere(b, x(0), g) : b.apply(Select, {x(0), b.splatLike(0, g), g});
     // clang-format off
-  case Floor: case Ceil: case Round: // These are flat, and the rest give no floats.
+  case Floor: case Ceil: case Round: case Bitcast: // These are flat, or have no slope.
+  case Shl: case Shr: case Ushr: // These and the rest give no floats.
   case Not: case And: case Or: case Xor: case Eq: case Ne: case Lt: case Le: case Gt: case Ge:
     // clang-format on
     break;

@@ -58,6 +58,14 @@ std::optional<double> splatValue(Value value);
 /// The one einsum that is left after kerf-legalize.
 constexpr StringLiteral matmulSpec = "bmk,bkn->bmn";
 
+/// How many operands `function` takes.
+size_t arityOf(Function function);
+bool isComparison(Function function);
+/// Whether it works bit by bit, on booleans and integers.
+bool isBitwise(Function function);
+bool isShift(Function function);
+bool needsFloats(Function function);
+
 /// The op that defines `value`, if it is this elementwise function.
 ElementwiseOp definedBy(Value value, Function function);
 

@@ -20,7 +20,9 @@ public:
   Value index(int64_t value) { return integer(value, getI64Type()); }
   Value identityOf(Reduction reduction, Type type);
 
-  /// Any function but `cast`.
+  /// One element of `op`. The operands and the result are in their compute types.
+  Value compute(ElementwiseOp op, ValueRange inputs);
+  /// Any function but `cast` and `bitcast`.
   Value apply(Function function, ValueRange inputs);
   /// On 64-bit integers, leaving out what does nothing.
   Value apply(Function function, Value input, int64_t constant);
@@ -37,6 +39,7 @@ public:
 private:
   Value applyToFloats(Function function, ValueRange inputs);
   Value applyToIntegers(Function function, ValueRange inputs);
+  Value shift(Function function, Value bits, Value count);
   Value constant(TypedAttr value);
 
   DenseMap<Attribute, Value> constants;

@@ -17,11 +17,12 @@ public:
   Value splatLike(double number, Value like);
   Value iota(ArrayRef<int64_t> shape, int64_t dim);
 
-  /// Any function but `cast`.
+  /// Any function but `cast` and `bitcast`.
   Value apply(Function function, ValueRange inputs);
   /// `input` (function) `number`.
   Value apply(Function function, Value input, double number);
   Value cast(Value input, Type element);
+  Value bitcast(Value input, Type element);
   /// A 16-bit float as f32, and any other as it is.
   Value widen(Value input);
 

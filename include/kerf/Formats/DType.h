@@ -10,13 +10,17 @@
 
 namespace kerf::rt {
 
-/// A Bool is one byte, 0 or 1. U8 occurs only in files.
-enum class DType { Bool, U8, I8, I16, I32, I64, F16, BF16, F32, F64 };
+/// A Bool is one byte, 0 or 1. The unsigned types occur only in files and in bindings: a program
+/// computes with the signed type of the same bits.
+enum class DType { Bool, U8, I8, I16, I32, I64, F16, BF16, F32, F64, U16, U32, U64 };
 
 int64_t byteWidth(DType type);
 bool isFloat(DType type);
 /// A float that is only stored in 16 bits, and computed with in F32.
 constexpr bool isHalf(DType type) { return type == DType::F16 || type == DType::BF16; }
+
+/// The unsigned type of the same width, if `type` is an integer.
+DType asUnsigned(DType type);
 
 /// The name that safetensors uses: "F32", "BOOL".
 std::string_view dtypeName(DType type);

@@ -28,13 +28,15 @@ Tensor convert(const Tensor &x, Type element);
 /// A conversion that the model itself asks for. From f32 to f32 it is still a cast, which tells
 /// `--precision bf16` what to keep wide.
 Tensor convertAsStated(const Tensor &x, Type element);
+/// The same bits as another type of that width.
+Tensor bitcast(const Tensor &x, Type element);
 /// `x` as f32, unless it is already a float.
 Tensor toFloat(const Tensor &x);
 /// `x` as f32, unless it is f64.
 Tensor widen(const Tensor &x);
 
-/// Any function but `cast`, of operands of which at least one is a tensor. `Div` on integers
-/// truncates.
+/// Any function but `cast` and `bitcast`, of operands of which at least one is a tensor. `Div` on
+/// integers truncates.
 Tensor apply(Function function, ArrayRef<Operand> operands);
 Tensor where(const Tensor &condition, const Operand &ifTrue, const Operand &ifFalse);
 Tensor maximum(const Operand &a, const Operand &b);

@@ -15,10 +15,12 @@ namespace kerf::rt {
 template <typename T>
 constexpr DType dtypeFor() {
   constexpr std::pair<bool, DType> all[] = {
-      {std::is_same_v<T, bool>, DType::Bool},   {std::is_same_v<T, uint8_t>, DType::U8},
-      {std::is_same_v<T, int8_t>, DType::I8},   {std::is_same_v<T, int16_t>, DType::I16},
-      {std::is_same_v<T, int32_t>, DType::I32}, {std::is_same_v<T, int64_t>, DType::I64},
-      {std::is_same_v<T, float>, DType::F32},   {std::is_same_v<T, double>, DType::F64}};
+      {std::is_same_v<T, bool>, DType::Bool},    {std::is_same_v<T, uint8_t>, DType::U8},
+      {std::is_same_v<T, int8_t>, DType::I8},    {std::is_same_v<T, int16_t>, DType::I16},
+      {std::is_same_v<T, int32_t>, DType::I32},  {std::is_same_v<T, int64_t>, DType::I64},
+      {std::is_same_v<T, float>, DType::F32},    {std::is_same_v<T, double>, DType::F64},
+      {std::is_same_v<T, uint16_t>, DType::U16}, {std::is_same_v<T, uint32_t>, DType::U32},
+      {std::is_same_v<T, uint64_t>, DType::U64}};
   for (auto [isSame, dtype] : all)
     if (isSame)
       return dtype;

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <limits>
 #include <type_traits>
+#include <utility>
 
 namespace kerf::rt {
 namespace {
@@ -23,6 +24,12 @@ constexpr Description describe(DType type) {
     return {"BOOL", 1};
   case DType::U8:
     return {"U8", 1};
+  case DType::U16:
+    return {"U16", 2};
+  case DType::U32:
+    return {"U32", 4};
+  case DType::U64:
+    return {"U64", 8};
   case DType::I8:
     return {"I8", 1};
   case DType::I16:
@@ -64,6 +71,12 @@ void withStorageType(DType type, Visit visit) {
   case DType::Bool:
   case DType::U8:
     return visit(uint8_t());
+  case DType::U16:
+    return visit(uint16_t());
+  case DType::U32:
+    return visit(uint32_t());
+  case DType::U64:
+    return visit(uint64_t());
   case DType::I8:
     return visit(int8_t());
   case DType::I16:
@@ -110,11 +123,11 @@ void convertFloats(const void *source, int64_t stride, void *destination, int64_
 template <typename From, typename To>
 std::optional<int64_t> convertIntegers(const void *source, int64_t stride, void *destination,
                                        int64_t count, bool toBool) {
-  int64_t largest = toBool ? 1 : std::numeric_limits<To>::max();
+  const To largest = toBool ? 1 : std::numeric_limits<To>::max();
   for (int64_t i = 0; i < count; ++i) {
-    int64_t value = loadAt<From>(source, i * stride); // NOLINT(bugprone-signed-char-misuse)
-    if (value < std::numeric_limits<To>::min() || value > largest)
-      return value;
+    const From value = loadAt<From>(source, i * stride);
+    if (!std::in_range<To>(value) || std::cmp_greater(value, largest))
+      return static_cast<int64_t>(value);
     storeAt(destination, i, static_cast<To>(value));
   }
   return std::nullopt;
@@ -125,6 +138,11 @@ std::optional<int64_t> convertIntegers(const void *source, int64_t stride, void 
 int64_t byteWidth(DType type) { return describe(type).width; }
 
 bool isFloat(DType type) { return describe(type).isFloat; }
+
+DType asUnsigned(DType type) {
+  using enum DType;
+  return type == I8 ? U8 : type == I16 ? U16 : type == I32 ? U32 : type == I64 ? U64 : type;
+}
 
 std::string_view dtypeName(DType type) { return describe(type).name; }
 

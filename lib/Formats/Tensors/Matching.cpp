@@ -89,7 +89,8 @@ Status checkFits(const Binding &binding, const StoredTensor &tensor, const std::
     return Error{subject + " is " + std::string(dtypeName(tensor.dtype)) +
                      ", but the model needs " + wanted,
                  "save it as " + wanted + "; floats and integers are not converted to each other"};
-  if (!isFloat(binding.dtype) && binding.dtype != DType::I64 && !tensor.assemble)
+  if (!isFloat(binding.dtype) && (binding.dtype != DType::I64 || tensor.dtype == DType::U64) &&
+      !tensor.assemble)
     KERF_TRY(checkIntegersFit(binding, tensor, subject));
   return {};
 }

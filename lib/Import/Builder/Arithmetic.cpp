@@ -75,36 +75,17 @@ Tensor convertAsStated(const Tensor &x, Type element) {
   });
 }
 
+Tensor bitcast(const Tensor &x, Type element) {
+  if (!x || x.element().getIntOrFloatBitWidth() != element.getIntOrFloatBitWidth())
+    return x.fail("the bits of " + x.str() + " cannot be read as a type of another width");
+  return x.builder().emit(x.shape(), element,
+                          [&](TensorBuilder &ops) { return ops.bitcast(x.value(), element); });
+}
+
 Tensor toFloat(const Tensor &x) { return x.isFloat() ? x : widen(x); }
 
 Tensor widen(const Tensor &x) {
   return !x || x.element().isF64() ? x : convert(x, x.builder().f32());
-}
-
-static bool isComparison(Function function) {
-  using enum Function;
-  return llvm::is_contained({Eq, Ne, Lt, Le, Gt, Ge}, function);
-}
-
-static bool isBitwise(Function function) {
-  using enum Function;
-  return llvm::is_contained({Not, And, Or, Xor}, function);
-}
-
-static bool needsFloats(Function function) {
-  using enum Function;
-  return llvm::is_contained(
-      {Exp, Expm1, Log, Log1p, Sqrt, Rsqrt, Tanh, Sigmoid, Erf, Sin, Cos, Pow}, function);
-}
-
-static size_t arityOf(Function function) {
-  using enum Function;
-  if (function == Select)
-    return 3;
-  if (isComparison(function))
-    return 2;
-  return llvm::is_contained({Add, Sub, Mul, Div, Rem, Pow, Max, Min, And, Or, Xor}, function) ? 2
-                                                                                              : 1;
 }
 
 /// What PyTorch does for arithmetic on booleans.
@@ -149,7 +130,7 @@ Tensor apply(Function function, ArrayRef<Operand> operands) {
   ModelBuilder *model = builderOf(operands);
   if (!model)
     return {};
-  if (function == Cast || operands.size() != arityOf(function))
+  if (function == Cast || function == Bitcast || operands.size() != arityOf(function))
     return model->fail(quote(stringifyFunction(function)) + " is given the wrong operands");
   Type type = resultType(operands);
   if (function == Select) {
@@ -161,12 +142,12 @@ Tensor apply(Function function, ArrayRef<Operand> operands) {
   }
 
   if (isa<FloatType>(type)) {
-    if (isBitwise(function))
+    if (isBitwise(function) || isShift(function))
       return model->fail(quote(stringifyFunction(function)) + " is not defined on floats");
-  } else if (needsFloats(function)) {
-    type = model->f32();
   } else if (llvm::is_contained({Floor, Ceil, Round}, function)) {
     return operands[0].tensor;
+  } else if (needsFloats(function)) {
+    type = model->f32();
   } else if (type.isInteger(1)) {
     function = logicalCounterpart(function);
     // As a signed number, true would be less than false.

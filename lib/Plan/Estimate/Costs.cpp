@@ -26,6 +26,9 @@ static double peakFlops(const Cluster &cluster, rt::DType dtype) {
     return cluster.flops64;
   case Bool:
   case U8:
+  case U16:
+  case U32:
+  case U64:
   case I8:
   case I16:
   case I32:

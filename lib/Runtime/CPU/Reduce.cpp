@@ -43,6 +43,12 @@ void reduceChunk(const Collective &op, std::span<char *const> terms, int64_t off
     return reduceAs<uint8_t>(Reduction::Max, terms, offset, result, count);
   case DType::U8:
     return reduceAs<uint8_t>(op.reduction, terms, offset, result, count);
+  case DType::U16:
+    return reduceAs<uint16_t>(op.reduction, terms, offset, result, count);
+  case DType::U32:
+    return reduceAs<uint32_t>(op.reduction, terms, offset, result, count);
+  case DType::U64:
+    return reduceAs<uint64_t>(op.reduction, terms, offset, result, count);
   case DType::I8:
     return reduceAs<int8_t>(op.reduction, terms, offset, result, count);
   case DType::I16:

@@ -22,6 +22,11 @@ static ncclDataType_t reducedType(DType dtype) {
   case DType::Bool:
   case DType::U8:
     return ncclUint8;
+  case DType::U16:
+  case DType::U32:
+    return ncclUint32;
+  case DType::U64:
+    return ncclUint64;
   case DType::I8:
     return ncclInt8;
   case DType::I16:

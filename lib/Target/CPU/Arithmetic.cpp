@@ -22,13 +22,13 @@ const llvm::StringMap<Instruction::BinaryOps> binaryOps = {
     {"arith.subi", Instruction::Sub},   {"arith.muli", Instruction::Mul},
     {"arith.divsi", Instruction::SDiv}, {"arith.remsi", Instruction::SRem},
     {"arith.andi", Instruction::And},   {"arith.ori", Instruction::Or},
-    {"arith.xori", Instruction::Xor}};
+    {"arith.xori", Instruction::Xor},   {"arith.shli", Instruction::Shl},
+    {"arith.shrsi", Instruction::AShr}, {"arith.shrui", Instruction::LShr}};
 
-const llvm::StringMap<Instruction::CastOps> casts = {{"arith.extsi", Instruction::SExt},
-                                                     {"arith.extui", Instruction::ZExt},
-                                                     {"arith.trunci", Instruction::Trunc},
-                                                     {"arith.sitofp", Instruction::SIToFP},
-                                                     {"arith.uitofp", Instruction::UIToFP}};
+const llvm::StringMap<Instruction::CastOps> casts = {
+    {"arith.extsi", Instruction::SExt},    {"arith.extui", Instruction::ZExt},
+    {"arith.trunci", Instruction::Trunc},  {"arith.sitofp", Instruction::SIToFP},
+    {"arith.uitofp", Instruction::UIToFP}, {"arith.bitcast", Instruction::BitCast}};
 
 const llvm::StringMap<Intrinsic::ID> intrinsics = {
     {"arith.maximumf", Intrinsic::maximum},  {"arith.minimumf", Intrinsic::minimum},
@@ -38,8 +38,9 @@ const llvm::StringMap<Intrinsic::ID> intrinsics = {
     {"math.roundeven", Intrinsic::roundeven}};
 
 const llvm::StringMap<StringRef> libraryFunctions = {
-    {"math.expm1", "expm1"}, {"math.log", "log"}, {"math.log1p", "log1p"}, {"math.tanh", "tanh"},
-    {"math.erf", "erf"},     {"math.sin", "sin"}, {"math.cos", "cos"},     {"math.powf", "pow"}};
+    {"math.expm1", "expm1"}, {"math.log", "log"},    {"math.log1p", "log1p"}, {"math.tanh", "tanh"},
+    {"math.erf", "erf"},     {"math.sin", "sin"},    {"math.cos", "cos"},     {"math.powf", "pow"},
+    {"math.erfc", "erfc"},   {"math.atan2", "atan2"}};
 
 const llvm::StringMap<CmpInst::Predicate> integerPredicates = {
     {"eq", CmpInst::ICMP_EQ},   {"ne", CmpInst::ICMP_NE},   {"slt", CmpInst::ICMP_SLT},

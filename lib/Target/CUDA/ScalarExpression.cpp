@@ -120,6 +120,9 @@ StringRef binaryFormat(StringRef name, Type type) {
       .Case("andi", "{0} & {1}")
       .Case("ori", "{0} | {1}")
       .Case("xori", "{0} ^ {1}")
+      .Case("shli", "shiftLeft({0}, {1})")
+      .Case("shrsi", "{0} >> {1}")
+      .Case("shrui", "shiftRightLogical({0}, {1})")
       .Default("");
 }
 
@@ -127,7 +130,7 @@ StringRef binaryFormat(StringRef name, Type type) {
 StringRef mathFunction(StringRef name) {
   return llvm::StringSwitch<StringRef>(name)
       .Cases({"exp", "expm1", "log", "log1p", "sqrt", "rsqrt", "tanh"}, name)
-      .Cases({"erf", "sin", "cos", "floor", "ceil"}, name)
+      .Cases({"erf", "erfc", "atan2", "sin", "cos", "floor", "ceil"}, name)
       .Case("absf", "fabs")
       .Case("roundeven", "rint")
       .Case("powf", "pow")
@@ -137,6 +140,8 @@ StringRef mathFunction(StringRef name) {
 
 std::optional<std::string> conversion(StringRef name, const std::string &operand, Type from,
                                       Type to) {
+  if (name == "bitcast")
+    return "bitCast<" + typeName(to) + ">(" + operand + ")";
   if (isHalf(from))
     return (from.isF16() ? "__half2float(" : "__bfloat162float(") + operand + ")";
   if (isHalf(to))
@@ -159,6 +164,12 @@ std::string typeName(Type type) {
     return "bool";
   case rt::DType::U8:
     return "uint8_t";
+  case rt::DType::U16:
+    return "uint16_t";
+  case rt::DType::U32:
+    return "uint32_t";
+  case rt::DType::U64:
+    return "uint64_t";
   case rt::DType::I8:
     return "int8_t";
   case rt::DType::I16:

@@ -109,6 +109,8 @@ private:
     buffer.setCopy(bool(tensor.get(attr::copy)));
     buffer.setShape(tensor.globalShape());
     buffer.setLayoutAttr(cast_or_null<dist::LayoutAttr>(tensor.get(attr::layout)));
+    if (Attribute flag = tensor.get(attr::isUnsigned))
+      buffer->setDiscardableAttr(attr::isUnsigned, flag);
     buffer.setViewAttr(cast_or_null<ViewAttr>(tensor.get(attr::view)));
     buffer.setAliasesAttr(cast_or_null<ArrayAttr>(tensor.get(attr::aliases)));
   }

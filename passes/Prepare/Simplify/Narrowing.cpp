@@ -24,6 +24,8 @@ bool hasNarrowWeights(func::FuncOp model) {
 }
 
 bool takesAnyFloat(Operation *op) {
+  if (auto elementwise = dyn_cast<ElementwiseOp>(op))
+    return elementwise.getFunction() != Function::Bitcast;
   return isa_and_nonnull<KerfDialect>(op->getDialect()) || isConstraint(op);
 }
 

@@ -327,11 +327,12 @@ TEST_F(KernelTest, ComputesEveryScalarOp) {
     std::vector<std::array<std::string, 2>> ops = {
         {"arith.negf %a : " + type, type},
         {"math.powf %n, %b : " + type, type},
+        {"math.atan2 %a, %b : " + type, type},
         {"arith.fptosi %a : " + type + " to i16", "i16"}};
     for (const std::string name : {"addf", "subf", "mulf", "divf", "remf", "maximumf", "minimumf"})
       ops.push_back({"arith." + name + " %b, %n : " + type, type});
     for (const std::string name : {"absf", "exp", "expm1", "log", "log1p", "rsqrt", "tanh", "erf",
-                                   "sin", "cos", "floor", "ceil", "roundeven"})
+                                   "erfc", "sin", "cos", "floor", "ceil", "roundeven"})
       ops.push_back({"math." + name + " %a : " + type, type});
     for (const std::string name : {"oeq", "ogt", "oge", "olt", "ole", "one", "ord", "ueq", "ugt",
                                    "uge", "ult", "ule", "une", "uno", "true", "false"})

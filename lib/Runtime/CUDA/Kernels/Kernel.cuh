@@ -104,6 +104,24 @@ __device__ inline T wrappingAbs(T a) {
 }
 
 template <typename T>
+__device__ inline T shiftLeft(T bits, T count) {
+  return T(Wrapping<T>(bits) << count);
+}
+
+template <typename T>
+__device__ inline T shiftRightLogical(T bits, T count) {
+  return T(std::make_unsigned_t<T>(bits) >> count);
+}
+
+template <typename To, typename From>
+__device__ inline To bitCast(From value) {
+  static_assert(sizeof(To) == sizeof(From));
+  To result;
+  memcpy(static_cast<void *>(&result), &value, sizeof result);
+  return result;
+}
+
+template <typename T>
 __device__ inline bool isNan(T a) {
   return a != a; // NOLINT(misc-redundant-expression)
 }

@@ -24,10 +24,13 @@ cudaDataType cudaTypeOf(rt::DType dtype) {
     return CUDA_R_8U;
   case rt::DType::I8:
     return CUDA_R_8I;
+  case rt::DType::U16:
   case rt::DType::I16:
     return CUDA_R_16I;
+  case rt::DType::U32:
   case rt::DType::I32:
     return CUDA_R_32I;
+  case rt::DType::U64:
   case rt::DType::I64:
     return CUDA_R_64I;
   case rt::DType::F16:
