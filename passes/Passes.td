@@ -84,12 +84,29 @@ def SplitFusedPass : Kerf_Pass<"kerf-split-fused"> {
   }];
 }
 
+def RaiseCrossEntropyPass : Kerf_Pass<"kerf-raise-cross-entropy"> {
+  let summary = "Make a cross-entropy that is written out look its labels up in the logits";
+  let description = [{
+    A sum over a one-hot product becomes a lookup, and a lookup in a log-softmax reads the logits
+    instead. The gradient of such a lookup becomes a select, so none of the three is stored.
+  }];
+}
+
+def RaiseSoftmaxPass : Kerf_Pass<"kerf-raise-softmax"> {
+  let summary = "Find a softmax that is written out as exponentials and their sum";
+}
+
 def RaiseNormsPass : Kerf_Pass<"kerf-raise-norms"> {
-  let summary = "Find RMS and layer norms that are written out by hand";
+  let summary = "Find RMS, layer and group norms that are written out";
 }
 
 def RaiseAttentionPass : Kerf_Pass<"kerf-raise-attention"> {
   let summary = "Find attention that is written out as two products and a softmax";
+  let description = [{
+    Scales, biases and masks are absorbed. If the model holds attention's backward pass too, that
+    becomes `kerf.attention_grad`, unless kerf is to differentiate the model again.
+  }];
+  let options = [Option<"train", "train", "bool", "false", "Whether kerf will add a backward pass">];
 }
 
 def PinCastsPass : Kerf_Pass<"kerf-pin-casts"> {

@@ -27,11 +27,13 @@ void buildPreProcessPipeline(OpPassManager &passes, const CompileOptions &option
   // show only after it is split.
   passes.addPass(createFactorDimsPass());
   addCleanUp(passes);
+  passes.addPass(createRaiseCrossEntropyPass());
   passes.addPass(createSplitFusedPass());
   passes.addPass(createFactorDimsPass());
   addCleanUp(passes);
   passes.addPass(createRaiseNormsPass());
-  passes.addPass(createRaiseAttentionPass());
+  passes.addPass(createRaiseSoftmaxPass());
+  passes.addPass(createRaiseAttentionPass({options.train}));
   passes.addPass(createSimplifyMasksPass());
   passes.addPass(createInferScopesPass());
   passes.addPass(createSetPrecisionPass({options.precision}));

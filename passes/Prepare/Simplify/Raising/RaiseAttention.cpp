@@ -165,6 +165,8 @@ static bool raise(EinsumOp mix, unsigned weights) {
 namespace {
 
 struct RaiseAttention : ModelPass<impl::RaiseAttentionPassBase<RaiseAttention>> {
+  using ModelPass::ModelPass;
+
   LogicalResult runOnModel(func::FuncOp model) override {
     for (EinsumOp mix : model.getOps<EinsumOp>())
       if (!raise(mix, 0))
