@@ -6,6 +6,8 @@
 #include "kerf/Dialect/Backward.h"
 #include "kerf/Dialect/Dist.h"
 
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
 namespace kerf::dist {
 
 LogicalResult RouteOp::verify() {
@@ -17,13 +19,8 @@ LogicalResult RouteOp::verify() {
   if (getDims().empty() || std::ssize(getSources()) != parts)
     return emitOpError() << "needs some dimensions, and a source for each of their " << parts
                          << " parts";
-  BitVector isRead(parts);
-  for (int64_t source : getSources()) {
-    if (source < -1 || source >= parts || (source >= 0 && isRead[source]))
-      return emitOpError() << "needs each source to be -1 or another part below " << parts;
-    if (source >= 0)
-      isRead.set(source);
-  }
+  if (!isPermutationVector(getSources()))
+    return emitOpError("needs its sources to name each part once");
   return success();
 }
 
@@ -39,14 +36,11 @@ void RouteOp::splitFactors(const ShardingRule &rule, ArrayRef<unsigned> parts) {
 }
 
 Value RouteOp::gradient(Backward &b, unsigned) {
-  SmallVector<int64_t> targets(getSources().size(), -1);
-  for (auto [target, source] : llvm::enumerate(getSources()))
-    if (source >= 0)
-      targets[source] = int64_t(target);
   StringAttr why;
   if (getWhy())
     why = b.builder.getStringAttr("in the backward pass, " + *getWhy());
-  return RouteOp::create(b.builder, b.location, getType(), b.incoming, getDims(), targets, why);
+  return RouteOp::create(b.builder, b.location, getType(), b.incoming, getDims(),
+                         invertPermutationVector(getSources()), why);
 }
 
 } // namespace kerf::dist

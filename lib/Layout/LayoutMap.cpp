@@ -121,7 +121,8 @@ Result<LayoutMap> LayoutMap::parse(std::string_view json, const std::string &ori
   };
   if (auto object = document.find("$activations"); object != document.end()) {
     if (!object->is_object())
-      return Error{"'$activations' in " + quote(origin) + " is not an object from modules to layouts",
+      return Error{"'$activations' in " + quote(origin) +
+                       " is not an object from modules to layouts",
                    R"(write it as {"layers.0.mlp": ["dp", null, null]})"};
     KERF_TRY(parseEntries(*object, map.activationEntries));
     document.erase(object);
@@ -149,7 +150,8 @@ Result<LayoutMap::Match> LayoutMap::apply(const Entry &entry, const std::string 
   if (layout.dims.size() == shape.size())
     return Match{layout, entry.key};
   std::string remedy = "give one entry for each dimension";
-  if (!namesModules && llvm::StringRef(entry.key).ends_with(".*") && layout.dims.size() > shape.size())
+  if (!namesModules && llvm::StringRef(entry.key).ends_with(".*") &&
+      layout.dims.size() > shape.size())
     remedy = "to match only the matrix, write " + quote(entry.key + "weight");
   else if (entry.key != name)
     remedy += ", or narrow the pattern";
@@ -227,7 +229,7 @@ std::string suggestPattern(const std::string &pattern, ArrayRef<std::string> nam
   return rule + "the nearest is " + quote(nearestTo(pattern, names));
 }
 
-Result<std::vector<Error>> 
+Result<std::vector<Error>>
 LayoutMap::unusedKeys(llvm::function_ref<std::vector<std::string>()> modules) const {
   std::vector<Error> warnings;
   for (const Entry &entry : entries) {
@@ -237,7 +239,7 @@ LayoutMap::unusedKeys(llvm::function_ref<std::vector<std::string>()> modules) co
       return Error{quote(entry.key) + " is not a valid pattern: " + entry.pattern->error(),
                    "patterns are regular expressions in RE2's syntax, so any text is '.*'"};
     warnings.push_back({"pattern " + quote(entry.key) + " matches no " +
-(namesModules ? "module" : "parameter, input or output"),
+                            (namesModules ? "module" : "parameter, input or output"),
                         suggestPattern(entry.key, seenNames)});
     if (modules && llvm::any_of(modules(), [&](const std::string &path) {
           return RE2::FullMatch(path, *entry.pattern);

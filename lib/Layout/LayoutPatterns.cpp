@@ -185,7 +185,8 @@ std::string formatLayoutMap(ArrayRef<NameAndLayout> tensors, const Mesh &mesh,
   for (size_t fromEnd : {0, 1})
     entries = foldWords(entries, fromEnd);
 
-  std::vector<std::string> lines{R"("$version": )" + std::to_string(LayoutMap::plainVersion)}, pairs;
+  std::vector<std::string> lines{R"("$version": )" + std::to_string(LayoutMap::plainVersion)},
+      pairs;
   for (const std::string &axis : mesh.names())
     if (auto role = roles.find(axis); role != roles.end())
       pairs.push_back(asJson(axis) + ": " + asJson(role->second));

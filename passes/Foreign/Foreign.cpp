@@ -14,12 +14,14 @@ void registerForeignPasses() { registerKerfForeignPasses(); }
 
 void addForeignConversion(OpPassManager &passes) {
   // The entry function, its sizes, calls and control flow.
+  passes.addPass(createLiftShardingsPass());
 
   // torch-mlir.
 
   // StableHLO.
 
   // Shardy.
+  passes.addPass(createConvertShardyPass());
 }
 
 } // namespace kerf

@@ -15,4 +15,14 @@ class Foreign_Pass<string flag> : Pass<flag, "::mlir::ModuleOp"> {
 
 // Shardy.
 
+def LiftShardingsPass : Foreign_Pass<"kerf-lift-shardings"> {
+  let summary = "Make Shardy's shardings on ops and on callees' signatures ops of their own";
+  let description = "They then outlast inlining and conversion. GSPMD's shardings are refused.";
+}
+
+def ConvertShardyPass : Foreign_Pass<"kerf-convert-shardy"> {
+  let summary = "Turn Shardy's meshes, shardings and manual regions into layouts and constraints";
+  let description = "The StableHLO around them must have been converted, except for its collectives.";
+}
+
 #endif // KERF_FOREIGN_PASSES_TD

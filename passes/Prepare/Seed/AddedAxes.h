@@ -11,8 +11,8 @@
 
 namespace kerf {
 
-/// Gives the module `mesh`, which must have the axes of the module's own, in any order. It may leave
-/// out those of size 1. Returns the axes that are new.
+/// Gives the module `mesh`, which must have the axes of the module's own, in any order. It may
+/// leave out those of size 1. Returns the axes that are new.
 Result<Axes> extendMesh(func::FuncOp model, const Mesh &mesh);
 
 } // namespace kerf

@@ -170,13 +170,15 @@ struct SeedLayouts : ModelPass<impl::SeedLayoutsPassBase<SeedLayouts>> {
       const bool hasBatch = tensor.isInput() && !shape.empty() && shape[0] == batch;
       if (match) {
         KERF_TRY(checkKeepsSharding(
-            tensor, spreadOverFactors(match->layout, tensor.view().getDims(), shapeOf(tensor.value())),
+            tensor,
+            spreadOverFactors(match->layout, tensor.view().getDims(), shapeOf(tensor.value())),
             match->key, layouts, added));
         give(match->layout, SeedKind::LayoutMap, match->key);
         editor.set(tensor.position(), attr::fixed, builder.getUnitAttr());
       } else if (!addedData.empty() && hasBatch && tensor.get(attr::layout)) {
-        editor.set(tensor.position(), attr::layout,
-                   layouts.toAttr(splitBatchFurther(tensor, layouts.get(tensor.value()), addedData)));
+        editor.set(
+            tensor.position(), attr::layout,
+            layouts.toAttr(splitBatchFurther(tensor, layouts.get(tensor.value()), addedData)));
       } else if (!data.empty() && hasBatch && !tensor.get(attr::layout)) {
         Layout named = Layout::replicated(shape.size());
         named.dims[0] = data;

@@ -312,7 +312,8 @@ void seedTablesByRows(func::FuncOp model, const LayoutTable &layouts, Axis tp) {
     for (const Weight::Use &use : weight.uses)
       for (auto [dim, factor] : llvm::enumerate(use.factors))
         if (use.rule.weightUse == WeightUse::Table && use.rule.factors[factor].isReduced() &&
-            mayTake(tensor, layouts, tp) && !constrained.contains(weight.value) && !layout.uses(tp)) {
+            mayTake(tensor, layouts, tp) && !constrained.contains(weight.value) &&
+            !layout.uses(tp)) {
           layout.dims[dim].push_back(tp);
           editor.set(tensor.position(), attr::layout, layouts.toAttr(layout));
           editor.set(tensor.position(), attr::seed,

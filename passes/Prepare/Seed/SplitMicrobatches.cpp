@@ -48,7 +48,8 @@ static void splitConstraints(func::FuncOp model, const LayoutTable &layouts, Arr
       for (const Cut &cut : cuts)
         if (classes.of(constraint, dim) == classes.of(cut.input, cut.dim) && !layout.uses(time)) {
           const Axes before = layouts.get(cut.input).dims[cut.dim];
-          auto [own, inputs] = std::mismatch(axes.begin(), axes.end(), before.begin(), before.end());
+          auto [own, inputs] =
+              std::mismatch(axes.begin(), axes.end(), before.begin(), before.end());
           auto mayGain = [&](Axis axis) { return layouts.mayGain(constraint, dim, axis); };
           // An open dimension gets the input's axes, and then this one, from propagation.
           if (own != axes.end() || !mayGain(time) || !std::all_of(inputs, before.end(), mayGain))

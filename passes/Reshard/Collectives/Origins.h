@@ -18,7 +18,9 @@ struct Origin {
   dist::SeedAttr seed; ///< Null if propagation chose the tensor's layout.
   Operation *constraint = nullptr;
 
-  bool isEntry() const { return seed && (seed.getKind() == SeedKind::LayoutMap || seed.getKind() == SeedKind::Sharding); }
+  bool isEntry() const {
+    return seed && (seed.getKind() == SeedKind::LayoutMap || seed.getKind() == SeedKind::Sharding);
+  }
   /// The parts of a fused weight are one origin.
   bool operator==(const Origin &other) const;
 };
