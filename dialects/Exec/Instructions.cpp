@@ -22,6 +22,14 @@ bool isRowMajor(Value view) {
   return stridesOf(view) == computeSuffixProduct(memrefOf(view).getShape());
 }
 
+LogicalResult verifyScratch(Operation *op, Value scratch, ArrayRef<int64_t> shape) {
+  const int64_t needed = llvm::product_of(shape);
+  if (needed > 0 && (!scratch || !memrefOf(scratch).getElementType().isInteger(64) ||
+                     memrefOf(scratch).getNumElements() < needed))
+    return op->emitOpError() << "needs a scratch buffer of " << needed << " i64s";
+  return success();
+}
+
 int64_t offsetOf(Value view) {
   MemRefType type = memrefOf(view);
   return *bufferOf(view).getOffset() +

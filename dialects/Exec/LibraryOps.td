@@ -82,3 +82,34 @@ def Exec_ScatterAddOp : Exec_LibraryOp<"scatter_add"> {
                        Arg<Exec_View, "", [MemWrite]>:$out);
   let assemblyFormat = "$updates `,` $indices `into` $out attr-dict `:` type(operands)";
 }
+
+def Exec_ArgsortOp : Exec_LibraryOp<"argsort", [], ["getBytes"]> {
+  let summary = "out[r,:] = the first indices of a stable sort of keys[r,:]";
+  let description = [{
+    As `kerf.argsort`, on row-major matrices. Rows of more than 2,048 keys need `scratch`, of i64,
+    in which their sorted runs are merged.
+  }];
+  let arguments = (ins Arg<Exec_View, "", [MemRead]>:$keys, Arg<Exec_View, "", [MemWrite]>:$out,
+                       Arg<Optional<Exec_Buffer>, "", [MemWrite]>:$scratch, UnitAttr:$descending,
+                       UnitAttr:$total_order);
+  let assemblyFormat = [{
+    (`descending` $descending^)? (`total_order` $total_order^)? $keys `into` $out (`,` $scratch^)?
+    attr-dict `:` type(operands)
+  }];
+}
+
+def Exec_ScatterOp : Exec_LibraryOp<"scatter"> {
+  let summary = "out = table[b,v,d], after updates[b,i,d] has met row indices[b,i], for each i in turn";
+  let description = [{
+    The views are row-major. `replace` takes any type, and the others f32, f64, i32 or i64. An
+    index outside `out` is dropped. More than 64 updates need `scratch`, of i64, in which a GPU
+    sorts their indices.
+  }];
+  let arguments = (ins Kerf_Combiner:$combiner, Arg<Exec_View, "", [MemRead]>:$updates,
+                       Arg<Exec_View, "", [MemRead]>:$indices, Arg<Exec_View, "", [MemRead]>:$table,
+                       Arg<Exec_View, "", [MemWrite]>:$out,
+                       Arg<Optional<Exec_Buffer>, "", [MemWrite]>:$scratch);
+  let assemblyFormat = [{
+    $combiner $updates `,` $indices `,` $table `into` $out (`,` $scratch^)? attr-dict `:` type(operands)
+  }];
+}

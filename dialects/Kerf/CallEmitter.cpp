@@ -29,4 +29,9 @@ Value CallEmitter::scratch(Location location, int64_t count, Type element) {
                                 exec::BufferRole::Scratch);
 }
 
+Value CallEmitter::scratchIfAny(Location location, ArrayRef<int64_t> shape) {
+  const int64_t count = llvm::product_of(shape);
+  return count == 0 ? Value() : scratch(location, count, builder.getI64Type());
+}
+
 } // namespace kerf

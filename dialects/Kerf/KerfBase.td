@@ -99,6 +99,9 @@ def Kerf_Function : Kerf_Enum<"Function", "an elementwise function", [
   "eq", "ne", "lt", "le", "gt", "ge", "select",
   "bitcast", "erfc", "atan2", "shl", "shr", "ushr"]>;
 
+def Kerf_Combiner
+    : Kerf_Enum<"Combiner", "how an update meets an element", ["replace", "add", "mul", "max"]>;
+
 def Kerf_StepPhase : Kerf_Enum<"StepPhase", "a phase of a training step",
                                ["model", "loss", "optimizer", "statistics"]> {
   let genSpecializedAttr = 0;

@@ -301,6 +301,7 @@ def Kerf_AttentionOp
   }]>];
 }
 
+include "Kerf/OrderingOps.td"
 include "Kerf/TrainingOps.td"
 include "Kerf/Version1Ops.td"
 

@@ -81,6 +81,33 @@ Value TensorBuilder::gather(StringRef spec, Value table, ValueRange indices) {
   return GatherOp::create(builder, location, resultType(spec, operands), spec, table, indices);
 }
 
+Value TensorBuilder::takeAlong(Value table, int64_t dim, Value indices) {
+  constexpr StringLiteral alphabet = "bsijklmnopqrIJKLMNOPacdefghtuwxyzABCDEFGHQRSTUVWXYZ";
+  std::string letters = alphabet.take_front(rankOf(table)).str(), looked = letters;
+  looked[dim] = 'v';
+  return gather(looked + "," + letters + "->" + letters, table, indices);
+}
+
+Value TensorBuilder::scatter(Combiner combiner, StringRef spec, Value updates, ValueRange indices,
+                             Value table) {
+  return ScatterOp::create(builder, location, table.getType(), combiner, spec, updates, indices,
+                           table);
+}
+
+Value TensorBuilder::scatterAdd(StringRef spec, Value updates, ValueRange indices,
+                                ArrayRef<int64_t> shape) {
+  return ScatterAddOp::create(builder, location, typeOf(updates).clone(shape), spec, updates,
+                              indices);
+}
+
+Value TensorBuilder::argsort(Value keys, int64_t dim, int64_t count, bool descending,
+                             bool totalOrder) {
+  SmallVector<int64_t> shape(shapeOf(keys));
+  shape[dim] = count;
+  return ArgsortOp::create(builder, location, RankedTensorType::get(shape, builder.getI64Type()),
+                           keys, dim, descending, totalOrder);
+}
+
 Value TensorBuilder::reduce(Reduction reduction, Value input, ArrayRef<int64_t> dims) {
   SmallVector<int64_t> shape;
   for (auto [dim, size] : llvm::enumerate(shapeOf(input)))

@@ -70,21 +70,6 @@ def Kerf_FenceOp : Kerf_BarrierOp<"fence"> {
   }]>];
 }
 
-def Kerf_ScatterAddOp
-    : Kerf_Op<"scatter_add", [Kerf_Cost, Kerf_Legalize, Kerf_LibraryCall, Kerf_Export], ["localize"]> {
-  let summary = "Adds each update to the element of a table of zeros that its indices name";
-  let description = [{
-    The gradient of `kerf.gather`, whose spec it has with the table and the result exchanged. An
-    index outside the table is dropped.
-
-    ```mlir
-    %t = kerf.scatter_add "bsd,bs->vd" %e[%ids] : (tensor<8x16x32xf32>, tensor<8x16xi64>) -> tensor<101x32xf32>
-    ```
-  }];
-  let arguments = (ins StrAttr:$spec, Kerf_FloatTensor:$updates, Variadic<Kerf_IndexTensor>:$indices);
-  let assemblyFormat = "$spec $updates `[` $indices `]` attr-dict `:` functional-type(operands, results)";
-}
-
 def Kerf_AttentionGradOp
     : Kerf_Op<"attention_grad", [Kerf_CostWith<["getFlops"]>, Kerf_Export, AttrSizedOperandSegments,
         Kerf_LibraryCallWith<["takesView", "copyOperand", "writesViews", "getResidualSource"]>]> {

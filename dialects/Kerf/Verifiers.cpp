@@ -50,10 +50,10 @@ LogicalResult verifyRate(Operation *op, const APFloat &rate) {
 LogicalResult verifyLookup(Operation *op, const Subscripts &subscripts, StringRef picked) {
   auto isKept = [&](char letter) { return subscripts.inResult(letter); };
   size_t lookedUp = llvm::count_if(subscripts.tensors[0], std::not_fn(isKept));
-  if (lookedUp != op->getNumOperands() - 1)
-    return op->emitOpError() << "looks up " << lookedUp << " of the table's dimensions with "
-                             << op->getNumOperands() - 1 << " index tensors";
   auto operands = ArrayRef(subscripts.tensors).drop_back();
+  if (lookedUp != operands.size() - 1)
+    return op->emitOpError() << "looks up " << lookedUp << " of the table's dimensions with "
+                             << operands.size() - 1 << " index tensors";
   if (!llvm::all_of(llvm::join(operands.drop_front(), ""), isKept))
     return op->emitOpError() << "needs every letter of an index tensor in " << picked;
   if (subscripts.result().find_first_not_of(llvm::join(operands, "")) != std::string::npos)

@@ -51,6 +51,7 @@ kerf_add_library(KerfImport
     Pt2/PythonExpression.cpp
     Pt2/RearrangingOperators.cpp
     Pt2/ReductionOperators.cpp
+    Pt2/ScatterOperators.cpp
     Pt2/Scope.cpp
     Pt2/SizeExpression.cpp
     Pt2/Symbols.cpp

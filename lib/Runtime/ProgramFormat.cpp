@@ -4,11 +4,14 @@
 #include "kerf/Runtime/Program.h"
 #include "kerf/Support/Formatting.h"
 
+#include <algorithm>
+
 namespace kerf::rt {
 
-/// Version 2 adds `conventions`, `options` and `identity`. A table without them, such as a
-/// checkpoint's, is of version 1.
-constexpr int64_t newestVersion = 2;
+/// Version 2 adds `conventions`, `options` and `identity`. Version 3 adds wide unsigned tensors,
+/// and the instructions that `isOfVersion1` leaves out. A table is written in the oldest version
+/// that has all it needs, so a checkpoint's is of version 1.
+constexpr int64_t newestVersion = 3;
 
 using NamedText = std::pair<std::string, std::string>;
 
@@ -89,9 +92,32 @@ void fields(auto &f, Is<Program> auto &x) {
 }
 // clang-format on
 
+static bool isOfVersion1(const Instruction &instruction) {
+  const auto holds = [&]<typename... Kinds>() {
+    return (std::holds_alternative<Kinds>(instruction.operation) || ...);
+  };
+  return holds.operator()<Launch, Collective, Wait, Attention, AttentionGrad, Matmul, ScatterAdd>();
+}
+
+static int64_t versionOf(const Program &program) {
+  for (const Binding &binding : program.bindings)
+    if (binding.dtype == DType::U16 || binding.dtype == DType::U32 || binding.dtype == DType::U64)
+      return 3;
+  const auto isOld = [](const TaskBody &task) {
+    return std::ranges::all_of(task.instructions, isOfVersion1);
+  };
+  if (!std::ranges::all_of(program.step, isOfVersion1) ||
+      !std::ranges::all_of(program.tasks, isOld))
+    return 3;
+  int64_t version =
+      !program.conventions && program.options.empty() && program.identity.empty() ? 1 : 2;
+  for (const Program &part : program.parts)
+    version = std::max(version, versionOf(part));
+  return version;
+}
+
 std::string serialize(const Program &program) {
-  const bool isPlain = !program.conventions && program.options.empty() && program.identity.empty();
-  return printTable(isPlain ? 1 : newestVersion, FieldWriter::write(program));
+  return printTable(versionOf(program), FieldWriter::write(program));
 }
 
 Result<Program> deserialize(std::string_view text) {

@@ -15,6 +15,11 @@ struct Exporter final : ExportBuilder {
     ScalarBuilder b(location, builder);
     return loopNestUpstream(b, op, body);
   }
+
+  Value scatterLoop(Combiner combiner, Value updates, Value indices, Value table) override {
+    ScalarBuilder b(location, builder);
+    return scatterUpstream(b, combiner, updates, indices, table);
+  }
 };
 
 } // namespace

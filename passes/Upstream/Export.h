@@ -26,6 +26,9 @@ Value mapWithIndex(ScalarBuilder &b, Value input, int64_t dim,
                    function_ref<Value(ScalarBuilder &, Value element, Value index)> body);
 /// See ExportBuilder::loopNest.
 Value loopNestUpstream(ScalarBuilder &b, Operation *op, ExportBuilder::LoopBody body);
+/// See ExportBuilder::scatterLoop.
+Value scatterUpstream(ScalarBuilder &b, Combiner combiner, Value updates, Value indices,
+                      Value table);
 Value castUpstream(ScalarBuilder &b, Value input, Type element);
 
 /// Writes `dist` ops as `shard` ops, and declares the grids that those need.

@@ -7,6 +7,7 @@
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Shard/IR/ShardDialect.h"
 
 namespace kerf {
@@ -16,7 +17,7 @@ using Body = function_ref<Value(ScalarBuilder &, ValueRange)>;
 
 void insertExportDialects(DialectRegistry &registry) {
   registry.insert<arith::ArithDialect, cf::ControlFlowDialect, linalg::LinalgDialect,
-                  math::MathDialect, shard::ShardDialect, tensor::TensorDialect>();
+                  math::MathDialect, scf::SCFDialect, shard::ShardDialect, tensor::TensorDialect>();
 }
 
 static Value empty(ScalarBuilder &b, RankedTensorType type) {

@@ -15,11 +15,26 @@ LogicalResult GatherOp::verify() {
   return verifyLookup(*this, Subscripts::parse(getSpec()), "the result");
 }
 
-/// A rank that lacks an index gives zero for it, so a looked-up dimension is summed over.
+/// Whether the op only reorders one dimension of its table, as it does after a sort.
+static bool onlyReorders(GatherOp op) {
+  if (op.getIndices().size() != 1 || shapeOf(op.getTable()) != shapeOf(op) ||
+      shapeOf(op.getIndices()[0]) != shapeOf(op))
+    return false;
+  const Subscripts spec = Subscripts::parse(op.getSpec());
+  return llvm::all_of_zip(spec.tensors[0], spec.result(), [&](char own, char result) {
+    return own == result || !spec.inResult(own);
+  });
+}
+
+/// A rank that lacks an index gives zero for it, so a looked-up dimension is summed over. To sum a
+/// table that is only reordered would send twice as much as to gather it.
 ShardingRule GatherOp::getShardingRule() {
   ShardingRule rule = ruleFromSpec(*this, getSpec(), getNumOperands());
-  for (Factor &factor : rule.factors)
+  for (Factor &factor : rule.factors) {
     factor.atomic = factor.isReduced();
+    if (factor.atomic && onlyReorders(*this))
+      factor.kind = FactorKind::Whole;
+  }
   rule.weightUse = WeightUse::Table;
   return rule;
 }
@@ -36,8 +51,8 @@ void GatherOp::localize(OpBuilder &builder, FactorOffsets offsetOf) {
 Value GatherOp::gradient(Backward &b, unsigned) {
   Subscripts spec = Subscripts::parse(getSpec());
   std::swap(spec.tensors.front(), spec.result());
-  return ScatterAddOp::create(b.builder, b.location, getTable().getType(), spec.str(), b.incoming,
-                              llvm::map_to_vector(ValueRange(getIndices()), b.saved));
+  return b.scatterAdd(spec.str(), b.incoming,
+                      llvm::map_to_vector(ValueRange(getIndices()), b.saved), shapeOf(getTable()));
 }
 
 OpKind GatherOp::getKind() { return OpKind::Lookup; }

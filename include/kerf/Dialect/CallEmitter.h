@@ -1,8 +1,8 @@
 // What a library call's exec op is built with. For a routine that takes whole row-major buffers:
 //
-//   void SortOp::emitCall(CallEmitter &call) {
+//   void RunningMaxOp::emitCall(CallEmitter &call) {
 //     Value input = call.readWhole(getInput());
-//     exec::SortOp::create(call.builder, getLoc(), input, call.writeWhole(getResult()));
+//     exec::RunningMaxOp::create(call.builder, getLoc(), input, call.writeWhole(getResult()));
 //   }
 
 #ifndef KERF_DIALECT_CALLEMITTER_H
@@ -41,6 +41,8 @@ public:
   Value writeWhole(Value result);
   /// A buffer that is no tensor's.
   Value scratch(Location location, int64_t count, Type element);
+  /// One that holds an i64 array of `shape`, or null if that has no elements.
+  Value scratchIfAny(Location location, ArrayRef<int64_t> shape);
 
   OpBuilder &builder;
 };

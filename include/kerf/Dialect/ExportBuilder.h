@@ -22,6 +22,9 @@ public:
   /// A `linalg.generic` with a loop for each factor of the rule of `op`. Its result starts as
   /// zeros.
   virtual Value loopNest(Operation *op, LoopBody body) = 0;
+
+  /// A loop that lets each updates[b,i,:] in turn meet table[b,indices[b,i],:], if that exists.
+  virtual Value scatterLoop(Combiner combiner, Value updates, Value indices, Value table) = 0;
 };
 
 } // namespace kerf

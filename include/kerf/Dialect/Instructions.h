@@ -39,6 +39,8 @@ inline SmallVector<int64_t> stridesOf(Value view) {
   return memrefOf(view).getStridesAndOffset().first;
 }
 bool isRowMajor(Value view);
+/// Checks that an optional buffer holds an i64 array of `shape`, unless that has no elements.
+LogicalResult verifyScratch(Operation *op, Value scratch, ArrayRef<int64_t> shape);
 
 /// Where the first element of a buffer or a view lies in the arena, in bytes.
 int64_t offsetOf(Value view);

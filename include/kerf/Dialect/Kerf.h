@@ -55,6 +55,12 @@ inline int64_t bytesOf(Value tensor) {
 /// The number in every element of `value`, if it is a splat.
 std::optional<double> splatValue(Value value);
 
+/// Whether it is cheaper to bring all of a scatter's updates to every rank than to reduce its
+/// table.
+inline bool areFewUpdates(Value updates, Value table) {
+  return bytesOf(updates) <= bytesOf(table) / 4;
+}
+
 /// The one einsum that is left after kerf-legalize.
 constexpr StringLiteral matmulSpec = "bmk,bkn->bmn";
 

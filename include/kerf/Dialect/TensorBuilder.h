@@ -28,6 +28,12 @@ public:
 
   Value einsum(StringRef spec, Value lhs, Value rhs);
   Value gather(StringRef spec, Value table, ValueRange indices);
+  /// Apart from `dim`, `indices` has the table's shape.
+  Value takeAlong(Value table, int64_t dim, Value indices);
+  Value scatter(Combiner combiner, StringRef spec, Value updates, ValueRange indices, Value table);
+  Value scatterAdd(StringRef spec, Value updates, ValueRange indices, ArrayRef<int64_t> shape);
+  Value argsort(Value keys, int64_t dim, int64_t count, bool descending = false,
+                bool totalOrder = false);
   Value reduce(Reduction reduction, Value input, ArrayRef<int64_t> dims);
 
   Value broadcast(Value input, ArrayRef<int64_t> shape, ArrayRef<int64_t> dims);

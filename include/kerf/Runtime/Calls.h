@@ -3,11 +3,13 @@
 #ifndef KERF_RUNTIME_CALLS_H
 #define KERF_RUNTIME_CALLS_H
 
+#include "kerf/Runtime/Calls/Argsort.h"
 #include "kerf/Runtime/Calls/Attention.h"
 #include "kerf/Runtime/Calls/AttentionGrad.h"
 #include "kerf/Runtime/Calls/Collective.h"
 #include "kerf/Runtime/Calls/Launch.h"
 #include "kerf/Runtime/Calls/Matmul.h"
+#include "kerf/Runtime/Calls/Scatter.h"
 #include "kerf/Runtime/Calls/ScatterAdd.h"
 
 #include <concepts>
@@ -17,7 +19,7 @@ namespace kerf::rt {
 
 using Operation = std::variant<Launch, Collective, Wait,
                                // The library calls.
-                               Attention, AttentionGrad, Matmul, ScatterAdd>;
+                               Argsort, Attention, AttentionGrad, Matmul, Scatter, ScatterAdd>;
 
 /// An operation that a device computes with hand-written code. Generic code handles all of these
 /// alike, through the members that Calls/Call.h lists.

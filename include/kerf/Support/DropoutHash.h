@@ -4,14 +4,10 @@
 #ifndef KERF_SUPPORT_DROPOUTHASH_H
 #define KERF_SUPPORT_DROPOUTHASH_H
 
+#include "kerf/Support/HostDevice.h"
+
 #include <cmath>
 #include <cstdint>
-
-#ifdef __CUDACC__
-#define KERF_HOST_DEVICE __host__ __device__
-#else
-#define KERF_HOST_DEVICE
-#endif
 
 namespace kerf {
 

@@ -119,10 +119,12 @@ Tensor takeAlong(const Tensor &table, int64_t dim, const Tensor &index) {
   std::optional<int64_t> axis = table.axis(dim);
   if (!axis || !index || !linesUp(table, index, *axis))
     return table.fail("index " + index.str() + " does not fit " + table.str());
-  std::string letters = indexLetters.take_front(table.rank()).str(), looked = letters;
-  looked[*axis] = tableLetters[0];
   Value positions = asIndex(index).value();
-  return gather(looked + "," + letters + "->" + letters, table, positions, index.shape());
+  if (table.isEmpty())
+    return table.builder().full(index.shape(), 0, table.element());
+  return table.builder().emit(index.shape(), table.element(), [&](TensorBuilder &ops) {
+    return ops.takeAlong(table.value(), *axis, positions);
+  });
 }
 
 Tensor flip(const Tensor &x, int64_t dim) {

@@ -1,4 +1,4 @@
-// Top-k, sorting and arg-max, from maxima and comparisons.
+// Sorting and top-k, which are kerf.argsort and lookups, and arg-max, which fuses as two maxima.
 
 #include "kerf/Import/Ordering.h"
 
@@ -43,76 +43,54 @@ Selection extremum(const Tensor &x, int64_t dim, bool largest) {
   return {amax(where(isChosen, x, -HUGE_VAL), *axis, /*keep=*/true), index};
 }
 
-/// Takes the best remaining element `count` times.
-static Tensor orderByRepeatedMax(const Tensor &x, int64_t axis, int64_t count, bool largest) {
-  ModelBuilder &model = x.builder();
-  Tensor keys = largest ? x : reverseOrder(x);
-  Tensor place = model.iota(x.shape(), axis);
-  Tensor remaining = model.full(x.shape(), true, model.boolean());
-  SmallVector<Tensor> indices;
-  for (int64_t round = 0; round < count; ++round) {
-    Tensor eligible = remaining;
-    if (!largest && x.isFloat()) {
-      Tensor numbers = remaining & equal(x, x);
-      eligible = where(amax(numbers, axis, /*keep=*/true), numbers, remaining);
-    }
-    Tensor peak = amax(where(eligible, keys, lowest(x.element())), axis, /*keep=*/true);
-    indices.push_back(firstIndex(eligible & isPeak(keys, peak), axis));
-    remaining = remaining & notEqual(place, indices.back());
-  }
-  return concat(indices, axis);
-}
-
-/// An element's rank is the number of elements that come before it. The work is quadratic, but the
-/// number of ops is constant.
-static Tensor orderByCounting(const Tensor &x, int64_t axis, int64_t count, bool largest) {
-  ModelBuilder &model = x.builder();
-  Tensor self = unsqueeze(x, axis + 1), other = unsqueeze(x, axis);
-  auto exceeds = [](const Tensor &a, const Tensor &b) {
-    return a.isFloat() ? (a > b) | (notEqual(a, a) & equal(b, b)) : a > b;
-  };
-  Tensor ahead = largest ? exceeds(other, self) : exceeds(self, other);
-  Tensor behind = largest ? exceeds(self, other) : exceeds(other, self);
-  Tensor earlier = model.iota(ahead.shape(), axis + 1) < model.iota(ahead.shape(), axis);
-  Tensor rank = sum(ahead | (earlier & ~behind), axis + 1);
-
-  Shape shape = x.shape();
+/// The first `count` indices by one key.
+static Tensor orderBy(const SortKey &key, const Tensor &values, int64_t axis, int64_t count) {
+  if (!values)
+    return {};
+  Shape shape = values.shape();
   shape[axis] = count;
-  return scatter(model.full(shape, 0, model.i64()), axis, rank, model.iota(x.shape(), axis),
-                 Write::Add);
-}
-
-Selection topK(const Tensor &x, int64_t dim, int64_t count, bool largest) {
-  constexpr int64_t mostRounds = 64;
-  std::optional<int64_t> axis = x.axis(dim);
-  if (!axis)
-    return {};
-  if (count < 0 || count > x.size(dim))
-    return {x.fail("dimension " + Twine(dim) + " of " + x.str() + " does not have " + Twine(count) +
-                   " elements")};
-  Tensor keys = comparable(x);
-  if (!keys)
-    return {};
-  bool isFew = count > 0 && count <= mostRounds && count < x.size(dim);
-  Tensor indices = isFew ? orderByRepeatedMax(keys, *axis, count, largest)
-                         : orderByCounting(keys, *axis, count, largest);
-  return {takeAlong(x, *axis, indices), indices};
+  return values.builder().emit(shape, values.builder().i64(), [&](TensorBuilder &ops) {
+    return ops.argsort(values.value(), axis, count, key.descending,
+                       key.totalOrder && values.isFloat());
+  });
 }
 
 Tensor argsort(ArrayRef<SortKey> keys, int64_t dim, std::optional<int64_t> count) {
+  const Tensor first = keys.empty() ? Tensor() : keys.front().values;
+  std::optional<int64_t> axis = first.axis(dim);
+  if (!axis)
+    return {};
+  const int64_t length = first.size(dim);
+  if (count && (*count < 0 || *count > length))
+    return first.fail("dimension " + Twine(dim) + " of " + first.str() + " does not have " +
+                      Twine(*count) + " elements");
+  // Each sort is stable, so the keys are taken from the last to the first.
   std::optional<Tensor> order;
   for (const SortKey &key : llvm::reverse(keys)) {
-    Tensor values = order ? takeAlong(key.values, dim, *order) : key.values;
-    int64_t kept = &key == keys.begin() && count ? *count : values.size(dim);
-    Tensor step = topK(values, dim, kept, key.descending).indices;
+    if (key.values.shape() != first.shape())
+      return first.fail("the keys " + first.str() + " and " + key.values.str() +
+                        " differ in shape");
+    Tensor step = orderBy(key, order ? takeAlong(key.values, dim, *order) : key.values, *axis,
+                          &key == keys.begin() ? count.value_or(length) : length);
     order = order ? takeAlong(*order, dim, step) : step;
   }
-  return order.value_or(Tensor());
+  return *order;
 }
 
 SmallVector<Tensor> sortBy(ArrayRef<SortKey> keys, ArrayRef<Tensor> payloads, int64_t dim) {
-  Tensor order = argsort(keys, dim);
-  return llvm::map_to_vector(payloads, [&](const Tensor &x) { return takeAlong(x, dim, order); });
+  const Tensor order = argsort(keys, dim);
+  return llvm::map_to_vector(payloads, [&](const Tensor &payload) {
+    if (payload.shape() != order.shape())
+      return payload.fail("the payload " + payload.str() + " does not have the shape of the keys");
+    return takeAlong(payload, dim, order);
+  });
+}
+
+Selection topK(const Tensor &x, int64_t dim, int64_t count, bool largest) {
+  if (x && x.rank() == 0 && (count == 0 || count == 1) && x.axes(dim))
+    return extremum(x, dim);
+  Tensor indices = argsort(SortKey{x, largest}, dim, count);
+  return {takeAlong(x, dim, indices), indices};
 }
 
 } // namespace kerf::nn

@@ -113,7 +113,68 @@ static Elements reduced(ReduceOp reduce, const Elements &input) {
   return result;
 }
 
+/// Of a kerf.scatter, or of a kerf.scatter_add, whose table is zeros.
+static Elements scattered(Operation *op, StringRef letters, Combiner combiner, Operands operands) {
+  const Subscripts spec = Subscripts::parse(letters);
+  const RankedTensorType type = typeOf(op->getResult(0));
+  Elements result = isa<ScatterOp>(op)
+                        ? *operands.back()
+                        : Elements(type.getNumElements(), nn::roundTo(type.getElementType(), 0));
+  nn::Shape index(spec.tensors[0].size());
+  auto placeOf = [&](char letter) { return index[spec.tensors[0].find(letter)]; };
+  for (Number update : *operands[0]) {
+    int64_t offset = 0;
+    unsigned operand = 0;
+    for (auto [letter, size] : llvm::zip_equal(spec.result(), type.getShape())) {
+      operand += !spec.has(0, letter);
+      const int64_t place =
+          spec.has(0, letter)
+              ? placeOf(letter)
+              : elementAt(op->getOperand(operand), *operands[operand],
+                          nn::Shape(llvm::map_range(spec.tensors[operand], placeOf)))
+                    .integer();
+      offset = offset < 0 || place < 0 || place >= size ? -1 : offset * size + place;
+    }
+    const Function meet = combiner == Combiner::Add ? Add : combiner == Combiner::Mul ? Mul : Max;
+    if (offset >= 0)
+      result[offset] = combiner == Combiner::Replace
+                           ? update
+                           : roundTo(type.getElementType(), *applyTo(meet, result[offset], update));
+    advance(index, shapeOf(op->getOperand(0)));
+  }
+  return result;
+}
+
+/// ONNX's order is PyTorch's, in which a NaN is the greatest.
+static Elements sorted(ArgsortOp argsort, const Elements &keys) {
+  const int64_t dim = argsort.getDim(), length = shapeOf(argsort.getKeys())[dim];
+  const int64_t count = shapeOf(argsort)[dim];
+  const int64_t stride = llvm::product_of(shapeOf(argsort).drop_front(dim + 1));
+  Elements result(typeOf(argsort).getNumElements(), 0);
+  for (int64_t row : llvm::seq(std::ssize(keys) / length)) {
+    const int64_t outer = row / stride, inner = row % stride;
+    auto isLess = [&](int64_t i, int64_t j) {
+      const Number a = keys[(outer * length + i) * stride + inner];
+      const Number b = keys[(outer * length + j) * stride + inner];
+      return !std::isnan(a.real()) && (std::isnan(b.real()) || applyTo(Lt, a, b)->integer());
+    };
+    auto order = llvm::to_vector(llvm::seq(length));
+    llvm::sort(order, [&](int64_t i, int64_t j) {
+      return isLess(i, j) == isLess(j, i) ? i < j : isLess(i, j) != argsort.getDescending();
+    });
+    for (int64_t place : llvm::seq(count))
+      result[(outer * count + place) * stride + inner] = order[place];
+  }
+  return result;
+}
+
 static std::optional<Elements> interpret(Operation *op, Operands operands) {
+  if (auto scatter = dyn_cast<ScatterOp>(op))
+    return scattered(op, scatter.getSpec(), scatter.getCombiner(), operands);
+  if (auto scatter = dyn_cast<ScatterAddOp>(op))
+    return scattered(op, scatter.getSpec(), Combiner::Add, operands);
+  if (auto argsort = dyn_cast<ArgsortOp>(op))
+    return sorted(argsort, *operands[0]);
   if (auto reduce = dyn_cast<ReduceOp>(op))
     return reduced(reduce, *operands[0]);
   RankedTensorType type = typeOf(op->getResult(0));
@@ -161,8 +222,9 @@ Evaluator::Entry Evaluator::compute(Value value) {
     operands.push_back(&*known[operand]->elements);
     entry.readsWeights |= known[operand]->readsWeights;
   }
-  int64_t visited = isa<ReduceOp>(op) ? std::ssize(*operands[0]) : count;
-  int64_t effort = isa<GatherOp>(op) ? 8 : 1;
+  const bool visitsOperand = isa<ReduceOp, ArgsortOp, ScatterOp, ScatterAddOp>(op);
+  int64_t visited = visitsOperand ? std::max(count, std::ssize(*operands[0])) : count;
+  int64_t effort = isa<GatherOp, ArgsortOp, ScatterOp, ScatterAddOp>(op) ? 8 : 1;
   if (spend(visited * (effort + std::ssize(operands))))
     entry.elements = interpret(op, operands);
   return entry;

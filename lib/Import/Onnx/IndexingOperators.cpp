@@ -80,7 +80,12 @@ static Tensor gatherNd(Node &n) {
 }
 
 static Write writeOf(Node &n) {
-  return n.choice("reduction", {"none", "add"}) == "add" ? Write::Add : Write::Replace;
+  const StringRef name = n.choice("reduction", {"none", "add", "mul", "min", "max"});
+  return name == "add"   ? Write::Add
+         : name == "mul" ? Write::Multiply
+         : name == "min" ? Write::Min
+         : name == "max" ? Write::Max
+                         : Write::Replace;
 }
 
 static Tensor scatterNd(Node &n) {
@@ -92,17 +97,7 @@ static Tensor scatterNd(Node &n) {
 static Tensor scatterElements(Node &n) {
   Tensor base = n.tensor(0), index = n.tensor(1);
   int64_t axis = n.integer("axis", 0);
-  Tensor written = scatter(cutTo(base, index, axis), axis, checked(n, index, base.size(axis)),
-                           n.tensor(2), writeOf(n));
-  // Puts back what was cut, last dimension first.
-  Shape dims = base.allDims();
-  for (int64_t dim : llvm::reverse(dims)) {
-    Tensor whole = base;
-    for (int64_t earlier : llvm::seq(dim))
-      whole = slice(whole, earlier, 0, written.size(earlier));
-    written = replaceSlice(whole, written, dim, 0);
-  }
-  return written;
+  return scatter(base, axis, checked(n, index, base.size(axis)), n.tensor(2), writeOf(n));
 }
 
 static Tensor oneHot(Node &n) {

@@ -88,38 +88,6 @@ static Tensor takeAlongDim(Node &n) {
                    broadcastTo(wrapIndex(index, x.size(*dim)), indexShape));
 }
 
-/// The `value` argument in every element.
-static Tensor filledWithValue(Node &n, const Shape &shape) {
-  Operand value = n.operand("value");
-  return value.number ? n.model.full(shape, *value.number, n.self().element())
-                      : broadcastTo(value.tensor, shape);
-}
-
-static Tensor scatterAlong(Node &n, Write write) {
-  Tensor x = n.self();
-  int64_t dim = x.axis(n.integer("dim")).value_or(0);
-  Tensor index = checkIndex(n.tensor("index"), x.size(dim));
-  Tensor source = n.has("src") ? cutToIndex(n.tensor("src"), index, std::nullopt)
-                               : filledWithValue(n, index.shape());
-  // An index that is smaller than the tensor is padded with one that writes nothing.
-  for (int64_t other : llvm::seq(x.rank())) {
-    int64_t missing = x.size(other) - index.size(other);
-    if (other != dim && missing > 0) {
-      index = pad(index, other, 0, missing, -1);
-      source = pad(source, other, 0, missing);
-    }
-  }
-  return scatter(x, dim, index, source, write);
-}
-
-/// Writes whole slices of `dim`.
-static Tensor putSlices(Node &n, const Tensor &source, Write write) {
-  Tensor x = n.self();
-  int64_t dim = x.axis(n.integer("dim")).value_or(0);
-  Tensor index = checkIndex(flatten(n.tensor("index"), 0, -1), x.size(dim));
-  return putAt(x, dim, index, dim, source, write);
-}
-
 void addIndexingOperators(OperatorTable &table) {
   table.add("embedding", [](Node &n) {
     n.ignore("sparse");
@@ -141,12 +109,6 @@ void addIndexingOperators(OperatorTable &table) {
   table.add("take_along_dim", takeAlongDim);
 
   table.add("index_put", indexPut);
-  table.add("scatter.src scatter.value", [](Node &n) { return scatterAlong(n, Write::Replace); });
-  table.add("scatter_add", [](Node &n) { return scatterAlong(n, Write::Add); });
-  table.add("index_copy", [](Node &n) { return putSlices(n, n.tensor("source"), Write::Replace); });
-  table.add("index_add", [](Node &n) {
-    return putSlices(n, n.tensor("source") * n.number("alpha", 1), Write::Add);
-  });
 }
 
 } // namespace kerf::pt2

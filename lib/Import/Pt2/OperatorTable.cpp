@@ -10,7 +10,7 @@ const OperatorTable &OperatorTable::get() {
     for (auto addFamily :
          {addActivationOperators, addArithmeticOperators, addFactoryOperators, addIndexingOperators,
           addNormOperators, addProductOperators, addRearrangingOperators, addReductionOperators,
-          addViewOperators, addWindowOperators})
+          addScatterOperators, addViewOperators, addWindowOperators})
       addFamily(table);
     return table;
   }();

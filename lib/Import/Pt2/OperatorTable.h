@@ -44,6 +44,7 @@ void addNormOperators(OperatorTable &table);
 void addProductOperators(OperatorTable &table);
 void addRearrangingOperators(OperatorTable &table);
 void addReductionOperators(OperatorTable &table);
+void addScatterOperators(OperatorTable &table);
 void addViewOperators(OperatorTable &table);
 void addWindowOperators(OperatorTable &table);
 

@@ -1,6 +1,7 @@
 // Reductions, scans and orderings.
 
 #include "OperatorTable.h"
+#include "kerf/Import/Indexing.h"
 #include "kerf/Import/Reductions.h"
 #include "kerf/Import/Shaping.h"
 
@@ -86,10 +87,12 @@ static Tensor histogram(Node &n) {
   double low = n.real("min", 0), high = n.real("max", 0);
   if (!(low < high))
     return n.fail("the range of the bins depends on the data", "pass min and max");
-  Tensor x = unsqueeze(flatten(widen(n.self()), 0, -1), 1);
+  Tensor x = flatten(widen(n.self()), 0, -1);
   Tensor bin = minimum(apply(Function::Floor, {(x - low) * bins / (high - low)}), bins - 1);
-  Tensor hits = equal(bin, n.model.arange(bins)) & (x <= high);
-  return convert(sum(hits, 0), n.self().element());
+  bin = convert(where((x >= low) & (x <= high), bin, -1), n.model.i64());
+  Tensor counts = putAt(n.model.full({bins}, 0, n.model.i64()), 0, bin, 0,
+                        n.model.full({}, 1, n.model.i64()), Write::Add);
+  return convert(counts, n.self().element());
 }
 
 static Results withIndices(const Selection &selection) {
@@ -100,6 +103,25 @@ static Selection sorted(Node &n) {
   n.ignore("stable");
   int64_t dim = n.integer("dim", -1);
   return topK(n.self(), dim, n.self().size(dim), n.flag("descending"));
+}
+
+/// The element that a sort puts at `place`, counted from 0.
+static Results ranked(Node &n, const Tensor &x, int64_t dim, int64_t place) {
+  Selection least = topK(x, dim, place + 1, /*largest=*/false);
+  if (x.rank() > 0)
+    least = {slice(least.values, dim, place, 1), slice(least.indices, dim, place, 1)};
+  return {dropUnlessKept(n, least.values, dim), dropUnlessKept(n, least.indices, dim)};
+}
+
+/// The lower of the two middle elements, or the first NaN.
+static Results median(Node &n, const Tensor &x, int64_t dim) {
+  Results middle = ranked(n, x, dim, (x.size(dim) - 1) / 2);
+  if (!x.isFloat())
+    return middle;
+  const Selection peak = extremum(x, dim);
+  const Tensor value = dropUnlessKept(n, peak.values, dim), isNan = notEqual(value, value);
+  return {where(isNan, value, middle.tensors[0]),
+          where(isNan, dropUnlessKept(n, peak.indices, dim), middle.tensors[1])};
 }
 
 static void addOrderings(OperatorTable &table) {
@@ -121,6 +143,11 @@ static void addOrderings(OperatorTable &table) {
         topK(n.self(), n.integer("dim", -1), n.integer("k"), n.flag("largest", true)));
   });
   table.add("sort sort.stable", [](Node &n) { return withIndices(sorted(n)); });
+  table.add("msort", [](Node &n) { return topK(n.self(), 0, n.self().size(0), false).values; });
+  table.add("kthvalue",
+            [](Node &n) { return ranked(n, n.self(), n.integer("dim", -1), n.integer("k") - 1); });
+  table.add("median.dim", [](Node &n) { return median(n, n.self(), n.integer("dim")); });
+  table.add("median", [](Node &n) { return median(n, flatten(n.self(), 0, -1), 0).tensors[0]; });
   table.add("argsort argsort.stable", [](Node &n) { return sorted(n).indices; });
 }
 

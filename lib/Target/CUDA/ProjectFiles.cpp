@@ -28,6 +28,7 @@ constexpr Format formatTable[] = {
      "nanotronLayout"}};
 
 constexpr std::string_view linkedPath = "runtime/lib/Formats/Linked.cpp",
+                           leftOutCallsPath = "runtime/lib/Runtime/CUDA/LeftOutCalls.cpp",
                            pluginLayoutPath = "runtime/lib/Formats/PluginLayout.cpp";
 
 /// The GPU always has an `Attentions`, so that header and those that it includes stay.
@@ -49,6 +50,33 @@ bool hasAttention(const rt::Program &program) {
   });
 }
 
+/// The struct of the call that `path` holds the kernels of, or nothing.
+StringRef callOf(StringRef path) {
+  return path.consume_front("runtime/lib/Runtime/CUDA/Calls/") && path.consume_back(".cu") ? path
+                                                                                           : "";
+}
+
+/// The structs of the program's library calls.
+std::set<std::string> callsOf(const rt::Program &program) {
+  std::set<std::string> calls;
+  auto add = [&]<typename Operation>(const Operation &) {
+    if constexpr (rt::LibraryCall<Operation>)
+      calls.insert(llvm::convertToCamelFromSnakeCase(Operation::name, /*capitalizeFirst=*/true));
+  };
+  auto addAll = [&](const std::vector<rt::Instruction> &instructions) {
+    for (const rt::Instruction &instruction : instructions)
+      std::visit(add, instruction.operation);
+  };
+  for (const rt::Program &part : program.allParts()) {
+    addAll(part.step);
+    for (const rt::TaskBody &task : part.tasks)
+      addAll(task.instructions);
+  }
+  if (calls.contains("Scatter")) // It sorts its indices.
+    calls.insert("Argsort");
+  return calls;
+}
+
 /// What the project has besides the core of the runtime.
 struct Needs {
   bool has(const Format &format) const {
@@ -60,6 +88,8 @@ struct Needs {
       return trains;
     if (path.ends_with("/NoTraining.cpp"))
       return !trains;
+    if (const StringRef call = callOf(path); !call.empty())
+      return !calls || calls->contains(call.str());
     if (isOnlyForAttention(path))
       return attends;
     if (path.ends_with("/NoAttention.cpp"))
@@ -72,7 +102,21 @@ struct Needs {
   std::set<std::string> formats;
   bool trains, attends;
   const rt::CheckpointLayout *pluginLayout;
+  /// If absent, every call has its kernels.
+  std::optional<std::set<std::string>> calls = std::nullopt;
 };
+
+/// The GPU can issue any call, so each that has no kernels here must still link.
+std::string printLeftOutCalls(ArrayRef<std::string_view> leftOut) {
+  std::string text = "// Written by kerf: the library calls that this project does not make.\n\n"
+                     "#include \"Calls/LaunchCall.h\"\n\n#include \"kerf/Runtime/Calls.h\"\n";
+  for (const std::string_view path : leftOut)
+    if (const StringRef call = callOf(path); !call.empty())
+      text += ("\ntemplate <>\ncudaError_t kerf::cuda::launchCall(const rt::" + call +
+               " &, char *, cudaStream_t) {\n  return cudaErrorNotSupported;\n}\n")
+                  .str();
+  return text;
+}
 
 /// The project's version of lib/Formats/Linked.cpp.
 std::string printLinked(const Needs &needs) {
@@ -137,6 +181,7 @@ Result<ProjectFiles> filesFor(Needs needs) {
     files.carried.push_back({path, files.texts->emplace_back(std::move(text))});
   };
   add(linkedPath, printLinked(needs));
+  add(leftOutCallsPath, printLeftOutCalls(files.leftOut));
   if (needs.pluginLayout) {
     KERF_LET(source, readSource(*needs.pluginLayout));
     add(pluginLayoutPath, source);
@@ -167,7 +212,8 @@ Result<ProjectFiles> ProjectFiles::choose(const rt::Program &program,
   KERF_LET(pluginLayout, findPluginLayout(program));
   if (!pluginLayout)
     formats.insert(program.checkpointLayout);
-  return filesFor({std::move(formats), program.trains, hasAttention(program), pluginLayout});
+  return filesFor(
+      {std::move(formats), program.trains, hasAttention(program), pluginLayout, callsOf(program)});
 }
 
 Result<ProjectFiles> ProjectFiles::all(const rt::Program &program) {

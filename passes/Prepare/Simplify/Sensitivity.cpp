@@ -25,6 +25,8 @@ bool isStatistic(Operation *op) {
 
 /// A comparison with a constant is an activation, and one of a value with itself looks for NaN.
 static bool ranks(Operation *op) {
+  if (auto argsort = dyn_cast<ArgsortOp>(op))
+    return isFloat(argsort.getKeys());
   return isAnyOf(op, {Eq, Ne, Lt, Le, Gt, Ge}) && op->getOperand(0) != op->getOperand(1) &&
          llvm::all_of(op->getOperands(),
                       [](Value side) { return isFloat(side) && !splatValue(side); });
@@ -87,9 +89,10 @@ void Sensitivity::followBack(func::FuncOp model) {
       continue;
     }
     // Pooling ranks slices and gathers of a convolution, which must not widen. Nor must a norm.
-    if (isa<SliceOp, NormOp>(op) ||
-        !isKind(&op, {OpKind::Elementwise, OpKind::Broadcast, OpKind::Movement, OpKind::Reduction,
-                      OpKind::Normalization}))
+    const bool passesOn =
+        ranks(&op) || isKind(&op, {OpKind::Elementwise, OpKind::Broadcast, OpKind::Movement,
+                                   OpKind::Reduction, OpKind::Normalization});
+    if (!passesOn || isa<SliceOp, NormOp>(op))
       continue;
     magnified.insert(&op);
     for (Value operand : llvm::make_filter_range(op.getOperands(), isFloat)) {
