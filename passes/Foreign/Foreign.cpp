@@ -19,6 +19,7 @@ void addForeignConversion(OpPassManager &passes) {
   // torch-mlir.
 
   // StableHLO.
+  passes.addPass(createConvertStableHloPass());
 
   // Shardy.
   passes.addPass(createConvertShardyPass());

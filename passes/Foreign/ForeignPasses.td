@@ -13,6 +13,16 @@ class Foreign_Pass<string flag> : Pass<flag, "::mlir::ModuleOp"> {
 
 // StableHLO.
 
+def ConvertStableHloPass : Foreign_Pass<"kerf-convert-stablehlo"> {
+  let summary = "Converts StableHLO and chlo to the kerf dialect";
+  let description = [{
+    Ops are known by their names and attributes, so the real dialects need not be linked. Calls and
+    control flow must be gone. Shardy's ops and the collectives stay, and the ops in a manual region
+    are converted. Unsigned integers become signed ones with the same bits, tuples and complex
+    numbers become their parts, and tensors with no elements vanish.
+  }];
+}
+
 // Shardy.
 
 def LiftShardingsPass : Foreign_Pass<"kerf-lift-shardings"> {
