@@ -51,9 +51,10 @@ static bool leads(Value tensor, int64_t dim) {
 
 template <typename Op>
 static Value start(OpBuilder &builder, Op op, exec::CollectiveKind kind, Value input, Value output,
-                   Reduction reduction = Reduction::Sum, AxesAttr target = {}) {
+                   Reduction reduction = Reduction::Sum, AxesAttr target = {},
+                   DenseI64ArrayAttr sources = {}) {
   return exec::CollectiveOp::create(builder, op.getLoc(), builder.getType<exec::EventType>(), kind,
-                                    input, output, op.getAxes(), target, reduction,
+                                    input, output, op.getAxes(), target, sources, reduction,
                                     op.getWhyAttr());
 }
 
@@ -112,7 +113,7 @@ Value AllToAllOp::emitCollective(OpBuilder &builder, Value input, Value output) 
 
 Value PermuteOp::emitCollective(OpBuilder &builder, Value input, Value output) {
   return start(builder, *this, exec::CollectiveKind::Permute, input, output, Reduction::Sum,
-               getTarget());
+               getTarget(), getSourcesAttr());
 }
 
 } // namespace kerf::dist

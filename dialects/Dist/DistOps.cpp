@@ -1,5 +1,6 @@
 #include "kerf/Dialect/LayoutTable.h"
 
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/OpImplementation.h"
 
 using namespace kerf;
@@ -75,7 +76,22 @@ LogicalResult PermuteOp::verify() {
   LayoutTable layouts(*this);
   if (sortedSet(layouts.fromAttr(getAxes())) != sortedSet(layouts.fromAttr(getTarget())))
     return emitOpError("needs the same group on both sides");
+  if (!getSources())
+    return success();
+  if (!isLocal(*this))
+    return emitOpError("may have sources only in a local function");
+  if (std::ssize(*getSources()) != numPieces(layouts.fromAttr(getAxes())) ||
+      !isPermutationVector(*getSources()))
+    return emitOpError("needs its sources to name each member once");
   return success();
+}
+
+LogicalResult HaloOp::verify() {
+  if (isLocal(*this))
+    return emitOpError("belongs in a function that is not yet local");
+  if (getDim() < 0 || getDim() >= rankOf(*this))
+    return emitOpError() << "names dimension " << getDim() << " of a " << getType();
+  return verifyAxes(*this, getAxes());
 }
 
 LogicalResult AccumulateOp::verify() {

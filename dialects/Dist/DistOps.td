@@ -76,7 +76,9 @@ def Dist_AllToAllOp : Dist_Collective<"all_to_all", (ins Kerf_Int:$join_dim, Ker
   }];
 }
 
-def Dist_PermuteOp : Dist_Collective<"permute", (ins Dist_AxesAttr:$target), "`to` $target", []> {
+def Dist_PermuteOp : Dist_Collective<"permute",
+    (ins Dist_AxesAttr:$target, OptionalAttr<DenseI64ArrayAttr>:$sources),
+    "`to` $target (`from` $sources^)?", []> {
   let summary = "Sends each member's shard to one other";
   let description = [{
     `target` is the same group in another order. Member `p` of `axes` sends to member `p` of
@@ -86,6 +88,40 @@ def Dist_PermuteOp : Dist_Collective<"permute", (ins Dist_AxesAttr:$target), "`t
     x=0: [1] [2]      x=0: [1] [3]
     x=1: [3] [4]  ->  x=1: [2] [4]
     ```
+
+    In one rank's program, `sources` may list the members in another order. Member `p` of `target`
+    then receives from member `sources[p]` of `axes`.
+
+    ```mlir
+    %next = dist.permute %edge over [x] to [x] from [1, 2, 0] : tensor<1x64xf32>
+    ```
+  }];
+}
+
+def Dist_HaloOp : Dist_Op<"halo", [AllTypesMatch<["input", "result"]>]> {
+  let summary = "Gives each member the rows beside its own that a sliding window reads";
+  let description = [{
+    The op that reads the result has `size` positions, which `axes` split. Position `p` covers the
+    rows from `p * stride + low` to `p * stride + high`. With `folds`, that op has `size` rows, and
+    the input has the positions. `kerf-localize` replaces the halo with permutes of just those rows.
+
+    ```
+    rank 0: [1 2 3]      rank 0: [0 1 2 3 4]
+    rank 1: [4 5 6]  ->  rank 1: [3 4 5 6 0]
+    ```
+    ```mlir
+    %h = dist.halo %x over [x] dim 0 for 6 stride 1 from -1 to 1 : tensor<6xf32>
+    ```
+  }];
+  let arguments = (ins Kerf_Tensor:$input, Dist_AxesAttr:$axes, Kerf_Int:$dim, Kerf_Int:$size,
+                       Kerf_Int:$stride, Kerf_Int:$low, Kerf_Int:$high, UnitAttr:$folds,
+                       OptionalAttr<StrAttr>:$why);
+  let assemblyFormat = [{
+    $input `over` $axes `dim` $dim `for` $size `stride` $stride `from` $low `to` $high
+    (`folds` $folds^)? attr-dict `:` type($result)
+  }];
+  let extraClassDeclaration = [{
+    ::kerf::Reach getReach() { return {getStride(), getLow(), getHigh(), getFolds()}; }
   }];
 }
 

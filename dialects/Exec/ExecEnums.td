@@ -10,6 +10,12 @@ def Exec_CollectiveKind : I32EnumAttr<"CollectiveKind", "a collective", [
   let cppNamespace = "::kerf::exec";
 }
 
+def Exec_ConvolutionResult : I32EnumAttr<"ConvolutionResult", "what a convolution gives", [
+  I32EnumAttrCase<"Forward", 0, "forward">, I32EnumAttrCase<"ImageGrad", 1, "image_grad">,
+  I32EnumAttrCase<"KernelGrad", 2, "kernel_grad">]> {
+  let cppNamespace = "::kerf::exec";
+}
+
 def Exec_BufferRole : Kerf_Enum<"BufferRole", "what a buffer holds",
     ["scratch", "parameter", "input", "output", "literal", "rank", "check",
      "state", "gradient", "setting"]> {

@@ -130,7 +130,8 @@ void CollectiveOp::emit(InstructionBuilder &builder) {
                              .count = getInput().getType().getNumElements(),
                              .input = offsetOf(getInput()),
                              .output = offsetOf(getOutput()),
-                             .id = builder.idOf(getEvent())});
+                             .id = builder.idOf(getEvent()),
+                             .sources = getSources().value_or(ArrayRef<int64_t>()).vec()});
 }
 
 void ExchangeOp::emit(InstructionBuilder &builder) {

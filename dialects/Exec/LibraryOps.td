@@ -23,6 +23,26 @@ def Exec_MatmulOp : Exec_LibraryOp<"matmul", [], ["updatesInPlace"]> {
   }];
 }
 
+def Exec_ConvolutionOp : Exec_LibraryOp<"convolution"> {
+  let summary = "A convolution or one of its gradients, by oneDNN, cuDNN or kerf's own kernels";
+  let description = [{
+    As `kerf.conv`, on floats, with one to three windows. image[n,rows,g,c] and
+    output[n,positions,g,f] are row-major. kernel[g,f,c,taps] has no gaps, and is row-major if it is
+    written. Dilations are positive, pads are not negative, and no further window fits the image.
+
+    `forward` reads the image and the kernel, `image_grad` the output and the kernel, and
+    `kernel_grad` the image and the output.
+  }];
+  let arguments = (ins Exec_ConvolutionResult:$gives, Arg<Exec_View, "", [MemRead]>:$lhs,
+                       Arg<Exec_View, "", [MemRead]>:$rhs, Arg<Exec_View, "", [MemWrite]>:$out,
+                       DenseI64ArrayAttr:$strides, DenseI64ArrayAttr:$dilations,
+                       DenseI64ArrayAttr:$pads);
+  let assemblyFormat = [{
+    $gives $lhs `,` $rhs `into` $out `stride` $strides `dilation` $dilations `pad` $pads attr-dict
+    `:` type(operands)
+  }];
+}
+
 def Exec_AttentionOp : Exec_LibraryOp<"attention", [AttrSizedOperandSegments]> {
   let summary = "Tiled attention that never stores the scores";
   let description = [{

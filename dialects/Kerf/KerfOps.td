@@ -303,6 +303,7 @@ def Kerf_AttentionOp
 
 include "Kerf/OrderingOps.td"
 include "Kerf/TrainingOps.td"
+include "Kerf/WindowOps.td"
 include "Kerf/Version1Ops.td"
 
 #endif // KERF_OPS_TD

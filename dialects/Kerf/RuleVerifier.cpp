@@ -23,6 +23,12 @@ public:
     for (unsigned factor : llvm::seq(rule.factors.size()))
       if (failed(verifyFactor(factor)))
         return failure();
+    for (const auto &[factor, operand, reach] : rule.windows)
+      if (operand >= rule.numOperands || !rule.dimOf(operand, factor) ||
+          !rule.factors[factor].slides || reach.stride < 1 || reach.low > reach.high)
+        return fault() << "the window on factor " << factor
+                       << " needs an operand with that factor, "
+                       << "a positive stride and a range of rows; add it with addWindow";
     if (!llvm::is_contained({WeightUse::None, WeightUse::Product, WeightUse::Table},
                             rule.weightUse))
       return fault() << "its weightUse is unknown";
@@ -52,7 +58,10 @@ private:
       if (llvm::is_contained(factors.take_front(dim), index))
         return fault() << nameOf(tensor) << " names factor " << index << " twice";
       const Factor &factor = rule.factors[index];
-      if (factor.size < 1 || (factor.even ? size % factor.size != 0 : size != factor.size))
+      const bool fits =
+          rule.windowOn(tensor, index) ||
+          (factor.even ? factor.size > 0 && size % factor.size == 0 : size == factor.size);
+      if (factor.size < 1 || !fits)
         return fault() << "factor " << index << " has size " << factor.size << ", but dimension "
                        << dim << " of " << nameOf(tensor) << " has size " << size;
     }

@@ -21,6 +21,22 @@ unsigned ShardingRule::addFactor(Factor factor) {
   return factors.size() - 1;
 }
 
+int64_t Reach::padOfHalo() const {
+  return folds ? llvm::divideFloorSigned(high, stride) * stride : low;
+}
+
+void ShardingRule::addWindow(const SlidingWindow &window) {
+  factors[window.factor].atomic = factors[window.factor].slides = true;
+  windows.push_back(window);
+}
+
+const SlidingWindow *ShardingRule::windowOn(unsigned tensor, unsigned factor) const {
+  for (const SlidingWindow &window : windows)
+    if (window.operand == tensor && window.factor == factor)
+      return &window;
+  return nullptr;
+}
+
 std::optional<unsigned> ShardingRule::dimOf(unsigned tensor, unsigned factor) const {
   const auto *found = llvm::find(tensors[tensor], factor);
   if (found == tensors[tensor].end())

@@ -104,11 +104,13 @@ static PipelineReport describePipeline(ModuleOp module, Schedule schedule,
 /// Every rank joins the communicator of every group, also of those that only other stages use.
 static int64_t workspacesOf(const rt::Program &program, const Costs &costs) {
   bool multiplies = false;
-  int64_t forAttention = 0;
+  int64_t forAttention = 0, forConvolutions = 0;
   std::set<rt::RankAxes> groups;
   auto add = [&](ArrayRef<rt::Instruction> instructions) {
     for (const rt::Instruction &instruction : instructions) {
       multiplies |= std::holds_alternative<rt::Matmul>(instruction.operation);
+      if (std::holds_alternative<rt::Convolution>(instruction.operation))
+        forConvolutions = rt::Convolution::maxWorkspaceBytes;
       if (const auto problem = rt::attention::problemOf(instruction))
         forAttention = std::max(
             forAttention, rt::attention::workspaceBytes(*problem, costs.cluster.mostCudnnBytes));
@@ -122,7 +124,7 @@ static int64_t workspacesOf(const rt::Program &program, const Costs &costs) {
       add(task.instructions);
   }
   return costs.workspaces(multiplies, std::ssize(groups)) + peerBuffersOf(program, costs) +
-         forAttention;
+         forAttention + forConvolutions;
 }
 
 Status reportProgram(ModuleOp module, Report &report, const Cluster &cluster) {

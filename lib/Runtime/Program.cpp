@@ -45,6 +45,26 @@ std::vector<std::string> axisNames(const Program &program, const RankAxes &group
   return names;
 }
 
+int64_t Collective::senderTo(int64_t rank) const {
+  const int64_t position = groupPosition(target, rank);
+  return sources.empty() ? position : sources[position];
+}
+
+int64_t Collective::receiverFrom(int64_t rank) const {
+  int64_t position = groupPosition(group, rank);
+  if (!sources.empty())
+    position = std::ranges::find(sources, position) - sources.begin();
+  return groupPosition(group, groupMember(target, rank, position));
+}
+
+bool Collective::listsEachMember() const {
+  Sizes sorted = sources;
+  std::ranges::sort(sorted);
+  return std::ssize(sorted) == groupSize(group) && sorted.front() == 0 &&
+         sorted.back() == std::ssize(sorted) - 1 &&
+         std::ranges::adjacent_find(sorted) == sorted.end();
+}
+
 double bytesSent(const Collective &collective) {
   double members = groupSize(collective.group);
   double input = static_cast<double>(collective.count) * byteWidth(collective.dtype);

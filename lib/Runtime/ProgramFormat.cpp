@@ -96,7 +96,9 @@ static bool isOfVersion1(const Instruction &instruction) {
   const auto holds = [&]<typename... Kinds>() {
     return (std::holds_alternative<Kinds>(instruction.operation) || ...);
   };
-  return holds.operator()<Launch, Collective, Wait, Attention, AttentionGrad, Matmul, ScatterAdd>();
+  if (const auto *collective = std::get_if<Collective>(&instruction.operation))
+    return collective->sources.empty();
+  return holds.operator()<Launch, Wait, Attention, AttentionGrad, Matmul, ScatterAdd>();
 }
 
 static int64_t versionOf(const Program &program) {

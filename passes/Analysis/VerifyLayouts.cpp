@@ -47,6 +47,8 @@ private:
   }
 
   LogicalResult verify(Operation *op) {
+    if (auto halo = dyn_cast<dist::HaloOp>(op))
+      return verifyHalo(halo);
     if (isa<func::ReturnOp>(op))
       return verifyResults(op);
     if (auto permute = dyn_cast<dist::PermuteOp>(op))
@@ -143,10 +145,47 @@ private:
     return success();
   }
 
+  /// A shard with a halo has another shape, so only the window that it is for may read it.
+  LogicalResult verifyHalo(dist::HaloOp halo) {
+    const Layout layout = layouts.get(halo);
+    const ArrayRef<int64_t> shape = shapeOf(halo);
+    const Axes axes = layouts.fromAttr(halo.getAxes());
+    if (!layout.pending.empty() || !same(shape, layouts.get(halo.getInput()), layout) ||
+        !same(shape[halo.getDim()], axes, layout.dims[halo.getDim()]))
+      return reject(halo) << "does not turn " << str(halo.getInput()) << " into " << str(halo);
+    OpOperand *use = halo->hasOneUse() ? &*halo->use_begin() : nullptr;
+    for (dist::HaloOp next; use && (next = dyn_cast<dist::HaloOp>(use->getOwner()));)
+      use = next->hasOneUse() && next.getDim() != halo.getDim() ? &*next->use_begin() : nullptr;
+    const std::optional<ShardingRule> rule = use ? getShardingRule(use->getOwner()) : std::nullopt;
+    const SlidingWindow *window =
+        rule ? rule->windowOn(use->getOperandNumber(),
+                              rule->tensors[use->getOperandNumber()][halo.getDim()])
+             : nullptr;
+    if (!window || window->reach != halo.getReach() ||
+        rule->factors[window->factor].size != halo.getSize() ||
+        !same(halo.getSize(), axes, layout.dims[halo.getDim()]))
+      return reject(halo) << "must have one reader, whose window is the one that it describes";
+    return success();
+  }
+
+  static bool hasHalo(Value value, int64_t dim) {
+    for (dist::HaloOp halo; (halo = value.getDefiningOp<dist::HaloOp>()); value = halo.getInput())
+      if (halo.getDim() == dim)
+        return true;
+    return false;
+  }
+
   LogicalResult verifyRule(Operation *op, const ShardingRule &rule) {
     SmallVector<std::optional<Axes>> axesOf(rule.factors.size());
     Axes used, reduced;
     bool reducesByMax = false;
+    for (const SlidingWindow &window : rule.windows) {
+      Value operand = op->getOperand(window.operand);
+      const unsigned dim = *rule.dimOf(window.operand, window.factor);
+      if (!layouts.get(operand).dims[dim].empty() && !hasHalo(operand, dim))
+        return reject(op) << "slides a window along dimension " << dim << " of a tensor in "
+                          << str(operand) << ", which has no halo";
+    }
     for (auto [tensor, factors] : llvm::enumerate(rule.tensors)) {
       Value value = tensorOf(op, tensor);
       for (auto [index, axes] : llvm::zip_equal(factors, layouts.get(value).dims)) {

@@ -72,7 +72,11 @@ std::vector<Weight> findWeights(func::FuncOp model) {
       if (!traced)
         continue;
       auto &[value, use] = *traced;
-      auto isReduced = [&](unsigned factor) { return rule->factors[factor].isReduced(); };
+      // A depthwise convolution sums over its taps alone, which stay whole.
+      auto isReduced = [&](unsigned factor) {
+        return rule->factors[factor].isReduced() ||
+               (!rule->windows.empty() && !rule->dimOf(rule->numOperands, factor));
+      };
       if (llvm::none_of(use.factors, isReduced) || llvm::all_of(use.factors, isReduced))
         continue;
       weights[value].value = value;

@@ -1,3 +1,3 @@
 kerf_add_passes(KerfLocalize
-  SOURCES Localize.cpp
+  SOURCES Halos.cpp Localize.cpp
   USES KerfAnalysis KerfPassSupport)

@@ -6,6 +6,7 @@
 // over it, added before a collective that cuts, and trimmed after one that joins. A value
 // that has padding or a pending reduction keeps its layout, for kerf-verify-padding.
 
+#include "Halos.h"
 #include "ModelPass.h"
 #include "Verifiers.h"
 
@@ -77,6 +78,10 @@ public:
       shrink(argument);
     for (Work &item : work) {
       builder.setInsertionPoint(item.op);
+      if (auto halo = dyn_cast<dist::HaloOp>(item.op)) {
+        localizeHalo(halo);
+        continue;
+      }
       NamedAttrList padding = describePadding(item.op);
       for (Value result : item.op->getResults())
         shrink(result);
@@ -91,6 +96,9 @@ public:
         (use ? use->get().getDefiningOp() : item.op)
             ->setDiscardableAttr(attribute.getName(), attribute.getValue());
     }
+    for (const Work &item : work)
+      if (isa<dist::HaloOp>(item.op))
+        item.op->erase();
     for (const Update &update : updates)
       keepPaddingZero(update);
     model->setAttr(attr::local, builder.getUnitAttr());
@@ -175,6 +183,7 @@ private:
         const Factor &factor = rule.factors[index];
         Reduction reduction = factor.kind == FactorKind::Max ? Reduction::Max : Reduction::Sum;
         if ((factor.isReduced() || factor.readsPadding) &&
+            !rule.windowOn(operand.getOperandNumber(), index) &&
             !dividesEvenly(factor.size, item.axesOf[index]) &&
             !(isLoaded && reduction == Reduction::Sum))
           operand.set(dist::MaskOp::create(builder, op->getLoc(), operand.get().getType(),
@@ -182,6 +191,56 @@ private:
                                            layouts.toAttr(item.axesOf[index]), reduction));
       }
     }
+    for (const SlidingWindow &window : rule.windows)
+      if (window.reach.folds && !item.axesOf[window.factor].empty())
+        alignFold(item, window);
+  }
+
+  /// Has the op compute the rows from a multiple of its stride, and then drops those of others.
+  void alignFold(const Work &item, const SlidingWindow &window) {
+    const SplitWindow split(layouts, item.axesOf[window.factor],
+                            item.rule->factors[window.factor].size, window.reach);
+    if (split.surplus() == 0)
+      return;
+    const int64_t dim = *item.rule->dimOf(item.rule->numOperands, window.factor);
+    Value result = item.op->getResult(0);
+    auto uses = llvm::to_vector(llvm::make_pointer_range(result.getUses()));
+    SmallVector<int64_t> shape(shapeOf(result));
+    shape[dim] += split.surplus();
+    result.setType(typeOf(result).clone(shape));
+    builder.setInsertionPointAfter(item.op);
+    TensorBuilder b(builder, item.op->getLoc());
+    Value own = split.dropSurplus(b, result, dim);
+    for (OpOperand *use : uses)
+      use->set(own);
+  }
+
+  /// The result's other dimensions keep their padding. Along the halo, it holds zeros instead.
+  void localizeHalo(dist::HaloOp halo) {
+    const SplitWindow split(layouts, layouts.fromAttr(halo.getAxes()), halo.getSize(),
+                            halo.getReach());
+    TensorBuilder b(builder, halo.getLoc());
+    // The input has one rank's type by now, and the result still has the whole one.
+    SmallVector<int64_t> whole(shapeOf(halo->getResult(0)));
+    Value shard = halo->getOperand(0);
+    Value rows = split.exchange(b, shard, halo.getDim(), whole[halo.getDim()], halo.getWhyAttr());
+    const Layout layout = layouts.get(halo);
+    SmallVector<int64_t, 2> dims = haloDims.lookup(halo);
+    dims.push_back(halo.getDim());
+    haloDims[*halo->user_begin()] = dims;
+    halo->getResult(0).replaceAllUsesWith(rows);
+    if (rows == shard)
+      return;
+    bool isPadded = false;
+    for (auto [dim, size, axes] : llvm::enumerate(whole, layout.dims)) {
+      if (llvm::is_contained(dims, dim))
+        size = shapeOf(rows)[dim] * numPieces(axes);
+      isPadded |= !dividesEvenly(size, axes);
+    }
+    if (!isPadded)
+      return;
+    layouts.set(rows, layout);
+    rows.getDefiningOp()->setDiscardableAttr(attr::shape, builder.getDenseI64ArrayAttr(whole));
   }
 
   void localizeCollective(const Work &item) {
@@ -217,6 +276,8 @@ private:
   func::FuncOp model;
   LayoutTable layouts;
   OpBuilder builder;
+  /// For the reader of a halo, the dimensions along which its operand has one.
+  DenseMap<Operation *, SmallVector<int64_t, 2>> haloDims;
 };
 
 struct Localize : ModelPass<impl::LocalizePassBase<Localize>> {

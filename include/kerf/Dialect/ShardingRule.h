@@ -36,8 +36,32 @@ struct Factor {
   bool readsPadding = false;
   /// A whole factor of a composite. If it is split, decomposing the op beats gathering the operand.
   bool decomposes = false;
+  /// A window slides along it, so one operand has a dimension of another size. See `addWindow`.
+  bool slides = false;
 
   bool isReduced() const { return kind == FactorKind::Sum || kind == FactorKind::Max; }
+};
+
+/// How a window's positions meet the rows of an image: position `p` covers at most the rows from
+/// `p * stride + low` to `p * stride + high`.
+struct Reach {
+  int64_t stride, low, high;
+  /// The op reads positions and gives rows, as a transposed convolution does. Otherwise it reads
+  /// rows.
+  bool folds;
+
+  /// What an op adds to its padding once it runs on a shard with a halo, since its rows and its
+  /// positions then both count from somewhere else.
+  int64_t padOfHalo() const;
+
+  bool operator==(const Reach &) const = default;
+};
+
+/// A piece of `factor` needs more of `operand` than that operand's own piece. The ranks beside it
+/// send the rest, which is called a halo. The factor's size is that of the op's other tensors.
+struct SlidingWindow {
+  unsigned factor, operand;
+  Reach reach;
 };
 
 /// When a pending sum may pass through an op.
@@ -61,12 +85,17 @@ struct ShardingRule {
   unsigned numOperands = 0;
   Linearity linearity = Linearity::None;
   WeightUse weightUse = WeightUse::None;
+  SmallVector<SlidingWindow, 0> windows;
 
   /// One parallel factor for each dimension of `shape`, shared by the operands and one result.
   static ShardingRule pointwise(ArrayRef<int64_t> shape, unsigned numOperands,
                                 Linearity linearity = Linearity::None);
 
   unsigned addFactor(Factor factor);
+  /// Where the factor is split, the op's `localize` must add `Reach::padOfHalo` to its padding.
+  void addWindow(const SlidingWindow &window);
+  /// The window that reads `factor` of `tensor` with a halo, if any.
+  const SlidingWindow *windowOn(unsigned tensor, unsigned factor) const;
 
   /// The dimension of `tensor` that is `factor`, if any.
   std::optional<unsigned> dimOf(unsigned tensor, unsigned factor) const;

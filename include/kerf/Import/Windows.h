@@ -1,9 +1,10 @@
-// Convolution, pooling and resampling of [batch, channel, space...] tensors. They work one spatial
-// dimension at a time, and leave the batch and channel dimensions alone, so that those still shard.
+// Convolution, pooling and resampling of [batch, channel, space...] tensors. Resampling needs a
+// whole image. The others work on one that is split, and every one on a split batch or channels.
 
 #ifndef KERF_IMPORT_WINDOWS_H
 #define KERF_IMPORT_WINDOWS_H
 
+#include "kerf/Import/Convolution.h"
 #include "kerf/Import/Reductions.h"
 
 namespace kerf::nn {

@@ -7,6 +7,7 @@
 #include "kerf/Runtime/Calls/Attention.h"
 #include "kerf/Runtime/Calls/AttentionGrad.h"
 #include "kerf/Runtime/Calls/Collective.h"
+#include "kerf/Runtime/Calls/Convolution.h"
 #include "kerf/Runtime/Calls/Launch.h"
 #include "kerf/Runtime/Calls/Matmul.h"
 #include "kerf/Runtime/Calls/Scatter.h"
@@ -17,9 +18,10 @@
 
 namespace kerf::rt {
 
-using Operation = std::variant<Launch, Collective, Wait,
-                               // The library calls.
-                               Argsort, Attention, AttentionGrad, Matmul, Scatter, ScatterAdd>;
+using Operation =
+    std::variant<Launch, Collective, Wait,
+                 // The library calls.
+                 Argsort, Attention, AttentionGrad, Convolution, Matmul, Scatter, ScatterAdd>;
 
 /// An operation that a device computes with hand-written code. Generic code handles all of these
 /// alike, through the members that Calls/Call.h lists.

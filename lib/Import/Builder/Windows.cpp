@@ -1,10 +1,9 @@
-// Sliding windows, and the convolutions and pools that are made of them.
+// Sliding windows, the pools that are made of them, and PyTorch's convolutions.
 
 #include "kerf/Import/Windows.h"
 
 #include "kerf/Import/Arithmetic.h"
 #include "kerf/Import/Indexing.h"
-#include "kerf/Import/Products.h"
 #include "kerf/Import/Shaping.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -57,13 +56,26 @@ Tensor slidingWindows(const Tensor &x, int64_t dim, const Window &window) {
   std::optional<int64_t> count = countWindows(x, dim, window);
   if (!count)
     return {};
-  bool inside =
-      window.padBefore == 0 && (*count - 1) * window.stride + spanOf(window) <= x.size(dim);
-  if (inside && window.size == 1)
-    return unflatten(slice(x, dim, 0, *count, window.stride), dim, {*count, 1});
-  if (inside && window.dilation == 1 && (window.size == window.stride || *count == 1))
-    return unflatten(slice(x, dim, 0, *count * window.size), dim, {*count, window.size});
-  return take(x, dim, windowIndices(x.builder(), *count, window));
+  const int64_t axis = *x.axis(dim);
+  const bool isWhole = window.padBefore == 0 && window.dilation == 1 &&
+                       (window.size == 1 ? window.stride == 1 && *count == x.size(dim)
+                                         : *count == 1 && window.size == x.size(dim));
+  if (isWhole)
+    return unflatten(x, axis, {*count, window.size});
+  Shape shape = x.shape();
+  shape[axis] = *count;
+  shape.insert(shape.begin() + axis + 1, window.size);
+  if (x.isEmpty())
+    return x.builder().full(shape, 0, x.element());
+  return x.builder().emit(shape, x.element(), [&](TensorBuilder &b) -> Value {
+    return UnfoldOp::create(b.builder, b.location, RankedTensorType::get(shape, x.element()),
+                            x.value(), axis, window.stride, window.dilation, window.padBefore);
+  });
+}
+
+static ConvolutionSpec channelsFirst(int64_t spatial, int64_t groups) {
+  const ConvolutionDims dims{0, 1, dimRange(2, 2 + spatial)};
+  return {.input = dims, .kernel = dims, .output = dims, .featureGroups = groups};
 }
 
 static bool checkConvolution(const Tensor &x, const Tensor &weight, size_t spatial,
@@ -82,22 +94,15 @@ Tensor convolution(const Tensor &x, const Tensor &weight, ArrayRef<Window> windo
   if (boundedProduct(weight.size(1), groups) != x.size(1))
     return x.fail(formatv("{0} does not have the channels of {1} in {2} groups", x.str(),
                           weight.str(), groups));
-  StringRef outer = StringRef("zyx").take_back(windows.size());
-  StringRef inner = StringRef("ijk").take_front(windows.size());
-  Tensor patches = x;
-  std::string space;
-  for (size_t index = 0; index < windows.size(); ++index) {
-    Window window = windows[index];
-    window.size = weight.size(index + 2);
-    patches = slidingWindows(patches, 2 + 2 * index, window);
-    space += {outer[index], inner[index]};
+  ConvolutionSpec spec = channelsFirst(windows.size(), groups);
+  for (auto [dim, given] : llvm::zip_equal(spec.input.spatial, windows)) {
+    Window window = given;
+    window.size = weight.size(dim);
+    if (!countWindows(x, dim, window))
+      return {};
+    spec.windows.push_back({window.stride, window.padBefore, window.padAfter, 1, window.dilation});
   }
-  if (groups == 1)
-    return einsum(formatv("bc{0},oc{1}->bo{2}", space, inner, outer).str(), {patches, weight});
-  Tensor grouped =
-      einsum(formatv("bgc{0},goc{1}->bgo{2}", space, inner, outer).str(),
-             {unflatten(patches, 1, {groups, -1}), unflatten(weight, 0, {groups, -1})});
-  return flatten(grouped, 1, 2);
+  return generalConvolution(x, weight, spec);
 }
 
 Tensor transposedConvolution(const Tensor &x, const Tensor &weight, ArrayRef<Window> windows,
@@ -105,21 +110,23 @@ Tensor transposedConvolution(const Tensor &x, const Tensor &weight, ArrayRef<Win
   if (!checkConvolution(x, weight, windows.size(), groups))
     return {};
   // The same as a plain convolution of the input, spread out with zeros, with the mirrored kernel.
-  Tensor input = x;
-  Tensor kernel = flatten(transpose(unflatten(weight, 0, {groups, -1}), 1, 2), 0, 1);
-  SmallVector<Window, 3> plain;
-  for (Window window : windows) {
-    int64_t dim = 2 + std::ssize(plain);
+  ConvolutionSpec spec = channelsFirst(windows.size(), groups);
+  for (auto [dim, given] : llvm::zip_equal(spec.input.spatial, windows)) {
+    Window window = given;
     window.size = weight.size(dim);
     if (!checkWindow(x, window))
       return {};
-    input = spread(input, dim, window.stride);
-    kernel = flip(kernel, dim);
-    plain.push_back({.dilation = window.dilation,
-                     .padBefore = spanOf(window) - 1 - window.padBefore,
-                     .padAfter = spanOf(window) - window.stride - window.padAfter});
+    spec.windows.push_back({.padBefore = spanOf(window) - 1 - window.padBefore,
+                            .padAfter = spanOf(window) - 1 - window.padAfter,
+                            .inputDilation = window.stride,
+                            .kernelDilation = window.dilation,
+                            .reversed = true});
   }
-  return convolution(input, kernel, plain, groups);
+  if (groups > 1)
+    return generalConvolution(x, flatten(transpose(unflatten(weight, 0, {groups, -1}), 1, 2), 0, 1),
+                              spec);
+  std::swap(spec.kernel.batch, spec.kernel.feature);
+  return generalConvolution(x, weight, spec);
 }
 
 Selection maxPool(const Tensor &x, ArrayRef<Window> windows) {

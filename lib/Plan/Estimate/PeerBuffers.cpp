@@ -11,13 +11,14 @@ namespace {
 /// Whom a rank has messages for in one group.
 struct Partners {
   bool areAll = false;
-  std::set<rt::RankAxes> permutations; ///< Each has one receiver and one sender.
+  /// Each has one receiver and one sender.
+  std::set<std::pair<rt::RankAxes, rt::Sizes>> permutations;
   std::set<int64_t> positions;
 
   void add(const rt::Collective &collective) {
     areAll |= collective.kind == rt::CollectiveKind::AllToAll;
     if (collective.kind == rt::CollectiveKind::Permute)
-      permutations.insert(collective.target);
+      permutations.emplace(collective.target, collective.sources);
     for (const rt::Message &message : collective.messages)
       positions.insert(message.peer);
   }

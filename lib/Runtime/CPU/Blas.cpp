@@ -11,6 +11,7 @@ namespace kerf::rt {
 namespace {
 
 struct Library {
+  void *handle;
   decltype(&dnnl_sgemm) sgemm;
   void (*setThreads)(int); ///< Null unless oneDNN was built with OpenMP.
 };
@@ -25,8 +26,13 @@ Result<Library> openLibrary() {
   if (!sgemm)
     return Error{"cannot load oneDNN: " + std::string(dlerror()),
                  "install it (on Debian, the package libdnnl-dev)"};
-  return Library{reinterpret_cast<decltype(&dnnl_sgemm)>(sgemm),
+  return Library{handle, reinterpret_cast<decltype(&dnnl_sgemm)>(sgemm),
                  reinterpret_cast<void (*)(int)>(dlsym(handle, "omp_set_num_threads"))};
+}
+
+const Result<Library> &library() {
+  static const Result<Library> only = openLibrary();
+  return only;
 }
 
 /// For a long sum, oneDNN's kernel points the stack pointer into a buffer on the heap. A signal's
@@ -93,15 +99,20 @@ Status loadBlas() {
   return gemm(1, zeros, zeros, 0, Matrix::dense(product, 2, 2));
 }
 
-Status gemm(float alpha, const Matrix &lhs, const Matrix &rhs, float beta, const Matrix &out) {
-  static const Result<Library> library = openLibrary();
-  KERF_TRY(library);
+Status enterDnnl() {
+  KERF_TRY(library());
   thread_local const SignalStack signalStack;
   // OpenMP keeps this setting per thread. The workers are the only parallelism.
-  if (library->setThreads)
-    library->setThreads(1);
+  if (library()->setThreads)
+    library()->setThreads(1);
+  return {};
+}
 
-  dnnl_status_t status = library->sgemm(
+void *findInDnnl(const char *name) { return dlsym(library()->handle, name); }
+
+Status gemm(float alpha, const Matrix &lhs, const Matrix &rhs, float beta, const Matrix &out) {
+  KERF_TRY(enterDnnl());
+  dnnl_status_t status = library()->sgemm(
       isRowMajor(lhs) ? 'N' : 'T', isRowMajor(rhs) ? 'N' : 'T', out.rows, out.columns, lhs.columns,
       alpha, reinterpret_cast<const float *>(lhs.data), leadingDimension(lhs),
       reinterpret_cast<const float *>(rhs.data), leadingDimension(rhs), beta,

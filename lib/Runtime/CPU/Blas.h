@@ -35,6 +35,11 @@ constexpr int64_t panelGap = 16;
 /// An F32 copy of `matrix` that `gemm` can read. `panel` has room for the gaps either way.
 Matrix copyToPanel(const Matrix &matrix, float *panel);
 
+/// Loads oneDNN, and readies the calling thread to run it alone.
+Status enterDnnl();
+/// A function of oneDNN, once `enterDnnl` has succeeded.
+void *findInDnnl(const char *name);
+
 /// Loads the library and has it generate its code, which the first `gemm` would otherwise do.
 Status loadBlas();
 

@@ -8,6 +8,8 @@ kerf_add_library(KerfRuntimeCPU NO_MLIR
     Blas.cpp
     Communicator.cpp
     CpuDevice.cpp
+    DirectConvolution.cpp
+    DnnlConvolution.cpp
     HostTensor.cpp
     MpiTransport.cpp
     Panel.cpp

@@ -123,7 +123,7 @@ Status Communicator::exchange(int64_t rank, const Collective &op, Workers &worke
 
   switch (op.kind) {
   case CollectiveKind::Permute:
-    std::memcpy(output, inputs[groupPosition(op.target, rank)], op.count * width);
+    std::memcpy(output, inputs[op.senderTo(rank)], op.count * width);
     return {};
   case CollectiveKind::AllGather:
     return fromEachMember([&](int64_t member) {

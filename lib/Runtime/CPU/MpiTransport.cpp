@@ -130,11 +130,9 @@ Status MpiTransport::start(const Collective &op) {
     return mpi.startAllGather(op.id, group, input, output, bytes);
   case CollectiveKind::AllToAll:
     return mpi.startAllToAll(op.id, group, input, output, bytes / groupSize(op.group));
-  case CollectiveKind::Permute: {
-    const int64_t receiver = groupMember(op.target, rank(), groupPosition(op.group, rank()));
-    KERF_TRY(mpi.startReceive(op.id, group, groupPosition(op.target, rank()), output, bytes));
-    return mpi.startSend(op.id, group, groupPosition(op.group, receiver), input, bytes);
-  }
+  case CollectiveKind::Permute:
+    KERF_TRY(mpi.startReceive(op.id, group, op.senderTo(rank()), output, bytes));
+    return mpi.startSend(op.id, group, op.receiverFrom(rank()), input, bytes);
   case CollectiveKind::Exchange:
     for (const auto &[isSent, peer, offset, length] : op.messages)
       KERF_TRY(isSent ? mpi.startSend(op.id, group, peer, arena + offset, length)

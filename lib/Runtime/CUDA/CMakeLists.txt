@@ -34,6 +34,19 @@ add_library(KerfCudaRuntimeSources INTERFACE
   Check.h
   Collectives.cpp
   Collectives.h
+  Convolution/ConvolutionKernels.cu
+  Convolution/ConvolutionKernels.h
+  Convolution/ConvolutionProbe.cpp
+  Convolution/ConvolutionProbe.h
+  Convolution/Convolutions.cpp
+  Convolution/Convolutions.h
+  Convolution/CudnnConvolution.cpp
+  Convolution/CudnnConvolution.h
+  Convolution/CudnnConvolutionGraph.cpp
+  Convolution/CudnnConvolutionGraph.h
+  Convolution/ImplicitProduct.cuh
+  CudnnDescriptors.cpp
+  CudnnDescriptors.h
   Gpu.cpp
   Gpu.h
   Kernels/Batch.cuh
@@ -53,6 +66,8 @@ add_library(KerfCudaRuntimeSources INTERFACE
   Launch/SocketPeers.h
   LaunchOrder.cpp
   LaunchOrder.h
+  LibraryChoice.cpp
+  LibraryChoice.h
   Matmul/AlgorithmCache.cpp
   Matmul/AlgorithmCache.h
   Matmul/MatmulPlan.cpp

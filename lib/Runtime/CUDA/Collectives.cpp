@@ -149,12 +149,10 @@ Status Collectives::exchange(const rt::Collective &collective, const Group &grou
                           group.stream));
     }
   } else {
-    const int64_t receiver =
-        rt::groupMember(collective.target, rank, rt::groupPosition(collective.group, rank));
-    KERF_CHECK(ncclSend(input, bytes, ncclUint8, rt::groupPosition(collective.group, receiver),
-                        group.communicator, group.stream));
-    KERF_CHECK(ncclRecv(output, bytes, ncclUint8, rt::groupPosition(collective.target, rank),
-                        group.communicator, group.stream));
+    KERF_CHECK(ncclSend(input, bytes, ncclUint8, collective.receiverFrom(rank), group.communicator,
+                        group.stream));
+    KERF_CHECK(ncclRecv(output, bytes, ncclUint8, collective.senderTo(rank), group.communicator,
+                        group.stream));
   }
   KERF_CHECK(ncclGroupEnd());
   return {};

@@ -60,6 +60,7 @@ Status Gpu::download(int64_t offset, void *destination, int64_t bytes) {
 
 Status Gpu::beginSteps() {
   KERF_TRY(attentions.prepare(stream, collectives, /*warns=*/placement.ordinal == 0));
+  KERF_TRY(convolutions.prepare(stream, collectives, /*warns=*/placement.ordinal == 0));
   KERF_TRY(batches.prepare(program.step, stream));
   KERF_TRY(matmuls.agree(collectives));
   return collectives.connect();
@@ -96,6 +97,8 @@ Status Gpu::issue(const rt::Instruction &instruction) {
         if constexpr (std::is_same_v<Operation, rt::Attention> ||
                       std::is_same_v<Operation, rt::AttentionGrad>)
           return attentions.run(instruction, at(0));
+        else if constexpr (std::is_same_v<Operation, rt::Convolution>)
+          return convolutions.run(instruction, at(0));
         else
           return issue(operation);
       },

@@ -7,6 +7,7 @@
 #include "Batches.h"
 #include "Calls/LaunchCall.h"
 #include "Collectives.h"
+#include "Convolution/Convolutions.h"
 #include "Matmul/Matmuls.h"
 
 #include "kerf-c/Program.h"
@@ -33,7 +34,7 @@ public:
       std::span<const KerfBatch> batchKernels = {}, bool tf32 = false)
       : program(program.partOf(placement.rank)), kernels(kernels), placement(placement),
         stepsLeft(steps), batches(batchKernels), matmuls(program, placement.rank, tf32),
-        attentions(program, placement.rank),
+        attentions(program, placement.rank), convolutions(program, placement.rank, tf32),
         collectives(program, placement.rank, placement.id, placement.watchdog) {}
 
   std::string name() const override;
@@ -81,6 +82,7 @@ private:
   Batches batches;
   Matmuls matmuls;
   Attentions attentions;
+  Convolutions convolutions;
   Collectives collectives;
   StepTimer timer;
   const StepTimer::Bounds *bounds = nullptr; ///< For the collective that is being issued.

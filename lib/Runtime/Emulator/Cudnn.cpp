@@ -1,5 +1,4 @@
-// cuDNN's calls that choose and run plans. There is one engine, which interprets its graph and
-// matches no pattern.
+// cuDNN's calls that choose and run plans. An engine interprets its graph and matches no pattern.
 
 #include "Cudnn.h"
 
@@ -28,6 +27,29 @@ cudnnStatus_t fill(void *slot, cudnnBackendDescriptorType_t kind, const Operatio
     return refuse(badParameter, "the result needs an empty descriptor of its type");
   empty = {.kind = kind, .isFinal = true, .graph = graph};
   return success;
+}
+
+/// A copy of the graph for each engine that takes it. As in cuDNN, a convolution's first engines
+/// are those that a careful caller must pass over.
+std::vector<OperationGraph> enginesFor(OperationGraph graph) {
+  std::optional<GraphConvolution> &convolution = graph.operations[0].convolution;
+  if (!cudnn().hasEngine || !(convolution || graph.suitsFusedEngines()))
+    return {};
+  std::vector<OperationGraph> engines;
+  auto add = [&](cudnnBackendNumericalNote_t note) {
+    graph.note = cudnn().isNondeterministic ? CUDNN_NUMERICAL_NOTE_NONDETERMINISTIC : note;
+    engines.push_back(graph);
+  };
+  if (convolution) {
+    convolution->roundsToTf32 = convolution->dtype == rt::DType::F32;
+    add(CUDNN_NUMERICAL_NOTE_DOWN_CONVERT_INPUTS);
+  }
+  add(CUDNN_NUMERICAL_NOTE_TENSOR_CORE);
+  if (convolution) {
+    convolution->roundsToTf32 = false;
+    add(CUDNN_NUMERICAL_NOTE_STRICT_NAN_PROP);
+  }
+  return engines;
 }
 
 } // namespace
@@ -79,16 +101,21 @@ cudnnStatus_t cudnnBackendGetAttribute(cudnnBackendDescriptor_t handle, Name nam
   };
   *count = 1;
   if (asks(CUDNN_BACKEND_ENGINEHEUR_DESCRIPTOR, CUDNN_ATTR_ENGINEHEUR_RESULTS, descriptorType)) {
-    *count = cudnn().hasEngine && descriptor.graph.suitsFusedEngines();
-    return *count ? fill(elements, CUDNN_BACKEND_ENGINECFG_DESCRIPTOR, descriptor.graph) : success;
+    const std::vector<OperationGraph> engines = enginesFor(descriptor.graph);
+    *count = std::min<int64_t>(std::ssize(engines), room);
+    auto *slots = static_cast<cudnnBackendDescriptor_t *>(elements);
+    for (int64_t i = 0; i < *count; ++i)
+      if (const cudnnStatus_t status =
+              fill(static_cast<void *>(slots + i), CUDNN_BACKEND_ENGINECFG_DESCRIPTOR, engines[i]);
+          status != success)
+        return status;
+    return success;
   }
   if (asks(CUDNN_BACKEND_ENGINECFG_DESCRIPTOR, CUDNN_ATTR_ENGINECFG_ENGINE, descriptorType))
-    return fill(elements, CUDNN_BACKEND_ENGINE_DESCRIPTOR, {});
+    return fill(elements, CUDNN_BACKEND_ENGINE_DESCRIPTOR, {.note = descriptor.graph.note});
   if (asks(CUDNN_BACKEND_ENGINE_DESCRIPTOR, CUDNN_ATTR_ENGINE_NUMERICAL_NOTE,
            CUDNN_TYPE_NUMERICAL_NOTE))
-    *static_cast<cudnnBackendNumericalNote_t *>(elements) =
-        cudnn().isNondeterministic ? CUDNN_NUMERICAL_NOTE_NONDETERMINISTIC
-                                   : CUDNN_NUMERICAL_NOTE_TENSOR_CORE;
+    *static_cast<cudnnBackendNumericalNote_t *>(elements) = descriptor.graph.note;
   else if (asks(CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR, CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE,
                 CUDNN_TYPE_INT64))
     *static_cast<int64_t *>(elements) = cudnn().workspaceBytes;

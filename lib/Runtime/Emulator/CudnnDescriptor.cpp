@@ -23,12 +23,70 @@ struct Field {
 constexpr Field tensorField = {descriptorType, true, CUDNN_BACKEND_TENSOR_DESCRIPTOR};
 constexpr Field optionalTensor = {descriptorType, false, CUDNN_BACKEND_TENSOR_DESCRIPTOR};
 
+constexpr Field numbers = {.type = CUDNN_TYPE_INT64, .count = 0};
+
+/// The attributes of one of the three convolutions.
+struct ConvolutionNames {
+  Name alpha, beta, windows;
+  Name tensors[3]; ///< By GraphConvolution::Role.
+  GraphConvolution::Role written;
+
+  std::map<Name, Field> fields() const {
+    return {{alpha, {CUDNN_TYPE_FLOAT}},
+            {beta, {CUDNN_TYPE_FLOAT}},
+            {windows, {descriptorType, true, CUDNN_BACKEND_CONVOLUTION_DESCRIPTOR}},
+            {tensors[0], tensorField},
+            {tensors[1], tensorField},
+            {tensors[2], tensorField}};
+  }
+};
+
+constexpr ConvolutionNames forward = {CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_ALPHA,
+                                      CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_BETA,
+                                      CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_CONV_DESC,
+                                      {CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_X,
+                                       CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_Y,
+                                       CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_W},
+                                      GraphConvolution::Y};
+constexpr ConvolutionNames backwardData = {CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_ALPHA,
+                                           CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_BETA,
+                                           CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_CONV_DESC,
+                                           {CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_DX,
+                                            CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_DY,
+                                            CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_W},
+                                           GraphConvolution::X};
+constexpr ConvolutionNames backwardFilter = {CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_ALPHA,
+                                             CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_BETA,
+                                             CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_CONV_DESC,
+                                             {CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_X,
+                                              CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_DY,
+                                              CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_DW},
+                                             GraphConvolution::W};
+
+const ConvolutionNames *namesOf(cudnnBackendDescriptorType_t kind) {
+  return kind == CUDNN_BACKEND_OPERATION_CONVOLUTION_FORWARD_DESCRIPTOR           ? &forward
+         : kind == CUDNN_BACKEND_OPERATION_CONVOLUTION_BACKWARD_DATA_DESCRIPTOR   ? &backwardData
+         : kind == CUDNN_BACKEND_OPERATION_CONVOLUTION_BACKWARD_FILTER_DESCRIPTOR ? &backwardFilter
+                                                                                  : nullptr;
+}
+
 const std::map<cudnnBackendDescriptorType_t, std::map<Name, Field>> schema = {
+    {CUDNN_BACKEND_CONVOLUTION_DESCRIPTOR,
+     {{CUDNN_ATTR_CONVOLUTION_COMP_TYPE, {CUDNN_TYPE_DATA_TYPE}},
+      {CUDNN_ATTR_CONVOLUTION_CONV_MODE, {CUDNN_TYPE_CONVOLUTION_MODE}},
+      {CUDNN_ATTR_CONVOLUTION_SPATIAL_DIMS, {CUDNN_TYPE_INT64}},
+      {CUDNN_ATTR_CONVOLUTION_PRE_PADDINGS, numbers},
+      {CUDNN_ATTR_CONVOLUTION_POST_PADDINGS, numbers},
+      {CUDNN_ATTR_CONVOLUTION_DILATIONS, numbers},
+      {CUDNN_ATTR_CONVOLUTION_FILTER_STRIDES, numbers}}},
+    {CUDNN_BACKEND_OPERATION_CONVOLUTION_FORWARD_DESCRIPTOR, forward.fields()},
+    {CUDNN_BACKEND_OPERATION_CONVOLUTION_BACKWARD_DATA_DESCRIPTOR, backwardData.fields()},
+    {CUDNN_BACKEND_OPERATION_CONVOLUTION_BACKWARD_FILTER_DESCRIPTOR, backwardFilter.fields()},
     {CUDNN_BACKEND_TENSOR_DESCRIPTOR,
      {{CUDNN_ATTR_TENSOR_UNIQUE_ID, {CUDNN_TYPE_INT64}},
       {CUDNN_ATTR_TENSOR_DATA_TYPE, {CUDNN_TYPE_DATA_TYPE}},
-      {CUDNN_ATTR_TENSOR_DIMENSIONS, {.type = CUDNN_TYPE_INT64, .count = 4}},
-      {CUDNN_ATTR_TENSOR_STRIDES, {.type = CUDNN_TYPE_INT64, .count = 4}},
+      {CUDNN_ATTR_TENSOR_DIMENSIONS, {.type = CUDNN_TYPE_INT64, .count = 0}},
+      {CUDNN_ATTR_TENSOR_STRIDES, {.type = CUDNN_TYPE_INT64, .count = 0}},
       {CUDNN_ATTR_TENSOR_BYTE_ALIGNMENT, {CUDNN_TYPE_INT64}},
       {CUDNN_ATTR_TENSOR_IS_VIRTUAL, {CUDNN_TYPE_BOOLEAN, false}},
       {CUDNN_ATTR_TENSOR_IS_BY_VALUE, {CUDNN_TYPE_BOOLEAN, false}}}},
@@ -82,7 +140,7 @@ bool isOperation(cudnnBackendDescriptorType_t kind) {
   return kind == CUDNN_BACKEND_OPERATION_POINTWISE_DESCRIPTOR ||
          kind == CUDNN_BACKEND_OPERATION_MATMUL_DESCRIPTOR ||
          kind == CUDNN_BACKEND_OPERATION_REDUCTION_DESCRIPTOR ||
-         kind == CUDNN_BACKEND_OPERATION_RESHAPE_DESCRIPTOR;
+         kind == CUDNN_BACKEND_OPERATION_RESHAPE_DESCRIPTOR || namesOf(kind);
 }
 
 size_t widthOf(cudnnBackendAttributeType_t type) {
@@ -93,9 +151,55 @@ size_t widthOf(cudnnBackendAttributeType_t type) {
 
 } // namespace
 
+cudnnStatus_t Descriptor::becomeConvolution() {
+  const ConvolutionNames &names = *namesOf(kind);
+  const auto &windows = follow(names.windows).values;
+  if (std::bit_cast<float>(int32_t(get(names.alpha))) != 1 || get(names.beta) != 0)
+    return refuse(unsupported, "a convolution is emulated only with alpha 1 and beta 0");
+  const cudnnDataType_t type = follow(names.tensors[0]).tensor().type;
+  GraphConvolution convolution = {.written = names.written,
+                                  .dtype = dtypeOf(type),
+                                  .before = windows.at(CUDNN_ATTR_CONVOLUTION_PRE_PADDINGS),
+                                  .after = windows.at(CUDNN_ATTR_CONVOLUTION_POST_PADDINGS),
+                                  .dilations = windows.at(CUDNN_ATTR_CONVOLUTION_DILATIONS),
+                                  .strides = windows.at(CUDNN_ATTR_CONVOLUTION_FILTER_STRIDES)};
+  GraphOperation op = {GraphOperation::Convolution};
+  for (int role = 0; role < 3; ++role) {
+    const Descriptor &given = follow(names.tensors[role]);
+    GraphTensor flat = given.tensor();
+    if (flat.type != type || flat.isVirtual)
+      return refuse(badParameter, "a convolution needs three stored tensors of one type");
+    convolution.tensors[role] = {flat.id, given.values.at(CUDNN_ATTR_TENSOR_DIMENSIONS),
+                                 given.values.at(CUDNN_ATTR_TENSOR_STRIDES)};
+    flat.sizes = {1, 1, 1, convolution.tensors[role].extent()};
+    flat.strides = {1, 1, 1, 1};
+    (role == names.written ? op.result : op.inputs.emplace_back()) = flat;
+  }
+  if (std::string flaw = convolution.findFlaw(); !flaw.empty())
+    return refuse(badParameter, std::move(flaw));
+  op.convolution = convolution;
+  graph.operations.push_back(op);
+  isFinal = true;
+  return success;
+}
+
 cudnnStatus_t Descriptor::finalize() {
+  if (namesOf(kind))
+    return becomeConvolution();
   switch (kind) {
+  case CUDNN_BACKEND_CONVOLUTION_DESCRIPTOR:
+    for (const auto &[name, field] : schema.at(kind))
+      if (field.count == 0 &&
+          std::ssize(values.at(name)) != get(CUDNN_ATTR_CONVOLUTION_SPATIAL_DIMS))
+        return refuse(badParameter, "a convolution needs a number for each spatial dimension");
+    if (get(CUDNN_ATTR_CONVOLUTION_COMP_TYPE) != CUDNN_DATA_FLOAT ||
+        get(CUDNN_ATTR_CONVOLUTION_CONV_MODE) != CUDNN_CROSS_CORRELATION)
+      return refuse(unsupported, "only a cross-correlation in f32 is emulated");
+    break;
   case CUDNN_BACKEND_TENSOR_DESCRIPTOR:
+    if (const size_t rank = values.at(CUDNN_ATTR_TENSOR_DIMENSIONS).size();
+        rank < 4 || rank > 5 || values.at(CUDNN_ATTR_TENSOR_STRIDES).size() != rank)
+      return refuse(badParameter, "a tensor needs four or five sizes, and as many strides");
     if (const GraphTensor t = tensor();
         std::min({std::ranges::min(t.sizes), std::ranges::min(t.strides), t.alignment}) < 1 ||
         (t.isByValue && (t.isVirtual || t.bytes() != sizeof(float))))

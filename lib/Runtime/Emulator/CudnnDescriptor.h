@@ -34,8 +34,8 @@ struct Descriptor {
                           .alignment = get(CUDNN_ATTR_TENSOR_BYTE_ALIGNMENT),
                           .isVirtual = get(CUDNN_ATTR_TENSOR_IS_VIRTUAL) != 0,
                           .isByValue = get(CUDNN_ATTR_TENSOR_IS_BY_VALUE) != 0};
-    std::ranges::copy(values.at(CUDNN_ATTR_TENSOR_DIMENSIONS), result.sizes.begin());
-    std::ranges::copy(values.at(CUDNN_ATTR_TENSOR_STRIDES), result.strides.begin());
+    std::copy_n(values.at(CUDNN_ATTR_TENSOR_DIMENSIONS).begin(), 4, result.sizes.begin());
+    std::copy_n(values.at(CUDNN_ATTR_TENSOR_STRIDES).begin(), 4, result.strides.begin());
     return result;
   }
 
@@ -50,6 +50,7 @@ struct Descriptor {
     op.inputs.pop_back();
   }
 
+  cudnnStatus_t becomeConvolution();
   cudnnStatus_t finalize();
 };
 

@@ -14,12 +14,6 @@ using Sizes = std::array<int64_t, 4>;
 
 Sizes transposed(const Sizes &sizes) { return {sizes[0], sizes[1], sizes[3], sizes[2]}; }
 
-rt::DType dtypeOf(cudnnDataType_t type) {
-  return type == CUDNN_DATA_HALF       ? rt::DType::F16
-         : type == CUDNN_DATA_BFLOAT16 ? rt::DType::BF16
-                                       : rt::DType::F32;
-}
-
 /// One batch entry of a tensor.
 struct Values {
   Sizes sizes = {};
@@ -97,6 +91,8 @@ bool isWellShaped(const GraphOperation &op) {
             (x[1] % result[1] == 0 && result == Sizes{x[0], result[1], x[2], x[3]}));
   case GraphOperation::Reshape:
     return result == transposed(x) && op.result.strides == transposed(op.inputs[0].strides);
+  case GraphOperation::Convolution:
+    return true;
   }
   return false;
 }
@@ -137,6 +133,8 @@ Values evaluate(const GraphOperation &op, const std::vector<Values *> &inputs) {
   case GraphOperation::Reshape:
     result.forEach([&](float &y, int64_t head, int64_t i, int64_t j) { y = x.at(head, j, i); });
     break;
+  case GraphOperation::Convolution:
+    break;
   }
   result.roundTo(op.result.type);
   return result;
@@ -161,6 +159,12 @@ void transfer(const GraphTensor &tensor, void *address, int64_t entry, Values &v
 
 } // namespace
 
+rt::DType dtypeOf(cudnnDataType_t type) {
+  return type == CUDNN_DATA_HALF       ? rt::DType::F16
+         : type == CUDNN_DATA_BFLOAT16 ? rt::DType::BF16
+                                       : rt::DType::F32;
+}
+
 int64_t GraphTensor::bytes() const {
   int64_t last = 0;
   for (int dim = 0; dim < 4; ++dim)
@@ -181,6 +185,8 @@ std::string OperationGraph::findFlaw() const {
     }
     if (!known.emplace(op.result.id, op.result).second || op.result.isByValue)
       return name + " overwrites it";
+    if (op.convolution && operations.size() > 1)
+      return name + " is a convolution, which is emulated only alone";
     if (!isWellShaped(op) || op.result.sizes[0] != operations[0].result.sizes[0])
       return name + " has the wrong operands, or a mode that is not emulated";
   }
@@ -222,6 +228,8 @@ std::map<int64_t, GraphTensor> OperationGraph::storedTensors() const {
 }
 
 void OperationGraph::run(const std::map<int64_t, void *> &addresses) const {
+  if (const auto &convolution = operations[0].convolution)
+    return convolution->run(addresses);
   std::map<int64_t, const GraphOperation *> lastReaders;
   for (const GraphOperation &op : operations)
     for (const GraphTensor &input : op.inputs)

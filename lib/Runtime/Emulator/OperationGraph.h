@@ -3,14 +3,19 @@
 #ifndef KERF_RUNTIME_EMULATOR_OPERATIONGRAPH_H
 #define KERF_RUNTIME_EMULATOR_OPERATIONGRAPH_H
 
+#include "GraphConvolution.h"
+
 #include <cudnn.h>
 
 #include <array>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
 namespace kerf::emulator {
+
+rt::DType dtypeOf(cudnnDataType_t type);
 
 struct GraphTensor {
   int64_t id;
@@ -26,15 +31,18 @@ struct GraphTensor {
 };
 
 struct GraphOperation {
-  enum Kind { Pointwise, Matmul, Reduction, Reshape } kind;
+  enum Kind { Pointwise, Matmul, Reduction, Reshape, Convolution } kind;
   std::vector<GraphTensor> inputs;
   GraphTensor result;
   int mode = 0; ///< A cudnnPointwiseMode_t or a cudnnReduceTensorOp_t.
   int64_t axis = -1;
+  /// It is alone in its graph, which sees its tensors as rows of elements.
+  std::optional<GraphConvolution> convolution = {};
 };
 
 struct OperationGraph {
   std::vector<GraphOperation> operations;
+  cudnnBackendNumericalNote_t note = CUDNN_NUMERICAL_NOTE_TENSOR_CORE; ///< Of its engine.
 
   /// Why the graph is not well formed, or "".
   std::string findFlaw() const;

@@ -51,7 +51,8 @@ set(project_files
   runtime/Libraries.cmake ${CMAKE_CURRENT_SOURCE_DIR}/Project/Libraries.cmake
   runtime/Runtime.cmake ${CMAKE_CURRENT_SOURCE_DIR}/Project/Runtime.cmake
   runtime/lib/Runtime/NoTraining.cpp ${CMAKE_CURRENT_SOURCE_DIR}/Project/NoTraining.cpp
-  runtime/lib/Runtime/CUDA/NoAttention.cpp ${CMAKE_CURRENT_SOURCE_DIR}/Project/NoAttention.cpp)
+  runtime/lib/Runtime/CUDA/NoAttention.cpp ${CMAKE_CURRENT_SOURCE_DIR}/Project/NoAttention.cpp
+  runtime/lib/Runtime/CUDA/NoConvolution.cpp ${CMAKE_CURRENT_SOURCE_DIR}/Project/NoConvolution.cpp)
 foreach(file IN LISTS runtime_files headers ITEMS include/kerf-c/Program.h)
   list(APPEND project_files runtime/${file} ${PROJECT_SOURCE_DIR}/${file})
 endforeach()

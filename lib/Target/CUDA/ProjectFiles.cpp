@@ -90,6 +90,13 @@ struct Needs {
       return !trains;
     if (const StringRef call = callOf(path); !call.empty())
       return !calls || calls->contains(call.str());
+    const bool convolves = !calls || calls->contains("Convolution");
+    if (path.contains("/CUDA/Convolution/") && !path.ends_with("/Convolutions.h"))
+      return convolves;
+    if (path.ends_with("/NoConvolution.cpp"))
+      return !convolves;
+    if (path.contains("/CUDA/CudnnDescriptors.") || path.contains("/CUDA/LibraryChoice."))
+      return attends || convolves;
     if (isOnlyForAttention(path))
       return attends;
     if (path.ends_with("/NoAttention.cpp"))

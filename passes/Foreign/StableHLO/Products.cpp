@@ -3,6 +3,7 @@
 #include "Bits.h"
 #include "Node.h"
 
+#include "kerf/Import/Convolution.h"
 #include "kerf/Import/Products.h"
 
 namespace kerf::hlo {
@@ -53,6 +54,32 @@ static Tensor dotGeneral(Node &n) {
   return inCommonType(n, [&](const Tensor &a, const Tensor &b) { return einsum(spec, {a, b}); });
 }
 
+static Tensor convolve(Node &n) {
+  const std::optional<foreign::ConvolutionDimensions> dims =
+      foreign::readConvolution(n.op->getAttr("dimension_numbers"));
+  if (!dims)
+    return n.fail("the attribute 'dimension_numbers' must hold a #stablehlo.conv");
+  ConvolutionSpec spec;
+  spec.input = {dims->inputBatch, dims->inputFeature, Shape(ArrayRef(dims->inputSpatial))};
+  spec.kernel = {dims->kernelOutputFeature, dims->kernelInputFeature,
+                 Shape(ArrayRef(dims->kernelSpatial))};
+  spec.output = {dims->outputBatch, dims->outputFeature, Shape(ArrayRef(dims->outputSpatial))};
+  spec.featureGroups = n.integer("feature_group_count", 1);
+  spec.batchGroups = n.integer("batch_group_count", 1);
+
+  const int64_t count = dims->inputSpatial.size();
+  const Shape strides = n.integers("window_strides", count, 1),
+              padding = n.integers("padding", 2 * count, 0);
+  const Shape inputDilations = n.integers("lhs_dilation", count, 1);
+  const Shape kernelDilations = n.integers("rhs_dilation", count, 1);
+  const Shape reversals = n.integers("window_reversal", count, 0);
+  for (int64_t dim : llvm::seq(count))
+    spec.windows.push_back({strides[dim], padding[2 * dim], padding[2 * dim + 1],
+                            inputDilations[dim], kernelDilations[dim], reversals[dim] != 0});
+  return inCommonType(
+      n, [&](const Tensor &a, const Tensor &b) { return generalConvolution(a, b, spec); });
+}
+
 void addProductOperators(OperatorTable &table) {
   table.add("dot_general", dotGeneral, Halves::Bilinear);
   table.add("dot", [](Node &n) { return inCommonType(n, matmul); }, Halves::Bilinear);
@@ -66,6 +93,7 @@ void addProductOperators(OperatorTable &table) {
                             [&](const Tensor &a, const Tensor &b) { return einsum(spec, {a, b}); });
       },
       Halves::Bilinear);
+  table.add("convolution", convolve, Halves::Bilinear);
 }
 
 } // namespace kerf::hlo

@@ -1,3 +1,3 @@
 kerf_add_passes(KerfLowerLegalize
-  SOURCES Legalize.cpp SplitCollectives.cpp
+  SOURCES ChannelsLast.cpp Legalize.cpp SplitCollectives.cpp
   USES KerfAnalysis KerfPassSupport KerfUpstream)

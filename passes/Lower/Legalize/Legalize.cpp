@@ -1,6 +1,7 @@
 // Afterwards every op is a view, part of a kernel, or the exact form of a library call. Composites
 // that nothing else emits are decomposed, and then each op's LegalizeOpInterface rewrites it.
 
+#include "ChannelsLast.h"
 #include "Decomposition.h"
 #include "ModelPass.h"
 #include "Raising.h"
@@ -46,6 +47,7 @@ struct Legalize : ModelPass<impl::LegalizePassBase<Legalize>, IrForm::Local> {
 
     if (failed(decomposeWhere(model, needsDecomposing)) || failed(legalizeEach(model)))
       return failure();
+    keepChannelsLast(model);
     eraseDeadOps(model);
     return success();
   }

@@ -39,7 +39,8 @@ static void splitConstraints(func::FuncOp model, const LayoutTable &layouts, Arr
   if (model.getOps<dist::ConstraintOp>().empty())
     return;
   const DimClasses classes(
-      model, [](const Factor &factor) { return factor.kind != FactorKind::Whole; },
+      model,
+      [](const Factor &factor) { return factor.kind != FactorKind::Whole && !factor.slides; },
       findConstants(model));
   const Axis time = *layouts.timeAxis();
   for (dist::ConstraintOp constraint : model.getOps<dist::ConstraintOp>()) {

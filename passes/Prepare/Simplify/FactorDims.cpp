@@ -208,7 +208,10 @@ private:
     for (auto [tensor, dims] : llvm::enumerate(rule->tensors)) {
       Shape shape, sources;
       for (auto [dim, factor] : llvm::enumerate(dims)) {
-        llvm::append_range(shape, factors[factor]);
+        if (rule->windowOn(tensor, factor))
+          shape.push_back(shapeOf(tensorOf(op, tensor))[dim]);
+        else
+          llvm::append_range(shape, factors[factor]);
         sources.resize(shape.size(), dim);
       }
       if (tensor < rule->numOperands) {

@@ -151,6 +151,15 @@ Cause causeOfCompleting(Cause pending, const Layout &from, const Layout &to, Ope
   return pending;
 }
 
+Cause causeOfHalo(Operation *op, const Axes &axes, const Origins &origins) {
+  return {op->getLoc(), origins.phaseOf(op).str() + nameOf(op) +
+                            " slides a window along a dimension that is split over " +
+                            origins.layouts.mesh().str(axes) +
+                            describe(origins.ofValue(op->getResult(0),
+                                                     origins.layouts.get(op->getResult(0)), axes)) +
+                            ", so neighbours exchange a halo"};
+}
+
 Cause causeOfBucket(dist::BucketOp bucket) {
   switch (bucket.getTraffic()) {
   case Traffic::ForwardWeights:

@@ -27,6 +27,9 @@ Cause causeOfMove(Value value, const Layout &from, const Layout &to, Operation *
 Cause causeOfCompleting(Cause pending, const Layout &from, const Layout &to, Operation *user,
                         const Origins &origins);
 
+/// For the rows that the windows of `op` read from other ranks, along `axes`.
+Cause causeOfHalo(Operation *op, const Axes &axes, const Origins &origins);
+
 Cause causeOfBucket(dist::BucketOp bucket);
 
 /// For a change of layout that passes through the whole tensor, which neither side wants.

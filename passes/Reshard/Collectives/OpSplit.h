@@ -20,6 +20,8 @@ public:
   Layout layoutOf(unsigned tensor) const;
 
   bool uses(Axis axis) const;
+  bool cuts(unsigned factor) const { return !axes[factor].empty(); }
+  void keepWhole(unsigned factor) { axes[factor].clear(); }
 
   bool operator==(const OpSplit &) const = default;
 

@@ -98,6 +98,33 @@ private:
     for (OpOperand &operand : op->getOpOperands())
       if (!llvm::is_contained(passing, operand.getOperandNumber()))
         operand.set(demand(operand.get(), split.layoutOf(operand.getOperandNumber()), op));
+    for (const SlidingWindow &window : rule->windows)
+      addHalo(op, *rule, window, split.layoutOf(window.operand));
+  }
+
+  /// The operand that `window` reads is in `layout`.
+  void addHalo(Operation *op, const ShardingRule &rule, const SlidingWindow &window,
+               const Layout &layout) {
+    const int64_t dim = *rule.dimOf(window.operand, window.factor);
+    const Axes &axes = layout.dims[dim];
+    if (axes.empty())
+      return;
+    const Cause cause = causeOfHalo(op, axes, origins);
+    if (std::optional<Axis> time = layouts.timeAxis(); time && overlaps(axes, *time))
+      refuseMicrobatches(cause);
+    OpOperand &operand = op->getOpOperand(window.operand);
+    const auto &[stride, low, high, folds] = window.reach;
+    operand.set(dist::HaloOp::create(builder, op->getLoc(), operand.get().getType(), operand.get(),
+                                     layouts.toAttr(axes), dim, rule.factors[window.factor].size,
+                                     stride, low, high, folds, builder.getStringAttr(cause.str())));
+    annotate(operand.get(), layout);
+  }
+
+  void refuseMicrobatches(const Cause &cause) {
+    if (!std::exchange(mixesMicrobatches, true))
+      (void)emitError(cause.location,
+                      Error{"the model cannot run one microbatch at a time: " + cause.why,
+                            useOneMicrobatch.str(), ErrorCode::MixesExamples});
   }
 
   /// Brings a bucket's operand to the bucket's layout, by collectives that nothing else shares.
@@ -247,7 +274,8 @@ private:
   /// or one is taken of a smaller tensor.
   SmallVector<unsigned> pendingOperandsToPass(Operation *op, const ShardingRule &rule,
                                               const OpSplit &split) {
-    if (rule.linearity == Linearity::None || op->getNumResults() != 1)
+    if (rule.linearity == Linearity::None || op->getNumResults() != 1 ||
+        llvm::any_of(rule.windows, [&](const SlidingWindow &w) { return split.cuts(w.factor); }))
       return {};
     SmallVector<unsigned> passing;
     int64_t bytes = 0;
@@ -303,6 +331,8 @@ private:
     ShardingRule rule = *getShardingRule(op);
     OpSplit split(rule);
     split.adopt(rule.numOperands, layout);
+    for (const SlidingWindow &window : rule.windows)
+      split.keepWhole(window.factor);
     SmallVector<Value> operands;
     for (auto [index, operand] : llvm::enumerate(op->getOperands()))
       operands.push_back(demand(operand, split.layoutOf(index), user));
@@ -341,10 +371,8 @@ private:
     auto crossesTime = [&](const ReshardStep &step) {
       return (step.kind != StepKind::Slice || accumulates) && overlaps(step.axes, *time);
     };
-    if (time && llvm::any_of(steps, crossesTime) && !std::exchange(mixesMicrobatches, true))
-      (void)emitError(cause.location,
-                      Error{"the model cannot run one microbatch at a time: " + cause.why,
-                            useOneMicrobatch.str(), ErrorCode::MixesExamples});
+    if (time && llvm::any_of(steps, crossesTime))
+      refuseMicrobatches(cause);
     if (!accumulates || mixesMicrobatches)
       return steps;
 
@@ -381,7 +409,8 @@ private:
     case StepKind::AllToAll:
       return create.operator()<dist::AllToAllOp>(joinDim, splitDim, why);
     case StepKind::Permute:
-      return create.operator()<dist::PermuteOp>(layouts.toAttr(step.target), why);
+      return create.operator()<dist::PermuteOp>(layouts.toAttr(step.target), DenseI64ArrayAttr(),
+                                                why);
     }
     llvm_unreachable("every kind is handled");
   }

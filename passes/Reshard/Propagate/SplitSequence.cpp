@@ -18,8 +18,9 @@ namespace {
 class SequenceSplitter {
 public:
   SequenceSplitter(func::FuncOp model, const LayoutTable &layouts, Axis tp)
-      : layouts(layouts), tp(tp),
-        classes(model, [](const Factor &factor) { return factor.kind != FactorKind::Whole; }) {
+      : layouts(layouts), tp(tp), classes(model, [](const Factor &factor) {
+          return factor.kind != FactorKind::Whole && !factor.slides;
+        }) {
     for (NamedTensor tensor : NamedTensor::all(model))
       for (auto [dim, source] : llvm::enumerate(tensor.view().getDims()))
         if (tensor.isInput() && source == 0)

@@ -47,7 +47,8 @@ if(KERF_CUDNN_LIBRARY)
   add_library(KerfIdleDriver SHARED IdleDriver.cpp)
   set_target_properties(KerfIdleDriver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
     LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/driver)
-  set(planner Attention/CudnnGraph.cpp Attention/CudnnPlan.cpp)
+  set(planner Attention/CudnnGraph.cpp Attention/CudnnPlan.cpp
+    Convolution/CudnnConvolutionGraph.cpp CudnnDescriptors.cpp)
   list(TRANSFORM planner PREPEND ${PROJECT_SOURCE_DIR}/lib/Runtime/CUDA/)
   kerf_add_unit_test(RealCudnnTests NO_MLIR
     SOURCES RealCudnnTest.cpp ${planner} LINK KerfRuntime ${KERF_CUDNN_LIBRARY} ${CMAKE_DL_LIBS})

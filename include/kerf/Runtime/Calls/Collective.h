@@ -69,13 +69,19 @@ struct Collective {
   int64_t id; ///< Counts the program's collectives from 0.
   /// An Exchange is only its `group`, its `id` and these. No member but their peers takes part.
   std::vector<Message> messages;
+  /// If a Permute has these, member p of `target` receives from member sources[p] of `group`.
+  Sizes sources = {};
+
+  /// For a Permute, the two partners of `rank`, as positions in `group`.
+  int64_t senderTo(int64_t rank) const;
+  int64_t receiverFrom(int64_t rank) const;
 
   template <typename Self, typename Visit>
   static void forEachField(Self &x, Visit &f) {
     // clang-format off
     f("kind", x.kind)("reduction", x.reduction)("dtype", x.dtype)("group", x.group)
      ("target", x.target)("count", x.count)("input", x.input)("output", x.output)("id", x.id)
-     .unlessDefault("messages", x.messages);
+     .unlessDefault("messages", x.messages).unlessDefault("sources", x.sources);
     // clang-format on
   }
 
@@ -109,7 +115,7 @@ struct Collective {
     case CollectiveKind::AllToAll:
       return count % members == 0;
     case CollectiveKind::Permute:
-      return groupSize(target) == members;
+      return groupSize(target) == members && (sources.empty() || listsEachMember());
     case CollectiveKind::Exchange:
       for (const Message &message : messages)
         if (message.peer < 0 || message.peer >= members)
@@ -118,6 +124,9 @@ struct Collective {
     }
     return false;
   }
+
+private:
+  bool listsEachMember() const;
 };
 
 /// What one rank sends in the ring model. A permute counts in full on every rank.

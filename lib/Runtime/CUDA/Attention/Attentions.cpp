@@ -1,15 +1,13 @@
 #include "Attentions.h"
 
 #include "AttentionProbe.h"
+#include "LibraryChoice.h"
 #include "OwnKernels.h"
 #ifdef KERF_HAS_CUDNN
 #include "CudnnAttention.h"
 #endif
 
 #include "kerf/Support/Formatting.h"
-
-#include <cstdio>
-#include <cstdlib>
 
 namespace kerf::cuda {
 
@@ -30,23 +28,13 @@ static std::string describe(const rt::Instruction &instruction) {
          (instruction.source.empty() ? "" : " in " + quote(instruction.source));
 }
 
-static void warn(const std::string &subject, const Error &reason) {
-  std::fprintf(stderr,
-               "warning: %s runs on the slower portable kernel, not on cuDNN: %s\n"
-               "note: %sset KERF_CUDNN=off to choose that kernel without this warning\n",
-               subject.c_str(), reason.message.c_str(),
-               reason.remedy.empty() ? "" : (reason.remedy + ", or ").c_str());
-}
-
 std::optional<Attentions::Refusal> Attentions::takeWhatFits(bool usesAtomics) {
   std::optional<Refusal> first;
   for (const rt::Instruction *instruction : candidatesIn(program.partOf(rank))) {
     if (!suitsCudnn(problemOf(*instruction).value(), usesAtomics))
       continue;
     if (!library)
-      return Refusal{"all attention",
-                     {"the program was built without it",
-                      "install cuDNN 9.16 or later, set CUDNN_ROOT to its folder and build again"}};
+      return Refusal{"all attention", builtWithoutCudnn()};
     const Status status = library->take(*instruction);
     if (status.ok()) {
       fused.insert(instruction);
@@ -58,34 +46,6 @@ std::optional<Attentions::Refusal> Attentions::takeWhatFits(bool usesAtomics) {
     }
   }
   return first;
-}
-
-/// Gives up what another rank has left. Returns whether any two ranks differed.
-Result<bool> Attentions::agree(Collectives &collectives) {
-  std::vector<const rt::Instruction *> all;
-  size_t firstOwn = 0, endOwn = 0;
-  for (const rt::Program &part : program.allParts()) {
-    const std::vector<const rt::Instruction *> candidates = candidatesIn(part);
-    if (&part == &program.partOf(rank))
-      firstOwn = all.size(), endOwn = all.size() + candidates.size();
-    all.insert(all.end(), candidates.begin(), candidates.end());
-  }
-
-  struct Votes {
-    bool taken = false, left = false;
-  };
-  std::vector<Votes> votes(all.size());
-  for (size_t i = firstOwn; i < endOwn; ++i)
-    votes[i] = {fused.contains(all[i]), !fused.contains(all[i])};
-  KERF_TRY(collectives.takeLargest(std::as_writable_bytes(std::span(votes)),
-                                   "the ranks' choice of attention kernels"));
-  bool differed = false;
-  for (size_t i = firstOwn; i < endOwn; ++i)
-    if (votes[i].taken && votes[i].left) {
-      fused.erase(all[i]);
-      differed = true;
-    }
-  return differed;
 }
 
 Status Attentions::checkOwnKernels(const Problem &problem) {
@@ -136,27 +96,25 @@ Status Attentions::allocateWorkspace() {
 
 Status Attentions::prepare(cudaStream_t given, Collectives &collectives, bool warns) {
   stream = given;
-  const char *variable = std::getenv("KERF_CUDNN");
-  const std::string mode = variable && *variable ? variable : "on";
-  if (mode != "on" && mode != "off" && mode != "nondeterministic")
-    return Error{"KERF_CUDNN cannot be " + quote(mode),
-                 "set it to 'on', 'off' or 'nondeterministic'"};
+  KERF_LET(use, readCudnnUse());
   std::optional<Refusal> refusal;
-  if (mode != "off") {
+  if (use != CudnnUse::Off) {
 #ifdef KERF_HAS_CUDNN
-    library = std::make_unique<CudnnAttention>(stream, mode == "nondeterministic");
+    library = std::make_unique<CudnnAttention>(stream, use == CudnnUse::Nondeterministic);
 #endif
-    refusal = takeWhatFits(mode == "nondeterministic");
+    refusal = takeWhatFits(use == CudnnUse::Nondeterministic);
   }
 
   const size_t taken = fused.size();
-  KERF_LET(differed, agree(collectives));
+  KERF_LET(differed, keepAgreed(program, rank, candidatesIn, fused, collectives,
+                                "the ranks' choice of attention kernels"));
   if (fused.size() < taken && warns)
-    warn("attention", {"another rank does without it, and replicas must run the same kernels"});
+    warnOfOwnKernel("attention",
+                    {"another rank does without it, and replicas must run the same kernels"});
   if (refusal && differed)
-    warn("on rank " + std::to_string(rank) + ", " + refusal->subject, refusal->reason);
+    warnOfOwnKernel("on rank " + std::to_string(rank) + ", " + refusal->subject, refusal->reason);
   else if (refusal && warns)
-    warn(refusal->subject, refusal->reason);
+    warnOfOwnKernel(refusal->subject, refusal->reason);
   for (const rt::Instruction *instruction : candidatesIn(program.partOf(rank)))
     if (!fused.contains(instruction))
       KERF_TRY(checkOwnKernels(problemOf(*instruction).value()));

@@ -47,7 +47,6 @@ private:
   };
 
   std::optional<Refusal> takeWhatFits(bool usesAtomics);
-  Result<bool> agree(Collectives &collectives);
   Status checkOwnKernels(const rt::attention::Problem &problem);
   Status allocateWorkspace();
 

@@ -7,19 +7,6 @@ namespace kerf::cuda {
 
 using namespace cudnn;
 
-/// Earlier gradients need padding for lengths that are not multiples of 128.
-constexpr size_t oldestVersion = 91600;
-
-Status CudnnAttention::start() {
-  if (const size_t version = cudnnGetVersion(); version < oldestVersion)
-    return Error{"cuDNN has version " + std::to_string(version / 10000) + "." +
-                     std::to_string(version / 100 % 100),
-                 "install 9.16 or later"};
-  KERF_CHECK(cudnnCreate(handle.out()));
-  KERF_CHECK(cudnnSetStream(handle, stream));
-  return {};
-}
-
 Status CudnnAttention::runCalls(const Problem &problem, std::span<const Call> calls,
                                 const PlanOf &planOf, char *arena, char *workspace) const {
   KERF_TRY(copyBiases(problem, arena, workspace, stream));
@@ -30,7 +17,7 @@ Status CudnnAttention::runCalls(const Problem &problem, std::span<const Call> ca
 }
 
 Result<Plan> CudnnAttention::compareAndBuild(const Shape &shape) {
-  if (const Status started = handle ? Status() : start(); !started.ok()) {
+  if (const Status started = handle ? Status() : start(handle, stream); !started.ok()) {
     distrusted = true;
     return started.error();
   }

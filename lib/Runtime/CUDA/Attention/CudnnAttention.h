@@ -24,7 +24,6 @@ public:
 private:
   using PlanOf = std::function<const cudnn::Plan &(const cudnn::Shape &)>;
 
-  Status start();
   Status runCalls(const cudnn::Problem &problem, std::span<const cudnn::Call> calls,
                   const PlanOf &planOf, char *arena, char *workspace) const;
   Status plan(const cudnn::Shape &shape);
@@ -32,7 +31,7 @@ private:
 
   cudaStream_t stream;
   bool usesAtomics, distrusted = false;
-  Owned<cudnnHandle_t, cudnnDestroy> handle;
+  cudnn::Handle handle;
   std::map<cudnn::Shape, Result<cudnn::Plan>> plans;
   std::map<const rt::Instruction *, std::vector<cudnn::Call>> taken;
 };

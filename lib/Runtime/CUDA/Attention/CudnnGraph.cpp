@@ -1,38 +1,6 @@
 #include "CudnnGraph.h"
 
-namespace kerf::cuda {
-
-Status check(cudnnStatus_t status, const char *call) {
-  if (status == CUDNN_STATUS_SUCCESS)
-    return {};
-  char account[256] = "";
-  cudnnGetLastErrorString(account, sizeof account);
-  const std::string_view detail = account;
-  std::string reason = cudnnGetErrorString(status);
-  if (!detail.empty())
-    reason += ": " + std::string(detail.substr(0, detail.find('\n')));
-  const std::string_view text = call;
-  return Error{std::string(text.substr(0, text.find('('))) + " failed with " + reason,
-               "set CUDNN_LOGLEVEL_DBG=2 and CUDNN_LOGDEST_DBG=stderr to see cuDNN's own account"};
-}
-
-namespace cudnn {
-
-Result<Descriptor> Descriptors::create(cudnnBackendDescriptorType_t type) {
-  KERF_CHECK(cudnnBackendCreateDescriptor(type, owned.emplace_back().out()));
-  return Descriptor(owned.back());
-}
-
-Result<Descriptor> Descriptors::make(cudnnBackendDescriptorType_t type,
-                                     std::initializer_list<Attribute> attributes) {
-  KERF_LET(descriptor, create(type));
-  for (const Attribute &attribute : attributes)
-    if (attribute.count > 0)
-      KERF_CHECK(cudnnBackendSetAttribute(descriptor, attribute.name, attribute.type,
-                                          attribute.count, attribute.values));
-  KERF_CHECK(cudnnBackendFinalize(descriptor));
-  return descriptor;
-}
+namespace kerf::cuda::cudnn {
 
 Descriptor GraphBuilder::make(cudnnBackendDescriptorType_t type,
                               std::initializer_list<Attribute> attributes) {
@@ -152,5 +120,4 @@ Result<Descriptor> GraphBuilder::finish(cudnnHandle_t handle) {
                            {CUDNN_ATTR_OPERATIONGRAPH_HANDLE, handle}});
 }
 
-} // namespace cudnn
-} // namespace kerf::cuda
+} // namespace kerf::cuda::cudnn

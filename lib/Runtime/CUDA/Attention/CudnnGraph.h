@@ -3,59 +3,13 @@
 #ifndef KERF_RUNTIME_CUDA_ATTENTION_CUDNNGRAPH_H
 #define KERF_RUNTIME_CUDA_ATTENTION_CUDNNGRAPH_H
 
-#include "Check.h"
+#include "CudnnDescriptors.h"
 
 #include "kerf/Runtime/AttentionCalls.h"
 
-#include <cudnn.h>
-
-namespace kerf::cuda {
-
-Status check(cudnnStatus_t status, const char *call);
-
-namespace cudnn {
+namespace kerf::cuda::cudnn {
 
 using namespace rt::attention;
-
-using Descriptor = cudnnBackendDescriptor_t;
-
-/// It points at its values, so it lasts only for the call that it is an argument of. One without
-/// values is not set.
-struct Attribute {
-  using Name = cudnnBackendAttributeName_t;
-
-  Attribute(Name name, cudnnBackendAttributeType_t type, const void *values, size_t count = 1)
-      : name(name), type(type), values(values), count(count) {}
-  Attribute(Name name, const int64_t &value) : Attribute(name, CUDNN_TYPE_INT64, &value) {}
-  Attribute(Name name, const bool &value) : Attribute(name, CUDNN_TYPE_BOOLEAN, &value) {}
-  Attribute(Name name, const Dims &dims)
-      : Attribute(name, CUDNN_TYPE_INT64, dims.data(), dims.size()) {}
-  Attribute(Name name, const cudnnDataType_t &value)
-      : Attribute(name, CUDNN_TYPE_DATA_TYPE, &value) {}
-  Attribute(Name name, const Descriptor &value)
-      : Attribute(name, CUDNN_TYPE_BACKEND_DESCRIPTOR, static_cast<const void *>(&value),
-                  value != nullptr) {}
-  Attribute(Name name, const cudnnHandle_t &value)
-      : Attribute(name, CUDNN_TYPE_HANDLE, static_cast<const void *>(&value), value != nullptr) {}
-
-  Name name;
-  cudnnBackendAttributeType_t type;
-  const void *values;
-  size_t count;
-};
-
-/// Keeps descriptors for as long as those that refer to them.
-class Descriptors {
-public:
-  /// An empty one, for cuDNN to fill.
-  Result<Descriptor> create(cudnnBackendDescriptorType_t type);
-  /// A finalized one.
-  Result<Descriptor> make(cudnnBackendDescriptorType_t type,
-                          std::initializer_list<Attribute> attributes);
-
-private:
-  std::vector<Owned<Descriptor, cudnnBackendDestroyDescriptor>> owned;
-};
 
 struct Tensor {
   Descriptor descriptor = nullptr;
@@ -107,7 +61,6 @@ private:
   Status status;
 };
 
-} // namespace cudnn
-} // namespace kerf::cuda
+} // namespace kerf::cuda::cudnn
 
 #endif // KERF_RUNTIME_CUDA_ATTENTION_CUDNNGRAPH_H

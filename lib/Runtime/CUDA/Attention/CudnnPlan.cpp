@@ -129,73 +129,23 @@ private:
   Tensor query, keyColumns, scale;
 };
 
-Result<std::vector<Descriptor>> readDescriptors(Descriptor from, Attribute::Name name,
-                                                cudnnBackendDescriptorType_t type, int64_t most,
-                                                Descriptors &descriptors) {
-  std::vector<Descriptor> found;
-  for (int64_t i = 0; i < most; ++i) {
-    KERF_LET(empty, descriptors.create(type));
-    found.push_back(empty);
-  }
-  int64_t count = 0;
-  KERF_CHECK(cudnnBackendGetAttribute(from, name, CUDNN_TYPE_BACKEND_DESCRIPTOR, most, &count,
-                                      static_cast<void *>(found.data())));
-  found.resize(std::min(count, most));
-  return found;
-}
-
-Result<bool> admitsToVarying(Descriptor candidate, Descriptors &descriptors) {
-  KERF_LET(engines, readDescriptors(candidate, CUDNN_ATTR_ENGINECFG_ENGINE,
-                                    CUDNN_BACKEND_ENGINE_DESCRIPTOR, 1, descriptors));
-  cudnnBackendNumericalNote_t notes[CUDNN_NUMERICAL_NOTE_TYPE_COUNT] = {};
-  int64_t count = 0;
-  for (Descriptor engine : engines)
-    KERF_CHECK(cudnnBackendGetAttribute(engine, CUDNN_ATTR_ENGINE_NUMERICAL_NOTE,
-                                        CUDNN_TYPE_NUMERICAL_NOTE, std::size(notes), &count,
-                                        notes));
-  return std::ranges::count(notes, CUDNN_NUMERICAL_NOTE_NONDETERMINISTIC) > 0;
-}
-
 } // namespace
 
 Result<std::vector<Descriptor>> Plan::candidatesFor(const Shape &shape, Target target,
                                                     Descriptors &descriptors) {
   constexpr int64_t mostPerMode = 8;
   KERF_LET(graph, AttentionGraph(shape, descriptors).finish(target.handle));
-  std::vector<Descriptor> candidates;
-  // Neither mode times anything, so every rank makes the same choice.
-  for (const cudnnBackendHeurMode_t mode : {CUDNN_HEUR_MODE_A, CUDNN_HEUR_MODE_FALLBACK}) {
-    const Result<Descriptor> heuristic =
-        descriptors.make(CUDNN_BACKEND_ENGINEHEUR_DESCRIPTOR,
-                         {{CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH, graph},
-                          {CUDNN_ATTR_ENGINEHEUR_MODE, CUDNN_TYPE_HEUR_MODE, &mode},
-                          {CUDNN_ATTR_ENGINEHEUR_DEVICEPROP, target.properties}});
-    KERF_TRY(heuristic);
-    KERF_LET(found, readDescriptors(*heuristic, CUDNN_ATTR_ENGINEHEUR_RESULTS,
-                                    CUDNN_BACKEND_ENGINECFG_DESCRIPTOR, mostPerMode, descriptors));
-    for (Descriptor candidate : found) {
-      KERF_LET(varies, admitsToVarying(candidate, descriptors));
-      if (!varies || shape.usesAtomics)
-        candidates.push_back(candidate);
-    }
-    if (!candidates.empty())
-      break;
-  }
-  return candidates;
+  const cudnnBackendNumericalNote_t varies = CUDNN_NUMERICAL_NOTE_NONDETERMINISTIC;
+  return findEngines(graph, target, mostPerMode, {&varies, shape.usesAtomics ? 0U : 1U},
+                     descriptors);
 }
 
 Result<Plan> Plan::build(const Shape &shape, Target target) {
   Plan built;
   KERF_LET(candidates, candidatesFor(shape, target, built.descriptors));
-  Result<Descriptor> plan = Error{"cuDNN has no kernel for it on this GPU"};
-  for (size_t i = 0; i < candidates.size() && !plan.ok(); ++i)
-    plan = built.descriptors.make(CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR,
-                                  {{CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG, candidates[i]}});
-  KERF_TRY(plan);
-  built.plan = *plan;
-  int64_t count = 0;
-  KERF_CHECK(cudnnBackendGetAttribute(built.plan, CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE,
-                                      CUDNN_TYPE_INT64, 1, &count, &built.libraryBytes));
+  KERF_LET(compiled, compileFirst(candidates, INT64_MAX, built.descriptors));
+  built.plan = compiled.plan;
+  built.libraryBytes = compiled.workspaceBytes;
   if (shape.isGrad)
     built.ownBytes = floatBytes(shape.sizes(LogSumExp)) +
                      (shape.usesAtomics ? floatBytes(shape.sizes(Query)) : 0);
@@ -226,18 +176,7 @@ Status Plan::run(const Call &call, const PerOperand<char *> &operands, cudnnHand
     bind(true, RowSums, workspace);
     bind(shape.usesAtomics, QueryGradSums, workspace + floatBytes(shape.sizes(LogSumExp)));
   }
-  void *rest = workspace + ownBytes;
-
-  Descriptors temporaries;
-  KERF_LET(pack, temporaries.make(CUDNN_BACKEND_VARIANT_PACK_DESCRIPTOR,
-                                  {{CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS, CUDNN_TYPE_INT64,
-                                    ids.data(), ids.size()},
-                                   {CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS, CUDNN_TYPE_VOID_PTR,
-                                    static_cast<const void *>(addresses.data()), addresses.size()},
-                                   {CUDNN_ATTR_VARIANT_PACK_WORKSPACE, CUDNN_TYPE_VOID_PTR,
-                                    static_cast<const void *>(&rest)}}));
-  KERF_CHECK(cudnnBackendExecute(handle, plan, pack));
-  return {};
+  return execute(handle, plan, ids, addresses, workspace + ownBytes);
 }
 
 } // namespace kerf::cuda::cudnn

@@ -7,12 +7,6 @@
 
 namespace kerf::cuda::cudnn {
 
-/// The GPU to plan for: the one behind a handle, or one that is only described.
-struct Target {
-  cudnnHandle_t handle = nullptr;
-  Descriptor properties = nullptr;
-};
-
 class Plan {
 public:
   /// The configurations of engines that accept the shape, the most promising first.

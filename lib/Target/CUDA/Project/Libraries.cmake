@@ -178,7 +178,7 @@ kerf_find_library(cuBLASLt HEADER cublasLt.h HEADERS cublas* LIBRARY libcublasLt
   WHEEL nvidia-cublas${kerf_wheel_suffix})
 kerf_find_library(NVTX HEADER nvtx3 HEADERS nvtx3 WHEEL nvidia-nvtx${kerf_wheel_suffix})
 
-option(KERF_USE_CUDNN "Run 16-bit attention on cuDNN if it is found" ON)
+option(KERF_USE_CUDNN "Run convolutions and 16-bit attention on cuDNN if it is found" ON)
 if(KERF_USE_CUDNN)
   kerf_find_library(cuDNN HEADER cudnn_version.h HEADERS cudnn* LIBRARY libcudnn.so.9 VERSION 9.16)
   if(TARGET Kerf::cuDNN)

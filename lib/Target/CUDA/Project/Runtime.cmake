@@ -48,6 +48,7 @@ set_property(SOURCE ${sources} PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>
 target_link_libraries(KerfRuntime PUBLIC Kerf::NCCL)
 if(TARGET Kerf::cuDNN)
   set_property(SOURCE ${CMAKE_CURRENT_LIST_DIR}/lib/Runtime/CUDA/Attention/Attentions.cpp
+    ${CMAKE_CURRENT_LIST_DIR}/lib/Runtime/CUDA/Convolution/Convolutions.cpp
     PROPERTY COMPILE_DEFINITIONS KERF_HAS_CUDNN)
   target_link_libraries(KerfRuntime PUBLIC Kerf::cuDNN)
 endif()
