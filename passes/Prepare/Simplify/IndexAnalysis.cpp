@@ -8,7 +8,7 @@ using enum Function;
 
 /// Keeps every product of two known numbers within 64 bits.
 constexpr double maxMagnitude = 1 << 30;
-constexpr unsigned maxDepth = 256;
+constexpr unsigned maxBounds = 16;
 
 std::pair<double, double> rangeOf(const Strides &linear, ArrayRef<int64_t> shape) {
   double least = linear.offset, greatest = linear.offset;
@@ -102,6 +102,13 @@ std::optional<Strides> IndexAnalysis::inferElementwise(ElementwiseOp op) const {
     if (!constant(first) && !constant(last))
       return std::nullopt;
     return constant(first) ? combine(0, *x, x->offset, *y) : combine(y->offset, *x, 0, *y);
+  case Max:
+  case Min: {
+    auto [least, greatest] = rangeOf(combine(1, *x, -1, *y), shapeOf(op));
+    if (givesBoolean || (least < 0 && greatest > 0))
+      return std::nullopt;
+    return (least >= 0) == (function == Max) ? *x : *y;
+  }
   case Not:
     return givesBoolean ? std::optional(constantOf(op, 1 - x->offset)) : std::nullopt;
   case Or:
@@ -167,6 +174,19 @@ std::optional<Strides> IndexAnalysis::inferGather(GatherOp op) const {
   return result;
 }
 
+/// A table of integers that count, as `numpy.arange` leaves one. The first that does not ends it.
+static std::optional<Strides> inferTable(arith::ConstantOp op) {
+  const auto table = dyn_cast<DenseIntElementsAttr>(op.getValue());
+  if (!table || rankOf(op) != 1 || table.size() < 2 || table.getElementType().isInteger(1))
+    return std::nullopt;
+  auto at = [&](int64_t index) { return (*(table.begin() + index)).signedRoundToDouble(); };
+  const double step = at(1) - at(0);
+  for (int64_t index : llvm::seq(table.size()))
+    if (std::abs(at(index)) >= maxMagnitude || at(index) != at(0) + step * double(index))
+      return std::nullopt;
+  return Strides{{int64_t(step)}, int64_t(at(0))};
+}
+
 std::optional<Strides> IndexAnalysis::inferLinear(Operation *op) const {
   Value result = op->getResult(0);
   if (std::optional<double> number = splatValue(result)) {
@@ -185,12 +205,17 @@ std::optional<Strides> IndexAnalysis::inferLinear(Operation *op) const {
     return inferConcat(concat);
   if (auto gather = dyn_cast<GatherOp>(op))
     return inferGather(gather);
+  if (auto table = dyn_cast<arith::ConstantOp>(op))
+    return inferTable(table);
 
   const Strides *input = op->getNumOperands() == 1 ? linear(op->getOperand(0)) : nullptr;
   if (!input)
     return std::nullopt;
   if (isView(op))
     return stridesThrough(op, *input);
+  if (auto reduce = dyn_cast<ReduceOp>(op);
+      reduce && reduce.getReduction() == Reduction::Max && constant(reduce.getInput()))
+    return constantOf(result, input->offset);
   if (auto scan = dyn_cast<ScanOp>(op); scan && constant(scan.getInput())) {
     Strides sums = *input;
     sums.steps[scan.getDim()] = shapeOf(result)[scan.getDim()] > 1 ? input->offset : 0;
@@ -243,11 +268,9 @@ void IndexAnalysis::visit(Operation *op) {
   std::optional<Strides> found = inferLinear(op);
   if (!found && elementTypeOf(result).isInteger(1)) {
     Conjunction terms = inferConjunction(op);
-    for (Value operand : op->getOperands())
-      terms.depth = std::max(terms.depth, conjunction(operand).depth + 1);
     if (std::optional<bool> known = decide(terms, shapeOf(result)))
       found = constantOf(result, *known);
-    else if (!terms.bounds.empty() && terms.depth <= maxDepth)
+    else if (!terms.bounds.empty() && terms.bounds.size() <= maxBounds)
       conjunctions[result] = std::move(terms);
   }
   if (found && isExact(*found, result))

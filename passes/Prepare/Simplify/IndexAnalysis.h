@@ -13,7 +13,6 @@ namespace kerf {
 struct Conjunction {
   SmallVector<Strides, 2> bounds;
   bool isComplete = false;
-  unsigned depth = 0; ///< Of the ops that led to it, which a rewrite may have to walk.
 };
 
 /// The least and the greatest value of `linear` over `shape`.

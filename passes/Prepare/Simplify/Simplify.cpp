@@ -3,6 +3,7 @@
 //
 //   einsum "bsd,df->bsf" %x, (transpose %w)   =>   einsum "bsd,fd->bsf" %x, %w
 
+#include "Folding.h"
 #include "ModelPass.h"
 
 #include "kerf/Dialect/LayoutTable.h"
@@ -104,6 +105,22 @@ static LogicalResult foldViewOfSplat(View view, PatternRewriter &rewriter) {
   return success();
 }
 
+/// Producers compute scales and counts in the graph, such as `1 / sqrt(64)`.
+static LogicalResult foldSplats(ElementwiseOp op, PatternRewriter &rewriter) {
+  SmallVector<double, 3> inputs;
+  for (Value input : op.getInputs()) {
+    const std::optional<double> number = splatValue(input);
+    if (!number)
+      return failure();
+    inputs.push_back(*number);
+  }
+  const std::optional<double> result = isPinned(op) ? std::nullopt : evaluate(op, inputs);
+  if (!result || op->hasAttr(attr::layout))
+    return failure();
+  rewriter.replaceOp(op, TensorBuilder(rewriter, op.getLoc()).splatLike(*result, op));
+  return success();
+}
+
 /// An elementwise op on operands that are all constant along some dimensions runs without those.
 static LogicalResult computeBeforeBroadcast(ElementwiseOp op, PatternRewriter &rewriter) {
   SmallVector<int64_t> dims;
@@ -161,7 +178,7 @@ struct Simplify : ModelPass<impl::SimplifyPassBase<Simplify>> {
     patterns.add(absorbResultTranspose<EinsumOp>).add(absorbResultTranspose<AttentionOp>);
     patterns.add(foldViewOfSplat<BroadcastOp>).add(foldViewOfSplat<TransposeOp>);
     patterns.add(foldViewOfSplat<ReshapeOp>).add(foldViewOfSplat<SliceOp>);
-    patterns.add(computeBeforeBroadcast).add(transposeBeforeBroadcast);
+    patterns.add(foldSplats).add(computeBeforeBroadcast).add(transposeBeforeBroadcast);
     GreedyRewriteConfig config;
     config.setUseTopDownTraversal().setRegionSimplificationLevel(
         GreedySimplifyRegionLevel::Disabled);

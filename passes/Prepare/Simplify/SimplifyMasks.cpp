@@ -8,6 +8,7 @@
 
 #include "IndexAnalysis.h"
 #include "ModelPass.h"
+#include "Raising/ScoreMask.h"
 
 #include "kerf/Dialect/Subscripts.h"
 #include "kerf/Dialect/TensorBuilder.h"
@@ -138,102 +139,35 @@ private:
     return true;
   }
 
-  /// The terms of the boolean `mask` that are not bounds, or null if there are none.
-  Value unknownTerms(Value mask) {
-    Conjunction terms = analysis.conjunction(mask);
-    if (terms.isComplete)
-      return {};
-    if (terms.bounds.empty())
-      return mask;
-    if (Value known = remainders.lookup(mask))
-      return known;
-    // An incomplete conjunction with bounds comes from a view or an `and`.
-    Operation *op = mask.getDefiningOp();
-    auto operands =
-        llvm::map_to_vector(op->getOperands(), [&](Value v) { return unknownTerms(v); });
-    llvm::erase(operands, Value());
-    if (operands.size() < op->getNumOperands())
-      return remainders[mask] = operands[0];
-    Operation *copy = builder.clone(*op);
-    copy->setOperands(operands);
-    return remainders[mask] = copy->getResult(0);
-  }
-
-  /// Moves the bounds of `keeps`, a mask with these letters, into the attributes of `attention`.
-  bool absorbBounds(AttentionOp attention, Value keeps, StringRef letters, bool negated) {
-    Conjunction terms = analysis.conjunction(keeps);
-    if (negated && (!terms.isComplete || terms.bounds.size() != 1))
-      return false;
-    bool causal = attention.getCausal();
-    int64_t window = attention.getWindow();
-    for (auto [steps, offset] : terms.bounds) {
-      int64_t sign = negated ? -1 : 1, query = 0, key = 0;
-      offset = negated ? -offset - 1 : offset;
-      for (auto [letter, step] : llvm::zip_equal(letters, steps)) {
-        if (letter == 's' || letter == 't')
-          (letter == 's' ? query : key) = sign * step;
-        else if (step != 0)
-          return false;
-      }
-      if (query == 1 && key == -1 && offset == 0)
-        causal = true;
-      else if (query == -1 && key == 1 && offset >= 0)
-        window = window ? std::min(window, offset + 1) : offset + 1;
-      else
-        return false;
-    }
-    if (window && !causal)
-      return false;
-    attention.setCausal(causal);
-    attention.setWindow(window);
-    return true;
-  }
-
-  /// Whether adding `number` to a score hides its key, as long as the query sees another.
-  static bool hides(std::optional<double> number, Type element) {
-    const llvm::fltSemantics &semantics = cast<FloatType>(element).getFloatSemantics();
-    return number && *number <= APFloat::getLargest(semantics, /*Negative=*/true).convertToDouble();
-  }
-
   void simplifyMask(AttentionOp attention) {
-    Value mask = attention.getMask();
-    if (!mask || attention.getFirstPosition())
+    if (!attention.getMask() || attention.getFirstPosition())
       return;
     Subscripts spec = Subscripts::parse(attention.getSpec());
-    Value rest;
-    if (elementTypeOf(mask).isInteger(1)) {
-      if (!absorbBounds(attention, mask, spec.tensors[3], /*negated=*/false))
-        return;
-      rest = unknownTerms(mask);
-    } else if (analysis.constant(mask) != 0 && !absorbAdditive(attention, spec.tensors[3])) {
+    const Labelled old{attention.getMask(), spec.tensors[3]};
+    ScoreMask mask{{}, {}, attention.getCausal(), attention.getWindow()};
+    (elementTypeOf(old.value).isInteger(1) ? mask.keeps : mask.biases).push_back(old);
+    if (!mask.simplify(masks,
+                       {"s", "t", Labelled{attention.getQuery(), spec.tensors[0]}.sizeOf('s'),
+                        Labelled{attention.getKey(), spec.tensors[1]}.sizeOf('t')}))
       return;
+    LabelledBuilder b(builder, attention.getLoc());
+    for (Labelled &bias : mask.biases)
+      bias = b.convert(bias, elementTypeOf(attention));
+    if (const Labelled rest = mask.operand(b)) {
+      attention.getMaskMutable().assign(b.spread(rest, old));
+    } else {
+      attention.getMaskMutable().clear();
+      spec.tensors.erase(spec.tensors.begin() + 3);
+      attention.setSpec(spec.str());
     }
-    if (rest)
-      return attention.getMaskMutable().assign(rest);
-    attention.getMaskMutable().clear();
-    spec.tensors.erase(spec.tensors.begin() + 3);
-    attention.setSpec(spec.str());
-  }
-
-  /// Absorbs `select(bounds, 0, lowest)`, or the reverse. Causal queries see their own position,
-  /// so the lowest finite number is as good as minus infinity.
-  bool absorbAdditive(AttentionOp attention, StringRef letters) {
-    ElementwiseOp select = definedBy(attention.getMask(), Function::Select);
-    if (!select || !analysis.conjunction(select.getOperand(0)).isComplete ||
-        !letters.contains('s') || !letters.contains('t') ||
-        shapeOf(select)[letters.find('s')] > shapeOf(select)[letters.find('t')])
-      return false;
-    for (bool negated : {false, true})
-      if (analysis.constant(select.getOperand(negated ? 2 : 1)) == 0 &&
-          hides(splatValue(select.getOperand(negated ? 1 : 2)), elementTypeOf(select)))
-        return absorbBounds(attention, select.getOperand(0), letters, negated);
-    return false;
+    attention.setCausal(mask.causal);
+    attention.setWindow(mask.window);
   }
 
   func::FuncOp model;
   OpBuilder builder;
   IndexAnalysis analysis;
-  DenseMap<Value, Value> remainders;
+  MaskAnalysis masks{model.getContext(), analysis};
 };
 
 struct SimplifyMasks : ModelPass<impl::SimplifyMasksPassBase<SimplifyMasks>> {
