@@ -80,7 +80,8 @@ def SplitFusedPass : Kerf_Pass<"kerf-split-fused"> {
   let summary = "Split a parameter whose product is only ever sliced";
   let description = [{
     A fused QKV or gate-up weight, and its bias, become one argument for each slice. Each keeps the
-    parameter's name, and has a `kerf.view` of its part.
+    parameter's name, and has a `kerf.view` of its part. So do the layers of weights that are
+    stacked for a loop.
   }];
 }
 

@@ -13,7 +13,7 @@ static void addCleanUp(OpPassManager &passes) {
 }
 
 void buildPreProcessPipeline(OpPassManager &passes, const CompileOptions &options) {
-  addForeignConversion(passes);
+  addForeignConversion(passes, {options.entry, options.parameters});
   passes.addPass(createAttachConstraintsPass());
   addUpstreamPreProcessing(passes, options);
   if (!options.layoutMap.empty())

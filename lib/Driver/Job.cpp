@@ -103,6 +103,10 @@ Status Job::import(bool atAnySize, bool mustSettleTies) {
               ", but the TorchScript exporter does not record which tensors are buffers",
           "name any buffer in --freeze, or export with dynamo=True and optimize=False"});
   report.importSeconds = seconds();
+  if (!options.searches && sizeOf(options.compile.mesh, &RoleInfo::storesWeights) > 1 &&
+      llvm::none_of(NamedTensor::all(this->model()), std::mem_fn(&NamedTensor::isParameter)))
+    warn({"the model has no weights, so 'fsdp' splits only the batch",
+          "if some arguments are weights, name them with --parameters"});
   KERF_TRY(checkGivenWithModel(*this));
   KERF_TRY(notePackedDocuments());
   return checkInputs();
@@ -153,6 +157,10 @@ Status Job::checkInputs() {
 
   std::map<std::string, std::vector<int64_t>> extra = options.import.inputShapes;
   extra.erase("labels");
+  if (weights().empty())
+    for (NamedTensor tensor : NamedTensor::all(model()))
+      if (tensor.isParameter())
+        extra.erase(tensor.name());
   size_t given = extra.size();
   for (NamedTensor input : inputs)
     extra.erase(input.name());

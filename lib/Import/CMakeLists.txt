@@ -17,6 +17,7 @@ kerf_add_library(KerfImport
     HuggingFace/Rotary.cpp
     HuggingFace/Sequences.cpp
     Import.cpp
+    MlirBytecode.cpp
     MlirImporter.cpp
     Onnx/ArithmeticOperators.cpp
     Onnx/AttentionOperators.cpp

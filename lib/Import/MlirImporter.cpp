@@ -1,7 +1,10 @@
-// A model that is already MLIR text.
+// A model that is already MLIR, as text or as bytecode.
 
 #include "Foreign.h"
 #include "Formats.h"
+#include "MlirBytecode.h"
+#include "Syntax/Encodings.h"
+#include "kerf/Dialect/Diagnostics.h"
 #include "kerf/Dialect/Kerf.h"
 #include "kerf/Dialect/Scope.h"
 #include "kerf/Dialect/Upgrade.h"
@@ -51,14 +54,23 @@ static int64_t countDefinitions(StringRef text) {
   return count;
 }
 
+static Status checkText(const std::string &path, StringRef text) {
+  if (isNestedTooDeeply(text))
+    return Error{formatv("{0}: brackets are nested more than {1} deep", path, limits::nesting)};
+  if (countDefinitions(text) > limits::ops)
+    return Error{formatv("{0}: the file has more than the limit of {1} ops", path, limits::ops)};
+  return {};
+}
+
 /// "FILE:LINE:COLUMN: message"
 static std::string describe(Location location, const std::string &message,
                             const std::string &path) {
+  std::string where = path;
   if (auto place = location->findInstanceOf<FileLineColLoc>())
-    return formatv("{0}:{1}:{2}: {3}", place.getFilename().getValue(), place.getLine(),
-                   place.getColumn(), message);
+    where =
+        formatv("{0}:{1}:{2}", place.getFilename().getValue(), place.getLine(), place.getColumn());
   StringRef module = scopeLabelAt(location);
-  return path + ": " + (module.empty() ? "" : "in " + quote(module) + ": ") + message;
+  return where + ": " + (module.empty() ? "" : "in " + quote(module) + ": ") + message;
 }
 
 static std::string describe(const Diagnostic &diagnostic, const std::string &path) {
@@ -74,9 +86,12 @@ static Status catchErrors(const std::string &path, MLIRContext &context,
     if (diagnostic.getSeverity() != DiagnosticSeverity::Error)
       return failure();
     if (!std::exchange(reported, true)) {
+      error = toError(diagnostic);
       error.message = describe(diagnostic, path);
-      if (!diagnostic.getNotes().empty())
-        error.remedy = describe(*diagnostic.getNotes().begin(), path);
+      // A note may be about another place.
+      if (auto notes = diagnostic.getNotes();
+          !notes.empty() && notes.begin()->getLocation() != diagnostic.getLocation())
+        error.remedy = describe(*notes.begin(), path);
     }
     return success();
   });
@@ -85,9 +100,8 @@ static Status catchErrors(const std::string &path, MLIRContext &context,
 
 static Result<OwningOpRef<ModuleOp>> parse(const std::string &path, StringRef text,
                                            MLIRContext &context) {
-  // The lexer needs the terminating zero of a copy.
   llvm::SourceMgr sources;
-  sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(text, path), SMLoc());
+  sources.AddNewSourceBuffer(copyForParser(text, path), SMLoc());
   OwningOpRef<ModuleOp> module;
   KERF_TRY(catchErrors(path, context, [&] {
     module = parseSourceFile<ModuleOp>(sources, ParserConfig(&context));
@@ -134,6 +148,14 @@ static Status checkLimits(func::FuncOp main, const std::string &path) {
   return {};
 }
 
+static ForeignOptions toForeignOptions(const ImportOptions &options) {
+  ForeignOptions foreign{options.entry, options.parameters, options.batchSize.value_or(0),
+                         options.seqLen.value_or(0)};
+  for (const auto &[name, shape] : options.inputShapes)
+    foreign.shapes.push_back(name + "=" + formatShape(shape));
+  return foreign;
+}
+
 bool looksLikeMlir(std::string_view contents) {
   StringRef text = contents;
   if (isBytecode(llvm::MemoryBufferRef(text, "")))
@@ -141,8 +163,8 @@ bool looksLikeMlir(std::string_view contents) {
   text.consume_front("\xEF\xBB\xBF");
   for (text = text.ltrim(); text.starts_with("//");)
     text = text.split('\n').second.ltrim();
-  const StringRef openings[] = {"module ", "module{", "\"builtin.module\"", "func.func ",
-                                "#loc",    "#map"};
+  const StringRef openings[] = {"module ",    "module{", "\"builtin.module\"",
+                                "func.func ", "#loc",    "#map"};
   return llvm::any_of(openings, [&](StringRef opening) { return text.starts_with(opening); });
 }
 
@@ -153,24 +175,21 @@ Result<OwningOpRef<ModuleOp>> importMlir(const std::string &path, std::string_vi
   if (std::ssize(text) > limits::graphBytes)
     return Error{path + ": the file is larger than the limit of " +
                  formatBytes(limits::graphBytes)};
-  if (isBytecode(llvm::MemoryBufferRef(text, path)))
-    return Error{path + ": the file is MLIR bytecode", "convert it to text with kerf-opt"};
-  if (isNestedTooDeeply(text))
-    return Error{formatv("{0}: brackets are nested more than {1} deep", path, limits::nesting)};
-  if (countDefinitions(text) > limits::ops)
-    return Error{formatv("{0}: the file has more than the limit of {1} ops", path, limits::ops)};
+  if (std::optional<Error> refusal = foreign::refuseOtherEncodings(path, text))
+    return *refusal;
+  KERF_TRY(isBytecode(llvm::MemoryBufferRef(text, path)) ? checkBytecode(path, text, context)
+                                                         : checkText(path, text));
 
   // Attributes such as kerf.input are verified only if their dialect is loaded.
   context.loadDialect<KerfDialect, func::FuncDialect>();
   KERF_LET(module, parse(path, text, context));
   PassManager passes(&context);
   passes.enableVerifier(false);
-  addForeignConversion(passes);
+  addForeignConversion(passes, toForeignOptions(options));
   KERF_TRY(catchErrors(path, context, [&] { return passes.run(*module); }));
   auto main = module->lookupSymbol<func::FuncOp>("main");
   if (!main || main.isExternal())
-    return Error{path + ": there is no function @main with a body",
-                 "name the model's entry function @main"};
+    return Error{path + ": there is no function with a body to compile"};
   KERF_TRY(checkLimits(main, path));
   upgradeModule(*module);
   recordScopes(*module);

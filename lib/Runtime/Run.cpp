@@ -17,10 +17,22 @@
 namespace kerf::rt {
 namespace {
 
+/// A function's arguments may all be in one file, although some of them are weights.
+Result<TensorFile> openWeightsAmongInputs(const RunRequest &request, const Program &program) {
+  KERF_LET(file, TensorFile::open(request.inputs));
+  if (std::ranges::none_of(program.bindings, [&](const Binding &binding) {
+        return binding.role == Role::Parameter && file.find(binding.name);
+      }))
+    return openWeights({}, program.bindings, request.model);
+  return std::move(file);
+}
+
 Result<TensorFile> openFileOf(const Binding &binding, const RunRequest &request,
                               const Program &program, const Training *training) {
   if (binding.role != Role::Input)
-    return openWeights(request.weights, program.bindings, request.model, program.trains);
+    return request.weights.empty() && !request.inputs.empty() && !program.trains
+               ? openWeightsAmongInputs(request, program)
+               : openWeights(request.weights, program.bindings, request.model, program.trains);
   const std::string &path = program.trains ? request.train.data : request.inputs;
   if (path.empty())
     return Error{"the model needs the " + describe(binding) + ", but no file was given",

@@ -108,6 +108,14 @@ std::vector<Weight> findWeights(func::FuncOp model) {
   return found;
 }
 
+SmallVector<int64_t> findStackDims(ViewAttr view) {
+  SmallVector<int64_t> dims;
+  for (auto [dim, size] : llvm::enumerate(view.getShape()))
+    if (size > 1 && !llvm::is_contained(view.getDims(), dim))
+      dims.push_back(int64_t(dim));
+  return dims;
+}
+
 llvm::MapVector<Value, Weight::Use> findConstrainedWeights(func::FuncOp model) {
   llvm::MapVector<Value, Weight::Use> found;
   if (model.getOps<dist::ConstraintOp>().empty())

@@ -27,6 +27,10 @@ struct Weight {
 
 std::vector<Weight> findWeights(func::FuncOp model);
 
+/// The dimensions of a named tensor of which a value with this view has only one index, as a layer
+/// has of a stack.
+SmallVector<int64_t> findStackDims(ViewAttr view);
+
 /// The weights that reach a dist.constraint as they are, or only cast, scaled, transposed or
 /// broadcast. Each has the first such constraint as its use.
 llvm::MapVector<Value, Weight::Use> findConstrainedWeights(func::FuncOp model);

@@ -1,5 +1,6 @@
 #include "Foreign.h"
 
+#include "Flow/Functions.h"
 #include "ForeignPasses.h"
 #include "Syntax/StandIns.h"
 
@@ -8,13 +9,21 @@ namespace kerf {
 #define GEN_PASS_REGISTRATION
 #include "kerf/Passes/ForeignPasses.h.inc"
 
-void registerForeignDialects(DialectRegistry &registry) { foreign::registerStandIns(registry); }
+void registerForeignDialects(DialectRegistry &registry) {
+  foreign::registerStandIns(registry);
+  foreign::registerControlFlow(registry);
+}
 
 void registerForeignPasses() { registerKerfForeignPasses(); }
 
-void addForeignConversion(OpPassManager &passes) {
+void addForeignConversion(OpPassManager &passes, const ForeignOptions &options) {
   // The entry function, its sizes, calls and control flow.
+  passes.addPass(createReadScopesPass());
+  passes.addPass(createChooseEntryPass({options.entry}));
+  passes.addPass(createNameTensorsPass({options.parameters}));
+  passes.addPass(createBindSizesPass({options.batchSize, options.seqLen, options.shapes}));
   passes.addPass(createLiftShardingsPass());
+  passes.addPass(createFlattenPass());
 
   // torch-mlir.
 

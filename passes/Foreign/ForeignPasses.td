@@ -9,6 +9,51 @@ class Foreign_Pass<string flag> : Pass<flag, "::mlir::ModuleOp"> {
 
 // The entry function, its sizes, calls and control flow.
 
+def ReadScopesPass : Foreign_Pass<"kerf-read-scopes"> {
+  let summary = "Turn the names in JAX's locations into scopes";
+  let description = [{
+    `jit(f)/jvp(Net)/Block_1/add` gives the scope `Net.Block_1`. The location keeps the file and the
+    line of the innermost frame. A module that JAX did not name is left alone.
+  }];
+}
+
+def ChooseEntryPass : Foreign_Pass<"kerf-choose-entry"> {
+  let summary = "Make the function to compile `@main`, and remove those that it does not call";
+  let options = [
+    Option<"entry", "entry", "std::string", "", "The function (main, or the only public one)">
+  ];
+}
+
+def NameTensorsPass : Foreign_Pass<"kerf-name-tensors"> {
+  let summary = "Name arguments after their locations, and mark the weights among them";
+  let options = [
+    Option<"parameters", "parameters", "std::string", "",
+           "A pattern for the whole names of the arguments that are weights">
+  ];
+}
+
+def BindSizesPass : Pass<"kerf-bind-sizes", "::mlir::ModuleOp"> {
+  let summary = "Fix the sizes that the arguments leave open";
+  let description = [{
+    An argument's shape in `shapes` comes first. `kerf-flatten` then fixes the sizes of every other
+    value.
+  }];
+  let options = [
+    Option<"batchSize", "batch-size", "int64_t", "0", "For an open dimension 0 of an input">,
+    Option<"seqLen", "seq-len", "int64_t", "0", "For an open dimension 1 of an input">,
+    ListOption<"shapes", "shapes", "std::string", "Of arguments, each as NAME=4x8">
+  ];
+}
+
+def FlattenPass : Foreign_Pass<"kerf-flatten"> {
+  let summary = "Inline calls, unroll loops, turn branches into selects, and fix every size";
+  let description = [{
+    Counters, indices and sizes become constants. A stack that a loop fills layer by layer becomes
+    one concatenation. The side of a branch that is not taken can neither fail a run nor add a NaN
+    to a gradient.
+  }];
+}
+
 // torch-mlir.
 
 // StableHLO.

@@ -8,6 +8,7 @@
 #include "ModelPass.h"
 #include "Signature.h"
 #include "Trainable.h"
+#include "Weights.h"
 
 #include "kerf/Dialect/Constraints.h"
 #include "kerf/Dialect/Conventions.h"
@@ -27,7 +28,7 @@ using rt::ignoredLabel;
 
 /// A matrix starts random, a vector that scales as ones, and one that shifts as zeros.
 static StringRef initialValueOf(NamedTensor weight) {
-  if (weight.view().getShape().size() > 1)
+  if (weight.view().getShape().size() - findStackDims(weight.view()).size() > 1)
     return "normal";
   Value value = weight.value();
   while (!value.use_empty() && value.user_begin()->getNumResults() == 1) {

@@ -338,7 +338,10 @@ struct SolveTp : ModelPass<impl::SolveTpPassBase<SolveTp>> {
     emitWarning(UnknownLoc::get(&getContext()),
                 "the model multiplies by no weight, so every rank of 'tp' repeats the same work")
             .attachNote()
-        << "split an input over it with a layout map, or use 'dp'";
+        << "split an input over it with a layout map, or use 'dp'"
+        << (llvm::none_of(NamedTensor::all(model), std::mem_fn(&NamedTensor::isParameter))
+                ? "; if some arguments are weights, name them with --parameters"
+                : "");
     return success();
   }
 };

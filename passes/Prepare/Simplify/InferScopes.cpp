@@ -9,6 +9,7 @@
 #include "ModelPass.h"
 #include "ModuleTree.h"
 #include "RepeatedLayers.h"
+#include "StackedWeights.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -63,6 +64,58 @@ static StringRef commonModule(StringRef first, StringRef second) {
     second = rest;
   }
   return first.take_front(length);
+}
+
+/// "layers.3.up" for layer 3 of a stack whose ops, or else whose name, say "layers.up".
+static Paths nameByStacks(const WeightReads &model) {
+  const std::vector<std::optional<int64_t>> layerOf = findStackedLayers(model);
+  if (llvm::none_of(layerOf, [](auto layer) { return layer.has_value(); }))
+    return Paths(model.reads.size());
+  Paths paths = nameByWeights(model);
+  /// The stacks that one loop reads.
+  struct Loop {
+    std::string module;
+    int64_t firstLayer, layers = 0;
+    bool isPastFirstTrip = false;
+  };
+  std::vector<Loop> loops;
+  llvm::StringMap<std::pair<size_t, std::string>> loopAndPath;
+  for (auto [at, read] : llvm::enumerate(model.reads)) {
+    if (const StringRef own = scopeOf(model.work[read.place]).path(); !own.empty())
+      paths[at] = own;
+    if (!layerOf[at])
+      continue;
+    if (!loopAndPath.contains(read.name)) {
+      if (loops.empty() || loops.back().isPastFirstTrip)
+        loops.push_back({paths[at], *layerOf[at]});
+      loops.back().module = commonModule(loops.back().module, paths[at]).str();
+      loopAndPath[read.name] = {loops.size() - 1, paths[at]};
+    }
+    Loop &loop = loops[loopAndPath[read.name].first];
+    loop.isPastFirstTrip |= *layerOf[at] != loop.firstLayer;
+    loop.layers = std::max(loop.layers, *layerOf[at] + 1);
+  }
+  // Two loops in one module number their layers in turn.
+  llvm::StringMap<int64_t> counts;
+  for (Loop &loop : loops)
+    loop.firstLayer = std::exchange(counts[loop.module], counts.lookup(loop.module) + loop.layers);
+
+  for (auto [at, read] : llvm::enumerate(model.reads)) {
+    const std::string own = layerOf[at] ? loopAndPath[read.name].second : paths[at];
+    if (own.empty() && read.adjustsPrevious && layerOf[at] == layerOf[at - 1]) {
+      paths[at] = paths[at - 1];
+    } else if (layerOf[at]) {
+      const Loop &loop = loops[loopAndPath[read.name].first];
+      const StringRef rest =
+          own.empty() ? StringRef(read.name) : StringRef(own).substr(loop.module.size());
+      paths[at] =
+          llvm::formatv("{0}.{1}{2}{3}", loop.module.empty() ? "blocks" : loop.module,
+                        loop.firstLayer + *layerOf[at], loop.module.empty() ? "." : "", rest);
+    } else if (own.empty()) {
+      paths[at] = read.name;
+    }
+  }
+  return paths;
 }
 
 namespace {
@@ -156,7 +209,7 @@ struct InferScopes : ModelPass<impl::InferScopesPassBase<InferScopes>> {
   LogicalResult runOnModel(func::FuncOp model) override {
     eraseDeadOps(model);
     const WeightReads reads(model);
-    for (auto name : {nameByWeights, nameByStructure})
+    for (auto name : {nameByStacks, nameByWeights, nameByStructure})
       if (const Naming naming(reads, name(reads)); naming.showsLayers()) {
         if (naming.improvesOnScopes())
           naming.apply(model);

@@ -3,8 +3,11 @@
 //
 //   %qkv = einsum "bd,df->bf" %x, %w : 8x96        %q = einsum "bd,df->bf" %x, %wq : 8x32
 //   %q, %k, %v = slices of %qkv               =>   and so on, with %wq a view of columns 0 to 32
+//
+// Weights that are stacked for a loop become one parameter for each layer in the same way.
 
 #include "ModelPass.h"
+#include "StackedWeights.h"
 
 #include "kerf/Dialect/Constraints.h"
 #include "kerf/Dialect/TensorBuilder.h"
@@ -114,7 +117,9 @@ static LogicalResult splitParameters(func::FuncOp model) {
   SmallVector<unsigned> positions;
   for (BlockArgument argument : model.getArguments()) {
     std::optional<int64_t> dim = isParameter(argument) ? tiledDim(argument) : std::nullopt;
-    if (!dim)
+    // A part of one index could not keep a layout.
+    if (!dim || (shapeOf(argument.user_begin()->getResult(0))[*dim] == 1 &&
+                 isSplitAlong(*NamedTensor::of(argument), *dim)))
       continue;
     std::map<int64_t, SmallVector<SliceOp, 1>> byStart;
     for (Operation *user : argument.getUsers())
@@ -154,6 +159,12 @@ namespace {
 
 struct SplitFused : ModelPass<impl::SplitFusedPassBase<SplitFused>> {
   LogicalResult runOnModel(func::FuncOp model) override {
+    // Loops within loops have stacks of stacks, and each round takes one dimension apart.
+    for (unsigned before = 0; before != model.getNumArguments() && sliceStacks(model);) {
+      before = model.getNumArguments();
+      if (failed(splitParameters(model)))
+        return failure();
+    }
     hoistSlices(model);
     return splitParameters(model);
   }
