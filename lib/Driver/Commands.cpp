@@ -145,7 +145,9 @@ Status compileCommand(const Options &options) {
     recordRecipe(job);
   KERF_TRY(job.compile());
   KERF_TRY(annotateProgram(job.module(), job.report.cluster));
-  formats.emplace(rt::formatOf(job.modelFile()));
+  if (const std::string_view own = rt::formatOf(job.modelFile());
+      own != rt::format::mlir || job.module()->hasAttr(attr::weights))
+    formats.emplace(own);
   KERF_TRY(writeCudaProject(job.module(), options.output, formats));
   return print("Wrote a CUDA project to " + quote(options.output) +
                ". Its README.md says how to build and run it.\n");

@@ -98,7 +98,12 @@ Status Job::import(bool atAnySize, bool mustSettleTies) {
   imported = std::move(model);
   KERF_TRY(
       tieUnreadWeights(this->model(), options, mustSettleTies || !options.run.train.save.empty()));
-  if (const auto names = findDoubtfulWeights(module(), options.compile); !names.empty())
+  const std::vector<std::string> names = findDoubtfulWeights(module(), options.compile);
+  if (!names.empty() && rt::formatOf(modelFile()) == rt::format::mlir)
+    warn({"training updates " + quoteAll(names) +
+              ", but an MLIR file does not record which of its resources are buffers",
+          "name any buffer in --freeze"});
+  else if (!names.empty())
     warn({"training updates " + quoteAll(names) +
               ", but the TorchScript exporter does not record which tensors are buffers",
           "name any buffer in --freeze, or export with dynamo=True and optimize=False"});

@@ -107,7 +107,7 @@ static OptionTable ownRows(Options &o) {
       {"-o", "PATH", "Where to write", pathField(o.output), OneRun},
       {"--roles", "AXIS=ROLE,...", rolesHelp(), rolesField(o.roles), OneRun},
       {"--with-formats", "LIST",
-       "What else the program can read: pt2, onnx, checkpoint or nanotron (its model's format)",
+       "What else the program can read: pt2, onnx, mlir, checkpoint or nanotron (its model's)",
        listField(o.formats, "formats"), OneRun},
       {"--json", "", "Print JSON in place of the tables", switchField(o.json), OneRun},
       {"--html", "FILE", "Also write the plan as a page with pictures", pathField(o.html), OneRun},

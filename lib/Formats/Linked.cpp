@@ -2,6 +2,7 @@
 
 #include "kerf/Formats/Checkpoint/SavedWeights.h"
 #include "kerf/Formats/HuggingFace/CheckpointFolder.h"
+#include "kerf/Formats/Mlir/MlirFile.h"
 #include "kerf/Formats/Nanotron/Layout.h"
 #include "kerf/Formats/Onnx/OnnxFile.h"
 #include "kerf/Formats/Pt2/Pt2Archive.h"
@@ -10,8 +11,8 @@
 namespace kerf::rt {
 
 std::vector<const TensorSource *> linkedTensorSources() {
-  return {&safetensorsSource(), &huggingFaceSource(), &pt2Source(),
-          &onnxSource(),        &checkpointSource(),  &nanotronSource()};
+  return {&safetensorsSource(), &huggingFaceSource(), &pt2Source(), &onnxSource(),
+          &checkpointSource(),  &nanotronSource(),    &mlirSource()};
 }
 
 std::vector<const CheckpointLayout *> linkedCheckpointLayouts() { return {&nanotronLayout()}; }

@@ -19,6 +19,7 @@ kerf_add_library(KerfImport
     Import.cpp
     MlirBytecode.cpp
     MlirImporter.cpp
+    MlirWeights.cpp
     Onnx/ArithmeticOperators.cpp
     Onnx/AttentionOperators.cpp
     Onnx/ControlOperators.cpp

@@ -3,6 +3,7 @@
 #include "Foreign.h"
 #include "Formats.h"
 #include "MlirBytecode.h"
+#include "MlirWeights.h"
 #include "Syntax/Encodings.h"
 #include "kerf/Dialect/Diagnostics.h"
 #include "kerf/Dialect/Kerf.h"
@@ -172,9 +173,8 @@ Result<OwningOpRef<ModuleOp>> importMlir(const std::string &path, std::string_vi
                                          MLIRContext &context, const ImportOptions &options) {
   StringRef text = contents;
   text.consume_front("\xEF\xBB\xBF");
-  if (std::ssize(text) > limits::graphBytes)
-    return Error{path + ": the file is larger than the limit of " +
-                 formatBytes(limits::graphBytes)};
+  KERF_LET(weights, MlirWeights::find(path, text, context, options));
+  text = weights.graph();
   if (std::optional<Error> refusal = foreign::refuseOtherEncodings(path, text))
     return *refusal;
   KERF_TRY(isBytecode(llvm::MemoryBufferRef(text, path)) ? checkBytecode(path, text, context)
@@ -183,6 +183,7 @@ Result<OwningOpRef<ModuleOp>> importMlir(const std::string &path, std::string_vi
   // Attributes such as kerf.input are verified only if their dialect is loaded.
   context.loadDialect<KerfDialect, func::FuncDialect>();
   KERF_LET(module, parse(path, text, context));
+  KERF_TRY(weights.announce(*module, options));
   PassManager passes(&context);
   passes.enableVerifier(false);
   addForeignConversion(passes, toForeignOptions(options));
@@ -191,6 +192,7 @@ Result<OwningOpRef<ModuleOp>> importMlir(const std::string &path, std::string_vi
   if (!main || main.isExternal())
     return Error{path + ": there is no function with a body to compile"};
   KERF_TRY(checkLimits(main, path));
+  weights.attach(*module);
   upgradeModule(*module);
   recordScopes(*module);
   return std::move(module);

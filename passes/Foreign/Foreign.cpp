@@ -3,6 +3,7 @@
 #include "Flow/Functions.h"
 #include "ForeignPasses.h"
 #include "Syntax/StandIns.h"
+#include "Torch/Torch.h"
 
 namespace kerf {
 
@@ -12,6 +13,7 @@ namespace kerf {
 void registerForeignDialects(DialectRegistry &registry) {
   foreign::registerStandIns(registry);
   foreign::registerControlFlow(registry);
+  foreign::registerTorchDialects(registry);
 }
 
 void registerForeignPasses() { registerKerfForeignPasses(); }
@@ -26,9 +28,13 @@ void addForeignConversion(OpPassManager &passes, const ForeignOptions &options) 
   passes.addPass(createFlattenPass());
 
   // torch-mlir.
+  passes.addPass(createInlineGlobalsPass());
+  passes.addPass(createLiftWeightsPass());
+  passes.addPass(createConvertTorchPass());
 
   // StableHLO.
   passes.addPass(createConvertStableHloPass());
+  passes.addPass(createFindBuffersPass());
 
   // Shardy.
   passes.addPass(createConvertShardyPass());

@@ -56,6 +56,28 @@ def FlattenPass : Foreign_Pass<"kerf-flatten"> {
 
 // torch-mlir.
 
+def InlineGlobalsPass : Foreign_Pass<"kerf-inline-globals"> {
+  let summary = "Replace the loads of `ml_program`'s globals with their values";
+  let description = "The seed of torch-mlir's random ops is made to differ in each training step.";
+}
+
+def LiftWeightsPass : Foreign_Pass<"kerf-lift-weights"> {
+  let summary = "Turn `dense_resource` constants into parameters";
+  let description = [{
+    Each is named as its resource. The module's attribute `model.resources` refers to them all, so
+    that they are still printed.
+  }];
+}
+
+def ConvertTorchPass : Foreign_Pass<"kerf-convert-torch"> {
+  let summary = "Rewrite torch-mlir's output, and `cf.assert`, as kerf ops";
+  let description = "In a module that torch-mlir did not write, the ops on tensors stay as they are.";
+}
+
+def FindBuffersPass : Foreign_Pass<"kerf-find-buffers"> {
+  let summary = "Tell which of the lifted resources are buffers, from how they are used";
+}
+
 // StableHLO.
 
 def ConvertStableHloPass : Foreign_Pass<"kerf-convert-stablehlo"> {

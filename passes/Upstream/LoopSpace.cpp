@@ -3,6 +3,7 @@
 #include "kerf/Dialect/Subscripts.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 namespace kerf {
@@ -146,9 +147,18 @@ Result<Field> LoopSpace::apply(Operation *op, ArrayRef<Field> inputs) {
     SmallVector<Field> indices(inputs);
     if (indices.size() > maxLoops)
       return cannotRaise(op, "its tensor has too many dimensions");
-    for (auto [index, size] : llvm::zip_equal(indices, shapeOf(table)))
+    std::string kept;
+    for (auto [index, size] : llvm::zip_equal(indices, shapeOf(table))) {
+      // A dimension that a loop runs through is not looked up, and so can be split.
+      if (index.tensor.getDefiningOp<IotaOp>() && shapeOf(index.tensor) == ArrayRef(size) &&
+          !StringRef(kept).contains(index.letters)) {
+        kept += std::exchange(index, {}).letters;
+        continue;
+      }
+      kept += '?';
       index.tensor = checkedIndex(b, index.tensor, size);
-    return lookUp(table, std::string(indices.size(), '?'), indices);
+    }
+    return lookUp(table, kept, indices);
   }
   if (!isArithmetic(op))
     return cannotRaise(op);
@@ -164,6 +174,30 @@ Field LoopSpace::lookup(Value scalar, Block &body) const {
   return {tensors.lookupOrDefault(scalar), ""};
 }
 
+Status LoopSpace::check(Operation *assertion, const Field &condition) {
+  if (!condition)
+    return cannotRaise(assertion, "its condition depends on a running reduction");
+  if (isImpliedAssertion(assertion))
+    return {};
+  KERF_LET(checked, checkAssertion(b, assertion, condition.tensor));
+  if (checked)
+    checks.push_back({checked, condition.letters});
+  return {};
+}
+
+Value LoopSpace::guard(Value result, StringRef letters) {
+  for (const Field &check : checks) {
+    std::string kept;
+    SmallVector<int64_t> reduced;
+    for (auto [dim, letter] : llvm::enumerate(check.letters))
+      letters.contains(letter) ? kept.push_back(letter) : reduced.push_back(dim);
+    const Value all =
+        reduced.empty() ? check.tensor : b.reduce(Reduction::Max, check.tensor, reduced);
+    result = afterCheck(b, result, spread({all, kept}, letters));
+  }
+  return result;
+}
+
 Status LoopSpace::evaluate(Block &body) {
   for (Operation &op : body.without_terminator()) {
     if (op.getNumResults() > 0 && fields.contains(op.getResult(0)))
@@ -173,6 +207,10 @@ Status LoopSpace::evaluate(Block &body) {
       if (isa<ShapedType>(operand.getType()))
         return cannotRaise(&op, "it takes a tensor inside a body");
       inputs.push_back(lookup(operand, body));
+    }
+    if (isa<cf::AssertOp>(op)) {
+      KERF_TRY(check(&op, inputs[0]));
+      continue;
     }
     if (!llvm::all_of(inputs, [](const Field &input) { return bool(input); }))
       continue;

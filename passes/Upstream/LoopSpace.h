@@ -46,6 +46,8 @@ public:
   Field lookup(Value scalar, Block &body) const;
   /// Binds the result of each op of `body` whose operands are known.
   Status evaluate(Block &body);
+  /// `result`, which is over `letters`, after the checks of the assertions that were evaluated.
+  Value guard(Value result, StringRef letters);
 
   TensorBuilder &b;
   DenseMap<Value, Field> fields;
@@ -55,9 +57,18 @@ private:
   /// Each dimension of `table` has an index, or else a letter in `kept`.
   Field lookUp(Value table, std::string kept, ArrayRef<Field> indices);
 
+  Status check(Operation *assertion, const Field &condition);
+
+  SmallVector<Field, 0> checks;
   SmallVector<int64_t> sizes;
   const IRMapping &tensors;
 };
+
+/// The elements that a linalg op reads from `tensor` in the place of `input`. Null unless it slides
+/// windows over that.
+Field readWindows(Operation *op, OpOperand &input, Value tensor);
+/// The sum of `product` over the reduced loops of a linalg op. Null unless that is a convolution.
+Field raiseConvolution(Operation *op, Operation *product, const IRMapping &tensors);
 
 /// `index`, which fails the run if it is not below `size`.
 Value checkedIndex(TensorBuilder &b, Value index, int64_t size);

@@ -3,6 +3,9 @@
 
 #include "Raising.h"
 
+#include "kerf/Import/Arithmetic.h"
+#include "kerf/Import/InverseFunctions.h"
+
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 
@@ -63,20 +66,14 @@ struct Integers {
     return b.apply(Add, {low, zeroExtend(b.apply(Ge, {unsignedKey(rest), unsignedKey(y)}))});
   }
 
-  Value powerOfTwo(Value exponent) const {
-    if (std::optional<double> known = splatValue(exponent))
-      return constant(uint64_t(1) << (int64_t(std::clamp(*known, 0.0, 63.0))), exponent);
-    Value power = constant(1, exponent);
-    for (int64_t bit = 1; bit < 64; bit *= 2)
-      power = b.apply(Select, {with(Ne, with(And, exponent, bit), 0),
-                               with(Mul, power, int64_t(1) << bit), power});
-    return power;
-  }
-
-  Value shiftRightSigned(Value x, Value count) const {
-    Value isNegative = with(Lt, x, 0);
-    auto flip = [&](Value v) { return b.apply(Select, {isNegative, b.apply(Not, v), v}); };
-    return flip(b.apply(Div, {flip(x), powerOfTwo(count)}));
+  /// By squaring. A negative exponent gives zero, unless the base is 1 or -1.
+  Value power(Value base, Value exponent) const {
+    const Value vanishes = b.apply(And, {with(Lt, exponent, 0), with(Ne, b.apply(Abs, base), 1)});
+    Value total = constant(1, base);
+    for (int bit = 0; bit < 63; ++bit, base = b.apply(Mul, {base, base}))
+      total = b.apply(Select, {with(Ne, with(And, exponent, int64_t(1) << bit), 0),
+                               b.apply(Mul, {total, base}), total});
+    return b.apply(Select, {vanishes, constant(0, total), total});
   }
 
   Value compare(arith::CmpIPredicate predicate, Value x, Value y) const {
@@ -113,6 +110,8 @@ static std::optional<Function> sameFunction(Operation *op) {
       .Case<arith::MinimumFOp, arith::MinSIOp>(is(Min))
       .Case<arith::AndIOp>(is(And)).Case<arith::OrIOp>(is(Or)).Case<arith::XOrIOp>(is(Xor))
       .Case<arith::SelectOp>(is(Select))
+      .Case<math::ErfcOp>(is(Erfc)).Case<math::Atan2Op>(is(Atan2))
+      .Case<arith::ShLIOp>(is(Shl)).Case<arith::ShRSIOp>(is(Shr)).Case<arith::ShRUIOp>(is(Ushr))
       .Default(std::nullopt);
   // clang-format on
 }
@@ -179,6 +178,10 @@ static Value expandFloatOp(TensorBuilder &b, Operation *op, ValueRange inputs, T
   auto halfOf = [&](Function outer, Function inner) {
     return b.apply(Mul, b.apply(outer, {b.apply(inner, x), b.apply(inner, b.apply(Neg, x))}), 0.5);
   };
+  auto built = [&](nn::Tensor (*function)(const nn::Tensor &)) {
+    nn::ModelBuilder model(&*b.builder.getInsertionPoint());
+    return nn::convert(function(nn::widen(model.wrap(x))), element).value();
+  };
   return TypeSwitch<Operation *, Value>(op)
       .Case([&](arith::CmpFOp compare) { return compareFloats(b, compare.getPredicate(), x, y); })
       .Case([&](arith::MaxNumFOp) { return skippingNan(Max); })
@@ -188,6 +191,14 @@ static Value expandFloatOp(TensorBuilder &b, Operation *op, ValueRange inputs, T
         constexpr auto nearest = arith::RoundingMode::to_nearest_even;
         return narrow.getRoundingmode().value_or(nearest) == nearest ? b.cast(x, element) : Value();
       })
+      .Case([&](arith::BitcastOp) { return b.bitcast(x, element); })
+      .Case([&](math::AtanOp) { return b.apply(Atan2, x, 1); })
+      .Case([&](math::AsinOp) { return built(nn::inverseSine); })
+      .Case([&](math::AcosOp) { return built(nn::inverseCosine); })
+      .Case([&](math::AsinhOp) { return built(nn::inverseHyperbolicSine); })
+      .Case([&](math::AcoshOp) { return built(nn::inverseHyperbolicCosine); })
+      .Case([&](math::AtanhOp) { return built(nn::inverseHyperbolicTangent); })
+      .Case([&](math::CbrtOp) { return built(nn::cubeRoot); })
       .Case([&](math::Exp2Op) { return b.apply(Pow, {b.splatLike(2, x), x}); })
       .Case([&](math::Log2Op) { return logarithm(b, x, 2); })
       .Case([&](math::Log10Op) { return logarithm(b, x, 10); })
@@ -232,10 +243,6 @@ static Value expandIntegerOp(TensorBuilder &b, Operation *op, ValueRange inputs,
     Value multiple = b.apply(Mul, {n.divideUnsigned(x, y), n.zeroExtend(y)});
     return b.apply(Sub, {n.zeroExtend(x), multiple});
   };
-  auto count = [&] {
-    std::optional<double> known = splatValue(y);
-    return known ? b.splat(*known, shapeOf(y), b.builder.getI64Type()) : n.zeroExtend(y);
-  };
   return TypeSwitch<Operation *, Value>(op)
       .Case([&](arith::CmpIOp compare) { return n.compare(compare.getPredicate(), x, y); })
       .Case([&](arith::MaxUIOp) { return pick(arith::CmpIPredicate::ugt); })
@@ -268,13 +275,7 @@ static Value expandIntegerOp(TensorBuilder &b, Operation *op, ValueRange inputs,
         Value isInexact = n.zeroExtend(n.with(Ne, unsignedRest(), 0));
         return wrap(b.apply(Add, {n.divideUnsigned(x, y), isInexact}));
       })
-      .Case([&](arith::ShLIOp) {
-        return wrap(b.apply(Mul, {n.zeroExtend(x), n.powerOfTwo(count())}));
-      })
-      .Case([&](arith::ShRSIOp) { return wrap(n.shiftRightSigned(n.signExtend(x), count())); })
-      .Case([&](arith::ShRUIOp) {
-        return wrap(n.divideUnsigned(n.zeroExtend(x), n.powerOfTwo(count())));
-      })
+      .Case([&](math::IPowIOp) { return wrap(n.power(n.signExtend(x), n.signExtend(y))); })
       .Default(Value());
 }
 

@@ -38,7 +38,8 @@ public:
       if (old.use_empty())
         continue;
       KERF_LET(field, compute(output));
-      result = b.reshape(space.spread(field, output.initial.letters), shapeOf(old));
+      const std::string &letters = output.initial.letters;
+      result = b.reshape(space.guard(space.spread(field, letters), letters), shapeOf(old));
     }
     return results;
   }
@@ -55,7 +56,9 @@ private:
     for (OpOperand &operand : op->getOpOperands()) {
       AffineMap map = op.getMatchingIndexingMap(&operand);
       Value tensor = tensors.lookupOrDefault(operand.get());
-      Field field = space.read(tensor, map);
+      Field field = op.isDpsInit(&operand) ? Field() : readWindows(op, operand, tensor);
+      if (!field)
+        field = space.read(tensor, map);
       unsigned number = operand.getOperandNumber();
       Value scalar = number < body.getNumArguments() ? body.getArgument(number) : Value();
       if (op.isDpsInit(&operand)) {
@@ -115,10 +118,15 @@ private:
                arith::XOrIOp, arith::MaxUIOp, arith::MinUIOp>(op);
   }
 
-  /// An addition of zero is folded anyway.
   static bool startsAtIdentity(Operation *combiner, const Output &output) {
-    return isa<arith::MaximumFOp, arith::MaxNumFOp>(combiner) &&
-           splatValue(output.initial.tensor) == -INFINITY;
+    const std::optional<double> initial = splatValue(output.initial.tensor);
+    if (isa<arith::AndIOp, arith::OrIOp>(combiner) && output.next.getType().isInteger(1))
+      return initial && (*initial != 0) == isa<arith::AndIOp>(combiner);
+    if (isa<arith::MinimumFOp, arith::MinNumFOp>(combiner))
+      return initial == INFINITY;
+    return isa<arith::AddFOp, arith::AddIOp>(combiner)
+               ? initial == 0
+               : isa<arith::MaximumFOp, arith::MaxNumFOp>(combiner) && initial == -INFINITY;
   }
 
   Field reduce(Reduction reduction, const Field &field, StringRef reduced) {
@@ -141,6 +149,8 @@ private:
     Operation *product = term.getDefiningOp();
     if (!isa_and_nonnull<arith::MulFOp, arith::MulIOp>(product) || product->getBlock() != &body)
       return reduce(Reduction::Sum, known(term), reduced);
+    if (Field convolved = raiseConvolution(op, product, tensors))
+      return convolved;
     Field x = known(product->getOperand(0)), y = known(product->getOperand(1));
     std::string shared = filter(filter(reduced.str(), x.letters, true), y.letters, true);
     if (shared.empty() || std::ranges::is_permutation(x.letters, y.letters))

@@ -77,6 +77,8 @@ public:
           for (auto [low, size] : llvm::zip_equal(pad.getMixedLowPad(), shapeOf(operand(0))))
             runs.push_back({get(low), number(1), size});
           KERF_LET(background, generate(pad.getRegion(), type));
+          if (Value padded = surround(operand(0), background, runs))
+            return padded;
           return put(background, operand(0), runs);
         })
         .Default([&](Operation *) { return cannotRaise(op); });
@@ -118,7 +120,33 @@ private:
     for (BlockArgument index : body.getArguments())
       space.bind(index, space.index(index.getArgNumber()));
     KERF_TRY(space.evaluate(body));
-    return space.spread(space.lookup(body.getTerminator()->getOperand(0), body), space.letters());
+    const Field yielded = space.lookup(body.getTerminator()->getOperand(0), body);
+    return space.guard(space.spread(yielded, space.letters()), space.letters());
+  }
+
+  /// `part` between splats, which is how a window finds its padding. Null unless `background` is
+  /// one.
+  Value surround(Value part, Value background, ArrayRef<Run> runs) {
+    auto fill = background.getDefiningOp<SplatOp>();
+    for (auto [dim, run] : llvm::enumerate(runs)) {
+      const int64_t size = shapeOf(background)[dim];
+      const auto place = run.asSlice(size);
+      if (!fill || !place)
+        return {};
+      SmallVector<int64_t> shape(shapeOf(part));
+      SmallVector<Value> parts;
+      auto addFill = [&](int64_t count) {
+        shape[dim] = count;
+        if (count > 0)
+          parts.push_back(
+              SplatOp::create(b.builder, b.location, typeOf(part).clone(shape), fill.getValue()));
+      };
+      addFill(place->first);
+      parts.push_back(part);
+      addFill(size - place->first - run.count);
+      part = b.concat(parts, dim);
+    }
+    return part;
   }
 
   Value gatherAlong(Value input, int64_t dim, Value indices) {

@@ -13,6 +13,7 @@
 #include "kerf/Dialect/LayoutTable.h"
 #include "kerf/Support/Formatting.h"
 
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 namespace kerf {
@@ -99,6 +100,8 @@ Status raiseOp(Operation *op, IRMapping &tensors, bool mayUnroll) {
       LayoutTable(op).set(raised, LayoutTable(op).get(old));
     old.replaceAllUsesWith(raised);
   }
+  // They are checks now, and would keep the op alive.
+  op->walk([](cf::AssertOp assertion) { assertion.erase(); });
   return {};
 }
 

@@ -37,6 +37,13 @@ Result<Value> raiseTensorOp(TensorBuilder &b, Operation *op, const IRMapping &te
 Result<SmallVector<Value>> raiseLinalgOp(TensorBuilder &b, Operation *op, const IRMapping &tensors,
                                          bool mayUnroll);
 
+/// Whether a `cf.assert` in a body needs no check of its own.
+bool isImpliedAssertion(Operation *op);
+/// Zeros, which fail the run if `condition` is false anywhere. Null if it is known to hold.
+Result<Value> checkAssertion(TensorBuilder &b, Operation *op, Value condition);
+/// `value`, such that a `check` of its shape is not dropped as unused.
+Value afterCheck(TensorBuilder &b, Value value, Value check);
+
 /// Replaces or maps each result of any upstream op, which is left unused.
 Status raiseOp(Operation *op, IRMapping &tensors, bool mayUnroll);
 

@@ -25,21 +25,21 @@ module attributes {dist.mesh = #dist.mesh<tp = 3>} {
 // A body that kerf has no kernel for is split all the same, and its index is offset.
 // CHECK-LABEL: func.func @main
 // CHECK: dist.offset of 8 over [a]
-// CHECK: linalg.generic {{.*}} ins(%arg0, %{{.+}} : tensor<4xf32>, tensor<4xi64>)
+// CHECK: linalg.generic {{.*}} ins(%arg0, %{{.+}} : tensor<4xi32>, tensor<4xi64>)
 // CHECK-NOT: linalg.index
-// CHECK: math.atan2
+// CHECK: math.ctpop
 module attributes {dist.mesh = #dist.mesh<a = 2>} {
-  func.func @main(%x: tensor<8xf32> {dist.layout = #dist.layout<[a]>}) -> tensor<8xf32> {
+  func.func @main(%x: tensor<8xi32> {dist.layout = #dist.layout<[a]>}) -> tensor<8xi32> {
     %y = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>], iterator_types = ["parallel"]}
-        ins(%x : tensor<8xf32>) outs(%x : tensor<8xf32>) {
-    ^bb0(%a: f32, %unused: f32):
+        ins(%x : tensor<8xi32>) outs(%x : tensor<8xi32>) {
+    ^bb0(%a: i32, %unused: i32):
       %0 = linalg.index 0 : index
       %1 = arith.index_cast %0 : index to i32
-      %2 = arith.sitofp %1 : i32 to f32
-      %3 = math.atan2 %a, %2 : f32
-      linalg.yield %3 : f32
-    } -> tensor<8xf32>
-    return %y : tensor<8xf32>
+      %2 = arith.addi %a, %1 : i32
+      %3 = math.ctpop %2 : i32
+      linalg.yield %3 : i32
+    } -> tensor<8xi32>
+    return %y : tensor<8xi32>
   }
 }
 

@@ -10,7 +10,7 @@
 namespace kerf::rt {
 
 namespace format {
-constexpr std::string_view safetensors = "safetensors", pt2 = "pt2", onnx = "onnx";
+constexpr std::string_view safetensors = "safetensors", pt2 = "pt2", onnx = "onnx", mlir = "mlir";
 /// Folders. The last two are what training saves.
 constexpr std::string_view huggingFace = "hugging-face", checkpoint = "checkpoint",
                            nanotron = "nanotron";
@@ -18,6 +18,8 @@ constexpr std::string_view huggingFace = "hugging-face", checkpoint = "checkpoin
 
 /// One of the above. A path that shows no other is taken for safetensors, or for Hugging Face's.
 std::string_view formatOf(const std::string &path);
+
+constexpr std::string_view mlirBytecodeSignature = "ML\xEFR";
 
 /// ONNX has no signature, so the extension decides, in either case.
 bool isOnnxPath(const std::string &path);

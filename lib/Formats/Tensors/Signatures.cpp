@@ -4,6 +4,8 @@
 #include "kerf/Support/File.h"
 #include "kerf/Support/Json.h"
 
+#include <algorithm>
+#include <array>
 #include <strings.h>
 
 namespace kerf::rt {
@@ -49,14 +51,25 @@ static std::string_view formatOfFolder(const fs::path &folder) {
   return isPresent(folder / manifestName) ? format::checkpoint : format::huggingFace;
 }
 
+/// A safetensors file starts with a length, whose last bytes are zeros.
+static bool isMlir(const std::string &path, std::string_view bytes) {
+  auto opens = [&](std::string_view opening) { return bytes.starts_with(opening); };
+  return path.ends_with(".mlir") || opens(mlirBytecodeSignature) ||
+         (bytes.substr(0, 8).find('\0') == std::string::npos &&
+          std::ranges::any_of(std::array{"module", "#", "//", "func.", "\"builtin."}, opens));
+}
+
 std::string_view formatOf(const std::string &path) {
   if (std::error_code ignored; fs::is_directory(path, ignored))
     return formatOfFolder(path);
   if (path.ends_with(".safetensors"))
     return format::safetensors;
-  if (const auto file = MappedFile::open(path);
-      path.ends_with(".pt2") || (file.ok() && (*file)->bytes().starts_with("PK\3\4")))
+  const auto file = MappedFile::open(path);
+  const std::string_view bytes = file.ok() ? (*file)->bytes() : "";
+  if (path.ends_with(".pt2") || bytes.starts_with("PK\3\4"))
     return format::pt2;
+  if (isMlir(path, bytes))
+    return format::mlir;
   return isOnnxPath(path) ? format::onnx : format::safetensors;
 }
 

@@ -26,8 +26,8 @@ set_property(SOURCE Emulate.cpp PROPERTY COMPILE_DEFINITIONS
 
 # An emitted project mirrors this repository's paths under runtime/. ProjectFiles.cpp chooses which.
 set(runtime_files "")
-foreach(library KerfSupport KerfTensors KerfHuggingFace KerfPt2 KerfOnnx KerfTokens KerfCheckpoint
-    KerfNanotron KerfRuntime KerfTraining KerfCudaRuntimeSources)
+foreach(library KerfSupport KerfTensors KerfHuggingFace KerfPt2 KerfOnnx KerfMlirFile KerfTokens
+    KerfCheckpoint KerfNanotron KerfRuntime KerfTraining KerfCudaRuntimeSources)
   get_target_property(sources ${library} SOURCES)
   get_target_property(folder ${library} SOURCE_DIR)
   foreach(source IN LISTS sources)

@@ -23,6 +23,7 @@ constexpr Format formatTable[] = {
      "huggingFaceSource"},
     {rt::format::pt2, true, "Pt2", "Pt2/Pt2Archive.h", "pt2Source"},
     {rt::format::onnx, true, "Onnx", "Onnx/OnnxFile.h", "onnxSource"},
+    {rt::format::mlir, true, "Mlir", "Mlir/MlirFile.h", "mlirSource"},
     {rt::format::checkpoint, true, "Checkpoint", "Checkpoint/SavedWeights.h", "checkpointSource"},
     {rt::format::nanotron, true, "Nanotron", "Nanotron/Layout.h", "nanotronSource",
      "nanotronLayout"}};

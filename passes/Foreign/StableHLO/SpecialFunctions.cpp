@@ -6,6 +6,8 @@
 #include "Bits.h"
 #include "Node.h"
 
+#include "kerf/Import/InverseFunctions.h"
+
 #include <cmath>
 #include <numbers>
 
@@ -25,36 +27,6 @@ static Tensor polynomial(const Tensor &x, ArrayRef<double> coefficients) {
   for (double coefficient : coefficients.drop_front())
     sum = sum * x + coefficient;
   return sum;
-}
-
-/// Extends `function` to negative numbers. Unlike one through `abs`, this has a slope at 0.
-static Tensor oddly(const Tensor &x, function_ref<Tensor(const Tensor &)> function) {
-  return withSignOf(function(withSignOf(x, x)), x);
-}
-
-/// From here on, 1 is lost beside a square, even in f64.
-constexpr double large = 1e9;
-
-static Tensor inverseHyperbolicSine(const Tensor &x) {
-  return oddly(x, [](const Tensor &size) {
-    const Tensor small = where(size > large, 0, size), square = small * small;
-    return where(size > large, logarithm(where(size > large, size, 1)) + std::numbers::ln2,
-                 apply(Log1p, {small + square / (squareRoot(square + 1) + 1)}));
-  });
-}
-
-static Tensor inverseHyperbolicCosine(const Tensor &x) {
-  const Tensor past = where(x > large, 1, x - 1);
-  return where(x > large, logarithm(x) + std::numbers::ln2,
-               apply(Log1p, {past + squareRoot(past) * squareRoot(past + 2)}));
-}
-
-/// A third is not exact as a float, which one step of Newton's method makes up for.
-static Tensor cubeRoot(const Tensor &x) {
-  return oddly(x, [](const Tensor &size) {
-    const Tensor root = apply(Pow, {size, 1.0 / 3});
-    return where((size > 0) & (size < HUGE_VAL), root - (root - size / root / root) / 3, size);
-  });
 }
 
 /// By the polynomials of Giles, "Approximating the erfinv function", which XLA uses too, so that
@@ -162,16 +134,14 @@ void addSpecialFunctions(OperatorTable &table) {
   };
   add("tan chlo.tan @mhlo.tan", [](const Tensor &x) { return apply(Sin, {x}) / apply(Cos, {x}); });
   add("chlo.atan", [](const Tensor &x) { return apply(Atan2, {x, 1}); });
-  add("chlo.asin",
-      [](const Tensor &x) { return apply(Atan2, {x, squareRoot((1 - x) * (1 + x))}); });
-  add("chlo.acos",
-      [](const Tensor &x) { return apply(Atan2, {squareRoot((1 - x) * (1 + x)), x}); });
+  add("chlo.asin", nn::inverseSine);
+  add("chlo.acos", nn::inverseCosine);
   add("chlo.sinh", hyperbolicSine);
   add("chlo.cosh", hyperbolicCosine);
-  add("chlo.asinh", inverseHyperbolicSine);
-  add("chlo.acosh", inverseHyperbolicCosine);
-  add("chlo.atanh", [](const Tensor &x) { return (apply(Log1p, {x}) - apply(Log1p, {-x})) * 0.5; });
-  add("cbrt", cubeRoot);
+  add("chlo.asinh", nn::inverseHyperbolicSine);
+  add("chlo.acosh", nn::inverseHyperbolicCosine);
+  add("chlo.atanh", nn::inverseHyperbolicTangent);
+  add("cbrt", nn::cubeRoot);
   add("chlo.erf_inv", inverseErf);
   add("chlo.lgamma", logGamma);
   add("chlo.digamma", digamma);

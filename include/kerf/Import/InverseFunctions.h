@@ -1,0 +1,19 @@
+// Inverse functions of floats, in terms of those that the targets have.
+
+#ifndef KERF_IMPORT_INVERSEFUNCTIONS_H
+#define KERF_IMPORT_INVERSEFUNCTIONS_H
+
+#include "kerf/Import/ModelBuilder.h"
+
+namespace kerf::nn {
+
+Tensor inverseSine(const Tensor &x);
+Tensor inverseCosine(const Tensor &x);
+Tensor inverseHyperbolicSine(const Tensor &x);
+Tensor inverseHyperbolicCosine(const Tensor &x);
+Tensor inverseHyperbolicTangent(const Tensor &x);
+Tensor cubeRoot(const Tensor &x);
+
+} // namespace kerf::nn
+
+#endif // KERF_IMPORT_INVERSEFUNCTIONS_H
