@@ -42,7 +42,9 @@ def with_gradients(function, count):
 def norms(x, gain):
     weights = {"params": {"scale": gain, "bias": gain}}
     by_hand = gain * (x - x.mean(-1, keepdims=True)) / jnp.sqrt(x.var(-1, keepdims=True) + 1e-5)
-    return nn.LayerNorm().apply(weights, x), nn.GroupNorm(2).apply(weights, x), by_hand
+    scale = gain * jax.lax.rsqrt(x.var(-1, keepdims=True) + 0.5)
+    folded = x * scale + (gain - x.mean(-1, keepdims=True) * scale)
+    return nn.LayerNorm().apply(weights, x), nn.GroupNorm(2).apply(weights, x), by_hand, folded
 
 
 def grouped(q, k, v):

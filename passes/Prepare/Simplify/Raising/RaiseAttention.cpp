@@ -13,6 +13,7 @@
 #include "RaisingPass.h"
 #include "ScoreMask.h"
 
+#include "kerf/Dialect/Pinned.h"
 #include "kerf/Dialect/Subscripts.h"
 
 #include <cfloat>
@@ -49,12 +50,12 @@ static SmallVector<std::string> findQueryLetters(const WrittenAttention &written
   return runs;
 }
 
-/// The one reader of `value`, past transposes and reshapes, or null.
-static Operation *onlyReaderOf(Value value) {
-  Operation *reader = value.hasOneUse() ? *value.user_begin() : nullptr;
-  return isa_and_nonnull<TransposeOp, ReshapeOp>(reader) && reader->hasOneUse()
-             ? *reader->user_begin()
-             : reader;
+/// The cast that is the only reader of `x`, or else `x`.
+static Labelled afterCast(const Labelled &x) {
+  auto reader = x.value.hasOneUse() ? dyn_cast<ElementwiseOp>(*x.value.user_begin()) : nullptr;
+  const bool isCast = reader && reader.getFunction() == Cast && !isPinned(reader) &&
+                      isa<FloatType>(elementTypeOf(reader));
+  return isCast ? Labelled{reader, x.letters} : x;
 }
 
 static Operation *firstGradientOf(const WrittenAttention &written) {
@@ -103,7 +104,10 @@ public:
       Labelled out = result;
       if (seesKey)
         out = b.combine(Select, {seesKey, out, meanOverKeys(frame, value, written.keyLetters)});
-      replacements.emplace_back(written.result.value, b.standIn(out, written.result));
+      Labelled old = afterCast(written.result);
+      if (elementTypeOf(old.value) != element)
+        old = written.result;
+      replacements.emplace_back(old.value, b.standIn(out, old));
     }
     if (!written.gradients.empty())
       buildBackward(frame, attention, replacements);
@@ -128,13 +132,8 @@ private:
     type = widerType(type, elementTypeOf(written.value.value));
     if (written.resultGradient)
       type = widerType(type, elementTypeOf(written.resultGradient.value));
-    if (written.result) {
-      Operation *reader = onlyReaderOf(written.result.value);
-      const bool isCast =
-          reader && reader->getNumResults() == 1 && definedBy(reader->getResult(0), Cast);
-      if (!isCast || elementTypeOf(reader->getResult(0)) != type)
-        type = widerType(type, elementTypeOf(written.result.value));
-    }
+    if (written.result && elementTypeOf(afterCast(written.result).value) != type)
+      type = widerType(type, elementTypeOf(written.result.value));
     for (const ScoreStep &step : written.steps)
       if (step.bias && !fits(step.bias, type))
         type = widerType(type, elementTypeOf(step.bias.throughWidening().value));

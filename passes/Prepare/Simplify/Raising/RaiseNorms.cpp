@@ -39,6 +39,14 @@ struct Term {
   bool divides = false;
 };
 
+struct WrittenNorm {
+  Rows rows;
+  Root root;
+  Term rootTerm;
+  SmallVector<Term> gains;
+  Labelled bias;
+};
+
 } // namespace
 
 static std::optional<Reduced> matchMean(const Labelled &mean) {
@@ -111,11 +119,11 @@ static std::optional<Root> matchRoot(const Term &term) {
   return root;
 }
 
-/// The rows that `root` normalizes, if `numerator` is they or their deviation, as it must be.
-static std::optional<Rows> matchNumerator(const Root &root, const Labelled &numerator) {
-  const auto rows = root.isCentered ? matchDeviation(numerator) : Rows{numerator, ""};
+/// The rows that `root` normalizes, if `numerator` is they or, as asked, their deviation.
+static std::optional<Rows> matchNumerator(const Root &root, const Labelled &numerator, bool isDeviation) {
+  const auto rows = isDeviation ? matchDeviation(numerator) : Rows{numerator, ""};
   const auto over = rows ? root.mean.lettersIn(rows->x, root.x) : std::nullopt;
-  if (!over || (root.isCentered && *over != rows->over))
+  if (!over || (isDeviation && *over != rows->over))
     return std::nullopt;
   return Rows{rows->x.throughViews(), *over};
 }
@@ -141,34 +149,100 @@ static bool extractFactor(const Term &term, function_ref<bool(const Term &)> wan
   return false;
 }
 
-static bool raiseNorm(ElementwiseOp op) {
-  const Labelled result = Labelled::of(op);
+/// Matches a product of a root, its numerator and gains. If it `takesMeanLater`, the numerator of
+/// a centered norm is x itself.
+static std::optional<WrittenNorm> matchProduct(const Labelled &product, bool takesMeanLater) {
   std::optional<Root> root;
+  Term rootTerm;
   SmallVector<Term> others, gains;
-  auto isRoot = [&](const Term &term) { return (root = matchRoot(term)).has_value(); };
-  if (!extractFactor({result}, isRoot, others, /*opensShared=*/true))
-    return false;
+  auto isRoot = [&](const Term &term) { return (root = matchRoot(rootTerm = term)).has_value(); };
+  if (!extractFactor({product}, isRoot, others, /*opensShared=*/true) ||
+      (takesMeanLater && !root->isCentered))
+    return std::nullopt;
   std::optional<Rows> rows;
   auto isNumerator = [&](const Term &term) {
-    return !term.divides && (rows = matchNumerator(*root, term.value)).has_value();
+    return !term.divides &&
+           (rows = matchNumerator(*root, term.value, root->isCentered && !takesMeanLater));
   };
   for (const Term &other : others)
     if (rows || !extractFactor(other, isNumerator, gains, /*opensShared=*/false))
       gains.push_back(other);
   // Batch norm keeps its statistics, and ranks that split the batch would sum them twice.
   if (!rows || rows->over.empty() || (root->isShared && rows->x.dimsOf(rows->over)[0] == 0))
-    return false;
+    return std::nullopt;
+  return WrittenNorm{*rows, *root, rootTerm, gains, {}};
+}
 
+/// Crosses each factor of `term` off the list, where a null value stands for the mean of the rows.
+static bool crossOff(const Term &term, const Rows &rows, SmallVectorImpl<Term> &factors,
+                     bool &isNegative, unsigned depth = 4) {
+  const auto *listed = llvm::find_if(factors, [&](const Term &factor) {
+    if (factor.divides != term.divides || factor.value)
+      return factor.divides == term.divides && factor.value.isSame(term.value);
+    const std::optional<Reduced> mean = matchMean(term.value);
+    return mean && mean->lettersIn(rows.x) == rows.over;
+  });
+  if (listed != factors.end()) {
+    factors.erase(listed);
+    return true;
+  }
+  for (Function function : {Neg, Mul, Div})
+    if (const auto operands = term.value.operandsOf(function); !operands.empty() && depth > 0) {
+      isNegative ^= function == Neg;
+      return llvm::all_of(llvm::seq(operands.size()), [&](size_t side) {
+        const bool divides = term.divides != (function == Div && side == 1);
+        return crossOff({operands[side], divides}, rows, factors, isNegative, depth - 1);
+      });
+    }
+  return false;
+}
+
+/// Matches `x * w + (bias - mean(x) * w)`, where w is the root times the gains, as Keras has it.
+static std::optional<WrittenNorm> matchScaleAndShift(const Labelled &scaled, const Labelled &shift,
+                                                     bool subtracts) {
+  std::optional<WrittenNorm> norm = matchProduct(scaled, /*takesMeanLater=*/true);
+  auto takesMean = [&](const Labelled &term, bool isNegative) {
+    SmallVector<Term> factors = norm->gains;
+    factors.append({norm->rootTerm, Term()});
+    return crossOff({term}, norm->rows, factors, isNegative) && factors.empty() && isNegative;
+  };
+  if (!norm || takesMean(shift, subtracts))
+    return norm;
+  for (Function function : {Add, Sub})
+    for (const auto summands = shift.operandsOf(function); auto side : llvm::seq(summands.size()))
+      if (!subtracts && (function == Add || side == 1) && takesMean(summands[side], function == Sub)) {
+        norm->bias = summands[1 - side];
+        return norm;
+      }
+  return std::nullopt;
+}
+
+static std::optional<WrittenNorm> matchNorm(ElementwiseOp op, const Labelled &result) {
+  const Function function = op.getFunction();
+  if (function == Mul || function == Div)
+    return matchProduct(result, /*takesMeanLater=*/false);
+  const auto sides = result.operandsOf(function);
+  std::optional<WrittenNorm> norm = matchScaleAndShift(sides[0], sides[1], function == Sub);
+  return norm || function == Sub ? norm : matchScaleAndShift(sides[1], sides[0], false);
+}
+
+static bool raiseNorm(ElementwiseOp op) {
+  const Labelled result = Labelled::of(op);
+  const std::optional<WrittenNorm> norm = matchNorm(op, result);
+  if (!norm)
+    return false;
   OpBuilder builder(op);
   LabelledBuilder b(builder, op.getLoc());
-  const Type element = elementTypeOf(op);
-  Labelled y = b.convert(rows->x, widerType(element, elementTypeOf(rows->x.value)));
-  y.value = NormOp::create(builder, op.getLoc(), y.value.getType(), y.value, y.dimsOf(rows->over),
-                           APFloat(root->eps), root->isCentered);
-  y.value = b.standIn(y, result);
-  for (const Term &gain : gains)
-    y.value = b.apply(gain.divides ? Div : Mul, {y.value, b.standIn(gain.value, result)});
-  op.replaceAllUsesWith(y.value);
+  const auto &[x, over] = norm->rows;
+  Labelled y = b.convert(x, widerType(elementTypeOf(op), elementTypeOf(x.value)));
+  y.value = NormOp::create(builder, op.getLoc(), y.value.getType(), y.value, y.dimsOf(over),
+                           APFloat(norm->root.eps), norm->root.isCentered);
+  Value raised = b.standIn(y, result);
+  for (const Term &gain : norm->gains)
+    raised = b.apply(gain.divides ? Div : Mul, {raised, b.standIn(gain.value, result)});
+  if (norm->bias)
+    raised = b.apply(Add, {raised, b.standIn(norm->bias, result)});
+  op.replaceAllUsesWith(raised);
   return true;
 }
 
@@ -179,7 +253,7 @@ struct RaiseNorms : RaisingPass<impl::RaiseNormsPassBase<RaiseNorms>> {
     bool changed = false, followsRoot = false;
     for (ElementwiseOp op : model.getOps<ElementwiseOp>()) {
       followsRoot |= llvm::is_contained({Sqrt, Rsqrt, Pow}, op.getFunction());
-      if (followsRoot && (op.getFunction() == Mul || op.getFunction() == Div))
+      if (followsRoot && llvm::is_contained({Add, Sub, Mul, Div}, op.getFunction()))
         changed |= raiseNorm(op);
     }
     return changed;
