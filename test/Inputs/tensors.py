@@ -8,7 +8,8 @@ import struct
 import sys
 from pathlib import Path
 
-CODES = {"F32": "f", "F64": "d", "F16": "e", "I64": "q", "I32": "i", "BOOL": "B"}
+CODES = {"F32": "f", "F64": "d", "F16": "e", "I64": "q", "I32": "i", "I16": "h", "I8": "b"}
+CODES |= {"U64": "Q", "U32": "I", "U16": "H", "U8": "B", "BOOL": "B"}
 
 
 def write(path, assignments):
