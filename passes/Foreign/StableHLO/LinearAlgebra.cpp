@@ -77,15 +77,6 @@ static Tensor cholesky(const Tensor &a, bool isLower) {
   return isLower ? lowerFactor(a) : transposed(lowerFactor(transposed(a)));
 }
 
-/// LAPACK's options are letters.
-static bool hasOption(Node &n, StringRef name, char letter) {
-  auto options = n.op->getAttrOfType<DictionaryAttr>("mhlo.backend_config");
-  if (!options)
-    options = n.op->getAttrOfType<DictionaryAttr>("backend_config");
-  auto value = options ? options.getAs<IntegerAttr>(name) : nullptr;
-  return n.require(bool(value), "it lacks the option '" + name + "'") && value.getValue() == letter;
-}
-
 static Tensor asStatus(const Tensor &x) {
   return x ? convert(x, IntegerType::get(&x.builder().context(), 32)) : x;
 }
@@ -100,7 +91,7 @@ static Tensor firstFailure(const Tensor &fails) {
 
 static Results potrf(Node &n) {
   const Tensor a = matrices(n, true);
-  const bool isLower = hasOption(n, "uplo", 'L');
+  const bool isLower = n.option("uplo") == 'L';
   const Tensor factor = cholesky(a, isLower);
   const Tensor isKept = isLower ? rowsOf(a) < columnsOf(a) : rowsOf(a) > columnsOf(a);
   return Tensors{where(isKept, a, factor), firstFailure(~(factor > 0))};
@@ -167,8 +158,8 @@ void addLinearAlgebraOperators(OperatorTable &table) {
                            n.keyword("transpose_a") != "NO_TRANSPOSE", n.flag("unit_diagonal"));
   });
   table.add("@lapack_strsm_ffi @lapack_dtrsm_ffi", [](Node &n) {
-    return solveEitherSide(n, hasOption(n, "side", 'L'), hasOption(n, "uplo", 'L'),
-                           !hasOption(n, "trans_x", 'N'), hasOption(n, "diag", 'U'));
+    return solveEitherSide(n, n.option("side") == 'L', n.option("uplo") == 'L',
+                           n.option("trans_x") != 'N', n.option("diag") == 'U');
   });
   table.add("@lapack_spotrf_ffi @lapack_dpotrf_ffi", potrf);
   table.add("@lapack_sgetrf_ffi @lapack_dgetrf_ffi", getrf);

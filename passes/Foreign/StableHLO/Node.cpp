@@ -126,6 +126,15 @@ int64_t Node::integer(StringRef name, std::optional<int64_t> absent) const {
   return absent.value_or(0);
 }
 
+int64_t Node::option(StringRef name) const {
+  for (StringRef holder : {"mhlo.backend_config", "backend_config"})
+    if (auto options = op->getAttrOfType<DictionaryAttr>(holder))
+      if (auto number = options.getAs<IntegerAttr>(name))
+        return boundedInteger(number.getValue()).value_or(-1);
+  fail("it lacks the option " + quote(name));
+  return 0;
+}
+
 double Node::real(StringRef name) const {
   if (auto number = op->getAttrOfType<FloatAttr>(name))
     return number.getValueAsDouble();

@@ -39,6 +39,8 @@ public:
   Type element() const;
 
   int64_t integer(StringRef name, std::optional<int64_t> absent = {}) const;
+  /// An integer in a custom call's configuration.
+  int64_t option(StringRef name) const;
   double real(StringRef name) const;
   bool flag(StringRef name) const;
   /// An enumeration's case.

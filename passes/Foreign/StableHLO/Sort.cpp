@@ -147,9 +147,21 @@ static Results topK(Node &n) {
   return Tensors{takeAlong(x, -1, order), convert(order, IntegerType::get(&n.model.context(), 32))};
 }
 
+/// The exact answer serves. The initial value, which loses every comparison, shows the direction.
+static Results approximateTopK(Node &n) {
+  const std::optional<Number> worst = numberOf(n.operand(2));
+  const int64_t dim = n.option("reduction_dim");
+  if (!n.require(n.numOperands() == 4 && worst && std::isinf(worst->real()), "it needs floats, their indices, and an infinite initial value") ||
+      !n.checkDims("reduction_dim", dim, n.shape().size()))
+    return {};
+  const Tensor order = argsort(SortKey{n.operand(0), /*descending=*/worst->real() < 0}, dim, n.shape()[dim]);
+  return each(n.parts(0, 2), [&](const Tensor &x) { return takeAlong(x, dim, order); });
+}
+
 void addSortOperators(OperatorTable &table) {
   table.add("sort", sort, Halves::Together);
   table.add("chlo.top_k @mhlo.topk @TopK", topK);
+  table.add("@ApproxTopK", approximateTopK);
 }
 
 } // namespace kerf::hlo
