@@ -19,6 +19,8 @@ void registerForeignDialects(DialectRegistry &registry) {
 void registerForeignPasses() { registerKerfForeignPasses(); }
 
 void addForeignConversion(OpPassManager &passes, const ForeignOptions &options) {
+  passes.addPass(createCheckForeignPass());
+
   // The entry function, its sizes, calls and control flow.
   passes.addPass(createReadScopesPass());
   passes.addPass(createChooseEntryPass({options.entry}));

@@ -7,6 +7,15 @@ class Foreign_Pass<string flag> : Pass<flag, "::mlir::ModuleOp"> {
   let dependentDialects = ["::kerf::KerfDialect", "::kerf::dist::DistDialect"];
 }
 
+def CheckForeignPass : Foreign_Pass<"kerf-check-foreign"> {
+  let summary = "Check the ops of StableHLO, chlo and Shardy against their specifications";
+  let description = [{
+    kerf reads these dialects through stand-ins that have no verifier. This pass checks counts,
+    attributes, types, shapes and regions, and the later passes rely on it. It skips the ops of a
+    real dialect.
+  }];
+}
+
 // The entry function, its sizes, calls and control flow.
 
 def ReadScopesPass : Foreign_Pass<"kerf-read-scopes"> {

@@ -1,5 +1,7 @@
 #include "Syntax/OpReader.h"
 
+#include "Syntax/WideBooleans.h"
+
 #include "mlir/IR/BuiltinTypes.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -252,7 +254,20 @@ void readConstant(OpReader &in) {
     in.step([&] { return in.parser.parseGenericOperationAfterOpName(in.state); });
     return;
   }
-  in.dictionary().attribute("value");
+  // Not every tool that loads this dialect can call adaptNewerText.
+  const SmallVector<bool> flags =
+      readWideBooleans(in.dictionary().parser.getCurrentLocation().getPointer());
+  std::string digits;
+  RankedTensorType type;
+  if (flags.empty())
+    in.attribute("value");
+  else if (in.expect("dense")
+               .expect("<")
+               .step([&] { return in.parser.parseString(&digits); })
+               .expect(">")
+               .step([&] { return in.parser.parseColonType(type); })
+               .ok())
+    in.set("value", DenseElementsAttr::get(type, ArrayRef(flags)));
   if (auto value = dyn_cast_or_null<ElementsAttr>(in.state.attributes.get("value")))
     in.state.addTypes(value.getType());
   else
