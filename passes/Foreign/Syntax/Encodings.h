@@ -12,9 +12,9 @@ namespace kerf::foreign {
 
 /// How to turn StableHLO's bytecode, portable or not, into text.
 constexpr llvm::StringLiteral printBytecodeAsText =
-    "print it as text: in Python, "
-    "print(jax.extend.mlir.deserialize_portable_artifact(data)), or "
-    "stablehlo-translate --deserialize";
+    "print it as text: "
+    "print(jax.extend.mlir.deserialize_portable_artifact(data, "
+    "jax.interpreters.mlir.make_ir_context()))";
 
 /// The error for portable bytecode, a serialized `jax.export`, or XLA's HLO.
 std::optional<Error> refuseOtherEncodings(llvm::StringRef path, llvm::StringRef contents);

@@ -1,0 +1,1 @@
+kerf_add_unit_test(ForeignTests SOURCES RealDialectTest.cpp LINK KerfPasses)
