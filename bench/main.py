@@ -16,6 +16,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import compile_time
+import convolutions
 import cpu_step
 import cuda_counts
 import gpu_step
@@ -25,6 +26,7 @@ from tables import Table
 
 GROUPS: dict[str, Callable[[Harness], Table | published.Estimates]] = {
     "compile": compile_time.measure,
+    "convolutions": convolutions.measure,
     "cpu": cpu_step.measure,
     "cuda": cuda_counts.measure,
     "gpu": gpu_step.measure,

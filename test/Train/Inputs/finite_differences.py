@@ -49,6 +49,8 @@ CASES |= {
             : (!t, tensor<4xi64>, tensor<4xi64>) -> !rows
         %s = kerf.broadcast %p dims [0] : (!rows) -> !t
         %y = kerf.elementwise mul %s, %b : !t""",
+    "fold": """%w = kerf.reshape %a : (!t) -> tensor<4x2x3xF>
+        %y = kerf.fold %w dim 1 stride 2 dilation 2 pad 1 : (tensor<4x2x3xF>) -> !t""",
     "softmax": "%y = kerf.softmax %a dims [0] : !t",
     "rms norm": "%y = kerf.norm %a dims [1] eps 1.0e-2 : !t",
     "layer norm": "%y = kerf.norm centered %a dims [0] eps 1.0e-2 : !t",

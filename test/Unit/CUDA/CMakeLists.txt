@@ -5,6 +5,7 @@ endif()
 kerf_add_unit_test(CudaRuntimeTests NO_MLIR
   SOURCES
     ../Runtime/AttentionGradTest.cpp
+    ../Runtime/ConvolutionTest.cpp
     ../Runtime/ScatterAddTest.cpp
     AlgorithmChoiceTest.cpp
     AttentionLayerTest.cpp
@@ -39,7 +40,7 @@ target_compile_definitions(CudaKernelTests PRIVATE KERF_EMULATOR_PATH="$<TARGET_
 if(NOT KERF_HAS_CUDNN)
   return()
 endif()
-target_sources(CudaRuntimeTests PRIVATE CudnnAttentionTest.cpp)
+target_sources(CudaRuntimeTests PRIVATE CudnnAttentionTest.cpp CudnnConvolutionTest.cpp)
 
 find_library(KERF_CUDNN_LIBRARY cudnn HINTS ${CUDAToolkit_LIBRARY_DIR})
 if(KERF_CUDNN_LIBRARY)

@@ -1,6 +1,7 @@
 // NVIDIA's own cuDNN judges the graphs, for GPUs that are only described to it. Nothing runs.
 
 #include "CUDA/Attention/CudnnPlan.h"
+#include "CUDA/Convolution/CudnnConvolutionGraph.h"
 
 #include <gmock/gmock.h>
 
@@ -69,6 +70,25 @@ protected:
 
   Descriptors descriptors;
 };
+
+TEST_F(RealCudnnTest, HasExactEnginesForConvolutions) {
+  using enum rt::ConvolutionResult;
+  const rt::ConvolutionDim same = {56, 56, 3, 1, 1, 1}, uneven = {56, 28, 3, 2, 1, 0};
+  const rt::Convolution shapes[] = {
+      {.groups = 1, .channels = 64, .features = 64, .dims = {same, same}},
+      {.groups = 1, .channels = 3, .features = 64, .dims = {uneven, uneven}},
+      {.groups = 96, .channels = 1, .features = 1, .dims = {same, same}},
+      {.groups = 4, .channels = 16, .features = 32, .dims = {same}},
+      {.groups = 1, .channels = 8, .features = 8, .dims = {same, same, same}}};
+  for (rt::Convolution op : shapes)
+    for (rt::DType dtype : {rt::DType::F32, rt::DType::BF16})
+      for (rt::ConvolutionResult result : {Forward, ImageGrad, KernelGrad}) {
+        op.batch = 8, op.dtype = dtype, op.result = result;
+        const auto engines = enginesFor(op, {}, h100(), descriptors);
+        ASSERT_TRUE(engines.ok()) << engines.error().message;
+        EXPECT_FALSE(engines->empty()) << op.channels << " channels, " << keywordOf(result);
+      }
+}
 
 TEST_F(RealCudnnTest, HasEnginesForEveryMaskAndType) {
   for (rt::DType dtype : {rt::DType::BF16, rt::DType::F16})

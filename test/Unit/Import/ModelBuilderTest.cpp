@@ -53,11 +53,11 @@ TEST_F(ModelBuilderTest, AttentionDropsTheUnitDimensionsOfMaskAndKeys) {
               HasSubstr("\"bhsd,btd,bte,bt->bhse\""));
 }
 
-TEST_F(ModelBuilderTest, PatchEmbeddingNeedsNoGather) {
+TEST_F(ModelBuilderTest, AConvolutionIsOneOp) {
   Tensor image = input({8, 3, 16, 16}), weight = input({32, 3, 4, 4});
   Window window{.stride = 4};
   EXPECT_THAT(print(convolution(image, weight, {window, window}, 1)),
-              AllOf(HasSubstr("\"bcyixj,ocij->boyx\""), Not(HasSubstr("gather"))));
+              AllOf(HasSubstr("kerf.conv \"bchw,fcij->bfyx\""), Not(HasSubstr("gather"))));
 }
 
 TEST_F(ModelBuilderTest, EmptyTensorsStayOutOfTheModel) {

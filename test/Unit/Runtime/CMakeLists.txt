@@ -3,6 +3,7 @@ kerf_add_unit_test(RuntimeTests NO_MLIR
     AttentionGradTest.cpp
     AttentionTest.cpp
     CollectiveTest.cpp
+    ConvolutionTest.cpp
     DTypeTest.cpp
     LaunchedTest.cpp
     MatmulTest.cpp
