@@ -20,6 +20,7 @@ import convolutions
 import cpu_step
 import cuda_counts
 import gpu_step
+import ordering
 import published
 from harness import HERE, Failure, Harness, Json
 from tables import Table
@@ -28,6 +29,7 @@ GROUPS: dict[str, Callable[[Harness], Table | published.Estimates]] = {
     "compile": compile_time.measure,
     "convolutions": convolutions.measure,
     "cpu": cpu_step.measure,
+    "ordering": ordering.measure,
     "cuda": cuda_counts.measure,
     "gpu": gpu_step.measure,
     "published": published.measure,

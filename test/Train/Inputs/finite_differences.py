@@ -31,6 +31,9 @@ for name in ("sum", "max"):
     CASES[f"reduce {name}"] = f"""%r = kerf.reduce {name} %a dims [1] : (!t) -> !rows
         %s = kerf.broadcast %r dims [0] : (!rows) -> !t
         %y = kerf.elementwise mul %s, %b : !t"""
+for name in "replace add mul max".split():
+    CASES[f"scatter {name}"] = f"""%y = kerf.scatter {name} "sd,s->vd" %a[%i] into %b
+        : (!t, tensor<4xi64>, !t) -> !t"""
 CASES |= {
     "select": """%p = kerf.elementwise lt %a, %b : (!t, !t) -> !flags
         %y = kerf.elementwise select %p, %a, %b : (!flags, !t, !t) -> !t""",
@@ -51,6 +54,9 @@ CASES |= {
         %y = kerf.elementwise mul %s, %b : !t""",
     "fold": """%w = kerf.reshape %a : (!t) -> tensor<4x2x3xF>
         %y = kerf.fold %w dim 1 stride 2 dilation 2 pad 1 : (tensor<4x2x3xF>) -> !t""",
+    "sort": """%o = kerf.argsort %a dim 1 : (!t) -> tensor<4x6xi64>
+        %y = kerf.gather "sv,sk->sk" %a[%o] : (!t, tensor<4x6xi64>) -> !t""",
+    "scatter_add": '%y = kerf.scatter_add "sd,s->vd" %a[%i] : (!t, tensor<4xi64>) -> !t',
     "softmax": "%y = kerf.softmax %a dims [0] : !t",
     "rms norm": "%y = kerf.norm %a dims [1] eps 1.0e-2 : !t",
     "layer norm": "%y = kerf.norm centered %a dims [0] eps 1.0e-2 : !t",

@@ -4,9 +4,11 @@ endif()
 
 kerf_add_unit_test(CudaRuntimeTests NO_MLIR
   SOURCES
+    ../Runtime/ArgsortTest.cpp
     ../Runtime/AttentionGradTest.cpp
     ../Runtime/ConvolutionTest.cpp
     ../Runtime/ScatterAddTest.cpp
+    ../Runtime/ScatterTest.cpp
     AlgorithmChoiceTest.cpp
     AttentionLayerTest.cpp
     AttentionTest.cpp
@@ -22,7 +24,8 @@ kerf_add_unit_test(CudaRuntimeTests NO_MLIR
     TensorAttentionTest.cpp
     TensorCoreTest.cpp
   LINK KerfEmulator)
-set_property(SOURCE ../Runtime/AttentionGradTest.cpp PROPERTY COMPILE_DEFINITIONS KERF_TEST_ON_EMULATOR)
+set_property(SOURCE ../Runtime/ArgsortTest.cpp ../Runtime/AttentionGradTest.cpp
+  PROPERTY COMPILE_DEFINITIONS KERF_TEST_ON_EMULATOR)
 set_property(SOURCE AlgorithmChoiceTest.cpp PROPERTY COMPILE_DEFINITIONS
   KERF_FORMAT_SAMPLES="${PROJECT_SOURCE_DIR}/test/Formats/Inputs")
 # These tests hold kernels and reference loops, which would be slow to run unoptimised.

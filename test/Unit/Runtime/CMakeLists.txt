@@ -1,5 +1,6 @@
 kerf_add_unit_test(RuntimeTests NO_MLIR
   SOURCES
+    ArgsortTest.cpp
     AttentionGradTest.cpp
     AttentionTest.cpp
     CollectiveTest.cpp
@@ -13,6 +14,7 @@ kerf_add_unit_test(RuntimeTests NO_MLIR
     RunOnWorkers.cpp
     RunTest.cpp
     ScatterAddTest.cpp
+    ScatterTest.cpp
     ShardTest.cpp
     SupportTest.cpp
     TensorFileTest.cpp

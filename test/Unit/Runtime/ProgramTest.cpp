@@ -97,8 +97,8 @@ TEST(ProgramFormatTest, ReadsAndWritesVersion2) {
 
 TEST(ProgramFormatTest, RefusesANewerVersion) {
   EXPECT_EQ(
-      refusalOf(R"("kerf_program": 1)", R"("kerf_program": 3)"),
-      "error: the compiled program has format version 3, but this runtime reads up to version 2\n"
+      refusalOf(R"("kerf_program": 1)", R"("kerf_program": 4)"),
+      "error: the compiled program has format version 4, but this runtime reads up to version 3\n"
       "note: compile the model again\n");
   EXPECT_THAT(errorOf(deserialize("[]")), HasSubstr("no 'kerf_program' version"));
 }
