@@ -5,7 +5,7 @@ import statistics
 from typing import NamedTuple
 
 from harness import Harness, least
-from tables import Row, Table
+from tables import Figure, Row, Table, Unmeasured
 
 LENGTH = 2048
 
@@ -14,17 +14,23 @@ class Planned(NamedTuple):
     partition_seconds: float
     seconds: float  # Of the whole process.
     resident_bytes: float
+    bytes_sent: int
 
 
-def plan(harness: Harness, model: str, mesh: str, batch: int) -> Planned:
-    words = ["plan", harness.file_of(harness.config(model)), "--train", "--precision", "f32"]
-    words += ["--mesh", mesh, "--batch-size", batch, "--seq-len", harness.length(LENGTH), "--json"]
-    runs = [harness.kerf(*words) for _ in range(harness.rounds)]
+def time_plan(harness: Harness, *words: object) -> Planned:
+    runs = [harness.kerf("plan", *words, "--json") for _ in range(harness.rounds)]
     return Planned(
         statistics.median(json.loads(run.output)["seconds"]["partition"] for run in runs),
         statistics.median(run.seconds for run in runs),
         max(run.resident_bytes for run in runs),
+        json.loads(runs[0].output)["bytes_sent_per_rank"],
     )
+
+
+def plan(harness: Harness, model: str, mesh: str, batch: int) -> Planned:
+    words = [harness.file_of(harness.config(model)), "--train", "--precision", "f32"]
+    words += ["--mesh", mesh, "--batch-size", batch, "--seq-len", harness.length(LENGTH)]
+    return time_plan(harness, *words)
 
 
 def against_xla(harness: Harness, title: str, model: str, fsdp: int, tp: int) -> list[Row]:
@@ -47,6 +53,26 @@ def against_xla(harness: Harness, title: str, model: str, fsdp: int, tp: int) ->
     ]
 
 
+def on_the_same_stablehlo(harness: Harness, fsdp: int, tp: int) -> list[Row]:
+    """JAX's own step, with its backward pass, its update and its shardings."""
+    config, text = harness.file_of(harness.config("llama-3-8b")), harness.scratch / "step.mlir"
+    xla = harness.peer("xla_compile.py", config, 8, harness.length(LENGTH), fsdp, tp, text)
+    seconds: Figure
+    sent: Figure
+    if isinstance(xla, Unmeasured):
+        seconds = sent = xla
+    else:
+        ours = time_plan(harness, text)
+        seconds, sent = ours.partition_seconds, ours.bytes_sent / 1e9
+    their_seconds = least([xla], lambda run: run.report["partition_seconds"])
+    their_sent = least([xla], lambda run: run.report["bytes_sent"] / 1e9)
+    title, peer = f"8B as StableHLO on {fsdp}×{tp}", "Shardy + SPMD"
+    return [
+        Row(f"{title}: partitioning", "s", seconds, peer, their_seconds, max_ratio=0.2),
+        Row(f"{title}: sent by a rank", "GB", sent, peer, their_sent, max_ratio=1),
+    ]
+
+
 def growth(harness: Harness) -> list[Row]:
     batch = 128
     base = plan(harness, "llama-3-8b", "fsdp=2,tp=8", batch).seconds
@@ -62,4 +88,6 @@ def growth(harness: Harness) -> list[Row]:
 def measure(harness: Harness) -> Table:
     rows = against_xla(harness, "8B", "llama-3-8b", fsdp=2, tp=4)
     rows += against_xla(harness, "70B", "llama-3-70b", fsdp=8, tp=8)
+    rows += on_the_same_stablehlo(harness, fsdp=1, tp=8)
+    rows += on_the_same_stablehlo(harness, fsdp=2, tp=4)
     return Table(rows + growth(harness))

@@ -1,7 +1,8 @@
-"""xla_compile.py CONFIG BATCH LENGTH FSDP TP: times XLA on a Llama's f32 training step.
+"""xla_compile.py CONFIG BATCH LENGTH FSDP TP [FILE]: times XLA on a Llama's f32 training step.
 
 The layers are unrolled, and the devices are XLA's make-believe CPUs. Only shapes exist: nothing is
-allocated, and the step never runs. The last line of the output is the report.
+allocated, and the step never runs. With FILE, the step's StableHLO is written there, and a second
+compile counts the bytes that a device sends. The last line of the output is the report.
 """
 
 # mypy: disable-error-code="import-not-found"
@@ -17,8 +18,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
+from hlo_bytes import bytes_sent
+
 CONFIG = json.loads(Path(sys.argv[1]).read_text())
-BATCH, LENGTH, FSDP, TP = map(int, sys.argv[2:])
+BATCH, LENGTH, FSDP, TP = map(int, sys.argv[2:6])
 
 # XLA reads these as it is imported. The last two make it log each pass's time.
 os.environ["JAX_PLATFORMS"] = "cpu"
@@ -140,6 +143,12 @@ def pass_seconds(log: str, name: str) -> float:
     return sum(map(int, times)) / 1e6
 
 
+def partitioned_hlo(lowered: Any) -> str:
+    with tempfile.TemporaryDirectory() as folder:
+        lowered.compile({"xla_dump_to": folder, "xla_dump_hlo_pass_re": PARTITIONERS[1]})
+        return next(Path(folder).glob(f"*after_{PARTITIONERS[1]}*.txt")).read_text()
+
+
 def main() -> None:
     state = [weight_shapes()] * 3
     count = jax.ShapeDtypeStruct((), "float32", sharding=layout())
@@ -161,6 +170,9 @@ def main() -> None:
         "compile_seconds": end - middle,
         "partition_seconds": sum(pass_seconds(text, name) for name in PARTITIONERS),
     }
+    if sys.argv[6:]:
+        Path(sys.argv[6]).write_text(lowered.as_text())
+        report["bytes_sent"] = bytes_sent(partitioned_hlo(lowered))
     print(json.dumps(report))
 
 
