@@ -25,12 +25,7 @@
 
 namespace kerf::driver {
 
-Job::Job(Options options) : options(std::move(options)) {
-  DialectRegistry registry;
-  registerDialects(registry);
-  context.appendDialectRegistry(registry);
-  context.printOpOnDiagnostic(false);
-}
+Job::Job(Options options) : options(std::move(options)) { context.printOpOnDiagnostic(false); }
 
 double Job::seconds() const {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
@@ -55,22 +50,25 @@ static std::vector<std::string> findDoubtfulWeights(ModuleOp module,
   return names;
 }
 
-static Status loadDialectPlugin(const std::string &path, MLIRContext &context) {
-  // Without a slash, the system's folders would be searched and not this one.
-  auto plugin = DialectPlugin::load(StringRef(path).contains('/') ? path : "./" + path);
-  if (!plugin)
-    return Error{"cannot load the dialect plugin " + quote(path) + ": " +
-                     llvm::toString(plugin.takeError()),
-                 "give a shared library that defines mlirGetDialectPluginInfo, as for mlir-opt"};
+/// All go into one registry, so that a plugin's dialect takes the place of kerf's stand-in for it.
+static Status addDialects(MLIRContext &context, ArrayRef<std::string> plugins) {
   DialectRegistry registry;
-  plugin->registerDialectRegistryCallbacks(registry);
+  registerDialects(registry);
+  for (const std::string &path : plugins) {
+    // Without a slash, the system's folders would be searched and not this one.
+    auto plugin = DialectPlugin::load(StringRef(path).contains('/') ? path : "./" + path);
+    if (!plugin)
+      return Error{"cannot load the dialect plugin " + quote(path) + ": " +
+                       llvm::toString(plugin.takeError()),
+                   "give a shared library that defines mlirGetDialectPluginInfo, as for mlir-opt"};
+    plugin->registerDialectRegistryCallbacks(registry);
+  }
   context.appendDialectRegistry(registry);
   return {};
 }
 
 Status Job::import(bool atAnySize, bool mustSettleTies) {
-  for (const std::string &plugin : options.dialectPlugins)
-    KERF_TRY(loadDialectPlugin(plugin, context));
+  KERF_TRY(addDialects(context, options.dialectPlugins));
   options.import.train = options.compile.train;
   options.import.entry = options.compile.entry;
   options.import.parameters = options.compile.parameters;

@@ -31,6 +31,11 @@ Value scatterUpstream(ScalarBuilder &b, Combiner combiner, Value updates, Value 
                       Value table);
 Value castUpstream(ScalarBuilder &b, Value input, Type element);
 
+/// Loads the dialects that `rewriteShardAsMpi` writes.
+void insertMpiDialects(DialectRegistry &registry);
+/// Replaces the `shard` ops with messages of the MPI library `library`, and with simple kerf ops.
+LogicalResult rewriteShardAsMpi(func::FuncOp model, StringRef library);
+
 /// Writes `dist` ops as `shard` ops, and declares the grids that those need.
 class ShardWriter {
 public:

@@ -99,12 +99,35 @@ static LogicalResult checkIsOneFunction(func::FuncOp model) {
   return success();
 }
 
+static void lowerOurOps(func::FuncOp model, ShardWriter &collectives) {
+  // Users go first, so that they can read through a splat or a broadcast.
+  for (Operation *op : llvm::to_vector(llvm::make_pointer_range(llvm::reverse(model.front())))) {
+    if (!isOurs(op->getDialect()) || op->use_empty()) {
+      if (isOpTriviallyDead(op))
+        op->erase();
+      continue;
+    }
+    ScalarBuilder b(op->getLoc(), op);
+    Value result =
+        isa<KerfDialect>(op->getDialect()) ? lowerToLinalg(b, op) : collectives.lower(b, op);
+    if (!result)
+      continue;
+    op->getResult(0).replaceAllUsesWith(result);
+    op->erase();
+  }
+  eraseDeadOps(model);
+}
+
 namespace {
 
 struct ToUpstream : impl::ToUpstreamPassBase<ToUpstream> {
+  using Base::Base;
+
   void getDependentDialects(DialectRegistry &registry) const override {
     registry.insert<KerfDialect, dist::DistDialect>();
     insertExportDialects(registry);
+    if (!mpi.empty())
+      insertMpiDialects(registry);
   }
 
   void runOnOperation() override {
@@ -124,23 +147,13 @@ struct ToUpstream : impl::ToUpstreamPassBase<ToUpstream> {
           op.removeDiscardableAttr(attribute.getName());
     decomposeForExport(model);
 
-    // Users go first, so that they can read through a splat or a broadcast.
     ShardWriter collectives(model);
-    for (Operation *op : llvm::to_vector(llvm::make_pointer_range(llvm::reverse(model.front())))) {
-      if (!isOurs(op->getDialect()) || op->use_empty()) {
-        if (isOpTriviallyDead(op))
-          op->erase();
-        continue;
-      }
-      ScalarBuilder b(op->getLoc(), op);
-      Value result =
-          isa<KerfDialect>(op->getDialect()) ? lowerToLinalg(b, op) : collectives.lower(b, op);
-      if (!result)
-        continue;
-      op->getResult(0).replaceAllUsesWith(result);
-      op->erase();
+    lowerOurOps(model, collectives);
+    if (!mpi.empty()) {
+      if (failed(rewriteShardAsMpi(model, mpi)))
+        return failure();
+      lowerOurOps(model, collectives);
     }
-    eraseDeadOps(model);
 
     WalkResult left = getOperation().walk([](Operation *op) -> WalkResult {
       if (!isOurs(op->getDialect()))

@@ -32,7 +32,11 @@ def ToUpstreamPass : Pass<"kerf-to-upstream", "::mlir::ModuleOp"> {
   let description = [{
     `kerf` ops become `linalg`, `tensor`, `arith` and `math` ops, and collectives become `shard`
     ops. Ops of other dialects stay. Pipelines and microbatches are refused.
+
+    With `mpi`, the collectives become `mpi.send` and `mpi.recv`, which MLIR can lower to LLVM.
   }];
+  let options = [Option<"mpi", "mpi", "std::string", "",
+                        "Call this MPI library in the place of shard ops: openmpi or mpich">];
 }
 
 #endif // KERF_UPSTREAM_PASSES_TD

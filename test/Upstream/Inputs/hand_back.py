@@ -1,18 +1,21 @@
 """hand_back.py FOLDER MESH [OPTION=VALUE...] runs a model of test/Models as it is handed back.
 
 The forward pass must give PyTorch's outputs. With the option `train`, the step must give the loss,
-the gradients and the next weights of `kerf train`, which other tests compare with PyTorch.
+the gradients and the next weights of `kerf train`, which other tests compare with PyTorch. If
+$MPIRUN is set, the program is handed back with MPI's calls, and runs under that command.
 """
 
 import array
 import json
 import math
+import os
 import subprocess
 import sys
 import tempfile
 import zipfile
 from pathlib import Path
 
+import on_mpi
 import stock
 import tensors
 
@@ -61,9 +64,10 @@ def main(folder, mesh, options, scratch):
     model = folder / "model.pt2"
     stock.tool("kerf", "import", model, "-o", scratch / "model.mlir")
     split = "--kerf-parallelize=" + " ".join([f"mesh={mesh}"] * bool(mesh) + options)
-    text = stock.tool("kerf-opt", scratch / "model.mlir", split, "--kerf-to-upstream")
+    runner, form = (on_mpi, "=mpi=openmpi") if "MPIRUN" in os.environ else (stock, "")
+    text = stock.tool("kerf-opt", scratch / "model.mlir", split, "--kerf-to-upstream" + form)
     assert "kerf." not in text and "dist." not in text
-    program, given = stock.Program(text, scratch), read_weights(model)
+    program, given = runner.Program(text, scratch), read_weights(model)
     print(*sorted({call.kind for call in program.calls if isinstance(call, stock.Collective)}))
     print(*program.grids)
 

@@ -171,14 +171,21 @@ class Program:
         lowered = tool(
             "mlir-opt", *PIPELINE, text="\n".join(map(self.rewrite, self.text.split("\n")))
         )
-        path = Path(scratch) / f"{next(self.numbers)}.so"
+        path = self.path = Path(scratch) / f"{next(self.numbers)}.so"
         code = tool("mlir-translate", "--mlir-to-llvmir", text=lowered)
         tool("llc", "-O0", "-relocation-model=pic", "-filetype=obj", "-o", f"{path}.o", text=code)
         tool("ld.lld", "-shared", f"{path}.o", "-o", path)
+
+    def load(self, answer):
+        """The compiled library. It calls `answer` with the call's number and two addresses."""
         support = Path(shutil.which("mlir-opt")).resolve().parents[1] / "lib"
         for library in ("libm.so.6", "libgcc_s.so.1", support / "libmlir_c_runner_utils.so"):
             ctypes.CDLL(str(library), ctypes.RTLD_GLOBAL)
-        self.library = ctypes.CDLL(str(path))
+        library = ctypes.CDLL(str(self.path))
+        library.answer = Callback(answer)
+        address = ctypes.cast(library.answer, ctypes.c_void_p).value
+        ctypes.c_void_p.in_dll(library, "callback").value = address
+        return library
 
     def call(self, what, takes=None, gives=None):
         """Code that calls the host. `takes` and `gives` are a value's name and type."""
@@ -236,7 +243,6 @@ class Program:
         self.given, self.buffers, self.shards, problems = given, {}, [], []
         self.barrier = threading.Barrier(self.ranks)
 
-        @Callback
         def callback(call, source, target):
             rank = int(threading.current_thread().name)
             try:
@@ -246,11 +252,8 @@ class Program:
                 self.barrier.abort()
             return rank
 
-        address = ctypes.cast(callback, ctypes.c_void_p).value
-        ctypes.c_void_p.in_dll(self.library, "callback").value = address
-        threads = [
-            threading.Thread(target=self.library.main, name=str(r)) for r in range(self.ranks)
-        ]
+        library = self.load(callback)
+        threads = [threading.Thread(target=library.main, name=str(r)) for r in range(self.ranks)]
         for step in (threading.Thread.start, threading.Thread.join):
             for thread in threads:
                 step(thread)
