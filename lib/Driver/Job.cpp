@@ -5,6 +5,7 @@
 #include "kerf/Dialect/Conventions.h"
 #include "kerf/Dialect/Model.h"
 #include "kerf/Dialect/TrainingNotes.h"
+#include "kerf/Formats/Signatures.h"
 #include "kerf/Import/AnySize.h"
 #include "kerf/Passes/Passes.h"
 #include "kerf/Plan/Planning.h"

@@ -7,6 +7,9 @@
 
 namespace kerf::nn {
 
+/// Extends `function` to negative numbers. Unlike one through `abs`, this has a slope at 0.
+Tensor oddly(const Tensor &x, function_ref<Tensor(const Tensor &)> function);
+
 Tensor inverseSine(const Tensor &x);
 Tensor inverseCosine(const Tensor &x);
 Tensor inverseHyperbolicSine(const Tensor &x);

@@ -19,8 +19,7 @@ Tensor inverseHyperbolicTangent(const Tensor &x) {
   return (apply(Log1p, {x}) - apply(Log1p, {-x})) * 0.5;
 }
 
-/// Extends `function` to negative numbers. Unlike one through `abs`, this has a slope at 0.
-static Tensor oddly(const Tensor &x, function_ref<Tensor(const Tensor &)> function) {
+Tensor oddly(const Tensor &x, function_ref<Tensor(const Tensor &)> function) {
   if (!x.isFloat())
     return x.fail(x.str() + " does not hold floats");
   const Type bits = IntegerType::get(&x.builder().context(), x.element().getIntOrFloatBitWidth());

@@ -57,6 +57,8 @@ constexpr int gammaShift = 12;
 static Tensor reducedAngle(const Tensor &x) { return (x - apply(Round, {x})) * pi; }
 
 static Tensor logGamma(const Tensor &input) {
+  // From here on no steps are needed, and their product could overflow.
+  constexpr double large = 1e9;
   const Tensor x = asDouble(input), reflects = x < 0.5, z = where(reflects, 1 - x, x);
   const Tensor small = where(z > large, 1, z), y = z + where(z > large, 0, fullLike(z, gammaShift));
   Tensor product = small;
@@ -115,7 +117,7 @@ static Tensor polygamma(const Tensor &order, const Tensor &x) {
 /// I1(x) exp(-|x|), by its power series near zero and its asymptotic series elsewhere.
 static Tensor scaledBesselI1(const Tensor &x) {
   constexpr double border = 20;
-  return oddly(asDouble(x), [&](const Tensor &size) {
+  return nn::oddly(asDouble(x), [&](const Tensor &size) {
     SmallVector<double> near{0.5}, far{1 / std::sqrt(2 * pi)};
     for (int k = 1; k < 40; ++k)
       near.insert(near.begin(), near.front() / (4.0 * k * (k + 1)));

@@ -67,9 +67,9 @@ public:
   }
 
   bool tf32 = false;
+  std::vector<char> bytes;
 
 private:
-  std::vector<char> bytes;
   std::mt19937 random{1}; // NOLINT(bugprone-random-generator-seed)
 };
 
