@@ -51,10 +51,9 @@ static bool leads(Value tensor, int64_t dim) {
 
 template <typename Op>
 static Value start(OpBuilder &builder, Op op, exec::CollectiveKind kind, Value input, Value output,
-                   Reduction reduction = Reduction::Sum, AxesAttr target = {},
-                   DenseI64ArrayAttr sources = {}) {
+                   Reduction reduction = Reduction::Sum, AxesAttr target = {}) {
   return exec::CollectiveOp::create(builder, op.getLoc(), builder.getType<exec::EventType>(), kind,
-                                    input, output, op.getAxes(), target, sources, reduction,
+                                    input, output, op.getAxes(), target, reduction,
                                     op.getWhyAttr());
 }
 
@@ -112,8 +111,11 @@ Value AllToAllOp::emitCollective(OpBuilder &builder, Value input, Value output) 
 }
 
 Value PermuteOp::emitCollective(OpBuilder &builder, Value input, Value output) {
-  return start(builder, *this, exec::CollectiveKind::Permute, input, output, Reduction::Sum,
-               getTarget(), getSourcesAttr());
+  Value event = start(builder, *this, exec::CollectiveKind::Permute, input, output, Reduction::Sum,
+                      getTarget());
+  if (Attribute sources = (*this)->getDiscardableAttr(attr::sources))
+    event.getDefiningOp()->setDiscardableAttr(attr::sources, sources);
+  return event;
 }
 
 } // namespace kerf::dist

@@ -12,6 +12,7 @@ def Dist_HoldsSeed : Kerf_Holds<"::mlir::Attribute", "a #dist.seed or a string",
     "::llvm::isa<::kerf::dist::SeedAttr, ::mlir::StringAttr>(value)">;
 def Dist_HoldsShape : Kerf_Holds<"::mlir::Attribute", "an array of i64",
     "::llvm::isa<::mlir::DenseI64ArrayAttr, ::mlir::ArrayAttr>(value)">;
+def Dist_HoldsNumbers : Kerf_Holds<"::mlir::DenseI64ArrayAttr", "an array of i64">;
 def Dist_HoldsPair : Kerf_Holds<"::mlir::ArrayAttr", "a pair of a number and a string",
     "::kerf::dist::isBucketKey(value)">;
 
@@ -34,6 +35,8 @@ defvar Dist_Attributes = [
     "The block and the purpose of a collective. Those of one pair, kind and group become one">,
   Kerf_Discardable<"pieces", Kerf_HoldsInteger, [Kerf_OnOp],
     "An all-gather or a reduce-scatter is to be cut into so many, which overlap its matrix products">,
+  Kerf_Discardable<"sources", Dist_HoldsNumbers, [Kerf_OnOp],
+    "For each member of a permute, the member that it receives from">,
   Kerf_Discardable<"checkpoint_layout", Kerf_HoldsString, [Kerf_OnModule],
     "How training saves, if not in kerf's own layout">,
   Kerf_Discardable<"local", Kerf_HoldsFlag, [Kerf_OnFunction],

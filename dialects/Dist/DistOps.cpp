@@ -76,13 +76,20 @@ LogicalResult PermuteOp::verify() {
   LayoutTable layouts(*this);
   if (sortedSet(layouts.fromAttr(getAxes())) != sortedSet(layouts.fromAttr(getTarget())))
     return emitOpError("needs the same group on both sides");
-  if (!getSources())
-    return success();
-  if (!isLocal(*this))
+  if (!sourcesOf(*this).empty() && !isLocal(*this))
     return emitOpError("may have sources only in a local function");
-  if (std::ssize(*getSources()) != numPieces(layouts.fromAttr(getAxes())) ||
-      !isPermutationVector(*getSources()))
-    return emitOpError("needs its sources to name each member once");
+  return verifySources(*this, numPieces(layouts.fromAttr(getAxes())));
+}
+
+ArrayRef<int64_t> sourcesOf(Operation *permute) {
+  auto sources = dyn_cast_or_null<DenseI64ArrayAttr>(permute->getDiscardableAttr(attr::sources));
+  return sources ? sources.asArrayRef() : ArrayRef<int64_t>();
+}
+
+LogicalResult verifySources(Operation *permute, int64_t members) {
+  const ArrayRef<int64_t> sources = sourcesOf(permute);
+  if (!sources.empty() && (std::ssize(sources) != members || !isPermutationVector(sources)))
+    return permute->emitOpError("needs its sources to name each member once");
   return success();
 }
 

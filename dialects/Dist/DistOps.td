@@ -76,9 +76,7 @@ def Dist_AllToAllOp : Dist_Collective<"all_to_all", (ins Kerf_Int:$join_dim, Ker
   }];
 }
 
-def Dist_PermuteOp : Dist_Collective<"permute",
-    (ins Dist_AxesAttr:$target, OptionalAttr<DenseI64ArrayAttr>:$sources),
-    "`to` $target (`from` $sources^)?", []> {
+def Dist_PermuteOp : Dist_Collective<"permute", (ins Dist_AxesAttr:$target), "`to` $target", []> {
   let summary = "Sends each member's shard to one other";
   let description = [{
     `target` is the same group in another order. Member `p` of `axes` sends to member `p` of
@@ -89,11 +87,11 @@ def Dist_PermuteOp : Dist_Collective<"permute",
     x=1: [3] [4]  ->  x=1: [2] [4]
     ```
 
-    In one rank's program, `sources` may list the members in another order. Member `p` of `target`
-    then receives from member `sources[p]` of `axes`.
+    In one rank's program, `dist.sources` may list the members in another order. Member `p` of
+    `target` then receives from member `sources[p]` of `axes`.
 
     ```mlir
-    %next = dist.permute %edge over [x] to [x] from [1, 2, 0] : tensor<1x64xf32>
+    %next = dist.permute %edge over [x] to [x] {dist.sources = array<i64: 1, 2, 0>} : tensor<1x64xf32>
     ```
   }];
 }

@@ -71,7 +71,7 @@ def Dist_RouteOp : Dist_Op<"route", [Dist_Rule, Kerf_Gradient, AllTypesMatch<["i
   let summary = "Reorders the parts of a tensor that the ranks hold";
   let description = [{
     The indices of `dims`, which ascend, are counted in row-major order. Part `i` of the result is
-    part `sources[i]` of the input, or zeros for -1. No part is read twice. Where each rank holds
+    part `sources[i]` of the input, and each part is read once. Where each rank holds
     one part, `kerf-localize` sends the parts straight to their places.
 
     ```mlir

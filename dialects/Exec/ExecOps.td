@@ -138,13 +138,13 @@ def Exec_CollectiveOp : Exec_ProgramBodyOp<"collective", [Exec_Instruction]> {
   }];
   let arguments = (ins Exec_CollectiveKind:$kind, Arg<Exec_Buffer, "", [MemRead]>:$input,
                        Arg<Exec_Buffer, "", [MemWrite]>:$output, Dist_AxesAttr:$axes,
-                       OptionalAttr<Dist_AxesAttr>:$target, OptionalAttr<DenseI64ArrayAttr>:$sources,
+                       OptionalAttr<Dist_AxesAttr>:$target,
                        DefaultValuedAttr<Kerf_Reduction, "::kerf::Reduction::Sum">:$reduction,
                        OptionalAttr<StrAttr>:$why);
   let results = (outs Exec_EventType:$event);
   let assemblyFormat = [{
-    $kind $input `into` $output `over` $axes (`to` $target^)? (`from` $sources^)?
-    (`by` $reduction^)? attr-dict `:` type($input) `,` type($output)
+    $kind $input `into` $output `over` $axes (`to` $target^)? (`by` $reduction^)? attr-dict
+    `:` type($input) `,` type($output)
   }];
 }
 

@@ -131,7 +131,7 @@ void CollectiveOp::emit(InstructionBuilder &builder) {
                              .input = offsetOf(getInput()),
                              .output = offsetOf(getOutput()),
                              .id = builder.idOf(getEvent()),
-                             .sources = getSources().value_or(ArrayRef<int64_t>()).vec()});
+                             .sources = dist::sourcesOf(*this).vec()});
 }
 
 void ExchangeOp::emit(InstructionBuilder &builder) {

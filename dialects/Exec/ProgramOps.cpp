@@ -3,8 +3,6 @@
 #include "kerf/Dialect/Exec.h"
 #include "kerf/Dialect/LayoutTable.h"
 
-#include "mlir/Dialect/Utils/IndexingUtils.h"
-
 namespace kerf::exec {
 
 BufferOp bufferOf(Value value) {
@@ -162,9 +160,10 @@ LogicalResult CollectiveOp::verify() {
     return emitOpError("needs a target if and only if it is a permute");
 
   int64_t members = numPieces(layouts.fromAttr(getAxes()));
-  if (getSources() &&
-      (!getTarget() || std::ssize(*getSources()) != members || !isPermutationVector(*getSources())))
-    return emitOpError("may have sources only as a permute, and they must name each member once");
+  if (!getTarget() && !dist::sourcesOf(*this).empty())
+    return emitOpError("may have sources only as a permute");
+  if (failed(dist::verifySources(*this, members)))
+    return failure();
   int64_t in = getInput().getType().getNumElements(), out = getOutput().getType().getNumElements();
   bool sizesFit = getKind() == CollectiveKind::AllGather       ? out == in * members
                   : getKind() == CollectiveKind::ReduceScatter ? in == out * members

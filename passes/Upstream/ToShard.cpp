@@ -108,8 +108,8 @@ Value ShardWriter::permute(ScalarBuilder &b, dist::PermuteOp op) {
   Value gathered = shard::AllGatherOp::create(b, typeOf(op).clone(all), group.grid, group.axes,
                                               reshapeUpstream(b, op.getInput(), one), APInt(64, 0));
   Value sender = pieceOf(b, all[0], op.getTarget()).first;
-  if (op.getSources()) {
-    Value table = arith::ConstantOp::create(b, b.getI64TensorAttr(*op.getSources()));
+  if (const ArrayRef<int64_t> sources = dist::sourcesOf(op); !sources.empty()) {
+    Value table = arith::ConstantOp::create(b, b.getI64TensorAttr(sources));
     Value own = arith::IndexCastOp::create(b, b.getIndexType(), sender);
     sender = tensor::ExtractOp::create(b, table, own);
   }

@@ -5,8 +5,8 @@
 // CHECK-NEXT: kerf.conv "hc,fci->yf" %[[H]]
 
 // Each rank sends one row to each neighbour, and then needs no padding.
-// LOCAL:     dist.permute %{{.+}} over [x] to [x] from [2, 0, 1] {{.*}} : tensor<1x8xf32>
-// LOCAL:     dist.permute %{{.+}} over [x] to [x] from [1, 2, 0] {{.*}} : tensor<1x8xf32>
+// LOCAL:     dist.permute %{{.+}} over [x] to [x] {{.*}}dist.sources = array<i64: 2, 0, 1>{{.*}} : tensor<1x8xf32>
+// LOCAL:     dist.permute %{{.+}} over [x] to [x] {{.*}}dist.sources = array<i64: 1, 2, 0>{{.*}} : tensor<1x8xf32>
 // LOCAL-NOT: dist.permute
 // LOCAL:     kerf.conv {{.*}} pad [0] : (tensor<6x8xf32>, tensor<2x8x3xf32>) -> tensor<4x2xf32>
 module attributes {dist.mesh = #dist.mesh<x = 3>} {

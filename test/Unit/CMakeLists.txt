@@ -30,6 +30,7 @@ link_libraries(KerfOwnCache)
 
 add_subdirectory(Runtime)
 add_subdirectory(CUDA)
+add_subdirectory(Dialect)
 add_subdirectory(Embed)
 add_subdirectory(Foreign)
 add_subdirectory(Import)

@@ -26,6 +26,13 @@ namespace kerf::attr {
 KERF_DIST_ATTRIBUTE_NAMES
 } // namespace kerf::attr
 
+namespace kerf::dist {
+/// For each member of a permute, the member that it receives from. Empty for the usual order. This
+/// is no property of the op, since stored bytecode lists an op's properties by position.
+ArrayRef<int64_t> sourcesOf(Operation *permute);
+LogicalResult verifySources(Operation *permute, int64_t members);
+} // namespace kerf::dist
+
 namespace kerf {
 /// Whether `op` is a collective, or one end of a message.
 inline bool isCommunication(Operation *op) {

@@ -85,7 +85,7 @@ private:
     for (Value operand : op->getOperands())
       inherited |= differing.lookup(operand);
     // A permute moves pieces from one axis to another, and their differences with them.
-    if (isa<dist::PermuteOp>(op) && inherited.any())
+    if (isa<dist::PermuteOp, dist::RouteOp>(op) && inherited.any())
       return ~AxisSet();
     const Axes group = groupThatAdds(op);
     auto stageSum = dyn_cast<dist::SumStagesOp>(op);

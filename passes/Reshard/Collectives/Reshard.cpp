@@ -409,8 +409,7 @@ private:
     case StepKind::AllToAll:
       return create.operator()<dist::AllToAllOp>(joinDim, splitDim, why);
     case StepKind::Permute:
-      return create.operator()<dist::PermuteOp>(layouts.toAttr(step.target), DenseI64ArrayAttr(),
-                                                why);
+      return create.operator()<dist::PermuteOp>(layouts.toAttr(step.target), why);
     }
     llvm_unreachable("every kind is handled");
   }
