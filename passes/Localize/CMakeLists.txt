@@ -1,3 +1,3 @@
 kerf_add_passes(KerfLocalize
-  SOURCES Halos.cpp Localize.cpp
+  SOURCES Halos.cpp Localize.cpp Routes.cpp
   USES KerfAnalysis KerfPassSupport)

@@ -8,6 +8,7 @@
 // Where sizes do not divide, or a window is wider than a shard, only the numbers differ.
 
 #include "Halos.h"
+#include "Routes.h"
 
 #include <map>
 
@@ -124,15 +125,17 @@ Value SplitWindow::exchange(TensorBuilder &b, Value shard, int64_t dim, int64_t 
     }
     Value part = b.slice(shard, dim, sent.begin, sent.end - sent.begin);
     if (distance != 0)
-      part = dist::PermuteOp::create(b.builder, b.location, part.getType(), part,
-                                     layouts.toAttr(axes), layouts.toAttr(axes),
-                                     b.builder.getDenseI64ArrayAttr(sources), why);
+      part = receiveFrom(b, part, layouts.toAttr(axes), sources, why);
     parts.push_back(part);
     pooled += sent.end - sent.begin;
     Value isHere = b.apply(And, {b.apply(Ge, {row, ofMember(b, begins, rows)}),
                                  b.apply(Lt, {row, ofMember(b, ends, rows)})});
     index = b.apply(Select, {isHere, b.apply(Add, {row, ofMember(b, shifts, rows)}), index});
   }
+  // No index names the padding, but kerf-verify-padding cannot know that.
+  if (parts.size() == 1 && !dividesEvenly(whole, axes))
+    parts[0] = dist::MaskOp::create(b.builder, b.location, shard.getType(), shard, dim, whole,
+                                    layouts.toAttr(axes), Reduction::Sum);
   return takeRows(b, b.concat(parts, dim), dim, index);
 }
 

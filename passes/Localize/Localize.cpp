@@ -8,6 +8,7 @@
 
 #include "Halos.h"
 #include "ModelPass.h"
+#include "Routes.h"
 #include "Verifiers.h"
 
 #include "kerf/Dialect/LayoutTable.h"
@@ -87,7 +88,10 @@ public:
         shrink(result);
       item.op->removeDiscardableAttr(attr::layout);
       OpOperand *use = item.op->use_empty() ? nullptr : &*item.op->use_begin();
-      if (item.rule)
+      if (auto route = dyn_cast<dist::RouteOp>(item.op)) {
+        TensorBuilder b(builder, route.getLoc());
+        route->getResult(0).replaceAllUsesWith(localizeRoute(b, route, item.axesOf, layouts));
+      } else if (item.rule)
         localizeRuled(item);
       else
         localizeCollective(item);
@@ -97,7 +101,7 @@ public:
             ->setDiscardableAttr(attribute.getName(), attribute.getValue());
     }
     for (const Work &item : work)
-      if (isa<dist::HaloOp>(item.op))
+      if (isa<dist::HaloOp, dist::RouteOp>(item.op))
         item.op->erase();
     for (const Update &update : updates)
       keepPaddingZero(update);
