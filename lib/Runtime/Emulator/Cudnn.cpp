@@ -40,7 +40,8 @@ std::vector<OperationGraph> enginesFor(OperationGraph graph) {
     graph.note = cudnn().isNondeterministic ? CUDNN_NUMERICAL_NOTE_NONDETERMINISTIC : note;
     engines.push_back(graph);
   };
-  if (convolution) {
+  // An engine has one note, so it cannot say both that it rounds and that it uses atomics.
+  if (convolution && !cudnn().isNondeterministic) {
     convolution->roundsToTf32 = convolution->dtype == rt::DType::F32;
     add(CUDNN_NUMERICAL_NOTE_DOWN_CONVERT_INPUTS);
   }

@@ -47,7 +47,7 @@ public:
     }
     auto isUnsettled = [&](Value value) { return unsettled.contains(value); };
     for (Operation &op :
-         llvm::make_early_inc_range(llvm::reverse(model.front().without_terminator()))) {
+         llvm::make_early_inc_range(llvm::drop_begin(llvm::reverse(model.front())))) {
       const bool isSettled = llvm::none_of(op.getResults(), isUnsettled);
       if (!agreeing.contains(&op) || !(isSettled || isa<dist::ConstraintOp>(op)))
         unsettled.insert_range(op.getOperands());

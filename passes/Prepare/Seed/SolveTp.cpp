@@ -55,8 +55,11 @@ public:
   /// Returns whether there was any weight to split.
   bool run() {
     for (const Weight &weight : weights)
-      for (unsigned dim : llvm::seq(rankOf(weight.value)))
-        facts[classes.of(weight.value, dim)].weights.push_back(&weight);
+      for (unsigned dim : llvm::seq(rankOf(weight.value))) {
+        ClassFacts &fact = facts[classes.of(weight.value, dim)];
+        fact.weights.push_back(&weight);
+        fact.isBarred |= !seededDim(weight.value) && isReadWhole(weight, dim);
+      }
     for (Operation &op : model.front().without_terminator())
       priceOp(&op);
     for (dist::ConstraintOp constraint : model.getOps<dist::ConstraintOp>())
@@ -85,6 +88,13 @@ private:
     if (factor.kind == FactorKind::Whole)
       return factor.decomposes;
     return !factor.even || factor.size % tp.size == 0;
+  }
+
+  /// Whether a split would only gather the weight again, as for the taps of a convolution.
+  bool isReadWhole(const Weight &weight, unsigned dim) const {
+    return llvm::any_of(weight.uses, [&](const Weight::Use &use) {
+      return !canSplit(use.rule.factors[use.factors[dim]]);
+    });
   }
 
   bool isCandidate(unsigned id) const { return !facts[id].weights.empty(); }
@@ -186,13 +196,11 @@ private:
       return {std::nullopt, replicationCost};
     LoneSplit best{std::nullopt, INFINITY};
     for (auto [dim, size] : llvm::enumerate(shapeOf(weight.value))) {
+      if (!seeded && isReadWhole(weight, dim))
+        continue;
       double bytes = 0;
-      for (const Weight::Use &use : weight.uses) {
-        const Factor &factor = use.rule.factors[use.factors[dim]];
-        // A convolution needs its window whole, and would gather the weight again.
-        bytes += !seeded && !canSplit(factor) ? INFINITY
-                                              : resultBytes(use.op) * (factor.isReduced() ? 2 : 1);
-      }
+      for (const Weight::Use &use : weight.uses)
+        bytes += resultBytes(use.op) * (use.rule.factors[use.factors[dim]].isReduced() ? 2 : 1);
       // Padding is sent too. A lone split must also lose a tie with a class.
       double cost = bytes * pieceSize(size, tp) * tp.size / size + replicationCost;
       if (cost < best.cost && seeded.value_or(dim) == dim)

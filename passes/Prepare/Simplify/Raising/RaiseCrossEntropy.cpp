@@ -161,7 +161,7 @@ static Value raiseLookup(LabelledBuilder &b, GatherOp op) {
 }
 
 /// The gradient of a lookup in each row has one element there, so a kernel can compute any other.
-static Value raiseLookupGradient(LabelledBuilder &b, ScatterAddOp op) {
+template <typename Op> static Value raiseLookupGradient(LabelledBuilder &b, Op op) {
   if (op.getIndices().size() != 1)
     return {};
   const Subscripts spec = Subscripts::parse(op.getSpec());
@@ -191,13 +191,19 @@ struct RaiseCrossEntropy : RaisingPass<impl::RaiseCrossEntropyPassBase<RaiseCros
   bool raise(func::FuncOp model) override {
     bool changed = false;
     for (Operation &op : model.front()) {
-      if (!isa<ReduceOp, GatherOp, ScatterAddOp>(op))
-        continue;
       OpBuilder builder(&op);
       LabelledBuilder b(builder, op.getLoc());
-      const Value raised = isa<ReduceOp>(op)   ? raiseSum(b, cast<ReduceOp>(op))
-                           : isa<GatherOp>(op) ? raiseLookup(b, cast<GatherOp>(op))
-                                               : raiseLookupGradient(b, cast<ScatterAddOp>(op));
+      const Value raised =
+          TypeSwitch<Operation *, Value>(&op)
+              .Case([&](ReduceOp sum) { return raiseSum(b, sum); })
+              .Case([&](GatherOp lookup) { return raiseLookup(b, lookup); })
+              .Case([&](ScatterAddOp sums) { return raiseLookupGradient(b, sums); })
+              .Case([&](ScatterOp sums) {
+                return sums.getCombiner() == Combiner::Add && splatValue(sums.getTable()) == 0
+                           ? raiseLookupGradient(b, sums)
+                           : Value();
+              })
+              .Default(Value());
       if (raised)
         op.getResult(0).replaceAllUsesWith(raised);
       changed |= bool(raised);
