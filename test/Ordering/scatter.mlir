@@ -2,9 +2,9 @@
 // indices are 0 to 3, so many meet, and some are outside a table.
 // RUN: %python %S/../Upstream/Inputs/agree.py %s --seeds 3
 
-// A table that is split stays so.
+// A table that is split stays so. Only updates that the table has no dimension for are gathered.
 // RUN: echo '{"table": ["a", "b", null]}' > %t.json
-// RUN: kerf-opt %s --kerf-parallelize="mesh=a=2,b=2 layout-map=%t.json" | FileCheck %s --implicit-check-not=all_gather
+// RUN: kerf-opt %s --kerf-parallelize="mesh=a=2,b=2 layout-map=%t.json" | FileCheck %s --implicit-check-not="all_gather %%arg0"
 
 // CHECK: kerf.scatter replace {{.*}} -> tensor<3x2x4xf32>
 !table = tensor<5x3x4xf32>

@@ -7,7 +7,8 @@ module {
 
 // -----
 
-// expected-error @+1 {{a model's values are statically shaped tensors}}
+// expected-error @+2 {{dimension 0 of the input 'input_0' has no fixed size}}
+// expected-note @+1 {{give --batch-size}}
 func.func @main(%x: tensor<?xf32>) {
   return
 }

@@ -27,7 +27,7 @@ func.func @f(%x: tensor<4xf32>) {
 // -----
 
 func.func @f(%x: tensor<4xf32>) {
-  // expected-error @+1 {{expected '->' and the result's type}}
+  // expected-error @+2 {{expected '->' and the result's type}}
   %0 = stablehlo.add %x, %x : tensor<4xf32>, tensor<4xf32>
   return
 }

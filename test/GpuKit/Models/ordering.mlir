@@ -4,8 +4,8 @@
 !router = tensor<300x60xf32>
 !logits = tensor<4x5001xf32>
 !table = tensor<4x60xf32>
-func.func @main(%router: !router {kerf.param = "router"}, %logits: !logits {kerf.param = "logits"},
-                %table: !table {kerf.param = "table"})
+func.func @main(%router: tensor<300x60xf32> {kerf.param = "router"}, %logits: tensor<4x5001xf32> {kerf.param = "logits"},
+                %table: tensor<4x60xf32> {kerf.param = "table"})
     -> tensor<4x60xf32> {
   %experts = kerf.argsort descending %router dim 1 : (!router) -> tensor<300x4xi64>
   %gates = kerf.gather "tv,tk->tk" %router[%experts] : (!router, tensor<300x4xi64>) -> tensor<300x4xf32>

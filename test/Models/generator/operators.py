@@ -269,6 +269,21 @@ def indexing(x: Tensor, y: Tensor, n: Tensor) -> Iterator[Any]:
     yield aten.index_put(cube, [n[0, :2] % 2, None, order[0, :2] % 4], y[:2, :3], True)
 
 
+def ordering(x: Tensor, y: Tensor, n: Tensor) -> Iterator[Any]:
+    index, order = n % 4, x.argsort(1)
+    yield x.msort(), x.kthvalue(2, 1), x.kthvalue(3, 0, True), x.median(), x.median(1)
+    yield x.index_fill(1, order[0, :2], 2.5), x.index_fill(0, index[0, :2], y[0, 0])
+    yield x.masked_scatter(n > 0, y), x.put(order[0] * 3, y[0]), x.put(index, y, accumulate=True)
+    for how in ("add", "multiply"):
+        yield x.scatter(0, index, y, reduce=how), x.scatter(0, index, 1.5, reduce=how)
+    for itself in (True, False):
+        for how in ("sum", "prod", "mean", "amax", "amin"):
+            yield x.scatter_reduce(0, index[:3], y, how, include_self=itself)
+            yield n.scatter_reduce(1, index, n.flip(0), how, include_self=itself)
+            if how != "sum":
+                yield x.index_reduce(0, index[0, :4], y, how, include_self=itself)
+
+
 def windows(x: Tensor, y: Tensor, n: Tensor) -> Iterator[Any]:
     data = (x.view(-1, 1) * y.view(-1) + x.view(-1).roll(1)).flatten()
     for rank, space in ((1, (9,)), (2, (5, 7)), (3, (3, 4, 5))):
@@ -324,7 +339,7 @@ def program(body: Body, **options: Any) -> Case:
 
 OPERATORS = (
     *map(program, (arithmetic, dtypes, activations, factories, views, products, reductions)),
-    *(program(body, decomposed=True) for body in (mutation, norms, indexing, windows)),
+    *(program(body, decomposed=True) for body in (mutation, norms, indexing, ordering, windows)),
     program(
         symbolic,
         inputs=lambda: operands(5, 9),

@@ -1,7 +1,8 @@
-// RUN: not kerf-translate --kerf-to-cuda %s 2>&1 | FileCheck %s
+// RUN: kerf-translate --kerf-to-cuda %s | FileCheck %s
 
-// 16-bit floats are only stored, so no other op on one may pass for a conversion.
-// CHECK: error: kernel 'bits' holds 'arith.bitcast', which the CUDA target cannot print for int16_t
+// 16-bit floats are only stored, so a bitcast of one must not pass for a conversion.
+// CHECK-NOT: __half2float
+// CHECK: bitCast<int16_t>(
 exec.kernel @bits(%x: memref<8xf16>, %y: memref<8xi16>) space [8] {
   %v = exec.load %x[1] : memref<8xf16>
   %b = arith.bitcast %v : f16 to i16

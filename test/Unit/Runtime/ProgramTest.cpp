@@ -95,6 +95,15 @@ TEST(ProgramFormatTest, ReadsAndWritesVersion2) {
   EXPECT_EQ(serialize(*read), serialize(program));
 }
 
+TEST(ProgramFormatTest, ReadsAndWritesVersion3) {
+  auto file = MappedFile::open(KERF_FORMATS_DIR "/program-v3.json");
+  ASSERT_EQ(errorOf(file), "");
+  Result<Program> read = deserialize((*file)->bytes());
+  ASSERT_EQ(errorOf(read), "");
+  EXPECT_EQ(serialize(*read), (*file)->bytes());
+  EXPECT_THAT(serialize(*read), HasSubstr(R"("kerf_program": 3)"));
+}
+
 TEST(ProgramFormatTest, RefusesANewerVersion) {
   EXPECT_EQ(
       refusalOf(R"("kerf_program": 1)", R"("kerf_program": 4)"),

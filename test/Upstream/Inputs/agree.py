@@ -53,7 +53,8 @@ def random_layouts(program, rng):
             dims = layouts[tensor.name] = [[] for _ in tensor.view["shape"]]
             for axis in rng.sample("ab", rng.choice((1, 2))):
                 rng.choice(dims).append(axis)
-    return layouts
+    used = {axis for dims in layouts.values() for axes in dims for axis in axes}
+    return layouts if len(used) == 2 or not layouts else random_layouts(program, rng)
 
 
 def check(who, actual, expected):

@@ -6,7 +6,7 @@
 // RUN: kerf check %s --train --parameters input_1 --mesh i=3,dp=2
 
 sdy.mesh @mesh = <["i"=3]>
-func.func @main(%x: tensor<9x4xf32>, %w: tensor<4x5xf32>) -> tensor<f32> {
+func.func @main(%x: tensor<9x4xf32>, %w: tensor<4x5xf32>) -> tensor<9x5xf32> {
   %0 = sdy.manual_computation(%x, %w) in_shardings=[<@mesh, [{"i"}, {}]>, <@mesh, [{}, {}]>]
       out_shardings=[<@mesh, [{"i"}, {}]>] manual_axes={"i"} (%rows: tensor<3x4xf32>, %all: tensor<4x5xf32>) {
     %h = stablehlo.dot_general %rows, %all, contracting_dims = [1] x [0] : (tensor<3x4xf32>, tensor<4x5xf32>) -> tensor<3x5xf32>
@@ -18,7 +18,5 @@ func.func @main(%x: tensor<9x4xf32>, %w: tensor<4x5xf32>) -> tensor<f32> {
     %y = stablehlo.multiply %product, %h : tensor<3x5xf32>
     sdy.return %y : tensor<3x5xf32>
   } : (tensor<9x4xf32>, tensor<4x5xf32>) -> tensor<9x5xf32>
-  %zero = stablehlo.constant dense<0.0> : tensor<f32>
-  %loss = stablehlo.reduce(%0 init: %zero) applies stablehlo.add across dimensions = [0, 1] : (tensor<9x5xf32>, tensor<f32>) -> tensor<f32>
-  return %loss : tensor<f32>
+  return %0 : tensor<9x5xf32>
 }
