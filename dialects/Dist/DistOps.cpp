@@ -81,12 +81,12 @@ LogicalResult PermuteOp::verify() {
   return verifySources(*this, numPieces(layouts.fromAttr(getAxes())));
 }
 
-ArrayRef<int64_t> sourcesOf(Operation *permute) {
+ArrayRef<int64_t> dist::sourcesOf(Operation *permute) {
   auto sources = dyn_cast_or_null<DenseI64ArrayAttr>(permute->getDiscardableAttr(attr::sources));
   return sources ? sources.asArrayRef() : ArrayRef<int64_t>();
 }
 
-LogicalResult verifySources(Operation *permute, int64_t members) {
+LogicalResult dist::verifySources(Operation *permute, int64_t members) {
   const ArrayRef<int64_t> sources = sourcesOf(permute);
   if (!sources.empty() && (std::ssize(sources) != members || !isPermutationVector(sources)))
     return permute->emitOpError("needs its sources to name each member once");

@@ -12,8 +12,8 @@ namespace kerf {
 Value receiveFrom(TensorBuilder &b, Value value, dist::AxesAttr group, ArrayRef<int64_t> sources,
                   StringAttr why);
 
-/// One rank's result of `route`, whose input has one rank's type. `axesOf` gives the axes that split
-/// each dimension.
+/// One rank's result of `route`, whose input has one rank's type. `axesOf` gives the axes that
+/// split each dimension.
 Value localizeRoute(TensorBuilder &b, dist::RouteOp route, ArrayRef<Axes> axesOf,
                     const LayoutTable &layouts);
 

@@ -151,10 +151,12 @@ static Results topK(Node &n) {
 static Results approximateTopK(Node &n) {
   const std::optional<Number> worst = numberOf(n.operand(2));
   const int64_t dim = n.option("reduction_dim");
-  if (!n.require(n.numOperands() == 4 && worst && std::isinf(worst->real()), "it needs floats, their indices, and an infinite initial value") ||
+  if (!n.require(n.numOperands() == 4 && worst && std::isinf(worst->real()),
+                 "it needs floats, their indices, and an infinite initial value") ||
       !n.checkDims("reduction_dim", dim, n.shape().size()))
     return {};
-  const Tensor order = argsort(SortKey{n.operand(0), /*descending=*/worst->real() < 0}, dim, n.shape()[dim]);
+  const Tensor order =
+      argsort(SortKey{n.operand(0), /*descending=*/worst->real() < 0}, dim, n.shape()[dim]);
   return each(n.parts(0, 2), [&](const Tensor &x) { return takeAlong(x, dim, order); });
 }
 

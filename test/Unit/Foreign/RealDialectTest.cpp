@@ -34,7 +34,9 @@ struct RealDialect : Dialect {
     addOperations<CompareOp>();
     addAttributes<LessAttr>();
   }
-  Attribute parseAttribute(DialectAsmParser &, Type) const override { return LessAttr::get(getContext()); }
+  Attribute parseAttribute(DialectAsmParser &, Type) const override {
+    return LessAttr::get(getContext());
+  }
   void printAttribute(Attribute, DialectAsmPrinter &printer) const override {
     printer << "comparison_direction LT";
   }

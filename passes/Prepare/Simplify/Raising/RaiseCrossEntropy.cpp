@@ -161,7 +161,8 @@ static Value raiseLookup(LabelledBuilder &b, GatherOp op) {
 }
 
 /// The gradient of a lookup in each row has one element there, so a kernel can compute any other.
-template <typename Op> static Value raiseLookupGradient(LabelledBuilder &b, Op op) {
+template <typename Op>
+static Value raiseLookupGradient(LabelledBuilder &b, Op op) {
   if (op.getIndices().size() != 1)
     return {};
   const Subscripts spec = Subscripts::parse(op.getSpec());

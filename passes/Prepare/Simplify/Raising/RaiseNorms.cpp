@@ -120,7 +120,8 @@ static std::optional<Root> matchRoot(const Term &term) {
 }
 
 /// The rows that `root` normalizes, if `numerator` is they or, as asked, their deviation.
-static std::optional<Rows> matchNumerator(const Root &root, const Labelled &numerator, bool isDeviation) {
+static std::optional<Rows> matchNumerator(const Root &root, const Labelled &numerator,
+                                          bool isDeviation) {
   const auto rows = isDeviation ? matchDeviation(numerator) : Rows{numerator, ""};
   const auto over = rows ? root.mean.lettersIn(rows->x, root.x) : std::nullopt;
   if (!over || (isDeviation && *over != rows->over))
@@ -210,7 +211,8 @@ static std::optional<WrittenNorm> matchScaleAndShift(const Labelled &scaled, con
     return norm;
   for (Function function : {Add, Sub})
     for (const auto summands = shift.operandsOf(function); auto side : llvm::seq(summands.size()))
-      if (!subtracts && (function == Add || side == 1) && takesMean(summands[side], function == Sub)) {
+      if (!subtracts && (function == Add || side == 1) &&
+          takesMean(summands[side], function == Sub)) {
         norm->bias = summands[1 - side];
         return norm;
       }
