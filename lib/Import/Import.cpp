@@ -1,6 +1,7 @@
 #include "kerf/Import/Import.h"
 
 #include "Formats.h"
+#include "Syntax/Encodings.h"
 #include "kerf/Dialect/TrainingNotes.h"
 #include "kerf/Import/Training.h"
 #include "kerf/Support/File.h"
@@ -44,6 +45,8 @@ static Result<OwningOpRef<ModuleOp>> importByKind(const std::string &path, MLIRC
     return importHuggingFace(path, context, options);
   if (looksLikeMlir(contents))
     return importMlir(path, contents, context, options);
+  if (std::optional<Error> refusal = foreign::refuseOtherEncodings(path, contents))
+    return *refusal;
   return Error{quote(path) + " is not a kind of model that kerf reads", acceptedKinds.str()};
 }
 

@@ -10,6 +10,7 @@
 #include "kerf/Dialect/Scope.h"
 #include "kerf/Dialect/Upgrade.h"
 #include "kerf/Import/Limits.h"
+#include "kerf/Passes/NewerText.h"
 #include "kerf/Support/Formatting.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
@@ -102,7 +103,7 @@ static Status catchErrors(const std::string &path, MLIRContext &context,
 static Result<OwningOpRef<ModuleOp>> parse(const std::string &path, StringRef text,
                                            MLIRContext &context) {
   llvm::SourceMgr sources;
-  sources.AddNewSourceBuffer(copyForParser(text, path), SMLoc());
+  sources.AddNewSourceBuffer(adaptNewerText(copyForParser(text, path)), SMLoc());
   OwningOpRef<ModuleOp> module;
   KERF_TRY(catchErrors(path, context, [&] {
     module = parseSourceFile<ModuleOp>(sources, ParserConfig(&context));

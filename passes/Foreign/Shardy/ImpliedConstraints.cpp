@@ -101,7 +101,7 @@ private:
       }
     Axes used;
     for (auto [factor, axes] : llvm::zip_equal(rule->factors, axesOf)) {
-      if (factor.kind == FactorKind::Whole && !axes)
+      if ((factor.kind == FactorKind::Whole || factor.size == 1) && !axes)
         axes.emplace();
       for (Axis axis : axes.value_or(Axes())) {
         if (factor.kind == FactorKind::Whole || overlaps(used, axis) ||

@@ -50,7 +50,9 @@ Status ManualRegion::read(const ManualAxes &outer, const Meshes &meshes) {
   for (auto [text, value] : llvm::zip_equal(
            llvm::concat<const ShardingText>(*ins, *outs),
            llvm::concat<Value>(ValueRange(op->getOperands()), ValueRange(op->getResults())))) {
-    KERF_LET(sharding, hasElements(value) ? meshes.sharding(text, rankOf(value)) : Sharding());
+    KERF_LET(sharding, hasElements(value)
+                           ? meshes.sharding(text, std::ssize(batches.of(value).localShape()))
+                           : Sharding());
     if (mesh && sharding.mesh && sharding.mesh != mesh)
       return Error{"a manual region has shardings on two meshes", "use one mesh for all of them"};
     mesh = mesh ? mesh : sharding.mesh;

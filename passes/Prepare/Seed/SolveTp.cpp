@@ -206,7 +206,7 @@ private:
       if (cost < best.cost && seeded.value_or(dim) == dim)
         best = {dim, cost};
     }
-    return best;
+    return best.dim ? best : LoneSplit{std::nullopt, replicationCost};
   }
 
   /// How a class uses tp. With fewer key heads than ranks, it takes the major part of the axis,

@@ -4,7 +4,7 @@
 func.func @main(%x: !x {kerf.input = "x"}, %k: tensor<4x4x3x3xf32> {kerf.param = "kernel"}) -> !x {
   %image = kerf.conv "bchw,fcij->bfyx" %x, %k windows "hyi,wxj" stride [1, 1] dilation [1, 1] pad [1, 1]
       : (!x, tensor<4x4x3x3xf32>) -> !x
-  %mixed = kerf.attention "bhqd,bhkd,bhkv->bhqv" %image, %image, %image scale 1.0 : (!x, !x, !x) -> !x
+  %mixed = kerf.attention "bhsd,bhtd,bhte->bhse" %image, %image, %image scale 1.0 : (!x, !x, !x) -> !x
   %order = kerf.argsort %mixed dim 3 : (!x) -> !order
   %sorted = kerf.gather "bhqv,bhqs->bhqs" %mixed[%order] : (!x, !order) -> !x
   %y = kerf.scatter max "bhqs,bhqs->bhqv" %sorted[%order] into %image : (!x, !order, !x) -> !x

@@ -96,7 +96,7 @@ module @jit_model attributes {mhlo.num_partitions = 1 : i32, mhlo.num_replicas =
     %60 = stablehlo.reduce(%59 init: %cst_26) applies stablehlo.add across dimensions = [0, 1, 2, 3] : (tensor<6x4x4x2xf32>, tensor<f32>) -> tensor<f32>
     %cst_27 = stablehlo.constant dense<0.000000e+00> : tensor<f32>
     %61 = stablehlo.add %cst_27, %60 : tensor<f32>
-    %62 = stablehlo.reduce_precision %arg11, format = e8m7 : tensor<6x5xf32>
+    %62 = stablehlo.reduce_precision %arg11, format = e8m20 : tensor<6x5xf32>
     %63 = stablehlo.sine %62 : tensor<6x5xf32>
     %cst_28 = stablehlo.constant dense<0.000000e+00> : tensor<f32>
     %64 = stablehlo.reduce(%63 init: %cst_28) applies stablehlo.add across dimensions = [0, 1] : (tensor<6x5xf32>, tensor<f32>) -> tensor<f32>

@@ -5,7 +5,7 @@ module @jit_model attributes {mhlo.num_partitions = 1 : i32, mhlo.num_replicas =
     %2 = call @remainder(%0, %1) : (tensor<18xui64>, tensor<18xui64>) -> tensor<18xui64>
     %3 = stablehlo.convert %arg1 : (tensor<24xf32>) -> tensor<24xui64>
     %4 = stablehlo.convert %arg0 : (tensor<6x5xf32>) -> tensor<6x5xf64>
-    %cst = stablehlo.constant dense<6.000000e+00> : tensor<f64>
+    %cst = stablehlo.constant dense<3.000000e+00> : tensor<f64>
     %5 = stablehlo.broadcast_in_dim %cst, dims = [] : (tensor<f64>) -> tensor<6x5xf64>
     %6 = stablehlo.multiply %4, %5 : tensor<6x5xf64>
     %7 = stablehlo.tanh %6 : tensor<6x5xf64>
