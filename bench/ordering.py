@@ -18,14 +18,14 @@ SMALL_LIMIT = 64
 
 
 class Case(NamedTuple):
-    """`top` takes the largest `count` of each of the rows of `length`. `add` and `replace` write
-    `count` rows of that length into a table of `rows`."""
+    """`top` takes the largest `taken` of each of the rows of `length`. `add` and `replace` write
+    `taken` rows of that length into a table of `rows`."""
 
     work: str
     kind: str
     rows: int
     length: int
-    count: int
+    taken: int
 
 
 CASES = [
@@ -47,7 +47,7 @@ def shrunk(case: Case) -> Case:
 def shapes_of(case: Case) -> dict[str, list[int]]:
     shapes = {"x": [case.rows, case.length]}
     if case.kind != "top":
-        shapes |= {"updates": [case.count, case.length], "index": [case.count]}
+        shapes |= {"updates": [case.taken, case.length], "index": [case.taken]}
     return shapes
 
 
@@ -60,7 +60,7 @@ def model_of(case: Case) -> str:
     arguments = ", ".join(f'%{name}: {t} {{kerf.input = "{name}"}}' for name, t in types.items())
     x = types["x"]
     if case.kind == "top":
-        indices, values = (tensor([case.rows, case.count], each) for each in ("i64", "f32"))
+        indices, values = (tensor([case.rows, case.taken], each) for each in ("i64", "f32"))
         return f"""func.func @main({arguments}) -> ({values}, {indices}) {{
           %i = kerf.argsort descending %x dim 1 : ({x}) -> {indices}
           %y = kerf.gather "bv,bk->bk" %x[%i] : ({x}, {indices}) -> {values}

@@ -70,7 +70,11 @@ def bytes_sent(hlo: str) -> float:
         if not own:
             continue
         first, last = results[own[0]], results[own[-1]]
-        if op == "dynamic-slice" and first.op == "all-reduce" and first.size == size * first.members:
+        if (
+            op == "dynamic-slice"
+            and first.op == "all-reduce"
+            and first.size == size * first.members
+        ):
             first.op, first.size = "reduce-scatter", size
         elif op == "add" and len(own) == 2 and first == last and "reduce" in first.op:
             del results[own[1]]

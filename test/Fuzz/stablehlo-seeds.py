@@ -1,4 +1,7 @@
-"""Writes the seeds in Inputs/mlir with JAX. Each is small, so that most mutations reach a converter."""
+"""Writes the seeds in Inputs/mlir with JAX.
+
+Each is small, so that most mutations reach a converter.
+"""
 
 from pathlib import Path
 
@@ -29,7 +32,9 @@ seeds = {
     "products": lambda x, i: lax.conv((x @ x)[None], x[:, :, None], (2,), "SAME"),
     "windows": lambda x, i: (jax.grad(pool)(x), x.cumsum(1)),
     "control": lambda x, i: lax.cond(i[0] > 0, jnp.sin, lambda x: lax.map(jnp.cos, x), x),
-    "bits": lambda x, i: lax.bitcast_convert_type(i.astype("u4") >> 9, "f4") + jax.nn.gelu(x, False),
+    "bits": lambda x, i: (
+        lax.bitcast_convert_type(i.astype("u4") >> 9, "f4") + jax.nn.gelu(x, False)
+    ),
     "sharded": lambda x, i: lax.with_sharding_constraint(x * x, NamedSharding(mesh, rows)),
     "manual": lambda x, i: jax.shard_map(exchange, mesh=mesh, in_specs=rows, out_specs=rows)(x),
 }

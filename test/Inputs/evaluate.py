@@ -1,6 +1,7 @@
 """evaluate.py MODEL MESH LAYOUT_MAP NAME=EXPRESSION... prints the outputs for these tensors.
 
-The tensors serve as both the inputs and the weights. LAYOUT_MAP is JSON text, and the MESH "-" is one rank.
+The tensors serve as both the inputs and the weights. LAYOUT_MAP is JSON text, and
+the MESH "-" is one rank.
 """
 
 import subprocess

@@ -93,7 +93,7 @@ public:
       if (!sections.emplace(id, data).second)
         return;
       if (id == Resources || id == ResourceSizes)
-        wholes.emplace_back(id, std::string_view(start, in.rest.data()));
+        wholes.emplace_back(id, std::string_view(start, in.rest.data() - start));
     }
     if (in.damaged)
       return;

@@ -30,7 +30,7 @@ std::string MlirFile::graph() const {
   std::string bytes;
   const char *done = contents.data();
   for (const auto &[part, replacement] : edits) {
-    bytes.append(done, part.data()).append(replacement);
+    bytes.append(done, part.data() - done).append(replacement);
     done = part.data() + part.size();
   }
   return bytes.append(done, contents.data() + contents.size());
@@ -71,7 +71,7 @@ Result<StoredTensor> store(const MlirFile::Tensor &tensor, const std::string &su
                  std::to_string(bytes)};
   if (!tensor.isHex)
     return StoredTensor{tensor.dtype, tensor.shape, rowMajorStrides(tensor.shape),
-                        tensor.data.data()};
+                        std::data(tensor.data)};
   auto decode = [=](const Bounds &wanted, char *whole) -> Status {
     int64_t first = 0, end = stored;
     if (!wanted.empty() && !isPacked) {

@@ -144,7 +144,7 @@ private:
   void readInline(const char *start) {
     if (!consume("<") || !rest.starts_with("\"0x"))
       return;
-    const std::string_view literal = next(), whole(start, rest.data());
+    const std::string_view literal = next(), whole(start, rest.data() - start);
     std::optional<MlirFile::Tensor> tensor = readType();
     const std::string key = std::string(MlirFile::inlinePrefix) + std::to_string(inlineCount);
     if (!tensor || std::ssize(literal) < 2 * MlirFile::minInlineBytes || declared.contains(key))

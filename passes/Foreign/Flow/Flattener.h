@@ -53,7 +53,7 @@ private:
 
   // Loops.cpp
   FailureOr<Values> unrollWhile(Operation *op, Values carried, Frame &frame);
-  FailureOr<Values> unrollFor(Operation *op, Values operands, Frame &frame);
+  FailureOr<Values> unrollFor(Operation *op, const Values &operands, Frame &frame);
   std::optional<double> predictTrips(Operation *loop, const Frame &frame) const;
   LogicalResult checkTrips(double trips, Region &body);
 

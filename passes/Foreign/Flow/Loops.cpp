@@ -74,7 +74,7 @@ FailureOr<Values> Flattener::unrollWhile(Operation *op, Values carried, Frame &f
   }
 }
 
-FailureOr<Values> Flattener::unrollFor(Operation *op, Values operands, Frame &frame) {
+FailureOr<Values> Flattener::unrollFor(Operation *op, const Values &operands, Frame &frame) {
   auto loop = cast<LoopLikeOpInterface>(op);
   const Type type = op->getRegion(0).getArgument(0).getType();
   const unsigned width = type.isIndex() ? 64 : type.getIntOrFloatBitWidth();

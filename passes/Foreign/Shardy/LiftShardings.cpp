@@ -56,7 +56,7 @@ static FailureOr<SmallVector<Attribute>> splitPerValue(Operation *op, Attribute 
   int depth = 0;
   for (size_t at = 0, start = 0; at < text.size(); ++at) {
     if (text[at] == '"') {
-      while (++at < text.size() && text[at] != '"')
+      for (++at; at < text.size() && text[at] != '"'; ++at)
         at += text[at] == '\\' ? 1 : 0;
     } else if (text[at] == '<' && ++depth == 2) {
       start = at;

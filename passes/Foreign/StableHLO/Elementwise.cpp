@@ -66,7 +66,7 @@ static Tensor roundAwayFromZero(Node &n) {
 
 /// The operand of an op that depends on how many bits it has.
 static Tensor bits(Node &n) {
-  const Tensor x = n.operand(0);
+  Tensor x = n.operand(0);
   if (x &&
       (isNarrow(n.declaredElement(0)) || (!n.results.empty() && isNarrow(n.results[0].declared))))
     return n.fail("it is not supported on types of so few bits", "convert to a wider type first");

@@ -20,7 +20,7 @@ static Tensor columnsOf(const Tensor &x) { return placesAlong(x, -1); }
 
 /// Operand 0, which holds matrices of floats.
 static Tensor matrices(Node &n, bool isSquare) {
-  const Tensor a = n.operand(0);
+  Tensor a = n.operand(0);
   if (!a.isFloat() || a.isEmpty() || a.rank() < 2 || (isSquare && a.size(-1) != a.size(-2)))
     return n.fail(isSquare ? "it needs square matrices of floats" : "it needs matrices of floats");
   if (std::min(a.size(-1), a.size(-2)) > mostRows)

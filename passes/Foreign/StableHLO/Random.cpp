@@ -76,7 +76,7 @@ static Tensor drawThreefry(MutableArrayRef<Tensor> state, ArrayRef<int64_t> want
 static Tensor drawPhilox(MutableArrayRef<Tensor> state, ArrayRef<int64_t> shape, bool isWide) {
   const int64_t size = boundedProduct(shape), count = llvm::divideCeilSigned(size, isWide ? 2 : 4);
   auto advance = [&](const Operand &steps) {
-    const Tensor low = state[1] + steps, high = state[state.size() == 3 ? 2 : 0];
+    const Tensor low = state[1] + steps, &high = state[state.size() == 3 ? 2 : 0];
     return Tensors{low, where(orderKey(low, true) < orderKey(state[1], true), high + 1, high)};
   };
   const Tensors counter = advance(state[0].builder().arange(count));

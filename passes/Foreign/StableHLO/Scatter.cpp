@@ -100,7 +100,7 @@ static bool isOverwritten(Operation *op) {
 
 /// The last op of a chain does the work of all. The others hand their base on unchanged.
 static Tensor dynamicUpdateSlice(Node &n) {
-  const Tensor base = n.operand(0);
+  Tensor base = n.operand(0);
   if (!base || isOverwritten(n.op))
     return base;
   SmallVector<Operation *> chain{n.op};

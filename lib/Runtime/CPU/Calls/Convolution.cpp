@@ -150,7 +150,7 @@ private:
       starts[side] = count = ceilDiv(count, panelGap) * panelGap;
       count += needsCopy(parts[side]) ? parts[side].rows * parts[side].columns : 0;
     }
-    KERF_LET(floats, scratch.floats(count * int64_t{sizeof(T) / sizeof(float)}));
+    KERF_LET(floats, scratch.floats(count * int64_t{sizeof(T)} / 4));
     T *memory = reinterpret_cast<T *>(floats);
 
     const int written = givesImage ? 0 : op.result == Forward ? 1 : -1;

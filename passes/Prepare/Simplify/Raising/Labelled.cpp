@@ -105,8 +105,8 @@ std::optional<std::pair<Labelled, double>> Labelled::withNumber(Function functio
 
 std::optional<std::pair<Labelled, double>> Labelled::scaled() const {
   auto found = withNumber(Mul);
-  if (!found && (found = withNumber(Div)))
-    found->second = 1 / found->second;
+  if (const auto quotient = withNumber(Div))
+    found = {quotient->first, 1 / quotient->second};
   return found && std::isnormal(found->second) ? found : std::nullopt;
 }
 

@@ -76,7 +76,7 @@ static void addBias(WrittenAttention &attention, const Labelled &bias, double fa
 /// The product that `scores` come from. The steps on the way are recorded only if there is one.
 static Labelled matchScores(const Labelled &scores, WrittenAttention &attention,
                             MaskAnalysis &masks, unsigned depth) {
-  const Labelled own = scores.source();
+  Labelled own = scores.source();
   if (own.letters.size() != attention.softmax.letters.size() || depth == 0)
     return {};
   if (own.value.getDefiningOp<EinsumOp>())

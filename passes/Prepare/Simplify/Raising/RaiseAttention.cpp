@@ -230,7 +230,8 @@ private:
     SmallVector<Labelled> operands{frame.pack(b, query, "sd", /*wholeBatch=*/true),
                                    frame.pack(b, key, "td", /*wholeBatch=*/false),
                                    frame.pack(b, value, "te", /*wholeBatch=*/false)};
-    if ((maskOperand = mask.operand(b))) {
+    maskOperand = mask.operand(b);
+    if (maskOperand) {
       maskOperand = maskOperand.throughViews();
       std::string roles;
       for (char role : {'s', 't'})

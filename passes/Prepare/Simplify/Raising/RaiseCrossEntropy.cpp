@@ -36,7 +36,7 @@ public:
   /// As for a gather, a label that is no class gives zero.
   Labelled pick(const Labelled &y) {
     label = b.convert(label.throughViews(), b.builder.getI64Type());
-    const Labelled found = pickInside(y, maxDepth);
+    Labelled found = pickInside(y, maxDepth);
     if (found.value.getDefiningOp<GatherOp>() && !isPerRow(y))
       return found;
     const Labelled isClass =

@@ -21,6 +21,8 @@ exported = jax.export.export(doubled)(x)
 (here / "portable.mlirbc").write_bytes(exported.mlir_module_serialized)
 (here / "export.bin").write_bytes(exported.serialize())
 
-masked = jax.jit(lambda x: jax.numpy.where(np.arange(101) % 50 == 0, x, 0)).lower(x[0]).compiler_ir()
+masked = (
+    jax.jit(lambda x: jax.numpy.where(np.arange(101) % 50 == 0, x, 0)).lower(x[0]).compiler_ir()
+)
 (here / "mask.mlir").write_text(masked.operation.get_asm(enable_debug_info=True))
 (here / "mask-generic.mlir").write_text(masked.operation.get_asm(print_generic_op_form=True))

@@ -12,11 +12,19 @@ from torch_mlir import fx
 class Block(nn.Module):
     def __init__(self):
         super().__init__()
-        self.norm, self.qkv, self.out = nn.LayerNorm(8), nn.Linear(8, 24), nn.Linear(8, 8, bias=False)
+        self.norm, self.qkv, self.out = (
+            nn.LayerNorm(8),
+            nn.Linear(8, 24),
+            nn.Linear(8, 8, bias=False),
+        )
 
     def forward(self, x, angles):
-        q, k, v = (t.unflatten(-1, (2, 4)).transpose(1, 2) for t in self.qkv(self.norm(x)).chunk(3, -1))
-        mixed = F.scaled_dot_product_attention(q * angles.cos(), k * angles.sin(), v, is_causal=True)
+        q, k, v = (
+            t.unflatten(-1, (2, 4)).transpose(1, 2) for t in self.qkv(self.norm(x)).chunk(3, -1)
+        )
+        mixed = F.scaled_dot_product_attention(
+            q * angles.cos(), k * angles.sin(), v, is_causal=True
+        )
         return x + self.out(mixed.transpose(1, 2).contiguous().flatten(2))
 
 
