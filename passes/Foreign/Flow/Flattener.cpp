@@ -117,7 +117,7 @@ FailureOr<Values> Flattener::visit(Operation *op, Values operands, Frame &frame)
     return call(callee, operands);
   if (isLoop(op))
     return op->getNumRegions() == 2 ? unrollWhile(op, std::move(operands), frame)
-                                    : unrollFor(op, std::move(operands), frame);
+                                    : unrollFor(op, operands, frame);
   if (isBranch(op))
     return branch(op, operands[0], frame);
   if (isNamed(op, "scf.execute_region"))
