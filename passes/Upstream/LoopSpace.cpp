@@ -199,7 +199,8 @@ Value LoopSpace::guard(Value result, StringRef letters) {
 }
 
 Status LoopSpace::evaluate(Block &body) {
-  for (Operation &op : body.without_terminator()) {
+  // The last op may be of a dialect that is not linked, and so not known to be a terminator.
+  for (Operation &op : llvm::drop_end(body)) {
     if (op.getNumResults() > 0 && fields.contains(op.getResult(0)))
       continue;
     SmallVector<Field> inputs;

@@ -82,8 +82,12 @@ private:
   Field known(Value scalar) const { return space.lookup(scalar, body); }
 
   Result<Field> compute(const Output &output) {
-    if (Field field = known(output.next); field && output.reduced.empty())
+    if (Field field = known(output.next); field) {
+      // Each step overwrites the one before it.
+      for (auto [letter, size] : llvm::zip_equal(output.reduced, space.shape(output.reduced)))
+        field = space.at(field, letter, size - 1);
       return field;
+    }
     Operation *combiner = output.next.getDefiningOp();
     if (Value term = termOf(output); term && !output.reduced.empty()) {
       Field total = reduce(combiner, term, output);

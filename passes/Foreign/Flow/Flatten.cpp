@@ -18,10 +18,17 @@ namespace kerf {
 
 using namespace foreign;
 
+static bool joinsAnEmptyPart(Operation *op) {
+  return isNamed(op, "tensor.concat") && llvm::any_of(op->getOperands(), [](Value part) {
+           return llvm::is_contained(shapeOf(part), 0);
+         });
+}
+
 static bool hasOpenSizesIn(Operation *root) {
   return root
       ->walk([](Operation *op) {
-        return takesSizes(op) || llvm::any_of(op->getResultTypes(), hasOpenSizes)
+        return takesSizes(op) || joinsAnEmptyPart(op) ||
+                       llvm::any_of(op->getResultTypes(), hasOpenSizes)
                    ? WalkResult::interrupt()
                    : WalkResult::advance();
       })

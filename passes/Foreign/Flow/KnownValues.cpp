@@ -167,7 +167,7 @@ static std::optional<APInt> applyToIntegers(StringRef name, ArrayRef<APInt> bits
   return decide(name, x < y, x == y);
 }
 
-/// Enough for a counter that is a float.
+/// Enough for a counter that is a float, and for the length of a range.
 static std::optional<APInt> applyToFloats(StringRef name, ArrayRef<APInt> bits, FloatType operand,
                                           Type result) {
   const APFloat x(operand.getFloatSemantics(), bits.front()),
@@ -176,6 +176,18 @@ static std::optional<APInt> applyToFloats(StringRef name, ArrayRef<APInt> bits, 
     return std::nullopt;
   if (name == "convert" && result == operand)
     return bits[0];
+  if (name == "convert" && result.isInteger() && !result.isInteger(1)) {
+    llvm::APSInt whole(result.getIntOrFloatBitWidth(), isUnsigned(result));
+    bool isExact = false;
+    if (x.convertToInteger(whole, APFloat::rmTowardZero, &isExact) == APFloat::opInvalidOp)
+      return std::nullopt;
+    return whole;
+  }
+  if (name == "ceil" || name == "floor") {
+    APFloat rounded = x;
+    rounded.roundToIntegral(name == "ceil" ? APFloat::rmTowardPositive : APFloat::rmTowardNegative);
+    return rounded.bitcastToAPInt();
+  }
   if (name == "add" || name == "subtract")
     return (name == "add" ? x + y : x - y).bitcastToAPInt();
   if (name == "multiply" || name == "divide")

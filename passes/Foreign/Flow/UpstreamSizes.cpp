@@ -79,6 +79,10 @@ static std::optional<Sizes> fixTensorOp(Operation *op, const KnownValues &known)
         Sizes shape(shapeOf(concat.getInputs()[0]));
         for (Value part : concat.getInputs().drop_front())
           shape[concat.getDim()] += shapeOf(part)[concat.getDim()];
+        for (unsigned index : llvm::reverse(llvm::seq(concat->getNumOperands())))
+          if (shapeOf(concat.getOperand(index))[concat.getDim()] == 0 &&
+              concat->getNumOperands() > 1)
+            concat->eraseOperand(index);
         return shape;
       })
       .Case([&](tensor::ReshapeOp reshape) {
