@@ -61,23 +61,13 @@ struct ChooseEntry : impl::ChooseEntryPassBase<ChooseEntry> {
       return signalPassFailure();
     }
     if (functions.size() > 1)
-      removeOthers(functions, *found);
+      removeOthers(*found);
     if (found->getName() != "main")
       makeMain(*found);
   }
 
-  void removeOthers(ArrayRef<func::FuncOp> functions, func::FuncOp model) {
-    const SymbolTable table(getOperation());
-    llvm::SetVector<Operation *> reached;
-    reached.insert(model);
-    for (size_t next = 0; next < reached.size(); ++next)
-      foreign::forEachReference(reached[next], [&](FlatSymbolRefAttr name) {
-        if (auto function = table.lookup<func::FuncOp>(name.getAttr()))
-          reached.insert(function);
-      });
-    for (func::FuncOp function : functions) {
-      if (reached.contains(function))
-        continue;
+  void removeOthers(func::FuncOp model) {
+    for (func::FuncOp function : foreign::findUnreached(model)) {
       if (function.isPublic() && entry.empty())
         (void)reportAs(emitWarning(function.getLoc()),
                        {"the function " + quote(function.getName()) + " is left out, because " +
@@ -85,6 +75,9 @@ struct ChooseEntry : impl::ChooseEntryPassBase<ChooseEntry> {
                         "kerf compiles one function at a time; choose it with --entry"});
       function.erase();
     }
+    for (func::FuncOp function : getOperation().getOps<func::FuncOp>())
+      if (function != model)
+        function.setPrivate();
   }
 
   void makeMain(func::FuncOp model) {

@@ -45,15 +45,6 @@ static bool hasControlFlow(func::FuncOp model) {
       .wasInterrupted();
 }
 
-/// An op that still names a function gets its own error later.
-static void eraseInlined(ModuleOp module, func::FuncOp model) {
-  bool namesSome = false;
-  forEachReference(model, [&](FlatSymbolRefAttr) { namesSome = true; });
-  for (func::FuncOp function : llvm::make_early_inc_range(module.getOps<func::FuncOp>()))
-    if (function != model && !namesSome)
-      function.erase();
-}
-
 namespace {
 
 struct Flatten : impl::FlattenPassBase<Flatten> {
@@ -67,7 +58,8 @@ struct Flatten : impl::FlattenPassBase<Flatten> {
     const ScopeInheritance scopes(getOperation());
     if (failed(Flattener(model).run()))
       return signalPassFailure();
-    eraseInlined(getOperation(), model);
+    for (func::FuncOp inlined : findUnreached(model))
+      inlined.erase();
     // Sizes that were open may now disagree.
     if (wasOpen && failed(verify(model)))
       signalPassFailure();

@@ -32,6 +32,20 @@ void forEachReference(Operation *function, function_ref<void(FlatSymbolRefAttr)>
   });
 }
 
+SmallVector<func::FuncOp> findUnreached(func::FuncOp model) {
+  auto module = model->getParentOfType<ModuleOp>();
+  const SymbolTable table(module);
+  llvm::SetVector<Operation *> reached;
+  reached.insert(model);
+  for (size_t next = 0; next < reached.size(); ++next)
+    forEachReference(reached[next], [&](FlatSymbolRefAttr name) {
+      if (auto function = table.lookup<func::FuncOp>(name.getAttr()))
+        reached.insert(function);
+    });
+  return llvm::filter_to_vector(module.getOps<func::FuncOp>(),
+                                [&](func::FuncOp function) { return !reached.contains(function); });
+}
+
 namespace {
 
 /// No op of these dialects depends on the function that it is in.

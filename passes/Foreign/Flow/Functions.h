@@ -16,6 +16,9 @@ FlatSymbolRefAttr calleeOf(Operation *op);
 /// Visits the symbols that the ops in `function` call, or hand to a custom call.
 void forEachReference(Operation *function, function_ref<void(FlatSymbolRefAttr)> visit);
 
+/// The functions of its module that no chain of such references leads to from `model`.
+SmallVector<func::FuncOp> findUnreached(func::FuncOp model);
+
 /// Adds `scf`, and lets upstream's `--inline` work on every dialect that kerf reads.
 void registerControlFlow(DialectRegistry &registry);
 

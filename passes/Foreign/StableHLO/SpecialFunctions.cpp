@@ -88,7 +88,7 @@ static Tensor digamma(const Tensor &input) {
 }
 
 /// The sum of (q + k)^-s over k from 0: the first terms, and Euler and Maclaurin's for the rest.
-static Tensor hurwitzZeta(const Tensor &s, const Tensor &q) {
+static Tensor zetaOfPositive(const Tensor &s, const Tensor &q) {
   const Tensor end = q + gammaShift;
   Tensor term = apply(Pow, {end, -s}), sum = term * (end / (s - 1) + 0.5);
   for (int step = 0; step < gammaShift; ++step)
@@ -101,7 +101,16 @@ static Tensor hurwitzZeta(const Tensor &s, const Tensor &q) {
     term = term * (s + order) * (s + (order + 1)) / (end * end);
     order += 2;
   }
-  const Tensor isPole = (q <= 0) & equal(q, apply(Floor, {q}));
+  return sum;
+}
+
+/// The terms whose q + k is negative are a difference of two such sums.
+static Tensor hurwitzZeta(const Tensor &s, const Tensor &q) {
+  const Tensor fraction = q - apply(Floor, {q}), isNegative = q < 0;
+  const Tensor mirrored = zetaOfPositive(s, 1 - fraction) - zetaOfPositive(s, 1 + apply(Abs, {q}));
+  Tensor sum = zetaOfPositive(s, where(isNegative, fraction, q)) +
+               where(isNegative, apply(Pow, {fullLike(s, -1), s}) * mirrored, 0);
+  const Tensor isPole = (q <= 0) & equal(fraction, 0);
   sum = where(isPole, where(equal(apply(Rem, {s, 2}), 0), fullLike(s, HUGE_VAL), NAN), sum);
   return where(s < 1, NAN, where(equal(s, 1), HUGE_VAL, sum));
 }
