@@ -11,6 +11,7 @@
 #include "Causes.h"
 #include "ModelPass.h"
 #include "OpSplit.h"
+#include "ScatterSums.h"
 
 #include "kerf/Dialect/Constraints.h"
 #include "kerf/Layout/ReshardPlanner.h"
@@ -48,6 +49,7 @@ public:
     }
     partitionResults();
     eraseDeadOps(model, isConstraint);
+    scatterSlicedSums(model, layouts);
     return failure(mixesMicrobatches);
   }
 
