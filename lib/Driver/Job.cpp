@@ -100,17 +100,23 @@ Status Job::import(bool atAnySize, bool mustSettleTies) {
   const std::vector<std::string> names = findDoubtfulWeights(module(), options.compile);
   if (!names.empty() && rt::formatOf(modelFile()) == rt::format::mlir)
     warn({"training updates " + quoteAll(names) +
-              ", but an MLIR file does not record which of its resources are buffers",
+              ", but an MLIR file does not record which of its tensors are buffers",
           "name any buffer in --freeze"});
   else if (!names.empty())
     warn({"training updates " + quoteAll(names) +
               ", but the TorchScript exporter does not record which tensors are buffers",
           "name any buffer in --freeze, or export with dynamo=True and optimize=False"});
   report.importSeconds = seconds();
-  if (!options.searches && sizeOf(options.compile.mesh, &RoleInfo::storesWeights) > 1 &&
-      llvm::none_of(NamedTensor::all(this->model()), std::mem_fn(&NamedTensor::isParameter)))
-    warn({"the model has no weights, so 'fsdp' splits only the batch",
-          "if some arguments are weights, name them with --parameters"});
+  if (llvm::none_of(NamedTensor::all(this->model()), std::mem_fn(&NamedTensor::isParameter))) {
+    const char *remedy = "if some arguments are weights, name them with --parameters";
+    if (!options.run.weights.empty() && rt::formatOf(modelFile()) == rt::format::mlir &&
+        options.run.weights != inputsFile())
+      return Error{"the model has no weights, so --weights would not be read", remedy};
+    if (options.compile.train)
+      return Error{"the model has no weights to train", remedy};
+    if (!options.searches && sizeOf(options.compile.mesh, &RoleInfo::storesWeights) > 1)
+      warn({"the model has no weights, so 'fsdp' splits only the batch", remedy});
+  }
   KERF_TRY(checkGivenWithModel(*this));
   KERF_TRY(notePackedDocuments());
   return checkInputs();

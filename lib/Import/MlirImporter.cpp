@@ -90,6 +90,10 @@ static Status catchErrors(const std::string &path, MLIRContext &context,
     if (!std::exchange(reported, true)) {
       error = toError(diagnostic);
       error.message = describe(diagnostic, path);
+      // MLIR's own message names a flag that only kerf-opt has.
+      if (const size_t at = error.message.find(". If this is intended, please");
+          at != std::string::npos)
+        error = {error.message.substr(0, at), "load its dialect with --dialect-plugin"};
       // A note may be about another place.
       if (auto notes = diagnostic.getNotes();
           !notes.empty() && notes.begin()->getLocation() != diagnostic.getLocation())

@@ -55,7 +55,11 @@ Value ReduceOp::gradient(Backward &b, unsigned) {
   auto spread = [&](Value value) { return b.unreduce(value, shapeOf(getInput()), getDims()); };
   if (getReduction() == Reduction::Sum)
     return spread(b.incoming);
-  Value isLargest = b.apply(Eq, {b.saved(getInput()), spread(b.saved(getResult()))});
+  // An input that is computed again may be rounded otherwise, and then has another maximum.
+  Value input = b.saved(getInput());
+  Value peak =
+      input == getInput() ? b.saved(getResult()) : b.reduce(Reduction::Max, input, getDims());
+  Value isLargest = b.apply(Eq, {input, spread(peak)});
   Value ties = b.reduce(Reduction::Sum, b.cast(isLargest, elementTypeOf(*this)), getDims());
   Value share = spread(b.apply(Div, {b.incoming, ties}));
   return b.apply(Select, {isLargest, share, b.splatLike(0, share)});

@@ -181,9 +181,12 @@ Value ScatterOp::gradient(Backward &b, unsigned operand) {
   }
   case Combiner::Max: {
     // All that equal the maximum share its gradient, as in PyTorch and JAX.
-    Value peak = b.saved(getResult());
-    Value updateTies = b.apply(Eq, {b.saved(getUpdates()), read(peak)});
-    Value tableTies = b.apply(Eq, {b.saved(getTable()), peak});
+    // Operands that are computed again may be rounded otherwise, and then have other maxima.
+    Value updates = b.saved(getUpdates()), table = b.saved(getTable());
+    Value peak = updates == getUpdates() && table == getTable() ? b.saved(getResult())
+                                                                : write(updates, table);
+    Value updateTies = b.apply(Eq, {updates, read(peak)});
+    Value tableTies = b.apply(Eq, {table, peak});
     Value ties = b.cast(b.apply(Add, {tally(updateTies), asCount(tableTies)}), elementTypeOf(peak));
     Value share = b.apply(Div, {b.incoming, ties});
     return isTable ? keep(tableTies, share) : keep(updateTies, read(share));

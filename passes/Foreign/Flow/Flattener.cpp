@@ -2,6 +2,7 @@
 
 #include "FixedSizes.h"
 #include "Functions.h"
+#include "Syntax/CheckOps.h"
 
 #include "kerf/Dialect/Model.h"
 #include "kerf/Import/Limits.h"
@@ -184,6 +185,8 @@ FailureOr<Values> Flattener::copy(Operation *op, ValueRange operands, Frame &fra
       made->erase();
       // A new op is the last, and has no user yet.
       made = fixed->empty() ? nullptr : fixed->front().getDefiningOp();
+      if (made && isFromXla(op) && failed(checkAgain(made)))
+        return failure();
       return made && isFromXla(op) && made->getNumOperands() + isNamed(made, "stablehlo.iota") > 0
                  ? simplify(made)
                  : *fixed;
@@ -194,6 +197,10 @@ FailureOr<Values> Flattener::copy(Operation *op, ValueRange operands, Frame &fra
       return failure();
   if (op->getNumRegions() > 0)
     standFor(op, frame);
+  if ((llvm::any_of(op->getOperandTypes(), hasOpenSizes) ||
+       llvm::any_of(op->getResultTypes(), hasOpenSizes)) &&
+      failed(checkAgain(made)))
+    return failure();
   return simplify(made);
 }
 
@@ -229,14 +236,15 @@ Values Flattener::simplify(Operation *op) {
   } else if (isNamed(op, "stablehlo.get_tuple_element")) {
     if (Operation *tuple = op->getOperand(0).getDefiningOp(); isNamed(tuple, "stablehlo.tuple"))
       better = tuple->getOperand(integerOf(op, "index"));
-  } else if (const Value layer = stacks.visit(op)) {
-    better = layer;
   } else if (const std::optional<OpFoldResult> folded = foldUpstream(op)) {
     auto value = dyn_cast_if_present<TypedAttr>(dyn_cast<Attribute>(*folded));
     better = value && arith::ConstantOp::isBuildableWith(value, own.getType())
                  ? builder.constant(value, false)
                  : dyn_cast<Value>(*folded);
   }
+  // This comes last, since `stacks` remembers the op.
+  if (!better && !known.knows(own))
+    better = stacks.visit(op);
   if (!better || better == own)
     return {own};
   op->erase();

@@ -78,6 +78,18 @@ Value FlowBuilder::negate(Value condition) {
 Value FlowBuilder::select(Value condition, Value ifTrue, Value ifFalse) {
   if (ifTrue == ifFalse)
     return ifTrue;
+  if (auto tuple = dyn_cast<TupleType>(ifTrue.getType())) {
+    SmallVector<Value> members;
+    for (auto [index, type] : llvm::enumerate(tuple.getTypes())) {
+      auto memberOf = [&](Value whole) {
+        return hlo("get_tuple_element", whole, type, {{"index", getI32IntegerAttr(index)}})
+            ->getResult(0);
+      };
+      const Value first = memberOf(ifTrue);
+      members.push_back(select(condition, first, memberOf(ifFalse)));
+    }
+    return hlo("tuple", members, tuple)->getResult(0);
+  }
   if (isTensor(condition) && isTensor(ifTrue))
     return hlo("select", {condition, ifTrue, ifFalse}, ifTrue.getType())->getResult(0);
   return upstream<arith::SelectOp>(scalar(condition), ifTrue, ifFalse);

@@ -150,6 +150,11 @@ Result<Sizes> inferShape(Operation *op, unsigned result) {
       shape.push_back(bounded(dilated(input[dim], padding("interior_padding") + 1) +
                               padding("edge_padding_low") + padding("edge_padding_high")));
     }
+  } else if (name == "triangular_solve" && isBinary) {
+    shape = Sizes(shapeOf(op->getOperand(1)));
+  } else if (name == "dot" && isBinary) {
+    shape = without(input, std::ssize(input) - 1);
+    shape.append(without(shapeOf(op->getOperand(1)), 0));
   } else if (name == "reduce") {
     shape = without(input, integersOf(op, "dimensions"));
   } else if (name == "reduce_window") {

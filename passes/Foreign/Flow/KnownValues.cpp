@@ -12,6 +12,8 @@ namespace kerf::foreign {
 /// A list of integers may be what a scan runs over. Anything else is worth computing only if it
 /// could be a shape or a padding.
 constexpr int64_t maxListed = 4096, maxElements = 64;
+/// A loop may make a list in every trip, so past this many elements in all, no more are computed.
+constexpr int64_t maxRecorded = 1 << 20;
 
 bool holdsIntegers(Type type) { return getElementTypeOrSelf(type).isIntOrIndex(); }
 
@@ -251,6 +253,8 @@ std::optional<Elements> KnownValues::evaluate(Operation *op) const {
       !llvm::all_of(op->getOperands(), [&](Value operand) { return knows(operand); }))
     return std::nullopt;
   const int64_t count = countOf(op->getResult(0));
+  if (count > maxElements && recorded > maxRecorded)
+    return std::nullopt;
   if (llvm::is_contained(
           {"reshape", "concatenate", "iota", "broadcast_in_dim", "slice", "dynamic_slice"}, name)) {
     std::optional<Elements> elements = count > 0 ? rearrange(op, name) : std::nullopt;

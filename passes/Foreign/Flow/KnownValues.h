@@ -25,7 +25,10 @@ public:
   /// Computes the result of `op`, if it is small and its operands are known.
   std::optional<Elements> evaluate(Operation *op) const;
   /// No value that is recorded may be erased while this lives.
-  void record(Value value, Elements elements) { computed[value] = std::move(elements); }
+  void record(Value value, Elements elements) {
+    recorded += std::ssize(elements);
+    computed[value] = std::move(elements);
+  }
 
   bool knows(Value value) const;
   /// The elements of a small integer tensor, or the one of a scalar.
@@ -41,6 +44,7 @@ private:
   std::optional<Elements> rearrange(Operation *op, StringRef name) const;
 
   DenseMap<Value, Elements> computed;
+  int64_t recorded = 0; ///< The elements in `computed`.
 };
 
 } // namespace kerf::foreign

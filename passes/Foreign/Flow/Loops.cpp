@@ -5,6 +5,7 @@
 
 #include "kerf/Import/Limits.h"
 
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
 
 namespace kerf::foreign {
@@ -89,7 +90,23 @@ FailureOr<Values> Flattener::unrollFor(Operation *op, const Values &operands, Fr
       return std::nullopt;
     return double(*number) + (isUnsigned && *number < 0 ? std::ldexp(1.0, int(width)) : 0);
   };
-  const auto first = read(loop.getSingleLowerBound()), end = read(loop.getSingleUpperBound()),
+  // An affine loop starts at the greatest result of one map, and ends at the least of another.
+  auto evaluate = [&](affine::AffineBound bound, bool isLower) -> std::optional<double> {
+    SmallVector<Attribute> inputs, results;
+    for (Value input : llvm::make_range(bound.operandBegin(), bound.operandEnd()))
+      if (const std::optional<int64_t> number = known.integer(frame.values.lookup(input)))
+        inputs.push_back(builder.getIndexAttr(*number));
+    if (inputs.size() != bound.getNumOperands() ||
+        failed(bound.getMap().constantFold(inputs, results)))
+      return std::nullopt;
+    const auto all = llvm::map_to_vector(results, [&](Attribute each) { return *read(each); });
+    return isLower ? *llvm::max_element(all) : *llvm::min_element(all);
+  };
+  auto affine = dyn_cast<affine::AffineForOp>(op);
+  const auto first =
+                 affine ? evaluate(affine.getLowerBound(), true) : read(loop.getSingleLowerBound()),
+             end = affine ? evaluate(affine.getUpperBound(), false)
+                          : read(loop.getSingleUpperBound()),
              step = read(loop.getSingleStep());
   if (!first || !end || !step)
     return fail(dependsOnData());

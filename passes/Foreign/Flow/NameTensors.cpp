@@ -6,6 +6,7 @@
 #include "Functions.h"
 #include "ModelPass.h"
 
+#include "kerf/Dialect/TrainingNotes.h"
 #include "kerf/Layout/LayoutMap.h"
 #include "kerf/Support/Formatting.h"
 
@@ -55,9 +56,41 @@ static bool mayRenumber(func::FuncOp model) {
          });
 }
 
-static void nameTensors(func::FuncOp model, bool numbersTheRest) {
+/// The @main of an export with open sizes only hands its arguments to a function that names them.
+static NameLoc nameOf(Value argument) {
+  if (isa<NameLoc>(argument.getLoc()))
+    return cast<NameLoc>(argument.getLoc());
+  for (OpOperand &use : argument.getUses())
+    if (auto call = dyn_cast<func::CallOp>(use.getOwner());
+        call && call.getCallee() == "_wrapped_jax_export_main")
+      if (auto callee =
+              SymbolTable::lookupNearestSymbolFrom<func::FuncOp>(call, call.getCalleeAttr());
+          callee && !callee.isExternal())
+        return dyn_cast<NameLoc>(callee.getArgument(use.getOperandNumber()).getLoc());
+  return nullptr;
+}
+
+/// JAX returns a dictionary's entries in the order of their keys.
+static Status checkLogitsComeFirst(func::FuncOp model) {
+  auto pathOf = [&](unsigned index) {
+    auto path = model.getResultAttrOfType<StringAttr>(index, "jax.result_info");
+    return path ? path.getValue() : "";
+  };
+  const auto results = llvm::seq(model.getNumResults());
+  const auto logits = llvm::find_if(results, [&](unsigned index) {
+    return StringRef(dotted(pathOf(index))).ends_with(".logits");
+  });
+  if (logits == results.end() || *logits == 0)
+    return {};
+  return Error{"the loss is that of the first output, which is " + pathOf(0).str() + " and not " +
+                   pathOf(*logits).str(),
+               "return the logits alone, or first in a tuple"};
+}
+
+static Status nameTensors(func::FuncOp model, bool numbersTheRest) {
   const std::vector<NamedTensor> tensors = NamedTensor::all(model);
   llvm::StringSet<> taken;
+  llvm::StringMap<NameLoc> paths;
   for (NamedTensor tensor : tensors)
     if (!tensor.isOutput())
       taken.insert(tensor.name());
@@ -66,8 +99,14 @@ static void nameTensors(func::FuncOp model, bool numbersTheRest) {
     if (hasRole(tensor))
       continue;
     std::string name;
-    if (auto located = dyn_cast<NameLoc>(tensor.value().getLoc()); located && !tensor.isOutput())
+    if (const NameLoc located = tensor.isOutput() ? nullptr : nameOf(tensor.value())) {
       name = dotted(located.getName());
+      if (const NameLoc other = paths.try_emplace(name, located).first->second;
+          other.getName() != located.getName())
+        return Error{"the arguments " + other.getName().str() + " and " + located.getName().str() +
+                         " would both be named " + quote(name),
+                     "rename one of the keys"};
+    }
     if (name.empty() || !taken.insert(name).second) {
       if (!numbersTheRest)
         continue;
@@ -76,6 +115,7 @@ static void nameTensors(func::FuncOp model, bool numbersTheRest) {
     editor.set(tensor.position(), tensor.isOutput() ? attr::output : attr::input,
                StringAttr::get(model.getContext(), name));
   }
+  return {};
 }
 
 static Status markWeights(func::FuncOp model, const std::string &pattern) {
@@ -123,9 +163,11 @@ struct NameTensors : impl::NameTensorsPassBase<NameTensors> {
     func::FuncOp model = foreign::findMain(getOperation());
     if (!model)
       return;
-    nameTensors(model, !parameters.empty() || mayRenumber(model));
-    if (Status status = parameters.empty() ? Status() : markWeights(model, parameters);
-        !status.ok()) {
+    noteRefusal(getOperation(), checkLogitsComeFirst(model));
+    Status status = nameTensors(model, !parameters.empty() || mayRenumber(model));
+    if (status.ok() && !parameters.empty())
+      status = markWeights(model, parameters);
+    if (!status.ok()) {
       (void)emitError(UnknownLoc::get(&getContext()), status.error());
       signalPassFailure();
     }

@@ -18,6 +18,9 @@ struct DynamicForm {
 
 } // namespace
 
+/// On a custom call: which of its operands, the last ones, are the shapes of its results.
+constexpr StringLiteral shapeOperands = "indices_of_shape_operands";
+
 static StringRef targetOf(Operation *op) {
   auto target = op->getAttrOfType<StringAttr>("call_target_name");
   return target ? target.getValue() : "";
@@ -47,7 +50,8 @@ static const DynamicForm *dynamicFormOf(Operation *op) {
 bool takesSizes(Operation *op) {
   const StringRef name = op->getName().stripDialect();
   return isStableHlo(op) &&
-         (name == "get_dimension_size" || name == "real_dynamic_slice" || dynamicFormOf(op) ||
+         (op->hasAttr(shapeOperands) || name == "get_dimension_size" ||
+          name == "real_dynamic_slice" || dynamicFormOf(op) ||
           (name == "custom_call" &&
            llvm::is_contained({"shape_assertion", "stablehlo.dynamic_top_k"}, targetOf(op))));
 }
@@ -200,6 +204,26 @@ static Result<SmallVector<Value>> fixTopK(Operation *op, FlowBuilder &builder,
   return resultsOf(builder.place(builder.create(state)));
 }
 
+static Result<SmallVector<Value>> fixCustomCall(Operation *op, FlowBuilder &builder,
+                                                const KnownValues &known) {
+  const int64_t first = int64_t(op->getNumOperands()) - op->getNumResults();
+  if (first < 0 || !isNamed(op, "stablehlo.custom_call") ||
+      !llvm::equal(integersOf(op, shapeOperands), llvm::seq<int64_t>(first, op->getNumOperands())))
+    return sizesDependOnData(op);
+  SmallVector<Type> types;
+  for (auto [result, operand] : llvm::zip(op->getResults(), op->getOperands().drop_front(first))) {
+    const std::optional<Sizes> shape = known.integers(operand);
+    if (!shape)
+      return sizesDependOnData(op);
+    KERF_LET(type, withShape(result, *shape));
+    types.push_back(type);
+  }
+  NamedAttrList attributes(op->getAttrDictionary());
+  attributes.erase(shapeOperands);
+  return resultsOf(
+      builder.hlo("custom_call", op->getOperands().take_front(first), types, attributes));
+}
+
 Result<SmallVector<Value>> fixStableHloSizes(Operation *op, FlowBuilder &builder,
                                              const KnownValues &known) {
   if (!takesSizes(op))
@@ -210,8 +234,10 @@ Result<SmallVector<Value>> fixStableHloSizes(Operation *op, FlowBuilder &builder
     KERF_TRY(checkAssertion(op, known));
     return SmallVector<Value>();
   }
-  if (isNamed(op, "stablehlo.custom_call"))
+  if (targetOf(op) == "stablehlo.dynamic_top_k")
     return fixTopK(op, builder, known);
+  if (op->hasAttr(shapeOperands))
+    return fixCustomCall(op, builder, known);
   const bool isSlice = isNamed(op, "stablehlo.real_dynamic_slice");
   if (op->getNumOperands() != (isSlice ? 4 : 1) || op->getNumResults() != 1 ||
       !llvm::all_of(op->getOperandTypes(), llvm::IsaPred<RankedTensorType>))

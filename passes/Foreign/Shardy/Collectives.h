@@ -7,6 +7,8 @@
 
 namespace kerf::foreign {
 
+constexpr StringLiteral shardingName = "sdy.sharding";
+
 /// A collective, `partition_id` or `replica_id`.
 bool speaksOfDevices(Operation *op);
 

@@ -21,8 +21,6 @@ namespace {
 
 using namespace foreign;
 
-constexpr StringLiteral shardingName = "sdy.sharding";
-
 bool isShardys(Operation *op) { return op->getName().getDialectNamespace() == "sdy"; }
 
 class Converter {

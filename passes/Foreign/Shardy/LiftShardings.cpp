@@ -5,6 +5,7 @@
 //                                                %y = sdy.sharding_constraint %c S
 
 #include "Collectives.h"
+#include "Flow/FlowBuilder.h"
 #include "ForeignPasses.h"
 
 #include "kerf/Dialect/Model.h"
@@ -16,11 +17,8 @@ namespace kerf {
 #define GEN_PASS_DEF_LIFTSHARDINGSPASS
 #include "kerf/Passes/ForeignPasses.h.inc"
 
-constexpr StringLiteral shardingName = "sdy.sharding";
-
-static bool isNamed(Operation *op, StringRef name) {
-  return op && op->getName().getStringRef() == name;
-}
+using foreign::isNamed;
+using foreign::shardingName;
 
 /// A scalar has only one layout, and a constraint on a loop's counter would hide its value.
 static bool canBeSplit(Value value) {

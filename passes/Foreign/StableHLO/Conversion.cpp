@@ -1,6 +1,7 @@
 #include "Conversion.h"
 
 #include "Bits.h"
+#include "Shardy/Collectives.h"
 
 #include "kerf/Dialect/Model.h"
 #include "kerf/Support/Formatting.h"
@@ -10,16 +11,11 @@
 
 namespace kerf::hlo {
 
+using foreign::speaksOfDevices;
 using llvm::formatv;
 
-static bool needsMesh(Operation *op) {
-  return llvm::is_contained({"all_gather", "all_reduce", "all_to_all", "collective_broadcast",
-                             "collective_permute", "partition_id", "reduce_scatter", "replica_id"},
-                            shortName(op));
-}
-
 bool isConverted(Operation *op) {
-  return !shortName(op).empty() && shortName(op) != "return" && !needsMesh(op) &&
+  return !shortName(op).empty() && shortName(op) != "return" && !speaksOfDevices(op) &&
          !op->hasAttr(attr::rule);
 }
 
@@ -207,25 +203,38 @@ void Conversion::retype(Value value) {
 
 void Conversion::keep(Operation *op) {
   for (OpOperand &operand : op->getOpOperands()) {
-    const Tensors parts = partsOf(operand.get());
+    Tensors parts = partsOf(operand.get());
+    // A reduction across devices may widen its operand.
+    if (const unsigned index = operand.getOperandNumber();
+        speaksOfDevices(op) && parts.size() == 1 && parts[0] && index < op->getNumResults())
+      if (const Type from = getElementTypeOrSelf(declaredType(operand.get())),
+          to = getElementTypeOrSelf(op->getResult(index));
+          from != to && !isComplex(to))
+        parts[0] = convertTo(parts[0], from.isUnsignedInteger(), to);
     if (parts.size() == 1 && !parts[0].isEmpty())
       operand.set(parts[0].value());
     else if (parts.size() != 1 || parts[0])
       model.fail(formatv("it cannot take a {0}", operand.get().getType()),
                  "give it only real tensors that have elements");
   }
-  for (Region &region : needsMesh(op) ? MutableArrayRef<Region>() : op->getRegions())
+  for (Region &region : speaksOfDevices(op) ? MutableArrayRef<Region>() : op->getRegions())
     for (Block &block : region) {
       for (Value argument : block.getArguments())
         retype(argument);
       convertBlock(block);
     }
-  for (Value result : op->getResults())
+  for (Value result : op->getResults()) {
+    const Type declared = getElementTypeOrSelf(result);
     retype(result);
+    if (speaksOfDevices(op) && isNarrow(declared) && converted[result][0]) {
+      model.moveTo(op->getNextNode());
+      converted[result] = {roundToNarrow(converted[result][0], declared)};
+    }
+  }
 }
 
 void Conversion::convertBlock(Block &block) {
-  for (Operation &op : block) {
+  for (Operation &op : llvm::make_early_inc_range(block)) {
     if (model.failed())
       return;
     model.moveTo(&op);
@@ -247,7 +256,7 @@ static void eraseSpentOps(Block &block) {
         isa_and_nonnull<KerfDialect>(op.getDialect()) || isa<arith::ConstantOp>(op);
     if (op.use_empty() && (isBuilt || isConverted(&op))) {
       op.erase();
-    } else if (!needsMesh(&op)) {
+    } else if (!speaksOfDevices(&op)) {
       for (Region &region : op.getRegions())
         for (Block &inner : region)
           eraseSpentOps(inner);

@@ -12,6 +12,7 @@
 
 #include "Conversion.h"
 #include "ForeignPasses.h"
+#include "LostGradients.h"
 
 #include "kerf/Dialect/Scope.h"
 
@@ -48,9 +49,11 @@ struct ConvertStableHlo : impl::ConvertStableHloPassBase<ConvertStableHlo> {
     if (functions.empty())
       return markAllAnalysesPreserved();
     const ScopeInheritance scopes(getOperation());
-    for (func::FuncOp function : functions)
+    for (func::FuncOp function : functions) {
       if (failed(hlo::Conversion(function).run()))
         return signalPassFailure();
+      foreign::detachEstimators(function);
+    }
   }
 };
 

@@ -14,9 +14,11 @@ using enum Function;
 static Tensor compare(Node &n) {
   const Function function = n.comparison();
   const bool isTotal = n.keyword("compare_type", "") == "TOTALORDER";
+  const bool isUnsigned = n.isUnsigned() || (n.keyword("compare_type", "") == "UNSIGNED" &&
+                                             !n.operand(0).isFloat() && !n.operand(0).isBool());
   auto key = [&](const Tensor &x) {
     return isTotal && x.isFloat() ? totalOrderKey(x)
-                                  : orderKey(x, n.isUnsigned() && function != Eq && function != Ne);
+                                  : orderKey(x, isUnsigned && function != Eq && function != Ne);
   };
   return apply(function, {key(n.operand(0)), key(n.operand(1))});
 }
@@ -38,8 +40,18 @@ static Tensor greater(Node &n) {
   const Tensor a = n.operand(0), b = n.operand(1);
   // Against a constant, kerf's maximum is a ReLU, with no slope at the tie. Softplus needs half.
   if (a.isFloat() && (numberOf(a) || numberOf(b)) && isInLogAddExp(n.op))
-    return where(equal(a, b), (a + b) * 0.5, maximum(a, b));
+    return where(equal(a, b), a * 0.5 + b * 0.5, maximum(a, b));
   return extreme(Max, a, b, n.isUnsigned());
+}
+
+/// At a tie with zero it keeps the slope that a maximum drops, so that the two sum to x.
+static Tensor lesser(Node &n) {
+  Tensor a = n.operand(0), b = n.operand(1);
+  if (numberOf(a))
+    std::swap(a, b);
+  if (const std::optional<Number> bound = numberOf(b); a.isFloat() && bound && bound->real() == 0)
+    return where(a > b, b, a);
+  return extreme(Min, a, b, n.isUnsigned());
 }
 
 static Tensor toThePower(Node &n) {
@@ -127,8 +139,7 @@ void addElementwiseOperators(OperatorTable &table) {
   table.addPointwise(
       "remainder", [](Node &n) { return remainderOf(n.operand(0), n.operand(1), n.isUnsigned()); });
   table.addPointwise("maximum", greater);
-  table.addPointwise(
-      "minimum", [](Node &n) { return extreme(Min, n.operand(0), n.operand(1), n.isUnsigned()); });
+  table.addPointwise("minimum", lesser);
   table.addPointwise("clamp", [](Node &n) {
     return extreme(Min, extreme(Max, n.operand(1), n.operand(0), n.isUnsigned()), n.operand(2),
                    n.isUnsigned());

@@ -105,8 +105,6 @@ static void checkParts(OpChecker &c, Type type, bool mustBeTensor) {
 static void checkOp(OpChecker &c) {
   Operation *op = c.op;
   const OpConstraints *row = constraintsOf(op);
-  flattenProperties(c);
-  checkPlace(c);
   const bool takesTensors = row && !row->takesAnyValue;
   for (const Type type : op->getOperandTypes())
     checkParts(c, type, takesTensors);
@@ -138,6 +136,14 @@ static void checkOrder(OpChecker &c) {
   }
 }
 
+LogicalResult checkAgain(Operation *op) {
+  SymbolTableCollection symbols;
+  OpChecker checker(op, symbols);
+  if (isStandIn(op))
+    checkOp(checker);
+  return success(checker.ok());
+}
+
 LogicalResult checkModule(ModuleOp module) {
   if (llvm::none_of(dialects,
                     [&](StringRef name) { return module.getContext()->getLoadedDialect(name); }))
@@ -146,8 +152,11 @@ LogicalResult checkModule(ModuleOp module) {
   const WalkResult result = module.walk<WalkOrder::PreOrder>([&](Operation *op) {
     OpChecker checker(op, symbols);
     checkOrder(checker);
-    if (isStandIn(op))
+    if (isStandIn(op)) {
+      flattenProperties(checker);
+      checkPlace(checker);
       checkOp(checker);
+    }
     if (!checker.ok() || !isReturn(op) || !isa<func::FuncOp>(op->getParentOp()))
       return WalkResult(success(checker.ok()));
     // JAX ends some functions with StableHLO's return.

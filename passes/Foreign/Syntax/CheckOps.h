@@ -11,6 +11,9 @@ namespace kerf::foreign {
 /// their properties into plain attributes, and the return of a function into `func.return`.
 LogicalResult checkModule(ModuleOp module);
 
+/// Checks one op whose sizes have become known since.
+LogicalResult checkAgain(Operation *op);
+
 } // namespace kerf::foreign
 
 #endif // KERF_PASSES_FOREIGN_SYNTAX_CHECKOPS_H

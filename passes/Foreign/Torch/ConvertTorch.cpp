@@ -6,6 +6,7 @@
 
 #include "ForeignPasses.h"
 #include "LoopSpace.h"
+#include "LostGradients.h"
 #include "ModelPass.h"
 #include "Torch/Torch.h"
 
@@ -146,10 +147,14 @@ struct ConvertTorch : impl::ConvertTorchPassBase<ConvertTorch> {
     if (!raisesAll && !hasAssertion)
       return;
     const ScopeInheritance scopes(getOperation());
-    if (raisesAll)
+    if (raisesAll) {
       markUnsignedInputs(model);
+      foreign::shareTies(model);
+    }
     if (failed(Conversion(model, raisesAll).run()))
-      signalPassFailure();
+      return signalPassFailure();
+    if (raisesAll)
+      foreign::detachEstimators(model);
   }
 };
 

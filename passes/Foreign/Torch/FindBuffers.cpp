@@ -161,14 +161,20 @@ struct FindBuffers : impl::FindBuffersPassBase<FindBuffers> {
     ModuleOp module = getOperation();
     auto noted = dyn_cast_or_null<ArrayAttr>(findTrainingNote(module, note::mayBeBuffers));
     auto model = module.lookupSymbol<func::FuncOp>("main");
-    if (!noted || !model || !module->hasAttr(foreign::resourcesAttr) ||
+    // JAX's weights are those that the user has named, so they only get a warning.
+    const bool isJax = module->hasAttr("mhlo.num_partitions") && !noted;
+    if (!model || !(isJax || (noted && module->hasAttr(foreign::resourcesAttr))) ||
         !llvm::all_of(model.getArgumentTypes(), llvm::IsaPred<RankedTensorType>))
       return;
-    const DenseSet<Attribute> names(llvm::from_range, noted);
+    const DenseSet<Attribute> names(llvm::from_range,
+                                    noted ? noted.getValue() : ArrayRef<Attribute>());
     const Uses uses(model);
     SignatureEditor editor(model);
     SmallVector<Attribute> doubtful;
     for (const NamedTensor tensor : NamedTensor::all(model)) {
+      if (isJax && tensor.isWeight() && !tensor.value().use_empty() &&
+          uses.isBuffer(tensor.value()))
+        doubtful.push_back(tensor.get(attr::param));
       if (!tensor.isWeight() || !names.contains(tensor.get(attr::param)))
         continue;
       if (uses.isBuffer(tensor.value()))

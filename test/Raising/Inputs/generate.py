@@ -60,6 +60,11 @@ def biased(q, k, v, bias):
     return jax.nn.dot_product_attention(q, k, v, bias=bias, is_causal=True)
 
 
+def shared(q, k, v):
+    """The batch is longer than the queries, and all of it reads one memory."""
+    return nn.dot_product_attention(q, *(jnp.broadcast_to(x, (len(q), *x.shape)) for x in (k, v)))
+
+
 def losses(hidden, head, labels):
     logits = hidden @ head
     picked = jnp.take_along_axis(jax.nn.log_softmax(logits), labels[:, None], -1)[:, 0]
@@ -82,6 +87,7 @@ def main():
         normal(3, 7),
         np.array([0, 6, 3, 3], "i4"),
     )
+    write("shared", with_gradients(shared, 3), normal(7, 3, 2, 2), normal(4, 2, 2), normal(4, 2, 2))
 
 
 if __name__ == "__main__":

@@ -186,8 +186,15 @@ bool MaskAnalysis::inferMayHide(Value bias, unsigned depth) {
 }
 
 bool MaskAnalysis::mayHide(Value bias, unsigned depth) {
-  if (!isa<FloatType>(elementTypeOf(bias)))
-    return false;
+  // Flags and positions are small. An input's integers may be anything.
+  if (Type element = elementTypeOf(bias); !isa<FloatType>(element)) {
+    Operation *op = bias.getDefiningOp();
+    if (byteWidth(element) < 4 || isa_and_nonnull<ScanOp, ReduceOp>(op))
+      return false;
+    return !op || (depth < maxDepth &&
+                   llvm::any_of(
+                       op->getOperands(), [&](Value input) { return mayHide(input, depth + 1); }));
+  }
   if (!hiding.contains(bias))
     hiding[bias] = inferMayHide(bias, depth);
   return hiding.at(bias);

@@ -177,7 +177,9 @@ static bool matchQueryAndKey(WrittenAttention &attention, const Labelled &produc
     *operand = bare;
     attention.scale *= scale;
   }
-  return std::isnormal(attention.scale) && std::isnormal(float(attention.scale));
+  return attention.query.hasAll(attention.headLetters) &&
+         attention.key.hasAll(attention.headLetters) && std::isnormal(attention.scale) &&
+         std::isnormal(float(attention.scale));
 }
 
 /// Matches the product of the weights and the values.
@@ -239,6 +241,10 @@ std::optional<WrittenAttention> matchAttention(SoftmaxOp softmax,
     return std::nullopt;
   for (ScoreStep &step : attention.steps) {
     if (attention.reached.contains((step.bias ? step.bias : step.keeps.value).value))
+      return std::nullopt;
+    // In f64 a score still counts beside a fill of -2^24, so a bias may bring its key back.
+    if (!step.bias && elementTypeOf(softmax).isF64() && step.number > -0x1p53 &&
+        llvm::any_of(attention.steps, [](const ScoreStep &other) { return bool(other.bias); }))
       return std::nullopt;
     if (!step.bias && !elementTypeOf(softmax).isF64())
       step.number = roundTo(Float32Type::get(softmax.getContext()), step.number);

@@ -37,6 +37,10 @@ static SmallVector<std::string> findQueryLetters(const WrittenAttention &written
       if (start + 1 == end ||
           frame.sizeOf(own.substr(start, end - start)) == frame.sizeOf(written.keyLetters))
         runs.push_back(own.substr(start, end - start));
+  // The op sums a key's gradient over the queries, so the model must do the same.
+  for (const WrittenGradient &gradient : written.gradients)
+    if (gradient.of != WrittenGradient::Query)
+      llvm::erase_if(runs, [&](StringRef run) { return gradient.result.hasAny(run); });
   llvm::sort(runs, [&](StringRef first, StringRef second) {
     auto rank = [&](StringRef run) {
       return std::tuple(frame.sizeOf(run) == frame.sizeOf(written.keyLetters), frame.sizeOf(run),

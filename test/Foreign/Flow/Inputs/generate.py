@@ -28,7 +28,7 @@ def write(name, function, *args, open_sizes=None, named=False):
     (folder / "model.mlir").write_text(text)
 
     inputs = {f"input_{i}": leaf for i, leaf in enumerate(jax.tree.leaves(args))}
-    if named:
+    if named or open_sizes:
         tree = dict(zip(inspect.signature(function).parameters, args, strict=True))
         leaves = jax.tree.leaves_with_path(tree)
         inputs = {jax.tree_util.keystr(path, simple=True, separator="."): v for path, v in leaves}
