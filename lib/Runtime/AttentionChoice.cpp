@@ -36,6 +36,8 @@ bool suitsCudnn(const Problem &problem, bool usesAtomics) {
   // cuDNN draws its own masks for dropout, which would differ from one mesh to the next.
   if (op.rowState || op.firstPosition || isEmpty(op))
     return false;
+  if (op.sinks || op.softCap > 0)
+    return false;
   if (op.mask && op.mask->strides.back() == 0)
     return false;
   if (!grad)

@@ -98,7 +98,10 @@ static bool isOfVersion1(const Instruction &instruction) {
   };
   if (const auto *collective = std::get_if<Collective>(&instruction.operation))
     return collective->sources.empty();
-  return holds.operator()<Launch, Wait, Attention, AttentionGrad, Matmul, ScatterAdd>();
+  const auto *grad = std::get_if<AttentionGrad>(&instruction.operation);
+  if (const auto *op = grad ? &grad->forward : std::get_if<Attention>(&instruction.operation))
+    return !op->sinks && op->softCap == 0;
+  return holds.operator()<Launch, Wait, Matmul, ScatterAdd>();
 }
 
 static int64_t versionOf(const Program &program) {

@@ -8,6 +8,7 @@
 #include "kerf/Runtime/Calls/AttentionGrad.h"
 #include "kerf/Runtime/Calls/Collective.h"
 #include "kerf/Runtime/Calls/Convolution.h"
+#include "kerf/Runtime/Calls/Experts.h"
 #include "kerf/Runtime/Calls/Launch.h"
 #include "kerf/Runtime/Calls/Matmul.h"
 #include "kerf/Runtime/Calls/Scatter.h"
@@ -21,7 +22,7 @@ namespace kerf::rt {
 using Operation =
     std::variant<Launch, Collective, Wait,
                  // The library calls.
-                 Argsort, Attention, AttentionGrad, Convolution, Matmul, Scatter, ScatterAdd>;
+                 Argsort, Attention, AttentionGrad, Convolution, Experts, Matmul, Scatter, ScatterAdd>;
 
 /// An operation that a device computes with hand-written code. Generic code handles all of these
 /// alike, through the members that Calls/Call.h lists.

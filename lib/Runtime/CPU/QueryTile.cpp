@@ -3,7 +3,9 @@
 #include "kerf/Support/DropoutHash.h"
 
 #include <bit>
+#include <cmath>
 #include <cstring>
+#include <span>
 
 namespace kerf::rt {
 
@@ -28,6 +30,15 @@ Matrix Head::rowsOf(const Strided &view, DType dtype, Positions rows, int64_t co
     element += rest % op.batch[d] * view.strides[d];
   char *data = arena + view.offset + element * byteWidth(dtype);
   return {data, dtype, rows.size(), columns, view.strides[rank], view.strides[rank + 1]};
+}
+
+OnlineSoftmax Head::startSoftmax(Positions queries) const {
+  OnlineSoftmax softmax;
+  if (op.sinks) {
+    copyMatrix(rowsOf(*op.sinks, DType::F32, queries, 1), Matrix::dense(softmax.largest.data(), queries.size(), 1));
+    std::ranges::transform(softmax.largest, softmax.total.begin(), [](float sink) { return float(sink != hiddenScore); });
+  }
+  return softmax;
 }
 
 int64_t Head::positionOf(int64_t query) const {
@@ -55,8 +66,16 @@ QueryTile::QueryTile(const Head &head, int64_t firstQuery, Positions tileOfKeys)
       keys(head.visibleKeys(queries).within(tileOfKeys)),
       skippedKeys(keys.begin - tileOfKeys.begin) {}
 
-Panel QueryTile::score(const Panel &allKeys, const Panel &scaledQueries, float *memory) const {
+Panel QueryTile::score(const Panel &allKeys, const Panel &scaledQueries, float *memory, float *slopes) const {
   const Panel scores = multiply(seen(allKeys), scaledQueries, memory);
+  if (const auto cap = float(head.op.softCap); cap > 0)
+    for (int64_t key = 0; key < scores.rows; ++key)
+      for (float &score : std::span(scores.row(key), scores.columns)) {
+        const float squashed = std::tanh(score / cap);
+        score = cap * squashed;
+        if (slopes)
+          slopes[&score - memory] = 1 - squashed * squashed;
+      }
   if (head.op.mask)
     applyMask(scores);
   if (crossesEdge())

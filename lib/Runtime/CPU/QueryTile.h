@@ -37,6 +37,9 @@ struct Head {
   }
   Matrix rowsOf(const Strided &view, DType dtype, Positions rows, int64_t columns) const;
 
+  /// The softmax before any key: it has seen the sinks, if there are any.
+  OnlineSoftmax startSoftmax(Positions queries) const;
+
   int64_t positionOf(int64_t query) const;
   /// Causality and the window hide the other keys from all of these queries.
   Positions visibleKeys(Positions queries) const;
@@ -58,7 +61,8 @@ public:
 
   /// The scores, with a row for each visible key. `scaledQueries` has a column for each query. A
   /// hidden score is overwritten, so that a NaN in a hidden key goes no further.
-  Panel score(const Panel &allKeys, const Panel &scaledQueries, float *memory) const;
+  /// Under a soft cap, `slopes` receives the cap's derivatives, laid out like the scores.
+  Panel score(const Panel &allKeys, const Panel &scaledQueries, float *memory, float *slopes = nullptr) const;
   /// False if `score` cannot hide anything.
   bool hidesSome() const { return head.op.mask || crossesEdge(); }
 

@@ -22,7 +22,6 @@ add_library(KerfCudaRuntimeSources INTERFACE
   Attention/OwnKernels.cpp
   Attention/OwnKernels.h
   Attention/TensorAttention.cu
-  Attention/TensorCore.cuh
   Attention/TensorKeyGrad.cu
   Attention/TensorQueryGrad.cu
   Attention/TensorScores.cuh
@@ -47,6 +46,9 @@ add_library(KerfCudaRuntimeSources INTERFACE
   Convolution/ImplicitProduct.cuh
   CudnnDescriptors.cpp
   CudnnDescriptors.h
+  Experts/GroupedProduct.cuh
+  ExpertsProbe.cpp
+  ExpertsProbe.h
   Gpu.cpp
   Gpu.h
   Kernels/Batch.cuh
@@ -56,6 +58,7 @@ add_library(KerfCudaRuntimeSources INTERFACE
   Kernels/RandomKernel.cu
   Kernels/RandomKernel.h
   Kernels/RowTeam.cuh
+  Kernels/TensorCore.cuh
   Launch/CommandLine.cpp
   Launch/Launcher.cpp
   Launch/Launcher.h

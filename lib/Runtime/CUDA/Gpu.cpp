@@ -1,5 +1,6 @@
 #include "Gpu.h"
 
+#include "ExpertsProbe.h"
 #include "LaunchOrder.h"
 
 #include "kerf/Support/Formatting.h"
@@ -61,6 +62,7 @@ Status Gpu::download(int64_t offset, void *destination, int64_t bytes) {
 Status Gpu::beginSteps() {
   KERF_TRY(attentions.prepare(stream, collectives, /*warns=*/placement.ordinal == 0));
   KERF_TRY(convolutions.prepare(stream, collectives, /*warns=*/placement.ordinal == 0));
+  KERF_TRY(checkExpertKernels(program.step, stream));
   KERF_TRY(batches.prepare(program.step, stream));
   KERF_TRY(matmuls.agree(collectives));
   return collectives.connect();

@@ -1,4 +1,4 @@
-// Stand-ins for the instructions of CUDA/Attention/TensorCore.cuh, as a kernel calls them.
+// Stand-ins for the instructions of CUDA/Kernels/TensorCore.cuh, as a kernel calls them.
 
 #ifndef KERF_RUNTIME_EMULATOR_TENSORCORES_H
 #define KERF_RUNTIME_EMULATOR_TENSORCORES_H

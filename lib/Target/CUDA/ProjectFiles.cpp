@@ -91,6 +91,8 @@ struct Needs {
       return !trains;
     if (const StringRef call = callOf(path); !call.empty())
       return !calls || calls->contains(call.str());
+    if (path.contains("/CUDA/Experts/") || path.ends_with("/ExpertSteps.h"))
+      return !calls || calls->contains("Experts");
     const bool convolves = !calls || calls->contains("Convolution");
     if (path.contains("/CUDA/Convolution/") && !path.ends_with("/Convolutions.h"))
       return convolves;

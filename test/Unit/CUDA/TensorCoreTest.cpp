@@ -3,7 +3,7 @@
 
 #include "Emulator/Prelude.h"
 
-#include "CUDA/Attention/TensorCore.cuh"
+#include "CUDA/Kernels/TensorCore.cuh"
 #include "EmulatedTest.h"
 
 namespace kerf::cuda {

@@ -33,6 +33,9 @@ struct Attention {
   /// F32s of [s,1], which receive the logarithm of the sum of each query's exponentials, for the
   /// gradient. It is -infinity for a query that sees no key.
   std::optional<Strided> logSumExp = {};
+  /// F32s of [s,1]: the score of one more key, which has no value. `logSumExp` counts it.
+  std::optional<Strided> sinks = {};
+  double softCap = 0; ///< Unless it is 0, a scaled product x becomes softCap * tanh(x / softCap).
 
   /// The batch dimensions, and then these two.
   Sizes shapeOf(int64_t rows, int64_t columns) const {
@@ -52,7 +55,8 @@ struct Attention {
      ("head_size", x.headSize)("value_size", x.valueSize)
      ("query", x.query)("key", x.key)("value", x.value)("out", x.out)("mask", x.mask)
      ("scale", x.scale)("causal", x.causal)("window", x.window)("first_position", x.firstPosition)
-     ("row_state", x.rowState).unlessDefault("dropout", x.dropout)("log_sum_exp", x.logSumExp);
+     ("row_state", x.rowState).unlessDefault("dropout", x.dropout)("log_sum_exp", x.logSumExp)
+     ("sinks", x.sinks).unlessDefault("soft_cap", x.softCap);
     if (x.mask)
       f("mask_type", x.maskType);
     // clang-format on
@@ -72,6 +76,8 @@ struct Attention {
       visit(*x.rowState, DType::I64, x.shapeOf(x.queries, 1));
     if (x.logSumExp)
       visit(*x.logSumExp, DType::F32, x.shapeOf(x.queries, 1));
+    if (x.sinks)
+      visit(*x.sinks, DType::F32, x.shapeOf(x.queries, 1));
   }
 
   bool isValid() const {
@@ -80,7 +86,7 @@ struct Attention {
            valueSize <= maxAttentionHeadSize && hasDenseRows(query, headSize) &&
            hasDenseRows(key, headSize) && hasDenseRows(value, valueSize) &&
            hasDenseRows(out, valueSize) && (window == 0 || (window > 0 && causal)) &&
-           (!mask || maskType == DType::Bool || maskType == dtype) &&
+           softCap >= 0 && (!mask || maskType == DType::Bool || maskType == dtype) &&
            (rowState ? dropout >= 0 && dropout <= 1 : dropout == 0);
   }
 

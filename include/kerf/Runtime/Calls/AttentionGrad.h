@@ -17,12 +17,14 @@ struct AttentionGrad {
   Attention forward;
   Strided outGrad, queryGrad, keyGrad, valueGrad;
   int64_t scratch; ///< The offset of two F32s for each query of each batch entry.
+  /// F32s of [s,1], just if there are sinks. Each query's goes apart, whether or not it shares one.
+  std::optional<Strided> sinksGrad = {};
 
   template <typename Self, typename Visit>
   static void forEachField(Self &x, Visit &f) {
     // clang-format off
     f("forward", x.forward)("out_grad", x.outGrad)("query_grad", x.queryGrad)("key_grad", x.keyGrad)
-     ("value_grad", x.valueGrad)("scratch", x.scratch);
+     ("value_grad", x.valueGrad)("scratch", x.scratch)("sinks_grad", x.sinksGrad);
     // clang-format on
   }
 
@@ -35,11 +37,13 @@ struct AttentionGrad {
     visit(x.keyGrad, op.dtype, op.shapeOf(op.keys, op.headSize));
     visit(x.valueGrad, op.dtype, op.shapeOf(op.keys, op.valueSize));
     visit(x.scratch, DType::F32, op.shapeOf(op.queries, 2));
+    if (x.sinksGrad)
+      visit(*x.sinksGrad, DType::F32, op.shapeOf(op.queries, 1));
   }
 
   bool isValid() const {
     const Attention &op = forward;
-    return op.isValid() && !op.firstPosition && op.hasDenseRows(outGrad, op.valueSize) &&
+    return op.isValid() && !op.firstPosition && !op.sinks == !sinksGrad && op.hasDenseRows(outGrad, op.valueSize) &&
            op.hasDenseRows(queryGrad, op.headSize) && op.hasDenseRows(keyGrad, op.headSize) &&
            op.hasDenseRows(valueGrad, op.valueSize) && sumsOnlyOverSharedKeys();
   }

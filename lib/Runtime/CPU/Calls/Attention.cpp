@@ -40,6 +40,7 @@ static Status attend(const Head &head, Positions queries, Scratch &scratch) {
     own.queries = queries.within({queries.begin + row, queries.begin + row + queryTile});
     own.scaledQueries = Panel::load(head.rowsOf(op.query, own.queries, op.headSize), memory.keys)
                             .transposed(op.scale, memory.queries + row * op.headSize);
+    own.softmax = head.startSoftmax(own.queries);
     own.sum = sums.someRows(row, own.queries.size());
     row += queryTile;
   }

@@ -58,13 +58,29 @@ Result<OnlineSoftmax> findSoftmax(const Head &head, Positions queries, Scratch &
                            {scaled, queryTile * op.headSize}}));
   const Panel scaledQueries =
       Panel::load(head.rowsOf(op.query, queries, op.headSize), keys).transposed(op.scale, scaled);
-  OnlineSoftmax softmax;
+  OnlineSoftmax softmax = head.startSoftmax(queries);
   for (auto [index, end] = head.keyTiles(queries); index < end; ++index) {
     const Positions loaded = head.keysOfTile(index).within(head.visibleKeys(queries));
     const Panel allKeys = Panel::load(head.rowsOf(op.key, loaded, op.headSize), keys);
     softmax.absorb(QueryTile(head, queries.begin, loaded).score(allKeys, scaledQueries, scores));
   }
   return softmax;
+}
+
+/// A sink's value is zero, so its gradient is -P * rowsum(dO * O).
+Status differentiateSinks(const AttentionGrad &grad, const Head &head, Positions queries,
+                          const OnlineSoftmax &softmax, Scratch &scratch) {
+  const Attention &op = head.op;
+  float *outs = nullptr, *outGrads = nullptr;
+  KERF_TRY(carve(scratch, {{outs, queryTile * padded(op.valueSize)}, {outGrads, queryTile * padded(op.valueSize)}}));
+  PerQuery results = {};
+  Panel::load(head.rowsOf(grad.outGrad, queries, op.valueSize), outGrads)
+      .dotRows(Panel::load(head.rowsOf(op.out, queries, op.valueSize), outs), results.data());
+  const PerQuery sinks = head.startSoftmax(queries).largest, inverses = softmax.inverseTotals();
+  for (int64_t query = 0; query < queries.size(); ++query)
+    results[query] *= sinks[query] == hiddenScore ? 0 : -std::exp(sinks[query] - softmax.largest[query]) * inverses[query];
+  copyMatrix(Matrix::dense(results.data(), queries.size(), 1), head.rowsOf(*grad.sinksGrad, DType::F32, queries, 1));
+  return {};
 }
 
 /// The batch entries of each group.
@@ -131,6 +147,7 @@ private:
     const int64_t d = padded(op.headSize), e = padded(op.valueSize);
     return carve(scratch, {{memory.weights, keyTile * queryTile},
                            {memory.scoreGrads, keyTile * queryTile},
+{memory.slopes, keyTile * queryTile},
                            {memory.query, queryTile * d},
                            {memory.outGrad, queryTile * e},
                            {memory.passing, queryTile * std::max(d, e)},
@@ -167,11 +184,14 @@ private:
     std::memcpy(softmax.total.data(), saved + bytes, bytes);
 
     const Panel weights =
-        tile.score(keys, queries.transposed(op.scale, memory.passing), memory.weights);
+        tile.score(keys, queries.transposed(op.scale, memory.passing), memory.weights, memory.slopes);
     const Panel scoreGrads =
         multiply(tile.seen(values), outGrads.transposed(1, memory.passing), memory.scoreGrads);
     tile.drop(scoreGrads);
     softmax.differentiate(weights, scoreGrads, means, op.scale);
+    for (int64_t key = 0; op.softCap > 0 && key < scoreGrads.rows; ++key)
+      for (float &each : std::span(scoreGrads.row(key), scoreGrads.columns))
+        each = each == 0 ? 0 : each * memory.slopes[&each - memory.scoreGrads];
     if (sums & OfKeys) {
       tile.drop(weights);
       addWeighted(weights.matrix(), outGrads, tile.hidesSome(), tile.seen(valueGrads));
@@ -186,7 +206,7 @@ private:
   Sums sums;
 
   struct {
-    float *weights, *scoreGrads, *query, *outGrad, *passing, *key, *value;
+    float *weights, *scoreGrads, *slopes, *query, *outGrad, *passing, *key, *value;
     float *keyGrad, *valueGrad, *queryGrad;
   } memory = {};
   Panel keys, values, keyGrads, valueGrads;
@@ -219,7 +239,7 @@ Status runCall(const AttentionGrad &grad, char *arena, Workers &workers) {
         const size_t bytes = queries.size() * sizeof(float);
         std::memcpy(saved, softmax.largest.data(), bytes);
         std::memcpy(saved + bytes, softmax.total.data(), bytes);
-        return {};
+        return op.sinks ? differentiateSinks(grad, head, queries, softmax, scratch) : Status();
       }));
 
   const std::vector<std::vector<int64_t>> groups = groupsOf(grad);

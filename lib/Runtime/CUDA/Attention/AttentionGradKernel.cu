@@ -72,6 +72,8 @@ __global__ void __launch_bounds__(threads, Tile::quads > 2 ? 1 : 2)
   for (int r = 0; r < Tile::own; ++r)
     if (p.logSumExp.data && firstQuery + Tile::ownRow(r) < endQuery)
       softmax[r].assume(load(logSumExpAt(p, entry, firstQuery + Tile::ownRow(r))));
+    else
+      softmax[r].assume(sinkOf(p, entry, firstQuery + Tile::ownRow(r)));
   typename Tile::Sums queryGrad = {};
   for (int64_t firstKey = begin; firstKey < end; firstKey += Tile::otherRows) {
     typename Tile::Products weights, weightGrads;
@@ -84,18 +86,20 @@ __global__ void __launch_bounds__(threads, Tile::quads > 2 ? 1 : 2)
     Tile::multiply(weights, queryTile, keyOrValueTile, p.headSize);
 #pragma unroll
     for (int r = 0; r < Tile::own; ++r) {
+      dropAlongKeys<Tile>(weightGrads[r], p, entry, firstQuery + Tile::ownRow(r), firstKey);
 #pragma unroll
-      for (int c = 0; c < Tile::other; ++c)
+      for (int c = 0; c < Tile::other; ++c) {
+        weightGrads[r][c] = (weightGrads[r][c] - mean[r]) * capSlope(p, weights[r][c]);
         weights[r][c] = scoreOf(p, maskStart, 0, firstQuery + Tile::ownRow(r),
                                 firstKey + Tile::otherRow(c), weights[r][c]);
+      }
       if (p.logSumExp.data)
         softmax[r].weigh(weights[r]);
       else
         Tile::scaleRow(queryGrad[r], softmax[r].absorb(weights[r]));
-      dropAlongKeys<Tile>(weightGrads[r], p, entry, firstQuery + Tile::ownRow(r), firstKey);
 #pragma unroll
       for (int c = 0; c < Tile::other; ++c)
-        weightGrads[r][c] = weights[r][c] * (weightGrads[r][c] - mean[r]);
+        weightGrads[r][c] *= weights[r][c];
     }
     Tile::publish(weightTile, weightGrads);
     __syncthreads();
@@ -112,6 +116,7 @@ __global__ void __launch_bounds__(threads, Tile::quads > 2 ? 1 : 2)
         query < endQuery && threadIdx.x % side == 0) {
       store(savedSoftmax(g, entry, query), softmax[r].base());
       store(savedSoftmax(g, entry, query) + 1, normalizer);
+      storeSinkGrad(g, entry, query, softmax[r].base(), normalizer, mean[r]);
     }
   }
   Tile::storeOwn(queryGrad, p, g.queryGrad, entry, firstQuery, endQuery, p.headSize);
@@ -183,10 +188,12 @@ __global__ void __launch_bounds__(threads, Tile::quads > 2 ? 1 : 2)
         const float normalizer = query < end ? load(savedSoftmax(g, entry, query) + 1) : 0.0f;
 #pragma unroll
         for (int r = 0; r < Tile::own; ++r) {
+          const float slope = capSlope(p, weights[r][c]);
           weights[r][c] = normalizer * expf(scoreOf(p, maskStart, 0, query,
                                                     firstKey + Tile::ownRow(r), weights[r][c]) -
                                             base);
           dropped[r][c] = drop(r, c, weights[r][c]);
+          weights[r][c] *= slope;
         }
       }
       Tile::publish(weightTile, dropped);

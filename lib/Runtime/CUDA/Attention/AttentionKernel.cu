@@ -26,6 +26,9 @@ __global__ void __launch_bounds__(threads) attend(const AttentionProblem p) {
 
   Tile::loadOwn(queryTile, p, p.query, entry, firstQuery, p.queries, p.headSize);
   OnlineSoftmax softmax[Tile::own];
+#pragma unroll
+  for (int r = 0; r < Tile::own; ++r)
+    softmax[r].assume(sinkOf(p, entry, firstQuery + Tile::ownRow(r)));
   typename Tile::Sums out = {};
   for (int64_t firstKey = begin; firstKey < end; firstKey += Tile::otherRows) {
     Tile::loadOther(keyOrValueTile, p, p.key, entry, firstKey, end, p.headSize);

@@ -59,6 +59,8 @@ struct AttentionProblem {
   DropoutHash dropout;
   AttentionOperand logSumExp; ///< Absent if its data is null.
   AttentionOperand biases;    ///< Room for `spreadMask`, with the strides of rt::biasesOf.
+  AttentionOperand sinks;     ///< Absent if its data is null.
+  float softCap = 0;          ///< Only the plain kernels take one.
   /// `out` and `logSumExp` are already written, and are right wherever the latter is moderate.
   bool repairs = false;
 };
@@ -77,6 +79,7 @@ struct AttentionGradProblem {
   /// On tensor cores an additive mask needs this room for the log2 of each query's total, which a
   /// base near the lowest float would round away.
   float *totalPowers = nullptr;
+  AttentionOperand sinksGrad = {};
   unsigned group = 1; ///< How many adjacent entries add into one keyGrad. Set by the launch.
 };
 

@@ -91,6 +91,8 @@ __device__ inline float scoreOf(const AttentionProblem &p, int64_t maskStart, in
   if (query >= p.queries || key >= p.keys || (p.causal && age < 0) || (p.window && age >= p.window))
     return -INFINITY;
   float score = product * p.scale;
+  if (p.softCap > 0)
+    score = p.softCap * tanhf(score / p.softCap);
   if (!p.mask.data)
     return score;
   const int64_t offset = maskStart + query * p.mask.rowStride + key * p.mask.columnStride;
@@ -100,6 +102,26 @@ __device__ inline float scoreOf(const AttentionProblem &p, int64_t maskStart, in
     score += widen(load(static_cast<decltype(tag)>(p.mask.data) + offset));
   });
   return score;
+}
+
+/// The derivative of the soft cap, or 1.
+__device__ inline float capSlope(const AttentionProblem &p, float product) {
+  const float squashed = p.softCap > 0 ? tanhf(product * p.scale / p.softCap) : 0.0f;
+  return 1 - squashed * squashed;
+}
+
+/// -inf if there are no sinks, and past the last query.
+__device__ inline float sinkOf(const AttentionProblem &p, unsigned entry, int64_t query) {
+  const auto *sinks = static_cast<const float *>(p.sinks.data);
+  return sinks && query < p.queries ? load(sinks + rowOffset(p, p.sinks, entry, query)) : -INFINITY;
+}
+
+/// A sink's value is zero, so its gradient is -P * rowsum(dO * O).
+__device__ inline void storeSinkGrad(const AttentionGradProblem &g, unsigned entry, int64_t query,
+                                     float base, float normalizer, float mean) {
+  if (auto *grads = static_cast<float *>(g.sinksGrad.data))
+    store(grads + rowOffset(g.forward, g.sinksGrad, entry, query),
+          -expf(sinkOf(g.forward, entry, query) - base) * normalizer * mean);
 }
 
 __device__ inline float *logSumExpAt(const AttentionProblem &p, unsigned entry, int64_t query) {
@@ -181,7 +203,7 @@ inline void gatherGroups(AttentionGradProblem &g) {
     g.group *= p.batch[d].size;
     std::swap(p.batch[d], p.batch[last]);
     for (AttentionOperand *operand :
-         {&p.query, &p.key, &p.value, &p.out, &p.mask, &p.biases, &p.rowState, &p.logSumExp,
+         {&p.query, &p.key, &p.value, &p.out, &p.mask, &p.biases, &p.rowState, &p.logSumExp, &p.sinks, &g.sinksGrad,
           &g.outGrad, &g.queryGrad, &g.keyGrad, &g.valueGrad})
       std::swap(operand->batchStrides[d], operand->batchStrides[last]);
     --last;

@@ -46,6 +46,7 @@ struct OnlineSoftmax {
   }
 
   /// In place of `absorb`, when the logarithm of the sum is known: weights are then probabilities.
+  /// Before `absorb`, it starts the softmax with a sink.
   __device__ void assume(float logSumExp) {
     peak = logSumExp;
     share = peak != -INFINITY && threadIdx.x % side == 0 ? 1.0f : 0.0f;

@@ -130,7 +130,7 @@ Status Attentions::run(const rt::Instruction &instruction, char *arena) {
     return Error{status.error().message, "set KERF_CUDNN=off to do without cuDNN"};
   }
   const Problem problem = problemOf(instruction).value();
-  return rt::isHalf(problem.op.dtype)
+  return rt::isHalf(problem.op.dtype) && problem.op.softCap == 0
              ? runTensorAttention(problem, arena, workspace.bytes(), stream)
              : runPlainAttention(problem, arena, stream);
 }

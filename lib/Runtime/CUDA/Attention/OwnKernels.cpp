@@ -47,6 +47,9 @@ static AttentionProblem problemOf(const rt::attention::Problem &given, char *are
   }
   if (op.logSumExp)
     problem.logSumExp = operandOf(*op.logSumExp, arena);
+  if (op.sinks)
+    problem.sinks = operandOf(*op.sinks, arena);
+  problem.softCap = op.softCap;
   return problem;
 }
 
@@ -56,7 +59,8 @@ static AttentionGradProblem gradProblemOf(const rt::AttentionGrad &op, char *are
           .queryGrad = operandOf(op.queryGrad, arena),
           .keyGrad = operandOf(op.keyGrad, arena),
           .valueGrad = operandOf(op.valueGrad, arena),
-          .scratch = reinterpret_cast<float *>(arena + op.scratch)};
+          .scratch = reinterpret_cast<float *>(arena + op.scratch),
+.sinksGrad = op.sinksGrad ? operandOf(*op.sinksGrad, arena) : AttentionOperand()};
 }
 
 Status runPlainAttention(const rt::attention::Problem &problem, char *arena, cudaStream_t stream) {

@@ -52,6 +52,9 @@ __global__ void __launch_bounds__(Tile::threads, Tile::blocks)
     dropout.start(p, entry, firstQuery);
 
   PairSoftmax softmax;
+#pragma unroll
+  for (int r = 0; r < 2; ++r)
+    softmax.assume(r, sinkOf(p, entry, firstQuery + ownRow(r)) / scoreUnit(p));
   float out[Tile::head / 8][4] = {};
   Tile::awaitLoads();
   for (int firstKey = walk.begin, stage = 0; firstKey < walk.end;

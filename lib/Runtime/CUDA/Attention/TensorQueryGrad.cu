@@ -72,10 +72,9 @@ __global__ void __launch_bounds__(Tile::threads, Tile::blocks)
   float means[2];
 #pragma unroll
   for (int r = 0; r < 2; ++r) {
-    if (const int query = firstQuery + ownRow(r); p.logSumExp.data && query < p.queries) {
-      softmax.peaks[r] = load(logSumExpAt(p, entry, query)) / scoreUnit(p);
-      softmax.shares[r] = softmax.peaks[r] == -INFINITY ? 0.0f : 1.0f / lanesPerRow;
-    }
+    const int query = firstQuery + ownRow(r);
+    const bool isKnown = p.logSumExp.data && query < p.queries;
+    softmax.assume(r, (isKnown ? load(logSumExpAt(p, entry, query)) : sinkOf(p, entry, query)) / scoreUnit(p));
     means[r] = dotRows(ownRegion(p.out, p.valueSize), ownRegion(g.outGrad, p.valueSize), ownRow(r));
   }
 
@@ -125,6 +124,7 @@ __global__ void __launch_bounds__(Tile::threads, Tile::blocks)
           {softmax.base(r) + (g.totalPowers ? 0.0f : power / rate), means[r]});
     if (g.totalPowers)
       store(g.totalPowers + index, power);
+    storeSinkGrad(g, entry, query, softmax.base(r) * scoreUnit(p), total == 0 ? 0.0f : 1 / total, means[r]);
   }
   queryTile.write(queryGrad, factors, ownRegion(g.queryGrad, p.headSize));
 }

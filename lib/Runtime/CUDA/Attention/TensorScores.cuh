@@ -188,6 +188,12 @@ struct PairSoftmax {
   __device__ float base(int r) const { return peaks[r] == -INFINITY ? 0.0f : peaks[r]; }
   __device__ float total(int r) const { return reduceLanes<Sum, lanesPerRow>(shares[r]); }
 
+  /// Starts from a total whose logarithm is known: that of a sink, or of all the keys.
+  __device__ void assume(int r, float logarithm) {
+    peaks[r] = logarithm;
+    shares[r] = logarithm == -INFINITY ? 0.0f : 1.0f / lanesPerRow;
+  }
+
   /// Turns scores into weights. `rate` takes a score to a power of two.
   template <int Count>
   __device__ void weigh(float (&x)[Count][4], float rate) const {

@@ -7,7 +7,7 @@
 #ifndef KERF_RUNTIME_CUDA_ATTENTION_WARPGROUP_CUH
 #define KERF_RUNTIME_CUDA_ATTENTION_WARPGROUP_CUH
 
-#include "TensorCore.cuh"
+#include "Kernels/TensorCore.cuh"
 
 namespace kerf::cuda::warpgroup {
 

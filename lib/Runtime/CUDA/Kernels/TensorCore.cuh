@@ -4,8 +4,8 @@
 // A warp holds a matrix in 8 x 8 pieces. Lane l has row l / 4 of each piece, and there the columns
 // 2 * (l % 4) and the next: in one register if they have 16 bits, and otherwise in two.
 
-#ifndef KERF_RUNTIME_CUDA_ATTENTION_TENSORCORE_CUH
-#define KERF_RUNTIME_CUDA_ATTENTION_TENSORCORE_CUH
+#ifndef KERF_RUNTIME_CUDA_KERNELS_TENSORCORE_CUH
+#define KERF_RUNTIME_CUDA_KERNELS_TENSORCORE_CUH
 
 #include "Kernels/Kernel.cuh"
 
@@ -102,4 +102,4 @@ __device__ inline uint32_t packPair(float first, float second) {
 
 } // namespace kerf::cuda
 
-#endif // KERF_RUNTIME_CUDA_ATTENTION_TENSORCORE_CUH
+#endif // KERF_RUNTIME_CUDA_KERNELS_TENSORCORE_CUH
