@@ -97,6 +97,10 @@ def RaiseSoftmaxPass : Kerf_Pass<"kerf-raise-softmax"> {
   let summary = "Find a softmax that is written out as exponentials and their sum";
 }
 
+def RaiseExpertsPass : Kerf_Pass<"kerf-raise-experts"> {
+  let summary = "Find mixtures of experts that are written with grouped or batched matmuls";
+}
+
 def RaiseNormsPass : Kerf_Pass<"kerf-raise-norms"> {
   let summary = "Find RMS, layer and group norms that are written out";
 }
@@ -237,6 +241,11 @@ def DifferentiatePass : Kerf_Pass<"kerf-differentiate"> {
 def AddOptimizerPass : Kerf_Pass<"kerf-add-optimizer"> {
   let summary = "Clip the gradients by their global norm, and update the weights with AdamW";
   let options = [Option<"noDecay", "no-decay", "std::string", "", "A pattern for the weights that do not decay">];
+}
+
+def BalanceExpertsPass : Kerf_Pass<"kerf-balance-experts"> {
+  let summary = "Return each expert's load, and move the routers' biases to even the loads out";
+  let options = [Option<"biasRate", "bias-rate", "double", "0", "How far a step moves each bias">];
 }
 
 def WatchTensorsPass : Kerf_Pass<"kerf-watch-tensors"> {

@@ -23,6 +23,7 @@ void buildPreProcessPipeline(OpPassManager &passes, const CompileOptions &option
   passes.addPass(createMarkTiesPass());
   passes.addPass(createSimplifyMasksPass());
   addCleanUp(passes);
+  passes.addPass(createRaiseExpertsPass());
   // A fused weight shows once the reshapes around its slices are gone, and the parts' own factors
   // show only after it is split.
   passes.addPass(createFactorDimsPass());
@@ -74,6 +75,7 @@ void buildReshardPipeline(OpPassManager &passes, const CompileOptions &options,
         createDifferentiatePass({options.recompute, options.reshardAfterForward, options.freeze,
                                  layers.column == LayerCommunication::Column::GathersAgain}));
     passes.addPass(createAddOptimizerPass({options.noDecay}));
+    passes.addPass(createBalanceExpertsPass({options.routerBiasRate}));
     passes.addPass(createPropagatePass());
   }
   if (!options.statsModules.empty() || options.stopOnNan)

@@ -1,4 +1,5 @@
 #include "../DiscardableAttrs.h"
+#include "../PerQuery.h"
 
 #include "kerf/Dialect/Exec.h"
 

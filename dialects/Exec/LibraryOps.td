@@ -47,23 +47,23 @@ def Exec_AttentionOp : Exec_LibraryOp<"attention", [AttrSizedOperandSegments]> {
   let summary = "Tiled attention that never stores the scores";
   let description = [{
     As `kerf.attention`, on views with the same batch dimensions (at most four), followed by
-    query[s,d], key[t,d], value[t,e], mask[s,t], row_state[s,1] and out[s,e]. `d` and `e` are at
-    most 256, and have stride 1. `log_sum_exp`[s,1] is of f32, and receives the logarithm of the
+    query[s,d], key[t,d], value[t,e], mask[s,t], sinks[s,1] of f32, row_state[s,1] and out[s,e].
+    `d` and `e` are at most 256, and have stride 1. `log_sum_exp`[s,1] is of f32, and receives the logarithm of the
     sum of each query's exponentials, for the gradient.
   }];
   let arguments = (ins Arg<Exec_View, "", [MemRead]>:$query, Arg<Exec_View, "", [MemRead]>:$key,
                        Arg<Exec_View, "", [MemRead]>:$value, Arg<Optional<Exec_View>, "", [MemRead]>:$mask,
-                       Arg<Optional<Exec_View>, "", [MemRead]>:$row_state,
+                       Arg<Variadic<Exec_View>, "", [MemRead]>:$per_query,
                        Arg<Optional<Exec_Buffer>, "", [MemRead]>:$first_position,
                        Arg<Exec_View, "", [MemWrite]>:$out,
                        Arg<Optional<Exec_View>, "", [MemWrite]>:$log_sum_exp, F64Attr:$scale, UnitAttr:$causal,
                        DefaultValuedAttr<Kerf_Int, "0">:$window, OptionalAttr<F64Attr>:$dropout);
   let assemblyFormat = [{
-    $query `,` $key `,` $value (`mask` $mask^)? (`row_state` $row_state^)?
+    $query `,` $key `,` $value (`mask` $mask^)? `` custom<PerQuery>($per_query)
     (`first_position` $first_position^)? `into` $out (`log_sum_exp` $log_sum_exp^)?
     `scale` $scale (`causal` $causal^)? (`window` $window^)? (`dropout` $dropout^)? attr-dict `:` type(operands)
   }];
-  let extraClassDeclaration = [{
+  let extraClassDeclaration = Kerf_AttentionAccessors # [{
     static constexpr int64_t maxBatchDims = rt::maxAttentionBatchDims;
     static constexpr int64_t maxHeadSize = rt::maxAttentionHeadSize;
   }];
@@ -73,26 +73,67 @@ def Exec_AttentionGradOp
     : Exec_LibraryOp<"attention_grad", [AttrSizedOperandSegments], ["keepsOutputsApart"]> {
   let summary = "The gradients of attention, which never stores the scores either";
   let description = [{
-    As `kerf.attention_grad`, on views such as `exec.attention` takes. `scratch` has two f32s for
-    each query. Without the forward op's `log_sum_exp`, that is computed again. Along a batch
+    As `kerf.attention_grad`, on views such as `exec.attention` takes. The `rest` are a scratch buffer
+    with two f32s for each query and, if there are sinks, their gradient. Without the forward op's `log_sum_exp`, that is computed again. Along a batch
     dimension where the key and the value have stride 0, their gradients may both have it too, and
     then receive the sums.
   }];
   let arguments = (ins Arg<Exec_View, "", [MemRead]>:$query, Arg<Exec_View, "", [MemRead]>:$key,
                        Arg<Exec_View, "", [MemRead]>:$value, Arg<Exec_View, "", [MemRead]>:$out,
                        Arg<Exec_View, "", [MemRead]>:$out_grad, Arg<Optional<Exec_View>, "", [MemRead]>:$mask,
-                       Arg<Optional<Exec_View>, "", [MemRead]>:$row_state,
+                       Arg<Variadic<Exec_View>, "", [MemRead]>:$per_query,
                        Arg<Optional<Exec_View>, "", [MemRead]>:$log_sum_exp,
                        Arg<Exec_View, "", [MemWrite]>:$query_grad, Arg<Exec_View, "", [MemWrite]>:$key_grad,
-                       Arg<Exec_View, "", [MemWrite]>:$value_grad, Arg<Exec_Buffer, "", [MemWrite]>:$scratch,
+                       Arg<Exec_View, "", [MemWrite]>:$value_grad, Arg<Variadic<Exec_View>, "", [MemWrite]>:$rest,
                        F64Attr:$scale, UnitAttr:$causal, DefaultValuedAttr<Kerf_Int, "0">:$window,
                        OptionalAttr<F64Attr>:$dropout);
   let assemblyFormat = [{
-    $query `,` $key `,` $value `,` $out `,` $out_grad (`mask` $mask^)? (`row_state` $row_state^)?
-    (`log_sum_exp` $log_sum_exp^)? `into` $query_grad `,` $key_grad `,` $value_grad `,` $scratch
+    $query `,` $key `,` $value `,` $out `,` $out_grad (`mask` $mask^)? `` custom<PerQuery>($per_query)
+    (`log_sum_exp` $log_sum_exp^)? `into` $query_grad `,` $key_grad `,` $value_grad `,` $rest
     `scale` $scale (`causal` $causal^)? (`window` $window^)? (`dropout` $dropout^)?
     attr-dict `:` type(operands)
   }];
+  let extraClassDeclaration = Kerf_AttentionAccessors # [{
+    ::mlir::Value getScratch() { return getRest()[0]; }
+    ::mlir::Value getSinksGrad() { return getRest().size() > 1 ? getRest()[1] : nullptr; }
+  }];
+}
+
+def Exec_ExpertsOp : Exec_LibraryOp<"experts", [AttrSizedOperandSegments], ["getBytes"]> {
+  let summary = "Sorts the tokens by expert, runs grouped matmuls on them, and adds up the results";
+  let description = [{
+    As `kerf.experts`, on row-major views with one dimension of tokens. The sorted rows are worked
+    on in rounds of `round_rows`, so `scratch` does not grow with the worst routing. `kept` receives
+    the first round's products with the gate and the up layer, for the gradient.
+  }];
+  let arguments = !con((ins Arg<Exec_View, "", [MemRead]>:$input, Arg<Exec_View, "", [MemRead]>:$chosen,
+                            Arg<Exec_View, "", [MemRead]>:$shares, Arg<Variadic<Exec_View>, "", [MemRead]>:$layers,
+                            Arg<Exec_View, "", [MemWrite]>:$out, Arg<Exec_Buffer, "", [MemWrite]>:$scratch,
+                            Arg<Optional<Exec_Buffer>, "", [MemWrite]>:$kept),
+                       Kerf_ExpertAttributes, (ins Kerf_Int:$round_rows));
+  let assemblyFormat = !strconcat([{
+    $activation $input `[` $chosen `]` `*` $shares `with` $layers `into` $out `,` $scratch (`kept` $kept^)?
+  }], Kerf_ExpertFormat, "`round_rows` $round_rows attr-dict `:` type(operands)");
+}
+
+def Exec_ExpertsGradOp : Exec_LibraryOp<"experts_grad", [AttrSizedOperandSegments], ["getBytes"]> {
+  let summary = "The gradients of `exec.experts`";
+  let description = [{
+    There is a gradient for each layer or for none. Without the forward op's `kept`, and after the
+    first round, the products with the gate and the up layer are computed again.
+  }];
+  let arguments = !con((ins Arg<Exec_View, "", [MemRead]>:$input, Arg<Exec_View, "", [MemRead]>:$chosen,
+                            Arg<Exec_View, "", [MemRead]>:$shares, Arg<Exec_View, "", [MemRead]>:$out_grad,
+                            Arg<Variadic<Exec_View>, "", [MemRead]>:$layers,
+                            Arg<Optional<Exec_Buffer>, "", [MemRead]>:$kept,
+                            Arg<Exec_View, "", [MemWrite]>:$input_grad, Arg<Exec_View, "", [MemWrite]>:$shares_grad,
+                            Arg<Variadic<Exec_View>, "", [MemWrite]>:$layer_grads,
+                            Arg<Exec_Buffer, "", [MemWrite]>:$scratch),
+                       Kerf_ExpertAttributes, (ins Kerf_Int:$round_rows));
+  let assemblyFormat = !strconcat([{
+    $activation $input `[` $chosen `]` `*` $shares `,` $out_grad `with` $layers (`kept` $kept^)?
+    `into` $input_grad `,` $shares_grad `[` $layer_grads `]` `,` $scratch
+  }], Kerf_ExpertFormat, "`round_rows` $round_rows attr-dict `:` type(operands)");
 }
 
 def Exec_ScatterAddOp : Exec_LibraryOp<"scatter_add"> {

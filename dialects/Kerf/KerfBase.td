@@ -7,6 +7,8 @@ include "mlir/IR/AttrTypeBase.td"
 include "mlir/IR/OpBase.td"
 
 def Kerf_HoldsView : Kerf_Holds<"::kerf::ViewAttr", "a #kerf.view">;
+def Kerf_HoldsPositive : Kerf_Holds<"::mlir::FloatAttr", "a positive number",
+    "::llvm::isa<::mlir::FloatAttr>(value) && ::llvm::cast<::mlir::FloatAttr>(value).getValue().isFiniteNonZero() && !::llvm::cast<::mlir::FloatAttr>(value).getValue().isNegative()">;
 def Kerf_HoldsScope : Kerf_Holds<"::mlir::Attribute", "a module path or a #kerf.phase",
                                  "::llvm::isa<::mlir::StringAttr, ::kerf::StepPhaseAttr>(value)">;
 
@@ -41,6 +43,8 @@ defvar Kerf_Attributes = [
     "The module, such as `layers.0.mlp`, or the phase of the step that the op belongs to. An op of the root module has none">,
   Kerf_Discardable<"rule", Kerf_HoldsDictionary, [Kerf_OnOp],
     "The sharding rule of an op that has none of its own: an einsum's `spec`, the letters that are reduced by `sum` or `max` or stay `whole`, and whether the op is `linear` or uses a `weight`">,
+  Kerf_Discardable<"soft_cap", Kerf_HoldsPositive, [Kerf_OnOp],
+    "On attention and its gradient: each scaled product `x` becomes `cap * tanh(x / cap)`, before the mask">,
   Kerf_Discardable<"pinned", Kerf_HoldsFlag, [Kerf_OnOp],
     "From `kerf-pin-casts` to `kerf-set-precision`: this cast stays, though it changes no type">,
   Kerf_Discardable<"in_place", Kerf_HoldsFlag, [Kerf_OnOp],
@@ -101,6 +105,47 @@ def Kerf_Function : Kerf_Enum<"Function", "an elementwise function", [
 
 def Kerf_Combiner
     : Kerf_Enum<"Combiner", "how an update meets an element", ["replace", "add", "mul", "max"]>;
+
+def Kerf_Activation
+    : Kerf_Enum<"Activation", "an expert's activation", ["swish", "gelu", "gelu_tanh", "relu", "relu_squared"]>;
+
+// What the ops of routed experts say of an expert, in both dialects.
+defvar Kerf_ExpertAttributes = (ins Kerf_Activation:$activation, DefaultValuedAttr<F64Attr, "1.0">:$slope,
+    DefaultValuedAttr<F64Attr, "0.0">:$limit, DefaultValuedAttr<F64Attr, "0.0">:$shift, UnitAttr:$transposed,
+    DefaultValuedAttr<Kerf_Int, "0">:$total);
+defvar Kerf_ExpertFormat = [{
+  (`transposed` $transposed^)? (`slope` $slope^)? (`limit` $limit^)? (`shift` $shift^)? (`total` $total^)?
+}];
+
+// What attention and its gradient have in both dialects. The sinks, which are floats, and the row
+// state share the operands `per_query`, and the soft cap is a discardable attribute, since the
+// properties of these ops are a stored format.
+defvar Kerf_AttentionAccessors = [{
+  ::mlir::Value getSinks() { return perQueryOf<::mlir::FloatType>(); }
+  ::mlir::Value getRowState() { return perQueryOf<::mlir::IntegerType>(); }
+  /// Whether `per_query` holds at most those two, in that order.
+  bool hasOrderedPerQuery() {
+    return getPerQuery().size() == size_t(bool(getSinks())) + size_t(bool(getRowState())) &&
+           (!getSinks() || getPerQuery()[0] == getSinks());
+  }
+  /// 0 stands for none.
+  double getSoftCap() {
+    auto cap = (*this)->getAttrOfType<::mlir::FloatAttr>("kerf.soft_cap");
+    return cap ? cap.getValueAsDouble() : 0;
+  }
+  void setSoftCap(double cap) {
+    if (cap != 0)
+      (*this)->setDiscardableAttr("kerf.soft_cap", ::mlir::Builder(getContext()).getF64FloatAttr(cap));
+  }
+
+  template <typename Element>
+  ::mlir::Value perQueryOf() {
+    for (::mlir::Value operand : getPerQuery())
+      if (::llvm::isa<Element>(::llvm::cast<::mlir::ShapedType>(operand.getType()).getElementType()))
+        return operand;
+    return {};
+  }
+}];
 
 def Kerf_StepPhase : Kerf_Enum<"StepPhase", "a phase of a training step",
                                ["model", "loss", "optimizer", "statistics"]> {

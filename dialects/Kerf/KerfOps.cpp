@@ -1,5 +1,7 @@
 // The ops' assembly, and small questions about them.
 
+#include "../PerQuery.h"
+
 #include "kerf/Dialect/Kerf.h"
 
 #include "mlir/IR/OpImplementation.h"

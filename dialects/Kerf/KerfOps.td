@@ -262,8 +262,8 @@ def Kerf_AttentionOp
         ["localize"]> {
   let summary = "softmax(scale * query . key + mask) . value";
   let description = [{
-    The spec names the query, key, value, mask and row state (if it has them) and result. Four letters
-    are reserved: `s` for queries, `t` for keys, `d` for the size of both, and `e` for the size of a
+    The spec names the query, key and value, then the mask, sinks and row state if the op has them,
+    and the result. Four letters are reserved: `s` for queries, `t` for keys, `d` for the size of both, and `e` for the size of a
     value. All others are batch letters of the query and the result. The key, value and mask may
     lack any of those, which is how query heads share a key head. The mask may lack `s` or `t`.
 
@@ -271,6 +271,10 @@ def Kerf_AttentionOp
     `causal`, the query at position `p` sees the keys `t <= p`, and with `window` only those with
     `p - t < window`. Query 0 is at position `first_position`, or 0. A query that sees no key gives
     zeros. `dropout` is the rate at which a training step drops the softmax's weights.
+
+    `sinks` are floats with some of the batch letters and `s`. Each is the score of one more key,
+    which every query sees and which has no value. With the attribute `kerf.soft_cap`, a scaled
+    product `x` becomes `cap * tanh(x / cap)` before the mask is applied.
 
     `stream` is as for `kerf.dropout`. `kerf-expand-dropout` replaces it with `row_state`, which has
     batch letters and `s`: the state of the dropout's hash at key 0 of each query. Without a row
@@ -283,24 +287,26 @@ def Kerf_AttentionOp
   }];
   let arguments = (ins StrAttr:$spec, Kerf_FloatTensor:$query, Kerf_FloatTensor:$key,
                        Kerf_FloatTensor:$value, Optional<Kerf_Tensor>:$mask,
-                       Optional<Kerf_IndexTensor>:$row_state,
+                       Variadic<Kerf_Tensor>:$per_query,
                        Optional<0DTensorOf<[I64]>>:$first_position, F64Attr:$scale,
                        UnitAttr:$causal, DefaultValuedAttr<Kerf_Int, "0">:$window,
                        OptionalAttr<F64Attr>:$dropout, OptionalAttr<I64Attr>:$stream);
   let assemblyFormat = [{
     $spec $query `,` $key `,` $value (`mask` $mask^)? `scale` $scale (`causal` $causal^)?
     (`window` $window^)? (`first_position` $first_position^)? (`dropout` $dropout^)?
-    (`stream` $stream^)? (`row_state` $row_state^)? attr-dict `:` functional-type(operands, results)
+    (`stream` $stream^)? `` custom<PerQuery>($per_query) attr-dict `:` functional-type(operands, results)
   }];
   let builders = [OpBuilder<(ins "::mlir::Type":$type, "::llvm::StringRef":$spec,
       "::mlir::Value":$query, "::mlir::Value":$key, "::mlir::Value":$value, "::mlir::Value":$mask,
       "::mlir::Value":$firstPosition, "::llvm::APFloat":$scale, CArg<"bool", "false">:$causal,
       CArg<"int64_t", "0">:$window), [{
-    build($_builder, $_state, type, spec, query, key, value, mask, ::mlir::Value(), firstPosition,
+    build($_builder, $_state, type, spec, query, key, value, mask, ::mlir::ValueRange(), firstPosition,
           scale, causal, window, ::mlir::FloatAttr(), ::mlir::IntegerAttr());
   }]>];
+  let extraClassDeclaration = Kerf_AttentionAccessors;
 }
 
+include "Kerf/ExpertOps.td"
 include "Kerf/OrderingOps.td"
 include "Kerf/TrainingOps.td"
 include "Kerf/WindowOps.td"

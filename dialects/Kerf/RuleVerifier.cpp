@@ -72,8 +72,8 @@ private:
     const Factor &factor = rule.factors[index];
     auto has = [&](unsigned tensor) { return rule.dimOf(tensor, index).has_value(); };
     const bool inOperand = llvm::any_of(llvm::seq(rule.numOperands), has);
-    const bool inResult =
-        llvm::any_of(llvm::seq<unsigned>(rule.numOperands, rule.tensors.size()), has);
+    const auto results = llvm::seq<unsigned>(rule.numOperands, rule.tensors.size());
+    const bool inResult = llvm::any_of(results, has);
     switch (factor.kind) {
     case FactorKind::Whole:
       return success();
@@ -84,9 +84,9 @@ private:
       return success();
     case FactorKind::Sum:
     case FactorKind::Max:
-      if (inResult || !inOperand)
+      if (!inOperand || llvm::all_of(results, has))
         return fault() << "factor " << index << " is reduced, but "
-                       << (inResult ? "a result has it" : "no operand has it");
+                       << (inResult ? "every result has it" : "no operand has it");
       return success();
     }
     return fault() << "the kind of factor " << index << " is unknown";

@@ -76,17 +76,20 @@ def Kerf_AttentionGradOp
   let summary = "The gradients of attention's query, key and value";
   let description = [{
     All tensors have the same batch dimensions, followed by query[s,d], key[t,d], value[t,e],
-    out[s,e], out_grad[s,e], mask[s,t] and row_state[s]. A key head that several queries share is
-    broadcast first, and its gradient is summed afterwards.
+    out[s,e], out_grad[s,e], mask[s,t], sinks[s] and row_state[s]. A key head or a sink that several
+    queries share is broadcast first, and its gradient is summed afterwards. Sinks are of f32, and
+    their gradient is a fourth result.
   }];
   let arguments = (ins Kerf_FloatTensor:$query, Kerf_FloatTensor:$key, Kerf_FloatTensor:$value,
                        Kerf_FloatTensor:$out, Kerf_FloatTensor:$out_grad, Optional<Kerf_Tensor>:$mask,
-                       Optional<Kerf_IndexTensor>:$row_state, F64Attr:$scale, UnitAttr:$causal,
+                       Variadic<Kerf_Tensor>:$per_query, F64Attr:$scale, UnitAttr:$causal,
                        DefaultValuedAttr<Kerf_Int, "0">:$window, OptionalAttr<F64Attr>:$dropout);
-  let results = (outs Kerf_FloatTensor:$query_grad, Kerf_FloatTensor:$key_grad, Kerf_FloatTensor:$value_grad);
+  let results = (outs Kerf_FloatTensor:$query_grad, Kerf_FloatTensor:$key_grad, Kerf_FloatTensor:$value_grad,
+                      Optional<Kerf_FloatTensor>:$sinks_grad);
+  let extraClassDeclaration = Kerf_AttentionAccessors;
   let assemblyFormat = [{
     $query `,` $key `,` $value `,` $out `,` $out_grad (`mask` $mask^)? `scale` $scale
-    (`causal` $causal^)? (`window` $window^)? (`dropout` $dropout^)? (`row_state` $row_state^)?
+    (`causal` $causal^)? (`window` $window^)? (`dropout` $dropout^)? `` custom<PerQuery>($per_query)
     attr-dict `:` functional-type(operands, results)
   }];
 }

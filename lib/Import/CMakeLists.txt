@@ -8,10 +8,15 @@ kerf_add_library(KerfImport
     HuggingFace/Activations.cpp
     HuggingFace/Architectures.cpp
     HuggingFace/Config.cpp
+    HuggingFace/Decoder.cpp
+    HuggingFace/DeepSeek.cpp
+    HuggingFace/Gemma.cpp
     HuggingFace/Gpt2.cpp
+    HuggingFace/GptOss.cpp
     HuggingFace/Importer.cpp
     HuggingFace/Layers.cpp
     HuggingFace/Llama.cpp
+    HuggingFace/Mixture.cpp
     HuggingFace/Model.cpp
     HuggingFace/Opt.cpp
     HuggingFace/Rotary.cpp

@@ -99,7 +99,9 @@ void reportLayouts(ModuleOp module, Report &report) {
   llvm::MapVector<Key, SmallVector<Part, 1>> tensors;
   for (NamedTensor tensor : NamedTensor::all(module.lookupSymbol<func::FuncOp>("main"))) {
     if (tensor.get(attr::state) || tensor.get(attr::setting) || tensor.get(attr::gradient) ||
-        tensor.get(attr::update) || (tensor.isOutput() && tensor.name() == statisticsOutput))
+        tensor.get(attr::update) ||
+        (tensor.isOutput() &&
+         (tensor.name() == statisticsOutput || tensor.name().starts_with(rt::loadPrefix))))
       continue;
     auto layout = cast_or_null<dist::LayoutAttr>(tensor.get(attr::layout));
     Key key{tensor.isOutput()  ? &report.outputs

@@ -26,6 +26,8 @@ ModelSizes measureModel(func::FuncOp model) {
     working.insert(blocks.of(op));
     if (auto attention = dyn_cast<AttentionOp>(op))
       sizes.heads = countHeads(attention, sizes.batch);
+    if (auto experts = dyn_cast<ExpertsOp>(op))
+      sizes.experts = std::max(sizes.experts, shapeOf(experts.getLayers()[0])[0]);
   }
   sizes.blocks = std::max<int64_t>(working.size(), 1);
   return sizes;

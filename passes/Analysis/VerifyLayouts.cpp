@@ -177,8 +177,7 @@ private:
 
   LogicalResult verifyRule(Operation *op, const ShardingRule &rule) {
     SmallVector<std::optional<Axes>> axesOf(rule.factors.size());
-    Axes used, reduced;
-    bool reducesByMax = false;
+    Axes used;
     for (const SlidingWindow &window : rule.windows) {
       Value operand = op->getOperand(window.operand);
       const unsigned dim = *rule.dimOf(window.operand, window.factor);
@@ -204,19 +203,21 @@ private:
         if (llvm::any_of(axes, [&](Axis axis) { return overlaps(used, axis); }))
           return reject(op) << "has one axis on two unrelated dimensions, with " << str(value);
         llvm::append_range(used, axes);
-        if (factor.isReduced()) {
-          llvm::append_range(reduced, axes);
-          reducesByMax = factor.kind == FactorKind::Max;
-        }
       }
     }
 
     FailureOr<Axes> carried = carriedSum(op, rule, used);
     if (failed(carried))
       return failure();
-    llvm::append_range(reduced, *carried);
-    for (Value result : op->getResults()) {
-      Layout expected{layouts.get(result).dims, sortedSet(reduced), reducesByMax};
+    for (OpResult result : op->getResults()) {
+      Layout expected{layouts.get(result).dims, *carried};
+      for (auto [index, factor, axes] : llvm::enumerate(rule.factors, axesOf))
+        if (factor.isReduced() && axes && !axes->empty() &&
+            !rule.dimOf(rule.numOperands + result.getResultNumber(), index)) {
+          llvm::append_range(expected.pending, *axes);
+          expected.pendingIsMax = factor.kind == FactorKind::Max;
+        }
+      expected.pending = sortedSet(expected.pending);
       if (!same(shapeOf(result), expected, layouts.get(result)))
         return reject(op) << "gives " << expected.str(layouts.mesh()) << ", not " << str(result);
     }

@@ -93,7 +93,7 @@ private:
                  << "'" << op->getName() << "' reads the padding of dimension " << dim
                  << " of operand " << operand << ", which is not masked for "
                  << stringifyEnum(needed);
-        if (padding.exists() && factor.kind == FactorKind::Parallel)
+        if (padding.exists() && factor.kind != FactorKind::Whole)
           inherit(op, *rule, rule->tensors[operand][dim], padding);
       }
     return success();

@@ -127,4 +127,34 @@ llvm::MapVector<Value, Weight::Use> findConstrainedWeights(func::FuncOp model) {
   return found;
 }
 
+llvm::MapVector<Value, unsigned> findExpertStacks(func::FuncOp model) {
+  SetVector<std::pair<Value, unsigned>> dims;
+  auto addOperands = [&](Operation *op, const ShardingRule &rule, unsigned factor) {
+    for (auto [index, operand] : llvm::enumerate(op->getOperands()))
+      if (std::optional<unsigned> dim = rule.dimOf(index, factor))
+        dims.insert({operand, *dim});
+  };
+  for (Operation &op : model.front())
+    if (std::optional<ShardingRule> rule = op.getNumOperands() > 2 && kindOf(&op) == OpKind::Matmul
+                                               ? getShardingRule(&op)
+                                               : std::nullopt)
+      for (auto [index, factor] : llvm::enumerate(rule->factors))
+        if (factor.routed)
+          addOperands(&op, *rule, index);
+
+  llvm::MapVector<Value, unsigned> stacks;
+  for (size_t next = 0; next < dims.size(); ++next) {
+    const auto [value, dim] = dims[next];
+    Operation *op = value.getDefiningOp();
+    if (!op && NamedTensor::of(value)->isParameter())
+      stacks.try_emplace(value, dim);
+    if (std::optional<ShardingRule> rule =
+            op && op->getNumResults() == 1 ? getShardingRule(op) : std::nullopt)
+      if (const unsigned factor = rule->tensors.back()[dim];
+          rule->factors[factor].kind == FactorKind::Parallel)
+        addOperands(op, *rule, factor);
+  }
+  return stacks;
+}
+
 } // namespace kerf

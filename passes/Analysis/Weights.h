@@ -35,6 +35,9 @@ SmallVector<int64_t> findStackDims(ViewAttr view);
 /// broadcast. Each has the first such constraint as its use.
 llvm::MapVector<Value, Weight::Use> findConstrainedWeights(func::FuncOp model);
 
+/// The parameters that stack a mixture's experts, each with the dimension that counts them.
+llvm::MapVector<Value, unsigned> findExpertStacks(func::FuncOp model);
+
 } // namespace kerf
 
 #endif // KERF_PASSES_ANALYSIS_WEIGHTS_H

@@ -87,7 +87,8 @@ public:
       for (Value result : item.op->getResults())
         shrink(result);
       item.op->removeDiscardableAttr(attr::layout);
-      OpOperand *use = item.op->use_empty() ? nullptr : &*item.op->use_begin();
+      OpOperand *use =
+          item.op->use_empty() || item.op->getNumResults() > 1 ? nullptr : &*item.op->use_begin();
       if (auto route = dyn_cast<dist::RouteOp>(item.op)) {
         TensorBuilder b(builder, route.getLoc());
         route->getResult(0).replaceAllUsesWith(localizeRoute(b, route, item.axesOf, layouts));

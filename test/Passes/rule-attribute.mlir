@@ -88,7 +88,7 @@ func.func @main(%x: tensor<4x9xf32>) {
 // -----
 
 func.func @main(%x: tensor<4x9xf32>) {
-  // expected-error @+1 {{is reduced, but a result has it}}
+  // expected-error @+1 {{is reduced, but every result has it}}
   %y = "my.op"(%x) {kerf.rule = {spec = "nv->n", sum = "nv"}} : (tensor<4x9xf32>) -> tensor<4xf32>
   return
 }

@@ -43,6 +43,10 @@ static LogicalResult verifyAttention(Op op) {
   if (Value sums = op.getLogSumExp(); sums && (memrefOf(sums).getShape() != ArrayRef(rows) ||
                                                !memrefOf(sums).getElementType().isF32()))
     return op.emitOpError("needs an f32 log_sum_exp of [s,1], if any");
+  if (Value sinks = op.getSinks();
+      !op.hasOrderedPerQuery() || (sinks && (memrefOf(sinks).getShape() != ArrayRef(rows) ||
+                                             !memrefOf(sinks).getElementType().isF32())))
+    return op.emitOpError("needs f32 sinks of [s,1], if any, before its row state");
   if (!op.getRowState() && !op.getDropout())
     return success();
   double rate = op.getDropout() ? op.getDropoutAttr().getValueAsDouble() : -1;
@@ -88,7 +92,9 @@ static rt::Attention attentionOf(Op op) {
           .window = op.getWindow(),
           .rowState = stridedIfAny(rowState),
           .dropout = rowState ? op.getDropoutAttr().getValueAsDouble() : 0,
-          .logSumExp = stridedIfAny(op.getLogSumExp())};
+          .logSumExp = stridedIfAny(op.getLogSumExp()),
+          .sinks = stridedIfAny(op.getSinks()),
+          .softCap = op.getSoftCap()};
 }
 
 LogicalResult AttentionOp::verify() { return verifyAttention(*this); }
@@ -123,7 +129,8 @@ static LogicalResult verifyWrites(AttentionGradOp op) {
     auto [strides, offset] = memrefOf(view).getStridesAndOffset();
     return Footprint{memrefOf(view).getShape(), strides, offset};
   };
-  const Value written[] = {op.getQueryGrad(), op.getKeyGrad(), op.getValueGrad(), op.getScratch()};
+  SmallVector<Value> written{op.getQueryGrad(), op.getKeyGrad(), op.getValueGrad()};
+  llvm::append_range(written, op.getRest());
   for (auto [index, view] : llvm::enumerate(written))
     for (Value other : ArrayRef(written).take_front(index))
       if (bufferOf(view) == bufferOf(other) && !footprintOf(view).isApartFrom(footprintOf(other)))
@@ -142,8 +149,13 @@ LogicalResult AttentionGradOp::verify() {
         stridesOf(gradient).back() != 1)
       return emitOpError(
           "needs each gradient in its primal's shape and type, with contiguous rows");
-  MemRefType scratch = getScratch().getType();
-  if (!scratch.getElementType().isF32() ||
+  if (Value sinks = getSinks();
+      getRest().size() != (sinks ? 2 : 1) ||
+      (sinks && (memrefOf(getSinksGrad()).getShape() != memrefOf(sinks).getShape() ||
+                 !memrefOf(getSinksGrad()).getElementType().isF32())))
+    return emitOpError("needs a scratch buffer, and then a gradient for its sinks if it has any");
+  MemRefType scratch = memrefOf(getScratch());
+  if (!scratch.getElementType().isF32() || !isRowMajor(getScratch()) ||
       scratch.getNumElements() != 2 * llvm::product_of(getOut().getType().getShape().drop_back()))
     return emitOpError("needs two f32s of scratch for each query");
   return verifyWrites(*this);
@@ -167,7 +179,8 @@ void AttentionGradOp::emit(InstructionBuilder &builder) {
                                 .queryGrad = stridedOf(getQueryGrad()),
                                 .keyGrad = stridedOf(getKeyGrad()),
                                 .valueGrad = stridedOf(getValueGrad()),
-                                .scratch = offsetOf(getScratch())});
+                                .scratch = offsetOf(getScratch()),
+                                .sinksGrad = stridedIfAny(getSinksGrad())});
 }
 
 } // namespace kerf::exec

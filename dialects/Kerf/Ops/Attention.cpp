@@ -46,12 +46,13 @@ LogicalResult AttentionOp::verify() {
         (!elementTypeOf(mask).isInteger(1) && failed(verifySameElements(*this, mask))))
       return failure();
   }
-  if (getRowState() &&
-      failed(verifyLetters("row state", subscripts.tensors[getMask() ? 4 : 3], "", batch + "s")))
-    return failure();
+  for (auto [index, operand] : llvm::enumerate(getPerQuery()))
+    if (failed(verifyLetters(operand == getSinks() ? "sinks" : "row state",
+                             subscripts.tensors[(getMask() ? 4 : 3) + index], "", batch + "s")))
+      return failure();
   if (getWindow() < 0 || (getWindow() > 0 && !getCausal()))
     return emitOpError("needs a window to be positive and causal");
-  return verifyAttentionDropout(*this);
+  return verifyPerQuery(*this);
 }
 
 ShardingRule AttentionOp::getShardingRule() {
@@ -103,65 +104,100 @@ Value AttentionOp::gradient(Backward &b, unsigned operand) {
     for (unsigned index : llvm::seq(getMask() ? 4 : 3))
       inputs[index] = arrange(b.saved(getOperand(index)), spec.tensors[index], matrices[index]);
     Value out = arrange(b.saved(getResult()), spec.result(), "se");
-    Value rowState = getRowState()
-                         ? arrange(b.saved(getRowState()), spec.tensors[getMask() ? 4 : 3], "s")
-                         : Value();
-    b.shared = AttentionGradOp::create(
+    SmallVector<Value, 2> perQuery;
+    for (OpOperand &own : getPerQueryMutable()) {
+      Value saved = b.saved(own.get());
+      if (own.get() == getSinks())
+        saved = b.cast(saved, b.builder.getF32Type());
+      perQuery.push_back(arrange(saved, spec.tensors[own.getOperandNumber()], "s"));
+    }
+    auto gradient = AttentionGradOp::create(
         b.builder, b.location, inputs[0].getType(), inputs[1].getType(), inputs[2].getType(),
-        inputs[0], inputs[1], inputs[2], out, arrange(b.incoming, spec.result(), "se"), inputs[3],
-        rowState, getScale(), getCausal(), getWindow(), rowState ? getDropoutAttr() : FloatAttr());
+        getSinks() ? perQuery[0].getType() : Type(), inputs[0], inputs[1], inputs[2], out,
+        arrange(b.incoming, spec.result(), "se"), inputs[3], perQuery, getScale(), getCausal(),
+        getWindow(), getRowState() ? getDropoutAttr() : FloatAttr());
+    gradient.setSoftCap(getSoftCap());
+    b.shared = gradient;
   }
 
   std::string kept;
   SmallVector<int64_t> sharedDims;
-  for (auto [dim, letter] : llvm::enumerate(batch + matrices[operand])) {
+  for (auto [dim, letter] : llvm::enumerate(batch + (operand < 3 ? matrices[operand] : "s"))) {
     if (spec.has(operand, letter))
       kept += letter;
     else
       sharedDims.push_back(dim);
   }
-  return b.rearrange(b.reduce(Reduction::Sum, b.shared->getResult(operand), sharedDims), kept,
-                     spec.tensors[operand], shapeOf(getOperand(operand)));
+  Value sum = b.reduce(Reduction::Sum, b.shared->getResult(std::min(operand, 3U)), sharedDims);
+  return b.cast(b.rearrange(sum, kept, spec.tensors[operand], shapeOf(getOperand(operand))),
+                elementTypeOf(getOperand(operand)));
 }
 
-Value AttentionOp::decompose(OpBuilder &builder) {
-  TensorBuilder b(builder, getLoc());
-  Subscripts spec = Subscripts::parse(getSpec());
+static std::string lettersOfScores(const Subscripts &spec) {
   std::string letters = spec.tensors[0];
   llvm::erase_if(letters, [](char letter) { return letter == 's' || letter == 'd'; });
-  letters += "st";
+  return letters + "st";
+}
+
+Scores computeScores(TensorBuilder &b, AttentionOp op) {
+  const Subscripts spec = Subscripts::parse(op.getSpec());
+  const std::string letters = lettersOfScores(spec);
   Value scores = b.einsum(spec.tensors[0] + "," + spec.tensors[1] + "->" + letters,
-                          b.widen(getQuery()), b.widen(getKey()));
-  scores = b.apply(Mul, scores, getScale().convertToDouble());
+                          b.widen(op.getQuery()), b.widen(op.getKey()));
+  scores = b.apply(Mul, scores, op.getScale().convertToDouble());
+  Value capSlope;
+  if (const double cap = op.getSoftCap(); cap != 0) {
+    Value squashed = b.apply(Tanh, b.apply(Div, scores, cap));
+    scores = b.apply(Mul, squashed, cap);
+    capSlope = b.apply(Sub, {b.splatLike(1, scores), b.apply(Mul, {squashed, squashed})});
+  }
   ArrayRef<int64_t> shape = shapeOf(scores);
   int64_t keyDim = shape.size() - 1;
 
   auto keep = [&](Value condition) {
     scores = b.apply(Select, {condition, scores, b.splatLike(-INFINITY, scores)});
   };
-  if (getMask()) {
-    Value mask = b.rearrange(getMask(), spec.tensors[3], letters, shape);
+  if (op.getMask()) {
+    Value mask = b.rearrange(op.getMask(), spec.tensors[3], letters, shape);
     if (elementTypeOf(mask).isInteger(1))
       keep(mask);
     else
       scores = b.apply(Add, {scores, b.widen(mask)});
   }
-  if (getCausal()) {
+  if (op.getCausal()) {
     Value position = b.iota(shape, keyDim - 1);
-    if (getFirstPosition())
-      position = b.apply(Add, {position, b.broadcast(getFirstPosition(), shape, {})});
+    if (op.getFirstPosition())
+      position = b.apply(Add, {position, b.broadcast(op.getFirstPosition(), shape, {})});
     Value distance = b.apply(Sub, {position, b.iota(shape, keyDim)});
     keep(b.apply(Ge, distance, 0));
-    if (getWindow() > 0)
-      keep(b.apply(Lt, distance, getWindow()));
+    if (op.getWindow() > 0)
+      keep(b.apply(Lt, distance, op.getWindow()));
+  }
+
+  if (Value sinks = op.getSinks()) {
+    SmallVector<int64_t> column(shape);
+    column.back() = 1;
+    sinks = b.rearrange(b.cast(sinks, elementTypeOf(scores)), spec.tensors[op.getMask() ? 4 : 3],
+                        letters, column);
+    scores = b.concat({scores, sinks}, keyDim);
   }
 
   Value seesNothing = b.apply(Eq, b.reduce(Reduction::Max, scores, keyDim), -INFINITY);
-  Value weights = SoftmaxOp::create(builder, getLoc(), scores.getType(), scores, ArrayRef(keyDim));
-  weights =
-      b.apply(Select, {b.unreduce(seesNothing, shape, keyDim), b.splatLike(0, weights), weights});
+  Value weights =
+      SoftmaxOp::create(b.builder, b.location, scores.getType(), scores, ArrayRef(keyDim));
+  weights = b.slice(weights, keyDim, 0, shape.back());
+  return {
+      b.apply(Select, {b.unreduce(seesNothing, shape, keyDim), b.splatLike(0, weights), weights}),
+      capSlope};
+}
+
+Value AttentionOp::decompose(OpBuilder &builder) {
+  TensorBuilder b(builder, getLoc());
+  const Subscripts spec = Subscripts::parse(getSpec());
+  const std::string letters = lettersOfScores(spec);
+  Value weights = computeScores(b, *this).weights;
   if (getRowState()) {
-    Value rowStates = b.rearrange(getRowState(), spec.tensors[getMask() ? 4 : 3], letters, shape);
+    Value rowStates = b.rearrange(getRowState(), spec.tensors.end()[-2], letters, shapeOf(weights));
     weights = dropByStates(b, weights, statesAlongRows(b, rowStates),
                            getDropoutAttr().getValueAsDouble());
   }
@@ -186,10 +222,15 @@ bool AttentionOp::fitsLibrary() {
          std::max(headSize, valueSize) <= exec::AttentionOp::maxHeadSize;
 }
 
-/// The library writes each value vector contiguously.
-bool AttentionOp::isLegal() { return fitsLibrary() && getSpec().back() == 'e'; }
+/// The library writes each value vector contiguously, and reads sinks of f32.
+bool AttentionOp::isLegal() {
+  return fitsLibrary() && getSpec().back() == 'e' &&
+         (!getSinks() || elementTypeOf(getSinks()).isF32());
+}
 
 Value AttentionOp::legalize(TensorBuilder &b) {
+  if (Value sinks = getSinks())
+    getPerQueryMutable()[0].set(b.cast(sinks, b.builder.getF32Type()));
   Subscripts spec = Subscripts::parse(getSpec());
   std::string wanted = spec.result();
   size_t dim = wanted.find('e');
@@ -243,7 +284,7 @@ void AttentionOp::emitCall(CallEmitter &call) {
       bool isVector = letter == 'd' || letter == 'e';
       steps.push_back(isVector ? 1 : own.contains(letter) ? strides.steps[own.find(letter)] : 0);
     }
-    if (value == getRowState())
+    if (matrix == StringRef("s"))
       return columnView(call, call.read(base), shape, steps, strides.offset);
     return call.view(value == getResult() ? call.write(value) : call.read(base), shape, steps,
                      strides.offset);
@@ -252,7 +293,9 @@ void AttentionOp::emitCall(CallEmitter &call) {
   Value key = arrange(getKey(), spec.tensors[1], "td");
   Value value = arrange(getValue(), spec.tensors[2], "te");
   Value mask = arrange(getMask(), spec.tensors[3], "st");
-  Value rowState = arrange(getRowState(), spec.tensors[spec.tensors.size() - 2], "s");
+  auto perQuery = llvm::map_to_vector(getPerQueryMutable(), [&](OpOperand &operand) {
+    return arrange(operand.get(), spec.tensors[operand.getOperandNumber()], "s");
+  });
   Value first = getFirstPosition() ? call.read(call.viewOf(getFirstPosition()).base) : Value();
   Value out = arrange(*this, spec.result(), "se"), logSumExp;
   if (CallEmitter::Residual *residual = call.residualOf(*this)) {
@@ -260,9 +303,10 @@ void AttentionOp::emitCall(CallEmitter &call) {
     *residual = {out.getType(), call.scratch(getLoc(), queries, call.builder.getF32Type())};
     logSumExp = perQueryView(call, residual->buffer, out);
   }
-  exec::AttentionOp::create(call.builder, getLoc(), query, key, value, mask, rowState, first, out,
+  exec::AttentionOp::create(call.builder, getLoc(), query, key, value, mask, perQuery, first, out,
                             logSumExp, getScale(), getCausal(), getWindow(),
-                            rowState ? getDropoutAttr() : FloatAttr());
+                            getRowState() ? getDropoutAttr() : FloatAttr())
+      .setSoftCap(getSoftCap());
 }
 
 } // namespace kerf

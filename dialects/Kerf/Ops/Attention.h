@@ -6,17 +6,28 @@
 #include "Verifiers.h"
 
 #include "kerf/Dialect/CallEmitter.h"
+#include "kerf/Dialect/TensorBuilder.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 namespace kerf {
 
 template <typename Op>
-LogicalResult verifyAttentionDropout(Op op) {
+LogicalResult verifyPerQuery(Op op) {
+  if (!op.hasOrderedPerQuery() ||
+      (op.getRowState() && !elementTypeOf(op.getRowState()).isInteger(64)))
+    return op.emitOpError("may have sinks of floats, and then a row state of i64");
   if (op.getRowState() && !op.getDropout())
     return op.emitOpError("needs a dropout if it has a row state");
   return op.getDropout() ? verifyRate(op, op.getDropoutAttr().getValue()) : success();
 }
+
+/// The scores of an attention whose key dimension is the last, in f32 at least.
+struct Scores {
+  Value weights;  ///< Before any is dropped.
+  Value capSlope; ///< The derivative of the soft cap, if there is one.
+};
+Scores computeScores(TensorBuilder &b, AttentionOp op);
 
 /// A view with one more dimension, of size 1, since the libraries take only matrices.
 inline Value columnView(CallEmitter &call, Value buffer, ArrayRef<int64_t> shape,

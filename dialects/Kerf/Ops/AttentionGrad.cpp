@@ -13,7 +13,13 @@ namespace kerf {
 using enum Function;
 
 LogicalResult AttentionGradOp::verify() {
-  if (llvm::any_of(getOperands().drop_back(getRowState() ? 1 : 0), [&](Value operand) {
+  if (failed(verifyPerQuery(*this)))
+    return failure();
+  if (Value sinks = getSinks(), gradient = getSinksGrad();
+      sinks ? !elementTypeOf(sinks).isF32() || !gradient || gradient.getType() != sinks.getType()
+            : bool(gradient))
+    return emitOpError("needs both sinks of f32 and their gradient, or neither");
+  if (llvm::any_of(getOperands().drop_back(getPerQuery().size()), [&](Value operand) {
         return rankOf(operand) < 2 || rankOf(operand) != rankOf(getQuery());
       }))
     return emitOpError("needs operands of one rank, which is at least 2");
@@ -23,14 +29,14 @@ LogicalResult AttentionGradOp::verify() {
     auto shape = llvm::map_to_vector(factors, [&](unsigned at) { return rule.factors[at].size; });
     if (shapeOf(value) != ArrayRef(shape))
       return emitOpError() << "has a " << value.getType() << " that does not fit the others";
-    bool isRowState = getRowState() && tensor + 1 == getNumOperands();
-    if (!isRowState && !(value == getMask() && elementTypeOf(value).isInteger(1)) &&
+    if (rankOf(value) == rankOf(getQuery()) &&
+        !(value == getMask() && elementTypeOf(value).isInteger(1)) &&
         failed(verifySameElements(*this, value)))
       return failure();
   }
   if (getWindow() < 0 || (getWindow() > 0 && !getCausal()))
     return emitOpError("needs a window to be positive and causal");
-  return verifyAttentionDropout(*this);
+  return success();
 }
 
 ShardingRule AttentionGradOp::getShardingRule() {
@@ -47,8 +53,10 @@ ShardingRule AttentionGradOp::getShardingRule() {
   matrices.append({{s, d}, {t, d}, {t, e}});
   for (auto [rows, columns] : matrices)
     rule.tensors.emplace_back(batch).append({rows, columns});
-  if (getRowState())
-    rule.tensors.insert(rule.tensors.end() - getNumResults(), batch)->push_back(s);
+  batch.push_back(s);
+  rule.tensors.insert(rule.tensors.end() - 3, getPerQuery().size(), batch);
+  if (getSinks())
+    rule.tensors.push_back(batch);
   rule.numOperands = getNumOperands();
   return rule;
 }
@@ -63,8 +71,8 @@ double AttentionGradOp::getFlops(LocalShapes localShapeOf) {
 
 bool AttentionGradOp::takesView(OpOperand &operand, const View &view) {
   Value value = operand.get();
-  return value == getMask() || value == getRowState() || shapeOf(value).back() == 1 ||
-         view.strides.steps.back() == 1;
+  return value == getMask() || llvm::is_contained(getPerQuery(), value) ||
+         shapeOf(value).back() == 1 || view.strides.steps.back() == 1;
 }
 
 /// Queries that share a key still do after it is copied.
@@ -87,16 +95,19 @@ void AttentionGradOp::emitCall(CallEmitter &call) {
     if (!value)
       return {};
     auto [base, strides] = call.viewOf(value);
-    if (value == getRowState())
+    if (llvm::is_contained(getPerQuery(), value))
       return columnView(call, call.read(base), shapeOf(value), strides.steps, strides.offset);
     if (value != getMask())
       strides.steps.back() = 1;
     return call.view(call.read(base), shapeOf(value), strides.steps, strides.offset);
   };
   auto inputs = llvm::map_to_vector(getOperands().take_front(5), input);
-  Value mask = input(getMask()), rowState = input(getRowState());
+  Value mask = input(getMask());
+  auto perQuery = llvm::map_to_vector(getPerQuery(), input);
   auto outputs = llvm::map_to_vector(getResults(), [&](Value result) {
     auto [base, strides] = call.viewOf(result);
+    if (result == getSinksGrad())
+      return columnView(call, call.write(base), shapeOf(result), strides.steps, strides.offset);
     strides.steps.back() = 1;
     return call.view(call.write(base), shapeOf(result), strides.steps, strides.offset);
   });
@@ -106,10 +117,12 @@ void AttentionGradOp::emitCall(CallEmitter &call) {
                         : Value();
   Value scratch = call.scratch(getLoc(), 2 * llvm::product_of(shapeOf(getQuery()).drop_back()),
                                call.builder.getF32Type());
-  exec::AttentionGradOp::create(call.builder, getLoc(), inputs[0], inputs[1], inputs[2], inputs[3],
-                                inputs[4], mask, rowState, logSumExp, outputs[0], outputs[1],
-                                outputs[2], scratch, getScale(), getCausal(), getWindow(),
-                                rowState ? getDropoutAttr() : FloatAttr());
+  outputs.insert(outputs.begin() + 3, scratch);
+  exec::AttentionGradOp::create(
+      call.builder, getLoc(), inputs[0], inputs[1], inputs[2], inputs[3], inputs[4], mask, perQuery,
+      logSumExp, outputs[0], outputs[1], outputs[2], ArrayRef(outputs).drop_front(3), getScale(),
+      getCausal(), getWindow(), getRowState() ? getDropoutAttr() : FloatAttr())
+      .setSoftCap(getSoftCap());
 }
 
 SmallVector<Value> AttentionGradOp::exportUpstream(ExportBuilder &b) {
@@ -125,11 +138,14 @@ SmallVector<Value> AttentionGradOp::exportUpstream(ExportBuilder &b) {
   Value query = b.widen(getQuery()), key = b.widen(getKey()), value = b.widen(getValue());
   Value incoming = b.widen(getOutGrad()), mask = getMask();
 
-  // The forward pass ends by multiplying its weights with the values.
-  auto forward = AttentionOp::create(b.builder, b.location, incoming.getType(),
-                                     spec(mask ? "sd,td,te,st->se" : "sd,td,te->se"), query, key,
-                                     value, mask, Value(), getScale(), getCausal(), getWindow());
-  Value weights = cast<EinsumOp>(forward.decompose(b.builder).getDefiningOp()).getLhs();
+  auto forward = AttentionOp::create(
+      b.builder, b.location, incoming.getType(),
+      spec(std::string("sd,td,te") + (mask ? ",st" : "") + (getSinks() ? ",s" : "") + "->se"),
+      query, key, value, mask, Value(), getScale(), getCausal(), getWindow());
+  if (getSinks())
+    forward.getPerQueryMutable().assign(getSinks());
+  forward.setSoftCap(getSoftCap());
+  const auto [weights, capSlope] = computeScores(b, forward);
   forward.erase();
 
   ArrayRef<int64_t> shape = shapeOf(weights);
@@ -144,11 +160,17 @@ SmallVector<Value> AttentionGradOp::exportUpstream(ExportBuilder &b) {
   Value scores = b.apply(
       Sub, {drop(b.einsum(spec("se,te->st"), incoming, value)), b.unreduce(mean, shape, last)});
   scores = b.apply(Mul, b.apply(Mul, {weights, scores}), getScale().convertToDouble());
+  if (capSlope)
+    scores = b.apply(Mul, {scores, capSlope});
   SmallVector<Value> gradients{b.einsum(spec("st,td->sd"), scores, key),
                                b.einsum(spec("st,sd->td"), scores, query),
                                b.einsum(spec("st,se->te"), drop(weights), incoming)};
   for (Value &gradient : gradients)
     gradient = b.cast(gradient, elementTypeOf(getQuery()));
+  // A sink has the weight that the keys leave, and no value.
+  if (getSinks())
+    gradients.push_back(
+        b.apply(Mul, {b.apply(Sub, b.reduce(Reduction::Sum, weights, last), 1), mean}));
   return gradients;
 }
 

@@ -33,6 +33,8 @@ public:
   virtual Value write(Value stored) = 0;
   /// Null unless `tensor` is, or is a view of, the `getResidualSource` of some call.
   virtual Residual *residualOf(Value tensor) = 0;
+  /// A buffer that a call leaves for a gradient that does not read its result. It starts as null.
+  virtual Value &keptUnder(Attribute key) = 0;
 
   /// An `exec.view` of a buffer.
   Value view(Value buffer, ArrayRef<int64_t> shape, ArrayRef<int64_t> steps, int64_t offset);

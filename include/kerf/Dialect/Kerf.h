@@ -7,6 +7,7 @@
 #include "kerf/Dialect/OpKind.h"
 #include "kerf/Dialect/ShardingRule.h"
 #include "kerf/Dialect/Strides.h"
+#include "kerf/Runtime/Gating.h"
 
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"

@@ -20,7 +20,7 @@ namespace kerf {
 
 enum class FactorKind {
   Parallel, ///< Pieces are computed apart.
-  Sum,      ///< Pieces give terms of the result.
+  Sum,      ///< Pieces give terms of each result that lacks the factor.
   Max,      ///< Pieces give candidates for the result.
   Whole,    ///< Every rank needs all of it.
 };
@@ -38,6 +38,8 @@ struct Factor {
   bool decomposes = false;
   /// A window slides along it, so one operand has a dimension of another size. See `addWindow`.
   bool slides = false;
+  /// It counts a mixture's experts, which stay on their ranks while the tokens travel to them.
+  bool routed = false;
 
   bool isReduced() const { return kind == FactorKind::Sum || kind == FactorKind::Max; }
 };

@@ -23,11 +23,20 @@ struct AttentionOptions {
   bool causal = false;
   /// Consecutive query heads may share a key and value head.
   bool groupedHeads = false;
+  /// For each head, the score of one more key, which has no value.
+  std::optional<Tensor> sinks = {};
+  /// Unless it is 0, a scaled product x becomes softCap * tanh(x / softCap).
+  double softCap = 0;
 };
 
 /// PyTorch's `scaled_dot_product_attention`, on [batch..., heads, positions, size].
 Tensor attention(const Tensor &query, const Tensor &key, const Tensor &value,
                  const AttentionOptions &options = {});
+
+/// For each token of `x`, the sum of the experts that it has `chosen`, times their `shares`. The
+/// `layers` and the rest are as the reference describes them for `kerf.experts`.
+Tensor experts(const Tensor &x, const Tensor &chosen, const Tensor &shares, ArrayRef<Tensor> layers,
+               const rt::Gating &gating = {}, bool transposed = false);
 
 } // namespace kerf::nn
 

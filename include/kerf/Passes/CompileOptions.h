@@ -57,6 +57,7 @@ struct CompileOptions {
   ReshardAfterForward reshardAfterForward = ReshardAfterForward::Auto;
   /// Patterns (RE2) for the whole names of parameters that are not trained, or not decayed.
   std::string freeze, noDecay;
+  double routerBiasRate = 0;
 
   /// A pattern (RE2) for the whole paths of the modules whose tensors each step describes.
   std::string statsModules;
@@ -117,6 +118,12 @@ inline OptionTable optionRows(CompileOptions &o) {
        patternField(o.freeze, /*clears=*/true), Training, Recorded},
       {"--no-decay", "PATTERN", "Do not decay the parameters whose whole name matches",
        patternField(o.noDecay, /*clears=*/true), Training, Recorded},
+      {"--router-bias-rate", "X",
+       "Move each router's bias by X a step, to even out its experts' loads (0)",
+       realField(
+           {&o.routerBiasRate}, [](double rate) { return rate >= 0; },
+           "a number that is not negative"),
+       Training, Recorded},
   };
 }
 

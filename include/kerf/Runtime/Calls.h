@@ -19,10 +19,10 @@
 
 namespace kerf::rt {
 
-using Operation =
-    std::variant<Launch, Collective, Wait,
-                 // The library calls.
-                 Argsort, Attention, AttentionGrad, Convolution, Experts, Matmul, Scatter, ScatterAdd>;
+using Operation = std::variant<Launch, Collective, Wait,
+                               // The library calls.
+                               Argsort, Attention, AttentionGrad, Convolution, Experts, Matmul,
+                               Scatter, ScatterAdd>;
 
 /// An operation that a device computes with hand-written code. Generic code handles all of these
 /// alike, through the members that Calls/Call.h lists.

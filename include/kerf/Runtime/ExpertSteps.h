@@ -1,8 +1,8 @@
 // The steps of an rt::Experts, which both targets take in this order.
 //
 // The entries are sorted by expert, and the rows are then worked on in rounds, of which there are
-// enough for every entry to be this rank's. No step needs the host: each reads from the device which
-// rows there are, and a round without any does nothing.
+// enough for every entry to be this rank's. No step needs the host: each reads from the device
+// which rows there are, and a round without any does nothing.
 
 #ifndef KERF_RUNTIME_EXPERTSTEPS_H
 #define KERF_RUNTIME_EXPERTSTEPS_H
@@ -16,7 +16,7 @@ struct Round {
   DType dtype;
   int32_t tokens, choices, experts, first, rows;
   const int64_t *chosen;
-  int32_t *starts; ///< Of each expert in the sorted list, and then its end.
+  int32_t *starts;            ///< Of each expert in the sorted list, and then its end.
   int32_t *entryOf, *tokenOf; ///< For each place in the list.
   int32_t *rowOf;             ///< The place of each entry that has one.
 
@@ -64,7 +64,8 @@ struct RowSum {
 /// hidden = share * gate(inner). The share comes here, so that no expert's output need be kept.
 ///
 /// With `sharesGrad`, `hidden` first holds the gradient of gate(inner), as if the share were 1, and
-/// the step also writes `innerGrads`, which may be `inner`, and the gradients of the round's shares.
+/// the step also writes `innerGrads`, which may be `inner`, and the gradients of the round's
+/// shares.
 struct Activate {
   Gate gate;
   char *inner[2]; ///< The second may be null.
@@ -89,9 +90,17 @@ void forEachStep(const Experts &op, char *arena, Take take) {
   const ExpertSizes::Parts parts = op.partsOfScratch(op.dtype);
   char *scratch = at(op.scratch), *shares = at(op.shares);
   auto list = [&](int64_t part) { return reinterpret_cast<int32_t *>(scratch + part); };
-  Round round = {op.dtype, int32_t(op.tokens), int32_t(op.choices), int32_t(op.experts), 0,
-                 int32_t(op.roundRows), reinterpret_cast<const int64_t *>(at(op.chosen)),
-                 list(parts.starts), list(parts.entryOf), list(parts.tokenOf), list(parts.rowOf)};
+  Round round = {op.dtype,
+                 int32_t(op.tokens),
+                 int32_t(op.choices),
+                 int32_t(op.experts),
+                 0,
+                 int32_t(op.roundRows),
+                 reinterpret_cast<const int64_t *>(at(op.chosen)),
+                 list(parts.starts),
+                 list(parts.entryOf),
+                 list(parts.tokenOf),
+                 list(parts.rowOf)};
   bool goesOn = true;
   auto step = [&](const auto &each) { goesOn = goesOn && take(round, each); };
 
@@ -109,10 +118,14 @@ void forEachStep(const Experts &op, char *arena, Take take) {
     const bool isKept = op.kept && round.first == 0;
     for (int i = 0; i < count; ++i) {
       activate.innerGrads[i] = scratch + parts.inner[i];
-      activate.inner[i] = isKept ? at(op.kept) + i * op.innerBytes(op.dtype) : activate.innerGrads[i];
+      activate.inner[i] =
+          isKept ? at(op.kept) + i * op.innerBytes(op.dtype) : activate.innerGrads[i];
       if (!grads || !isKept)
-        step(RowProduct{input, {activate.inner[i], size}, at(op.layers[i].weight),
-                        at(op.layers[i].bias), op.transposed});
+        step(RowProduct{input,
+                        {activate.inner[i], size},
+                        at(op.layers[i].weight),
+                        at(op.layers[i].bias),
+                        op.transposed});
     }
     if (!grads) {
       step(activate);
@@ -126,8 +139,13 @@ void forEachStep(const Experts &op, char *arena, Take take) {
     activate.downBias = at(down.bias);
     step(RowProduct{outGrad, hidden, at(down.weight), nullptr, !op.transposed});
     step(activate);
-    step(RowProduct{{activate.innerGrads[0], size}, wide, at(op.layers[0].weight), nullptr,
-                    !op.transposed, activate.innerGrads[1], at(op.layers[1].weight)});
+    step(RowProduct{{activate.innerGrads[0], size},
+                    wide,
+                    at(op.layers[0].weight),
+                    nullptr,
+                    !op.transposed,
+                    activate.innerGrads[1],
+                    at(op.layers[1].weight)});
     step(Combine{wide, at(op.out), shares, nullptr});
     for (int i = 0; i < int(grads->layers.size()); ++i) {
       const Rows in = i < count ? input : hidden,

@@ -1,4 +1,5 @@
-// What an expert does between its layers: activation(min(gate, limit)) * (clamp(up, ±limit) + shift).
+// What an expert does between its layers: activation(min(gate, limit)) * (clamp(up, ±limit) +
+// shift).
 
 #ifndef KERF_RUNTIME_GATING_H
 #define KERF_RUNTIME_GATING_H

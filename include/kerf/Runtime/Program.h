@@ -21,6 +21,9 @@ namespace kerf::rt {
 
 constexpr int64_t arenaAlignment = 256;
 
+/// Before a module's path, it names the output that counts the tokens of each of its experts.
+constexpr const char *loadPrefix = "(load) ";
+
 /// The names of a training program's settings. A program binds only those that it reads.
 namespace setting {
 /// F32. `clipNorm` is infinite for no clipping.

@@ -71,8 +71,8 @@ static Status writeDirectory(const SavedWeights &saved, const fs::path &folder, 
   // Under such a config, transformers would draw the missing head at random.
   std::vector<WholeTensor> state =
       stateOf(saved, /*repeatsTies=*/memberOf(config, "tie_word_embeddings") == false);
-  if (memberOf(config, "model_type") == "mixtral")
-    state = unstackExperts(state);
+  if (const Json &type = memberOf(config, "model_type"); type.is_string())
+    state = unstackExperts(state, type.get<std::string>());
   declareType(config, state);
   const Status status = writeFiles(folder, state, companions, config);
   if (!status.ok()) {

@@ -10,8 +10,10 @@ namespace {
 constexpr std::string_view onDisk = ".block_sparse_moe.", inModel = ".mlp.";
 
 /// Each stack, with the matrices that make up one expert's rows of it.
-std::map<std::string, std::vector<std::string>> stacks() {
-  return {{"gate_up_proj", {"w1", "w3"}}, {"down_proj", {"w2"}}};
+std::map<std::string, std::vector<std::string>> stacks(bool isMixtral) {
+  if (isMixtral)
+    return {{"gate_up_proj", {"w1", "w3"}}, {"down_proj", {"w2"}}};
+  return {{"gate_up_proj", {"gate_proj", "up_proj"}}, {"down_proj", {"down_proj"}}};
 }
 
 std::string matrixName(const std::string &stem, int64_t expert, const std::string &part) {
@@ -69,16 +71,29 @@ void unstack(const WholeTensor &whole, const std::string &stem,
   }
 }
 
+/// DeepSeek's files end with a layer that predicts a second token. The model never runs it.
+void dropPredictionLayers(TensorFile &file) {
+  constexpr std::string_view mark = "eh_proj.weight";
+  std::vector<std::string> stems;
+  for (const auto &[name, tensor] : file.tensors)
+    if (name.ends_with(mark) && name.starts_with("model.layers."))
+      stems.push_back(name.substr(0, name.size() - mark.size()));
+  for (const std::string &stem : stems)
+    std::erase_if(file.tensors, [&](const auto &entry) { return entry.first.starts_with(stem); });
+}
+
 } // namespace
 
 void addLoadedNames(TensorFile &file) {
-  constexpr std::string_view firstExpert = "0.w1.weight";
+  dropPredictionLayers(file);
   std::map<std::string, StoredTensor> added;
   for (const auto &[name, tensor] : file.tensors) {
     std::string loaded = name;
     if (size_t at = name.find(onDisk); at != std::string::npos)
       added[loaded.replace(at, onDisk.size(), inModel)] = tensor;
-    if (!loaded.ends_with(".mlp.experts." + std::string(firstExpert)))
+    const bool isMixtral = name.ends_with(".w1.weight");
+    const std::string firstExpert = isMixtral ? "0.w1.weight" : "0.gate_proj.weight";
+    if (!loaded.ends_with(".mlp.experts." + firstExpert))
       continue;
 
     std::string stem = name.substr(0, name.size() - firstExpert.size());
@@ -91,7 +106,7 @@ void addLoadedNames(TensorFile &file) {
     while (hasExpert(experts))
       ++experts;
     loaded.resize(loaded.size() - firstExpert.size());
-    for (const auto &[stackName, parts] : stacks())
+    for (const auto &[stackName, parts] : stacks(isMixtral))
       if (Result<StoredTensor> stacked = stack(file, stem, experts, parts); stacked.ok())
         added[loaded + stackName] = *stacked;
       else
@@ -100,12 +115,16 @@ void addLoadedNames(TensorFile &file) {
   file.tensors.merge(added);
 }
 
-std::vector<WholeTensor> unstackExperts(const std::vector<WholeTensor> &loaded) {
-  const auto partsOf = stacks();
+std::vector<WholeTensor> unstackExperts(const std::vector<WholeTensor> &loaded,
+                                        std::string_view modelType) {
+  const bool isMixtral = modelType == "mixtral";
+  if (!isMixtral && modelType != "qwen3_moe" && modelType != "deepseek_v3")
+    return loaded;
+  const auto partsOf = stacks(isMixtral);
   std::vector<WholeTensor> saved;
   for (WholeTensor tensor : loaded) {
     std::string &name = tensor.name;
-    if (size_t at = name.find(inModel); at != std::string::npos)
+    if (size_t at = name.find(inModel); isMixtral && at != std::string::npos)
       name.replace(at, inModel.size(), onDisk);
     const size_t last = name.rfind('.') + 1;
     const std::vector<int64_t> &shape = tensor.stored.shape;

@@ -79,14 +79,26 @@ Tensor attention(const Tensor &query, const Tensor &key, const Tensor &value,
       mask = convert(mask, query.element());
     spec += "," + dropUnitDims(mask, letters + "st");
   }
+  Tensor sinks = options.sinks ? convert(*options.sinks, query.element()) : Tensor();
+  if (options.sinks) {
+    if (batch->empty() || sinks.shape() != Shape{batch->back()})
+      return query.fail("sinks " + sinks.str() + " do not fit the heads of query " + query.str());
+    spec += std::string(",") + letters.back();
+  }
+  if (!(options.softCap >= 0) || std::isinf(options.softCap))
+    return query.fail("a soft cap is a positive number");
   spec += "->" + letters + "se";
 
   double scale = options.scale.value_or(1 / std::sqrt(static_cast<double>(size)));
   return model.emit(shape, query.element(), [&](TensorBuilder &ops) -> Value {
-    return AttentionOp::create(ops.builder, ops.location,
-                               RankedTensorType::get(shape, query.element()), spec, q.value(),
-                               k.value(), v.value(), mask.value(), /*first_position=*/Value(),
-                               APFloat(scale), options.causal);
+    auto op = AttentionOp::create(ops.builder, ops.location,
+                                  RankedTensorType::get(shape, query.element()), spec, q.value(),
+                                  k.value(), v.value(), mask.value(), /*first_position=*/Value(),
+                                  APFloat(scale), options.causal);
+    if (sinks)
+      op.getPerQueryMutable().assign(sinks.value());
+    op.setSoftCap(options.softCap);
+    return op;
   });
 }
 

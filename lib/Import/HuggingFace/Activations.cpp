@@ -2,6 +2,8 @@
 
 #include "kerf/Import/Arithmetic.h"
 #include "kerf/Import/HuggingFace/Layers.h"
+#include "kerf/Import/Products.h"
+#include "kerf/Import/Shaping.h"
 #include "kerf/Support/Formatting.h"
 
 #include <numbers>
@@ -54,6 +56,24 @@ constexpr std::pair<const char *, Tensor (*)(const Tensor &)> functions[] = {
     {"swish", nn::silu},
     {"tanh", [](const Tensor &x) { return apply(Tanh, {x}); }}};
 
+/// The same function as the routed experts have it, if they do.
+std::optional<rt::Gating> gatingNamed(StringRef function) {
+  if (function == "quick_gelu")
+    return rt::Gating{.slope = 1.702};
+  if (function == "relu2")
+    return rt::Gating{rt::Activation::ReluSquared};
+  const std::pair<Tensor (*)(const Tensor &), rt::Activation> routed[] = {
+      {nn::silu, rt::Activation::Swish},
+      {nn::gelu, rt::Activation::Gelu},
+      {nn::geluTanh, rt::Activation::GeluTanh},
+      {nn::relu, rt::Activation::Relu}};
+  for (auto [known, compute] : functions)
+    for (auto [same, activation] : routed)
+      if (function == known && compute == same)
+        return rt::Gating{activation};
+  return std::nullopt;
+}
+
 } // namespace
 
 std::string readActivation(const Config &config, StringRef key, StringRef fallback) {
@@ -72,6 +92,26 @@ Tensor activation(Model &model, StringRef name, const Tensor &x, StringRef funct
     if (function == known)
       return compute(x);
   return model.builder.fail("the activation function " + quote(function) + " is not implemented");
+}
+
+Tensor gatedExperts(Model &model, StringRef name, const Tensor &x, const nn::Selection &routes,
+                    int64_t experts, int64_t hidden, StringRef function) {
+  Module module(model, name);
+  Tensor inner = model.parameter("gate_up_proj", {experts, 2 * hidden, x.size(-1)});
+  Tensor gate = nn::slice(inner, 1, 0, hidden), up = nn::slice(inner, 1, hidden, hidden);
+  Tensor down = model.parameter("down_proj", {experts, x.size(-1), hidden});
+  if (std::optional<rt::Gating> gating = gatingNamed(function))
+    return nn::experts(x, routes.indices, routes.values, {gate, up, down}, *gating);
+
+  // With any other function, every expert computes every token.
+  Tensor isChosen = nn::equal(nn::unsqueeze(routes.indices, -1), model.builder.arange(experts));
+  Tensor shares = nn::sum(nn::where(isChosen, nn::unsqueeze(routes.values, -1), 0), -2);
+  shares = nn::unsqueeze(nn::convert(shares, x.element()), -1);
+  Tensor y = activation(model, "act_fn", nn::einsum("...d,efd->...ef", {x, gate}), function);
+  y = y * nn::einsum("...d,efd->...ef", {x, up});
+  // An expert that was not chosen may overflow, and zero times infinity is not zero.
+  y = nn::where(nn::unsqueeze(nn::amax(isChosen, -2), -1), y, 0) * shares;
+  return nn::einsum("...ef,edf->...d", {y, down});
 }
 
 } // namespace kerf::hf

@@ -8,13 +8,20 @@
 namespace kerf::hf {
 namespace {
 
+/// DeepSeek published this with its weights, before transformers had the same model.
+bool isPublishedCode(StringRef name) {
+  return name.consume_front("modeling_deepseek.DeepseekV3") &&
+         (name == "Model" || name == "ForCausalLM");
+}
+
 /// Only a language model's head is built, or that of a base model with tied weights.
 void refuseOtherHeads(const Model &model) {
   const Config &config = model.config;
   auto isLanguageModel = [](StringRef name) {
     return name.ends_with("ForCausalLM") || name.ends_with("LMHeadModel");
   };
-  const std::string base = config.text("model_type", "") + "Model";
+  std::string base = config.text("model_type", "") + "Model";
+  std::erase(base, '_');
   auto isBase = [&](StringRef name) { return name.equals_insensitive(base); };
   const std::vector<std::string> classes = config.texts("architectures");
   const bool saysSo = llvm::any_of(classes, isLanguageModel);
@@ -25,7 +32,8 @@ void refuseOtherHeads(const Model &model) {
   const Config code = config.child("auto_map");
   for (StringRef loader : {"AutoModelForCausalLM", "AutoModel",
                            "AutoModelForSequenceClassification", "AutoModelForTokenClassification"})
-    if (code.has(loader) && (!saysSo || loader == "AutoModelForCausalLM"))
+    if (code.has(loader) && (!saysSo || loader == "AutoModelForCausalLM") &&
+        !isPublishedCode(code.text(loader, "")))
       code.refuse(loader, "a model's own Python code is never run",
                   "export the model to .pt2, or remove 'auto_map' if that code changes nothing");
 
@@ -69,10 +77,18 @@ struct Registry {
   }
 
   std::mutex lock;
-  std::map<std::string, Architecture> byModelType = {
-      {"gpt2", builtIn(gpt2)},       {"llama", builtIn(llama)},     {"ministral", builtIn(mistral)},
-      {"mistral", builtIn(mistral)}, {"mixtral", builtIn(mixtral)}, {"opt", builtIn(opt)},
-      {"qwen2", builtIn(qwen2)}};
+  std::map<std::string, Architecture> byModelType = {{"gpt2", builtIn(gpt2)},
+                                                     {"llama", builtIn(llama)},
+                                                     {"ministral", builtIn(mistral)},
+                                                     {"mistral", builtIn(mistral)},
+                                                     {"mixtral", builtIn(mixtral)},
+                                                     {"opt", builtIn(opt)},
+                                                     {"qwen2", builtIn(qwen2)},
+                                                     {"qwen3", builtIn(qwen3)},
+                                                     {"qwen3_moe", builtIn(qwen3Mixture)},
+                                                     {"gemma3_text", builtIn(gemma3)},
+                                                     {"gpt_oss", builtIn(gptOss)},
+                                                     {"deepseek_v3", builtIn(deepSeekV3)}};
 };
 
 } // namespace

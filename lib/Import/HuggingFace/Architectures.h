@@ -12,7 +12,12 @@ Tensor opt(Model &model, const Tensor &ids);
 Tensor llama(Model &model, const Tensor &ids);
 Tensor mistral(Model &model, const Tensor &ids);
 Tensor qwen2(Model &model, const Tensor &ids);
+Tensor qwen3(Model &model, const Tensor &ids);
+Tensor gemma3(Model &model, const Tensor &ids);
 Tensor mixtral(Model &model, const Tensor &ids);
+Tensor qwen3Mixture(Model &model, const Tensor &ids);
+Tensor gptOss(Model &model, const Tensor &ids);
+Tensor deepSeekV3(Model &model, const Tensor &ids);
 
 /// The one for the config's `model_type`. Null, after failing the builder, if there is none.
 Architecture findArchitecture(const Config &config);

@@ -130,6 +130,16 @@ std::vector<std::string> Config::texts(StringRef key) const {
   return {};
 }
 
+std::vector<int64_t> Config::integers(StringRef key) const {
+  const Json *list = find(key);
+  if (!list || list->is_null())
+    return {};
+  if (list->is_array() && llvm::all_of(*list, std::mem_fn(&Json::is_number_integer)))
+    return list->get<std::vector<int64_t>>();
+  refuse(key, "must be a list of whole numbers");
+  return {};
+}
+
 Config Config::child(StringRef key) const {
   static const Json nothing;
   const Json *value = find(key);

@@ -54,8 +54,11 @@ Result<nn::Shape> inputShape(const ImportOptions &options) {
 /// These mean that the files are not what they seem, whatever the architecture.
 void refuseOtherStorage(const Config &config) {
   if (config.has("quantization_config"))
-    config.refuse("quantization_config", "quantized models are not implemented",
-                  "use the model's unquantized checkpoint");
+    config.refuse(
+        "quantization_config", "quantized models are not implemented",
+        "widen it in transformers: pass from_pretrained a quantization_config with "
+        "dequantize=True, such as Mxfp4Config or FineGrainedFP8Config, and call "
+        "save_pretrained; to plan or to start at random, remove the key from a copy of the config");
   if (config.has("transformers_weights"))
     config.refuse("transformers_weights", "only the usual file names are read",
                   "rename the file to model.safetensors, and remove the key");

@@ -86,9 +86,10 @@ Tensor splitHeads(const Tensor &x, int64_t heads) {
 
 Tensor causalAttention(const Tensor &query, const Tensor &key, const Tensor &value, double scale,
                        std::optional<int64_t> window, double dropout,
-                       const std::optional<Tensor> &visible) {
+                       const std::optional<Tensor> &visible, const std::optional<Tensor> &sinks) {
   Tensor heads = nn::attention(
-      query, key, value, {.mask = visible, .scale = scale, .causal = true, .groupedHeads = true});
+      query, key, value,
+      {.mask = visible, .scale = scale, .causal = true, .groupedHeads = true, .sinks = sinks});
   if (!heads.isEmpty() && window && *window < key.size(-2))
     if (auto op = heads.value().getDefiningOp<AttentionOp>())
       op.setWindow(*window);

@@ -136,6 +136,12 @@ nn::Tensor Model::parameter(StringRef name, ArrayRef<int64_t> shape) {
                            partner == partners.end() ? "" : std::max(fullName, partner->second));
 }
 
+nn::Tensor Model::buffer(StringRef name, ArrayRef<int64_t> shape, Type type) {
+  if (checkpoint && !builder.failed())
+    checkStored(fullNameOf(name), shape);
+  return builder.buffer(fullNameOf(name), shape, type);
+}
+
 void Model::addToLoss(StringRef key, function_ref<nn::Tensor()> term) {
   extraLossKey = key;
   if (options.train)

@@ -145,9 +145,11 @@ constexpr std::pair<const char *, Frequencies (Rope::*)() const> ropeTypes[] = {
 
 Frequencies readFrequencies(Model &model, int64_t positions, int64_t headSize,
                             double trainedPositions, double defaultTheta,
-                            const std::optional<Tensor> &given) {
+                            const std::optional<Tensor> &given, const RopeSource &source) {
   const Config &config = model.config;
-  Config options = config.child(config.spelling("rope_scaling", "rope_parameters"));
+  Config options = source.options
+                       ? *source.options
+                       : config.child(config.spelling("rope_scaling", "rope_parameters"));
   for (StringRef layerType : {"full_attention", "sliding_attention"})
     if (options.has(layerType))
       options.refuse(layerType, "a rotation for each type of layer is not implemented");
@@ -161,7 +163,8 @@ Frequencies readFrequencies(Model &model, int64_t positions, int64_t headSize,
   auto holderOf = [&](StringRef key) -> const Config & {
     return options.has(key) ? options : config;
   };
-  StringRef thetaKey = "rope_theta", shareKey = "partial_rotary_factor";
+  StringRef thetaKey = options.has("rope_theta") ? "rope_theta" : source.thetaKey,
+            shareKey = "partial_rotary_factor";
   double theta = holderOf(thetaKey).positive(thetaKey, defaultTheta);
   double share = holderOf(shareKey).positive(shareKey, 1);
   if (theta <= 1)
@@ -182,7 +185,7 @@ Frequencies readFrequencies(Model &model, int64_t positions, int64_t headSize,
 
 Rotary rotaryEmbedding(Model &model, StringRef name, int64_t positions, int64_t headSize,
                        int64_t trainedPositions, double defaultTheta,
-                       const std::optional<Tensor> &given) {
+                       const std::optional<Tensor> &given, const RopeSource &source) {
   nn::ModelBuilder &builder = model.builder;
   if (headSize < 2 || headSize > maxHeadSize || headSize % 2 != 0)
     return {builder.fail("the config gives heads of size " + Twine(headSize) +
@@ -191,7 +194,7 @@ Rotary rotaryEmbedding(Model &model, StringRef name, int64_t positions, int64_t 
                          "check 'head_dim', 'hidden_size' and 'num_attention_heads'")};
   Module module(model, name);
   auto [frequencies, gain] =
-      readFrequencies(model, positions, headSize, trainedPositions, defaultTheta, given);
+      readFrequencies(model, positions, headSize, trainedPositions, defaultTheta, given, source);
   Tensor places =
       given ? nn::reshape(*given, {-1, 1, positions, 1}) : builder.iota({positions, 1}, 0);
   Tensor angles = nn::convert(places, builder.f32()) * frequencies;

@@ -35,8 +35,10 @@ Matrix Head::rowsOf(const Strided &view, DType dtype, Positions rows, int64_t co
 OnlineSoftmax Head::startSoftmax(Positions queries) const {
   OnlineSoftmax softmax;
   if (op.sinks) {
-    copyMatrix(rowsOf(*op.sinks, DType::F32, queries, 1), Matrix::dense(softmax.largest.data(), queries.size(), 1));
-    std::ranges::transform(softmax.largest, softmax.total.begin(), [](float sink) { return float(sink != hiddenScore); });
+    copyMatrix(rowsOf(*op.sinks, DType::F32, queries, 1),
+               Matrix::dense(softmax.largest.data(), queries.size(), 1));
+    std::ranges::transform(softmax.largest, softmax.total.begin(),
+                           [](float sink) { return float(sink != hiddenScore); });
   }
   return softmax;
 }
@@ -66,7 +68,8 @@ QueryTile::QueryTile(const Head &head, int64_t firstQuery, Positions tileOfKeys)
       keys(head.visibleKeys(queries).within(tileOfKeys)),
       skippedKeys(keys.begin - tileOfKeys.begin) {}
 
-Panel QueryTile::score(const Panel &allKeys, const Panel &scaledQueries, float *memory, float *slopes) const {
+Panel QueryTile::score(const Panel &allKeys, const Panel &scaledQueries, float *memory,
+                       float *slopes) const {
   const Panel scores = multiply(seen(allKeys), scaledQueries, memory);
   if (const auto cap = float(head.op.softCap); cap > 0)
     for (int64_t key = 0; key < scores.rows; ++key)

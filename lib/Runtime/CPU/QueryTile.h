@@ -62,7 +62,8 @@ public:
   /// The scores, with a row for each visible key. `scaledQueries` has a column for each query. A
   /// hidden score is overwritten, so that a NaN in a hidden key goes no further.
   /// Under a soft cap, `slopes` receives the cap's derivatives, laid out like the scores.
-  Panel score(const Panel &allKeys, const Panel &scaledQueries, float *memory, float *slopes = nullptr) const;
+  Panel score(const Panel &allKeys, const Panel &scaledQueries, float *memory,
+              float *slopes = nullptr) const;
   /// False if `score` cannot hide anything.
   bool hidesSome() const { return head.op.mask || crossesEdge(); }
 

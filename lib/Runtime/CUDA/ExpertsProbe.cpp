@@ -12,7 +12,9 @@ static Status compareKernels(rt::DType dtype, cudaStream_t stream) {
   rt::Experts op = {{20, 2, 3, 72, 16, 32}, dtype, {}, false, {{}, {}, {}}};
   op.gradients = {0, 0, op.layers};
   int64_t end = 0;
-  auto add = [&](int64_t bytes) { return std::exchange(end, end + rt::ExpertSizes::aligned(bytes)); };
+  auto add = [&](int64_t bytes) {
+    return std::exchange(end, end + rt::ExpertSizes::aligned(bytes));
+  };
   const int64_t rows = 2 * op.tokens * op.width, stack = 2 * op.experts * op.width * op.hidden;
   op.chosen = add(8 * op.entries());
   op.scratch = add(op.partsOfScratch(dtype).end);

@@ -6,9 +6,11 @@
 #include "kerf/Support/Formatting.h"
 #include "kerf/Support/Json.h"
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <filesystem>
+#include <numeric>
 #include <unistd.h>
 
 namespace kerf::rt {
@@ -87,11 +89,17 @@ Status Progress::record(const StepMetrics &figures) {
   // A pipe or a terminal cannot be emptied, and need not be.
   if (std::error_code ignored; !std::exchange(hasRecorded, true) && !appendsMetrics(request))
     std::filesystem::resize_file(request.metrics, 0, ignored);
-  const OrderedJson line = {
+  OrderedJson line = {
       {"step", figures.step},          {"loss", figures.loss},
       {"grad_norm", figures.gradNorm}, {"lr", figures.learningRate},
       {"seconds", figures.seconds},    {"tokens_per_second", tokensPerStep / figures.seconds}};
-  metrics << line.dump() + "\n" << std::flush;
+  for (const auto &[layer, counts] : figures.loads) {
+    const double mean = std::reduce(counts.begin(), counts.end(), 0.0) / double(counts.size());
+    line["expert_imbalance"] =
+        std::max(line.value("expert_imbalance", 1.0), double(std::ranges::max(counts)) / mean);
+    line["expert_load"][layer] = counts;
+  }
+  metrics << line.dump(-1, ' ', false, OrderedJson::error_handler_t::replace) + "\n" << std::flush;
   return metrics ? Status() : cannotWriteMetrics();
 }
 

@@ -13,6 +13,8 @@ namespace kerf::rt {
 struct StepMetrics {
   int64_t step;
   double loss, gradNorm, learningRate, seconds;
+  /// For each layer of experts, how many tokens chose each. Only a metrics file needs them.
+  std::vector<std::pair<std::string, std::vector<int64_t>>> loads = {};
 };
 
 class Progress {

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 namespace kerf::rt {
 
@@ -49,7 +50,19 @@ Result<StepMetrics> takeStep(const Program &program, Device &device, int64_t ran
   KERF_LET(seconds, run());
   KERF_LET(loss, readScalar(program, device, rank, "loss"));
   KERF_LET(gradNorm, readScalar(program, device, rank, "grad_norm"));
-  return StepMetrics{step, loss, gradNorm, learningRateAt(request, step), seconds};
+  StepMetrics figures{step, loss, gradNorm, learningRateAt(request, step), seconds};
+  for (const Binding &binding : program.bindings) {
+    if (request.metrics.empty() || binding.role != Role::Output ||
+        !binding.name.starts_with(loadPrefix) || !holds(binding, rank))
+      continue;
+    std::vector<int64_t> counts(binding.shape[0]);
+    KERF_TRY(readBuffer(device, binding, [&](const char *buffer) {
+      convert(binding.dtype, buffer, 1, DType::I64, counts.data(), std::ssize(counts));
+      return Status();
+    }));
+    figures.loads.emplace_back(binding.name.substr(std::strlen(loadPrefix)), std::move(counts));
+  }
+  return figures;
 }
 
 constexpr const char *calmDown = "lower --lr, or add --clip-norm or --warmup-steps";

@@ -1,3 +1,3 @@
 kerf_add_passes(KerfLowerArena
-  SOURCES BatchLaunches.cpp Headroom.cpp PlanArena.cpp
+  SOURCES Arena.cpp BatchLaunches.cpp Headroom.cpp PlanArena.cpp
   USES KerfAnalysis KerfPassSupport)

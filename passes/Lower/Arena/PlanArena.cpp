@@ -5,15 +5,13 @@
 // A pipeline's tasks run in any order, so all that outlives one run of a task is kept until the
 // last has ended. Of that, the buffers that each microbatch has for itself share a pool.
 
+#include "Arena.h"
 #include "Frames.h"
 
 #include "kerf/Dialect/Batches.h"
 #include "kerf/Dialect/LayoutTable.h"
 #include "kerf/Dialect/Scope.h"
 #include "kerf/Passes/Passes.h"
-
-#include <map>
-#include <set>
 
 namespace kerf {
 #define GEN_PASS_DEF_PLANARENAPASS
@@ -24,62 +22,6 @@ using exec::BufferOp;
 using exec::BufferRole;
 
 namespace {
-
-/// Best fit, with neighbouring gaps joined.
-class Arena {
-public:
-  int64_t size() const { return end; }
-
-  int64_t allocate(int64_t bytes) {
-    auto fit = gapsBySize.lower_bound({bytes, 0});
-    if (fit == gapsBySize.end()) {
-      int64_t start = takeGapEndingAt(end);
-      end = start + bytes;
-      return start;
-    }
-    auto [length, start] = *fit;
-    removeGap(start);
-    if (length > bytes)
-      addGap(start + bytes, length - bytes);
-    return start;
-  }
-
-  void release(int64_t start, int64_t bytes) {
-    int64_t stop = start + bytes;
-    if (gaps.contains(stop))
-      stop += removeGap(stop);
-    start = takeGapEndingAt(start);
-    addGap(start, stop - start);
-  }
-
-private:
-  void addGap(int64_t start, int64_t length) {
-    gaps[start] = length;
-    gapsBySize.insert({length, start});
-  }
-
-  int64_t removeGap(int64_t start) {
-    int64_t length = gaps.extract(start).mapped();
-    gapsBySize.erase({length, start});
-    return length;
-  }
-
-  /// The start of that gap, which is removed, or `position` if there is none.
-  int64_t takeGapEndingAt(int64_t position) {
-    auto after = gaps.lower_bound(position);
-    if (after == gaps.begin())
-      return position;
-    auto [start, length] = *std::prev(after);
-    if (start + length != position)
-      return position;
-    removeGap(start);
-    return start;
-  }
-
-  int64_t end = 0;
-  std::map<int64_t, int64_t> gaps;
-  std::set<std::pair<int64_t, int64_t>> gapsBySize;
-};
 
 /// From the first task to the last op that a microbatch's buffers wait for. Empty without tasks.
 std::pair<Operation *, Operation *> findSchedule(exec::ProgramOp program) {
@@ -102,6 +44,16 @@ public:
   }
 
   void run() {
+    placeAll();
+    if (std::optional<Arena> better = arena.withHindsight()) {
+      arena = std::move(*better);
+      placed.clear();
+      placeAll();
+    }
+  }
+
+private:
+  void placeAll() {
     for (BufferOp buffer : program.getOps<BufferOp>())
       if (buffer.getRole() == BufferRole::Parameter)
         placeWithNeighbours(buffer);
@@ -110,6 +62,7 @@ public:
           !llvm::is_contained({BufferRole::Scratch, BufferRole::Output, BufferRole::Gradient},
                               buffer.getRole()))
         place(buffer);
+    arena.fixPlaces();
 
     DenseMap<Operation *, SmallVector<BufferOp, 2>> diesAfter;
     for (auto [buffer, op] : lastUse)
@@ -135,7 +88,6 @@ public:
     program.setArena(arena.size());
   }
 
-private:
   void place(BufferOp buffer) {
     if (isInFrame(buffer) || !placed.insert(buffer).second)
       return;

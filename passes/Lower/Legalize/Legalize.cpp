@@ -4,6 +4,7 @@
 #include "ChannelsLast.h"
 #include "Decomposition.h"
 #include "ModelPass.h"
+#include "OverlapExperts.h"
 #include "Raising.h"
 #include "SplitCollectives.h"
 #include "Verifiers.h"
@@ -44,6 +45,7 @@ struct Legalize : ModelPass<impl::LegalizePassBase<Legalize>, IrForm::Local> {
     if (failed(raiseForLowering(model)))
       return failure();
     splitMarkedCollectives(model);
+    overlapExperts(model);
 
     if (failed(decomposeWhere(model, needsDecomposing)) || failed(legalizeEach(model)))
       return failure();

@@ -7,53 +7,13 @@
 
 #include "SplitCollectives.h"
 
+#include "Pieces.h"
+
 #include "kerf/Dialect/LayoutTable.h"
-#include "kerf/Dialect/TensorBuilder.h"
 
 namespace kerf {
 
 namespace {
-
-/// A dimension of `members` shares, and a range of each share.
-struct Piece {
-  int64_t members, share, first, size;
-};
-
-SmallVector<Piece> cut(int64_t members, int64_t share, int64_t count) {
-  SmallVector<Piece> pieces;
-  count = std::min(count, share);
-  for (int64_t at = 0; at < count; ++at)
-    pieces.push_back(
-        {members, share, share * at / count, share * (at + 1) / count - share * at / count});
-  return pieces;
-}
-
-/// `value` with the members' shares of `dim` as a dimension of their own.
-Value unfold(TensorBuilder &b, Value value, int64_t dim, int64_t members) {
-  SmallVector<int64_t> shape(shapeOf(value));
-  shape[dim] /= members;
-  shape.insert(shape.begin() + dim, members);
-  return b.reshape(value, shape);
-}
-
-Value fold(TensorBuilder &b, Value value, int64_t dim) {
-  SmallVector<int64_t> shape(shapeOf(value));
-  shape[dim + 1] *= shape[dim];
-  shape.erase(shape.begin() + dim);
-  return b.reshape(value, shape);
-}
-
-Value take(TensorBuilder &b, Value value, int64_t dim, Piece piece) {
-  value = b.resize(value, dim, piece.members * piece.share);
-  return fold(b, b.slice(unfold(b, value, dim, piece.members), dim + 1, piece.first, piece.size),
-              dim);
-}
-
-Value join(TensorBuilder &b, ArrayRef<Value> parts, int64_t dim, int64_t members) {
-  auto unfolded =
-      llvm::map_to_vector(parts, [&](Value part) { return unfold(b, part, dim, members); });
-  return fold(b, b.concat(unfolded, dim + 1), dim);
-}
 
 /// What `value` is, before zeros were added at the end of `dim`.
 Value withoutPadding(Value value, int64_t dim) {
@@ -62,16 +22,6 @@ Value withoutPadding(Value value, int64_t dim) {
                  splatValue(padded->getOperand(1)) == 0
              ? padded->getOperand(0)
              : value;
-}
-
-/// A copy of `op` on other operands, whose result has `size` in dimension `dim`.
-Value resized(TensorBuilder &b, Operation *op, ValueRange operands, int64_t dim, int64_t size) {
-  Operation *copy = b.builder.clone(*op);
-  SmallVector<int64_t> shape(shapeOf(op->getResult(0)));
-  shape[dim] = size;
-  copy->setOperands(operands);
-  copy->getResult(0).setType(typeOf(op->getResult(0)).clone(shape));
-  return copy->getResult(0);
 }
 
 /// If `use` is a matmul with a weight that keeps dimension `dim`, that dimension of its result.
@@ -91,7 +41,7 @@ public:
 
   void split(dist::AllGatherOp gather, int64_t count) {
     const int64_t dim = gather.getDim(), members = numPieces(layouts.fromAttr(gather.getAxes()));
-    const SmallVector<Piece> pieces = cut(members, shapeOf(gather.getInput())[dim], count);
+    const SmallVector<Chunk> pieces = cut(members, shapeOf(gather.getInput())[dim], count);
     SmallVector<OpOperand *> uses;
     // If the shares are padded, the matmuls read the gathered tensor without its padding.
     SmallVector<Value> sources{gather};
@@ -113,7 +63,7 @@ public:
 
     OpBuilder builder(gather);
     TensorBuilder b(builder, gather.getLoc());
-    auto gathered = llvm::map_to_vector(pieces, [&](Piece piece) {
+    auto gathered = llvm::map_to_vector(pieces, [&](Chunk piece) {
       Value own = b.slice(gather.getInput(), dim, piece.first, piece.size);
       return resized(b, gather, own, dim, members * piece.size);
     });
@@ -140,13 +90,13 @@ public:
 
   void split(dist::ReduceScatterOp scatter, int64_t count) {
     const int64_t dim = scatter.getDim(), members = numPieces(layouts.fromAttr(scatter.getAxes()));
-    const SmallVector<Piece> pieces = cut(members, shapeOf(scatter)[dim], count);
+    const SmallVector<Chunk> pieces = cut(members, shapeOf(scatter)[dim], count);
     Value sum = withoutPadding(scatter.getInput(), dim);
     if (pieces.size() < 2 || !isSumOfMatmuls(sum, dim))
       return;
     OpBuilder builder(scatter);
     TensorBuilder b(builder, scatter.getLoc());
-    auto scattered = llvm::map_to_vector(pieces, [&](Piece piece) {
+    auto scattered = llvm::map_to_vector(pieces, [&](Chunk piece) {
       return resized(b, scatter, pieceOf(b, sum, dim, piece), dim, piece.size);
     });
     scatter.replaceAllUsesWith(b.concat(scattered, dim));
@@ -185,7 +135,7 @@ private:
     });
   }
 
-  static Value pieceOf(TensorBuilder &b, Value value, int64_t dim, Piece piece) {
+  static Value pieceOf(TensorBuilder &b, Value value, int64_t dim, Chunk piece) {
     Operation *op = value.getDefiningOp();
     SmallVector<Value> operands;
     for (auto [operand, own] : llvm::zip_equal(op->getOperands(), operandDims(op, dim)))

@@ -122,6 +122,8 @@ private:
     return found == residuals.end() ? nullptr : &found->second;
   }
 
+  Value &keptUnder(Attribute key) override { return kept[key]; }
+
   Value write(Value value) override {
     written.push_back(value);
     if (Value argument = replaces.lookup(value))
@@ -341,6 +343,7 @@ private:
   Fusion fusion;
   KernelLibrary &kernels;
   DenseMap<Value, Residual> residuals; ///< By the stored results that a gradient reads.
+  DenseMap<Attribute, Value> kept;
   LoweredRank lowered;
   LoweredTask *task = nullptr; ///< The one that is being built.
   SmallVector<Port, 2> unsent;

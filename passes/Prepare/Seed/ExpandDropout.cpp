@@ -56,7 +56,7 @@ static void expand(TensorBuilder &b, AttentionOp op, Value key) {
   auto shape = llvm::map_to_vector(
       letters, [&](char letter) { return shapeOf(op.getQuery())[spec.tensors[0].find(letter)]; });
   int64_t keys = shapeOf(op.getKey())[spec.tensors[1].find('t')];
-  op.getRowStateMutable().assign(dropoutStates(b, key, op.getStream().value_or(0), shape, keys));
+  op.getPerQueryMutable().append(dropoutStates(b, key, op.getStream().value_or(0), shape, keys));
   op.removeStreamAttr();
   spec.tensors.insert(spec.tensors.end() - 1, letters);
   op.setSpec(spec.str());

@@ -1,5 +1,6 @@
 // Afterwards the module has its mesh and its axes' roles, the tensors that the layout map names
-// have fixed layouts, and `dp` and `fsdp` split the batch of the other inputs.
+// have fixed layouts, `dp`, `fsdp` and `ep` split the batch of the other inputs, and `ep` splits
+// the experts.
 //
 // The map speaks of the tensors as their files have them. For a 32x64 weight that is now 4 heads of
 // 8 rows, ["tp", null] becomes [tp, _, _]; and each part of a fused weight is split on its own.
@@ -7,6 +8,7 @@
 #include "AddedAxes.h"
 #include "ConstraintSeeds.h"
 #include "ModelPass.h"
+#include "Weights.h"
 
 #include "kerf/Dialect/Diagnostics.h"
 #include "kerf/Dialect/Roles.h"
@@ -102,6 +104,39 @@ static void warn(MLIRContext *context, const Error &warning) {
   (void)reportAs(emitWarning(UnknownLoc::get(context)), warning);
 }
 
+static void seedExperts(func::FuncOp model, const Axes &added) {
+  const std::optional<Axis> ep = findRole(model, AxisRole::Expert);
+  if (!ep || ep->size == 1)
+    return;
+  const LayoutTable layouts(model);
+  const auto stacks = findExpertStacks(model);
+  SignatureEditor editor(model);
+  int64_t most = 0;
+  for (auto [stack, dim] : stacks) {
+    const NamedTensor tensor = *NamedTensor::of(stack);
+    Layout layout = layouts.get(stack);
+    most = std::max(most, shapeOf(stack)[dim]);
+    auto confined = cast_or_null<dist::AxesAttr>(tensor.get(attr::confine));
+    if (tensor.get(attr::fixed) || layout.uses(*ep) ||
+        (confined && overlaps(layouts.fromAttr(confined), *ep)))
+      continue;
+    layout.dims[dim].push_back(*ep);
+    editor.set(tensor.position(), attr::layout, layouts.toAttr(layout));
+    editor.set(tensor.position(), attr::seed,
+               dist::SeedAttr::get(model.getContext(), SeedKind::Axis, nameOf(AxisRole::Expert)));
+  }
+  if (!overlaps(added, *ep))
+    return;
+  if (stacks.empty())
+    warn(model.getContext(), {"the model has no routed experts, so 'ep' does what 'fsdp' would",
+                              "docs/experts.md lists the forms of a mixture that kerf finds"});
+  else if (ep->size > most)
+    warn(model.getContext(),
+         {"ep=" + std::to_string(ep->size) + " is more than the " + std::to_string(most) +
+              " experts of a layer, so some ranks have none",
+          "give the other ranks to 'fsdp' or 'tp'"});
+}
+
 namespace {
 
 struct SeedLayouts : ModelPass<impl::SeedLayoutsPassBase<SeedLayouts>> {
@@ -120,6 +155,7 @@ struct SeedLayouts : ModelPass<impl::SeedLayoutsPassBase<SeedLayouts>> {
     if (failed(report(seed(model, *added))))
       return failure();
     seedConstrainedWeights(model);
+    seedExperts(model, *added);
     return success();
   }
 

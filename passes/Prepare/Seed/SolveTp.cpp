@@ -85,7 +85,8 @@ private:
   };
 
   bool canSplit(const Factor &factor) const {
-    if (factor.kind == FactorKind::Whole)
+    // Whole experts would leave the ranks' loads to the router.
+    if (factor.kind == FactorKind::Whole || factor.routed)
       return factor.decomposes;
     return !factor.even || factor.size % tp.size == 0;
   }

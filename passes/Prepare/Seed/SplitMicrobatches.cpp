@@ -2,6 +2,8 @@
 // microbatch's shapes as it does a rank's, and a sum that is pending on the axis is accumulation.
 //
 //   %ids [dp, _]   =>   fence %ids [dp * microbatch, _]
+//
+// The experts gather one microbatch's tokens, so `ep` cuts the batch after time does.
 
 #include "ConstraintSeeds.h"
 #include "DimClasses.h"
@@ -10,6 +12,7 @@
 #include "kerf/Dialect/Constraints.h"
 #include "kerf/Dialect/Conventions.h"
 #include "kerf/Dialect/LayoutTable.h"
+#include "kerf/Dialect/Roles.h"
 #include "kerf/Dialect/Stages.h"
 #include "kerf/Support/Formatting.h"
 
@@ -88,6 +91,7 @@ struct SplitMicrobatches : ModelPass<impl::SplitMicrobatchesPassBase<SplitMicrob
     std::optional<int64_t> batch;
     int64_t examples = 1; // On a rank.
     SmallVector<Cut> cuts;
+    const std::optional<Axis> ep = findRole(model, AxisRole::Expert);
     for (NamedTensor input : NamedTensor::all(model)) {
       ArrayRef<int64_t> shape = input.view().getShape();
       if (!input.isInput() || shape.empty())
@@ -98,7 +102,16 @@ struct SplitMicrobatches : ModelPass<impl::SplitMicrobatchesPassBase<SplitMicrob
       if (!dim || shape[0] != batch)
         continue;
       examples = std::max(examples, layout.localShape(shapeOf(input.value()))[*dim]);
-      layout.dims[*dim].push_back(*layouts.timeAxis());
+      Axes &axes = layout.dims[*dim];
+      const bool cutsLater = !axes.empty() && axes.back() == ep;
+      if (cutsLater)
+        axes.pop_back();
+      const Layout held = layout;
+      axes.push_back(*layouts.timeAxis());
+      if (cutsLater)
+        axes.push_back(*ep);
+      if (cutsLater && !input.get(attr::fixed))
+        model.setArgAttr(input.position(), attr::layout, layouts.toAttr(held));
       cuts.push_back({input.value(), *dim});
       // A barrier that is there already reads the whole batch on purpose.
       auto users = llvm::filter_to_vector(input.value().getUsers(), [](Operation *user) {
@@ -108,8 +121,16 @@ struct SplitMicrobatches : ModelPass<impl::SplitMicrobatchesPassBase<SplitMicrob
         continue;
       builder.setInsertionPoint(
           *llvm::min_element(users, std::mem_fn(&Operation::isBeforeInBlock)));
-      Value share = FenceOp::create(builder, builder.getInsertionPoint()->getLoc(), input.value());
-      layouts.set(share, layout);
+      Value share = input.value();
+      auto moveTo = [&](const Layout &next) {
+        share = FenceOp::create(builder, builder.getInsertionPoint()->getLoc(), share);
+        layouts.set(share, next);
+      };
+      if (layouts.get(share) != held) {
+        moveTo(held);
+        share.getDefiningOp()->setDiscardableAttr(attr::fixed, builder.getUnitAttr());
+      }
+      moveTo(layout);
       for (Operation *user : users)
         user->replaceUsesOfWith(input.value(), share);
     }

@@ -38,7 +38,7 @@ struct DropTrainingOps : ModelPass<impl::DropTrainingOpsPassBase<DropTrainingOps
           Subscripts spec = Subscripts::parse(attention.getSpec());
           spec.tensors.erase(spec.tensors.end() - 2);
           attention.setSpec(spec.str());
-          attention.getRowStateMutable().clear();
+          attention.getPerQueryMutable().erase(attention.getPerQuery().size() - 1);
         }
       }
       auto select = dyn_cast<ElementwiseOp>(op);

@@ -84,7 +84,28 @@ static bool readsWhole(Operation *user, Value value, const Layout &layout) {
   return false;
 }
 
+/// "the experts are split over ep (...)", if `op` routes tokens to experts over one of `axes`.
+static std::string describeExperts(Operation *op, ArrayRef<Axis> axes, const Origins &origins) {
+  const std::optional<ShardingRule> rule =
+      kindOf(op) == OpKind::Matmul ? getShardingRule(op) : std::nullopt;
+  for (unsigned operand : llvm::seq(rule ? rule->numOperands : 0))
+    for (auto [dim, factor] : llvm::enumerate(rule->tensors[operand])) {
+      if (!rule->factors[factor].routed)
+        continue;
+      Value stack = op->getOperand(operand);
+      const Layout layout = origins.layouts.get(stack);
+      const Axes &own = layout.dims[dim];
+      if (llvm::any_of(own, [&](Axis axis) { return overlaps(axes, axis); }))
+        return "the experts are split over " + origins.layouts.mesh().str(own) +
+               describe(origins.ofValue(stack, layout, own));
+    }
+  return "";
+}
+
 Cause causeOfPending(Operation *op, const Layout &result, const Origins &origins) {
+  if (const std::string experts = describeExperts(op, result.pending, origins); !experts.empty())
+    return {op->getLoc(), origins.phaseOf(op).str() + "combine: " + experts +
+                              ", so each rank has a term for each token of its group"};
   std::optional<Origin> origin = origins.ofOp(op, result.pending);
   if (!origin)
     origin = origins.ofValue(op->getResult(0), result, result.pending);
@@ -113,6 +134,10 @@ Cause causeOfMove(Value value, const Layout &from, const Layout &to, Operation *
   if (moved.empty())
     return {location,
             subject + " is " + from.str(mesh) + ", but " + nameOf(user) + " needs " + to.str(mesh)};
+
+  if (const std::string experts = describeExperts(user, moved, origins); !experts.empty())
+    return {user->getLoc(), origins.phaseOf(user).str() + "dispatch: " + experts +
+                                ", so each rank needs all the tokens of its group"};
 
   // The user wants an axis for something else, or another axis on this dimension.
   Axes wanted;
@@ -160,15 +185,16 @@ Cause causeOfHalo(Operation *op, const Axes &axes, const Origins &origins) {
                             ", so neighbours exchange a halo"};
 }
 
-Cause causeOfBucket(dist::BucketOp bucket) {
+Cause causeOfBucket(dist::BucketOp bucket, const std::string &storage) {
   switch (bucket.getTraffic()) {
   case Traffic::ForwardWeights:
     return {bucket.getLoc(),
-            "fsdp stores this block's weights in shards, and the forward pass needs them"};
+            storage + " stores this block's weights in shards, and the forward pass needs them"};
   case Traffic::BackwardWeights:
     return {
         bucket.getLoc(),
-        "fsdp freed this block's weights after the forward pass, and the backward pass needs them"};
+        storage +
+            " freed this block's weights after the forward pass, and the backward pass needs them"};
   case Traffic::Gradients:
     return {bucket.getLoc(),
             "each rank has a term of this block's gradients, from its own share of the tokens"};

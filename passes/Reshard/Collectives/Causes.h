@@ -30,7 +30,7 @@ Cause causeOfCompleting(Cause pending, const Layout &from, const Layout &to, Ope
 /// For the rows that the windows of `op` read from other ranks, along `axes`.
 Cause causeOfHalo(Operation *op, const Axes &axes, const Origins &origins);
 
-Cause causeOfBucket(dist::BucketOp bucket);
+Cause causeOfBucket(dist::BucketOp bucket, const std::string &storage);
 
 /// For a change of layout that passes through the whole tensor, which neither side wants.
 void warnOfWholeGather(Value value, const Layout &from, const Layout &to, const Cause &cause,

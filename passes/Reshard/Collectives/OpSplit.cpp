@@ -23,13 +23,20 @@ Layout OpSplit::layoutOf(unsigned tensor) const {
     layout.dims.push_back(axes[factor]);
   if (tensor < rule->numOperands)
     return layout;
-  for (auto [factor, own] : llvm::zip_equal(rule->factors, axes))
-    if (factor.isReduced() && !own.empty()) {
+  for (auto [index, factor, own] : llvm::enumerate(rule->factors, axes))
+    if (factor.isReduced() && !own.empty() && !rule->dimOf(tensor, index)) {
       llvm::append_range(layout.pending, own);
       layout.pendingIsMax = factor.kind == FactorKind::Max;
     }
   layout.pending = sortedSet(layout.pending);
   return layout;
+}
+
+ArrayRef<Axis> OpSplit::axesOfExperts() const {
+  for (auto [factor, own] : llvm::zip_equal(rule->factors, axes))
+    if (factor.routed)
+      return own;
+  return {};
 }
 
 bool OpSplit::uses(Axis axis) const {

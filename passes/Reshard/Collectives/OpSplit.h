@@ -20,6 +20,8 @@ public:
   Layout layoutOf(unsigned tensor) const;
 
   bool uses(Axis axis) const;
+  /// Those of the factor that is routed, if there is one.
+  ArrayRef<Axis> axesOfExperts() const;
   bool cuts(unsigned factor) const { return !axes[factor].empty(); }
   void keepWhole(unsigned factor) { axes[factor].clear(); }
 

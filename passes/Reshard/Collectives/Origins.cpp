@@ -20,8 +20,7 @@ bool Origin::operator==(const Origin &other) const {
          tensor->name() == other.tensor->name();
 }
 
-Origins::Origins(func::FuncOp model)
-    : layouts(model), model(model), fsdp(findRole(model, AxisRole::ShardedData)) {
+Origins::Origins(func::FuncOp model) : layouts(model), model(model) {
   DenseMap<std::pair<Attribute, Attribute>, Value> weights;
   for (NamedTensor tensor : NamedTensor::all(model))
     if (tensor.isWeight())
@@ -61,9 +60,9 @@ Origin Origins::ofTensor(NamedTensor tensor, ArrayRef<Axis> axes) const {
   if (!seed || !seed.getWithFsdp())
     return {tensor, seed};
   // Two choices made this layout, and the axes say which one is meant.
-  return {tensor, fsdp && overlaps(axes, *fsdp)
-                      ? dist::SeedAttr::get(seed.getContext(), SeedKind::Axis,
-                                            nameOf(AxisRole::ShardedData))
+  const std::string storage = nameStorage(model, axes);
+  return {tensor, !storage.empty()
+                      ? dist::SeedAttr::get(seed.getContext(), SeedKind::Axis, storage)
                       : dist::SeedAttr::get(seed.getContext(), seed.getKind(), seed.getName())};
 }
 
@@ -77,6 +76,10 @@ std::optional<Origin> Origins::find(const Known &known, ArrayRef<Axis> axes) {
 
 void Origins::add(Operation *op, const OpSplit &split, IsSplit isSplit) {
   Known known;
+  // The tokens that a mixture gathers go back to where they were, for the reason that they had.
+  for (Axis axis : split.axesOfExperts())
+    if (std::optional<Origin> origin = findUpstream(op->getOperand(0), axis))
+      known.emplace_back(axis.index, *origin);
   // A dense layer's weight comes last, and says more than its input does.
   for (OpOperand &operand : llvm::reverse(op->getOpOperands())) {
     const Layout needed = split.layoutOf(operand.getOperandNumber());

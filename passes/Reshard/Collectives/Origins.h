@@ -68,7 +68,7 @@ private:
   DenseMap<Operation *, Known> ops;
   /// The results that sequence parallelism splits otherwise than their ops do, with the dimension.
   DenseMap<Value, unsigned> onSequence;
-  std::optional<Axis> sequenceAxis, fsdp;
+  std::optional<Axis> sequenceAxis;
   DenseMap<Value, Value> weightOf; ///< For a gradient, and for its terms on other stages.
   DenseSet<Operation *> later;     ///< In training, the ops that the loss does not need.
 };

@@ -12,8 +12,10 @@
 #include "ModelPass.h"
 #include "OpSplit.h"
 #include "ScatterSums.h"
+#include "Weights.h"
 
 #include "kerf/Dialect/Constraints.h"
+#include "kerf/Dialect/Roles.h"
 #include "kerf/Layout/ReshardPlanner.h"
 #include "kerf/Support/ErrorCode.h"
 
@@ -33,7 +35,8 @@ public:
   explicit Resharder(func::FuncOp model)
       : model(model), layouts(model), origins(model), builder(model.getContext()),
         constants(findConstants(model)), weightValues(findWeightValues(model)),
-        batchAxes(layouts.batchAxes(model)) {}
+        batchAxes(layouts.batchAxes(model)), stacks(findExpertStacks(model)),
+        storage(nameStorage(model, findAxes(model, &RoleInfo::storesWeights))) {}
 
   LogicalResult run() {
     for (BlockArgument argument : model.getArguments())
@@ -138,7 +141,7 @@ private:
     origins.addBucket(bucket);
     Value value = demand(bucket.getInput(), from, bucket);
     Operation *before = bucket->getPrevNode();
-    const Cause cause = causeOfBucket(bucket);
+    const Cause cause = causeOfBucket(bucket, storage);
     bucket.getInputMutable().assign(convert(value, from, to, cause));
     for (Operation *op = bucket->getPrevNode(); op != before; op = op->getPrevNode())
       op->setDiscardableAttr(
@@ -167,6 +170,10 @@ private:
       // An output may stay in whatever layout it has.
       Layout own = tensor.isRecomputed || !tensor.actual.pending.empty() ? tensor.propagated
                                                                          : tensor.source();
+      // But a rank's microbatches lie end to end.
+      for (Axes &axes : own.dims)
+        if (auto *time = llvm::find(axes, layouts.timeAxis()); time != axes.end())
+          axes.erase(time + 1, axes.end());
       Layout layout =
           layouts.getResult(model, operand.getOperandNumber()).value_or(own).completed();
       operand.set(demand(operand.get(), layout, terminator));
@@ -259,11 +266,13 @@ private:
   }
 
   /// A parameter that is split over a batch axis is only stored so, and is there to be gathered.
+  /// Experts stay where they are.
   Layout offeredBy(Value value) {
     Layout layout = tensors[value].propagated;
     if (std::optional<NamedTensor> named = NamedTensor::of(value); named && named->isParameter())
-      for (Axes &axes : layout.dims)
-        llvm::erase_if(axes, [&](Axis axis) { return overlaps(batchAxes, axis); });
+      for (auto [dim, axes] : llvm::enumerate(layout.dims))
+        if (!stacks.contains(value) || stacks.lookup(value) != dim)
+          llvm::erase_if(axes, [&](Axis axis) { return overlaps(batchAxes, axis); });
     return layout;
   }
 
@@ -430,6 +439,8 @@ private:
   OpBuilder builder;
   DenseSet<Value> constants, weightValues;
   Axes batchAxes;
+  llvm::MapVector<Value, unsigned> stacks;
+  std::string storage;
   /// A tensor is large, and stays in its place as others are added.
   struct {
     Tensor &operator[](Value value) {

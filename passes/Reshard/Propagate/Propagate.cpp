@@ -10,6 +10,7 @@
 
 #include "Decomposition.h"
 #include "ModelPass.h"
+#include "Weights.h"
 
 #include "kerf/Dialect/Constraints.h"
 #include "kerf/Dialect/Roles.h"
@@ -31,7 +32,8 @@ bool isClosedConstraint(Operation *op) {
 class Propagation {
 public:
   explicit Propagation(func::FuncOp model)
-      : model(model), layouts(model), time(layouts.timeAxis()) {
+      : model(model), layouts(model), time(layouts.timeAxis()),
+        fsdp(findRole(model, AxisRole::ShardedData)) {
     DenseSet<Value> constants = findConstants(model);
     const size_t count = model.front().getOperations().size() + model.getNumResults();
     links.reserve(count);
@@ -39,6 +41,8 @@ public:
     idOf.reserve(tensors.capacity());
     for (BlockArgument argument : model.getArguments())
       addTensor(argument, bool(NamedTensor::of(argument)->get(attr::fixed)));
+    for (auto [stack, dim] : findExpertStacks(model))
+      tensors[idOf[stack]].expertDim = dim;
     for (Operation &op : model.front().without_terminator()) {
       for (Value result : op.getResults())
         addTensor(result, /*isFixed=*/constants.contains(result) || op.hasAttr(attr::fixed) ||
@@ -59,10 +63,12 @@ public:
   }
 
   void run() {
-    withheld = layouts.batchAxes(model);
-    reachFixedPoint();
     // What `fsdp` stores is always gathered, so parameters never pass that axis on.
     const Axes storage = findAxes(model, &RoleInfo::storesWeights);
+    withheld = layouts.batchAxes(model);
+    llvm::copy_if(storage, std::back_inserter(withheld),
+                  [&](Axis axis) { return !overlaps(withheld, axis); });
+    reachFixedPoint();
     if (std::exchange(withheld, storage) != storage)
       reachFixedPoint();
     for (const auto &[next, ids] : waiting) {
@@ -112,6 +118,7 @@ private:
     SmallVector<unsigned, 2> links;
     dist::ConstraintOp constraint; ///< If the value is its result.
     dist::AxesAttr confined;       ///< The axes that an argument does not take.
+    std::optional<unsigned> expertDim;
   };
   struct Link {
     Operation *op;
@@ -175,6 +182,9 @@ private:
     if (isWaiting(tensor, dim))
       return {};
     return ArrayRef(tensor.layout.dims[dim]).take_until([&](Axis axis) {
+      // Experts stay where they are, on any other axis.
+      if (dim == tensor.expertDim)
+        return fsdp && overlaps(*fsdp, axis);
       return tensor.isParameter && overlaps(withheld, axis);
     });
   }
@@ -229,7 +239,7 @@ private:
 
   func::FuncOp model;
   LayoutTable layouts;
-  std::optional<Axis> time;
+  std::optional<Axis> time, fsdp;
   DenseMap<Value, unsigned> idOf;
   std::vector<Tensor> tensors;
   std::vector<Link> links;

@@ -2,9 +2,12 @@
 // buckets that bring them back to the layouts that propagation found.
 //
 //   %w [tp, _]   =>   %w [tp * fsdp, _], and in each block that reads it, bucket %w [tp, _]
+//
+// `ep` does the same for all weights but the experts, which it has split for good.
 
 #include "Blocks.h"
 #include "ModelPass.h"
+#include "Weights.h"
 
 #include "kerf/Dialect/Roles.h"
 #include "kerf/Dialect/Seeds.h"
@@ -13,20 +16,22 @@ namespace kerf {
 #define GEN_PASS_DEF_STORESHARDEDPASS
 #include "kerf/Passes/Passes.h.inc"
 
-/// Adds `fsdp` to the dimension where it needs the least padding. The first is contiguous, so it
+/// Adds `axes` to the dimension where they need the least padding. The first is contiguous, so it
 /// wins a tie.
-static Layout storageLayout(ArrayRef<int64_t> shape, const Layout &used, Axis fsdp) {
+static Layout storageLayout(ArrayRef<int64_t> shape, const Layout &used, const Axes &axes) {
   Layout best = used;
   for (unsigned dim : llvm::seq(shape.size())) {
     Layout layout = used;
-    layout.dims[dim].push_back(fsdp);
+    layout.dims[dim].append(axes);
     if (llvm::product_of(layout.localShape(shape)) < llvm::product_of(best.localShape(shape)))
       best = layout;
   }
   return best;
 }
 
-static void storeSharded(func::FuncOp model, const LayoutTable &layouts, Axis fsdp) {
+static void storeSharded(func::FuncOp model, const LayoutTable &layouts, const Axes &storage) {
+  const std::optional<Axis> ep = findRole(model, AxisRole::Expert);
+  const auto stacks = findExpertStacks(model);
   Blocks blocks(model);
   OpBuilder builder(model.getContext());
   SignatureEditor editor(model);
@@ -35,10 +40,19 @@ static void storeSharded(func::FuncOp model, const LayoutTable &layouts, Axis fs
     NamedTensor tensor = *NamedTensor::of(weight);
     Layout used = layouts.get(weight), stored = used;
     auto confined = cast_or_null<dist::AxesAttr>(tensor.get(attr::confine));
-    if (tensor.isWeight() && !tensor.get(attr::fixed) && !used.uses(fsdp) &&
-        !(confined && overlaps(layouts.fromAttr(confined), fsdp)))
-      stored = storageLayout(shapeOf(weight), used, fsdp);
-    if (!tensor.isWeight() || !stored.uses(fsdp))
+    if (!tensor.isWeight())
+      continue;
+    Axes gathered, added;
+    for (Axis axis : storage) {
+      if (axis == ep && stacks.contains(weight) && overlaps(used.dims[stacks.lookup(weight)], axis))
+        continue;
+      gathered.push_back(axis);
+      if (!tensor.get(attr::fixed) && !used.uses(axis) &&
+          !(confined && overlaps(layouts.fromAttr(confined), axis)))
+        added.push_back(axis);
+    }
+    stored = storageLayout(shapeOf(weight), used, added);
+    if (llvm::none_of(gathered, [&](Axis axis) { return stored.uses(axis); }))
       continue;
     if (stored != used) {
       const dist::SeedAttr seed = seedOf(tensor);
@@ -46,10 +60,10 @@ static void storeSharded(func::FuncOp model, const LayoutTable &layouts, Axis fs
       editor.set(
           tensor.position(), attr::seed,
           seed ? builder.getAttr<dist::SeedAttr>(seed.getKind(), seed.getName(), /*withFsdp=*/true)
-               : builder.getAttr<dist::SeedAttr>(SeedKind::Axis, nameOf(AxisRole::ShardedData)));
+               : builder.getAttr<dist::SeedAttr>(SeedKind::Axis, nameStorage(model, added)));
     }
     for (Axes &axes : used.dims)
-      llvm::erase_if(axes, [&](Axis axis) { return overlaps(axis, fsdp); });
+      llvm::erase_if(axes, [&](Axis axis) { return overlaps(gathered, axis); });
 
     // A master weight is narrowed while it is still a shard.
     Value shard = weight;
@@ -83,8 +97,8 @@ namespace {
 struct StoreSharded : ModelPass<impl::StoreShardedPassBase<StoreSharded>> {
   LogicalResult runOnModel(func::FuncOp model) override {
     LayoutTable layouts(model);
-    if (std::optional<Axis> fsdp = findRole(model, AxisRole::ShardedData); fsdp && fsdp->size > 1)
-      storeSharded(model, layouts, *fsdp);
+    if (const Axes storage = findAxes(model, &RoleInfo::storesWeights); !storage.empty())
+      storeSharded(model, layouts, storage);
     return success();
   }
 };

@@ -107,12 +107,14 @@ private:
     saved.enter(blocks.of(op));
     const bool matmul =
         kindOf(op) == OpKind::Matmul && op->getNumOperands() == 2 && isa<ShardingOpInterface>(op);
+    const bool routes = isa<ExpertsOp>(op);
     auto getSaved = [&](Value value) {
       // What a rule repeats would be shared with the forward pass, and so be stored: in f32, though
       // the input may be narrower.
       const bool isApart =
-          matmul ? regathersInputs
-                 : rule.repeatsForward() && (recomputes || byteWidth(elementTypeOf(value)) < 4);
+          matmul   ? regathersInputs
+          : routes ? value.getDefiningOp() != op && (regathersInputs || gathersMuch(op))
+                   : rule.repeatsForward() && (recomputes || byteWidth(elementTypeOf(value)) < 4);
       Value copy = isApart ? saved.getApart(value) : saved.get(value);
       return matmul && copy != value && value.getDefiningOp() != op
                  ? asMatmulReadsIt(op, value, copy)
@@ -151,6 +153,14 @@ private:
                                    ", which the loss depends on",
                                "read that result's gradient with Backward::incomingOf"});
     return success();
+  }
+
+  /// With more ranks than choices, most of the tokens that a rank gathers are for the experts of
+  /// others. Keeping them would take more memory than all that its own experts compute.
+  bool gathersMuch(Operation *op) const {
+    auto experts = cast<ExpertsOp>(op);
+    return numPieces(layouts.get(experts.getLayers()[0]).dims[0]) >
+           shapeOf(experts.getChosen()).back();
   }
 
   /// A layer that needs an axis for its weight gathers its input over it. So does its backward

@@ -68,7 +68,8 @@ TEST_F(ArchitectureTest, ChecksTheCheckpoint) {
 }
 
 TEST_F(ArchitectureTest, IsListedAmongTheKnownTypes) {
-  EXPECT_THAT(import(R"({"model_type": "trigram"})"), HasSubstr("builds only 'bigram', 'gpt2'"));
+  EXPECT_THAT(import(R"({"model_type": "trigram"})"),
+              HasSubstr("builds only 'bigram', 'deepseek_v3'"));
 }
 
 TEST_F(ArchitectureTest, MayHaveItsOwnPythonCode) {

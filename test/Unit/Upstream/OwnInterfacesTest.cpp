@@ -265,7 +265,7 @@ TEST_F(OwnInterfaces, AMalformedRuleIsAnError) {
       {{{{2}, {4}}, {{0, 1}, {0, 1}}, 1},
        "factor 1 has size 4, but dimension 1 of operand 0 has size 3"},
       {{{{2}, {.size = 0, .even = true}}, {{0, 1}, {0, 1}}, 1}, "factor 1 has size 0"},
-      {{{{2}, {3, sum}}, {{0, 1}, {0, 1}}, 1}, "factor 1 is reduced, but a result has it"},
+      {{{{2}, {3, sum}}, {{0, 1}, {0, 1}}, 1}, "factor 1 is reduced, but every result has it"},
       {{{{2}, {3}, {5, sum}}, {{0, 1}, {0, 1}}, 1}, "factor 2 is reduced, but no operand has it"},
       {{{{2}, {3}, {3}}, {{0, 1}, {0, 2}}, 1}, "factor 1 is Parallel, but no result has it"},
       {{{{2}, {3, FactorKind(9)}}, {{0, 1}, {0, 1}}, 1}, "the kind of factor 1 is unknown"},

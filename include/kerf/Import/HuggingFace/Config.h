@@ -51,6 +51,7 @@ public:
   std::string choice(StringRef key, StringRef fallback, ArrayRef<std::string> choices) const;
   /// Empty if absent or null.
   std::vector<std::string> texts(StringRef key) const;
+  std::vector<int64_t> integers(StringRef key) const;
   Config child(StringRef key) const;
 
   /// Fails the builder with "'KEY' in the config is VALUE, but REASON".

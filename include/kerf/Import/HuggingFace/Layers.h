@@ -5,6 +5,7 @@
 #define KERF_IMPORT_HUGGINGFACE_LAYERS_H
 
 #include "kerf/Import/HuggingFace/Sequences.h"
+#include "kerf/Import/Reductions.h"
 #include "kerf/Import/Training.h"
 
 namespace kerf::hf {
@@ -36,13 +37,20 @@ Tensor rmsNorm(Model &model, StringRef name, const Tensor &x, double eps);
 std::string readActivation(const Config &config, StringRef key, StringRef fallback);
 Tensor activation(Model &model, StringRef name, const Tensor &x, StringRef function);
 
+/// A mixture's gated MLPs, stacked in `gate_up_proj` and `down_proj`. `routes` has each token's
+/// experts, with their shares as its values.
+Tensor gatedExperts(Model &model, StringRef name, const Tensor &x, const nn::Selection &routes,
+                    int64_t experts, int64_t hidden, StringRef function);
+
 /// [batch, positions, heads * size] to [batch, heads, positions, size].
 Tensor splitHeads(const Tensor &x, int64_t heads);
 /// Takes split heads, and returns them merged. Consecutive query heads may share a key head. With a
 /// `window`, a query sees that many keys, its own included. `visible` is that of `Sequences`.
+/// `sinks` has a score for each head, of one more key that has no value.
 Tensor causalAttention(const Tensor &query, const Tensor &key, const Tensor &value, double scale,
                        std::optional<int64_t> window = {}, double dropout = 0,
-                       const std::optional<Tensor> &visible = {});
+                       const std::optional<Tensor> &visible = {},
+                       const std::optional<Tensor> &sinks = {});
 
 /// Rotary position embedding.
 struct Rotary {
@@ -53,11 +61,18 @@ struct Rotary {
   Tensor cos, sin;
 };
 
+/// For a model that keeps a rotation's settings in a place of its own.
+struct RopeSource {
+  std::optional<Config> options;
+  /// The config's own key for the base, which counts if the options have no `rope_theta`.
+  StringRef thetaKey = "rope_theta";
+};
+
 /// Follows `rope_parameters`, or the older `rope_scaling` and `rope_theta`. `trainedPositions` is
 /// the model's `max_position_embeddings`. Without `given`, the positions count from 0.
 Rotary rotaryEmbedding(Model &model, StringRef name, int64_t positions, int64_t headSize,
                        int64_t trainedPositions, double defaultTheta,
-                       const std::optional<Tensor> &given = {});
+                       const std::optional<Tensor> &given = {}, const RopeSource &source = {});
 
 } // namespace kerf::hf
 

@@ -27,6 +27,8 @@ public:
 
   /// A parameter of the current module. If there is a checkpoint, it must be there.
   nn::Tensor parameter(StringRef name, ArrayRef<int64_t> shape);
+  /// The same for a tensor that no gradient trains, which may have another type.
+  nn::Tensor buffer(StringRef name, ArrayRef<int64_t> shape, Type type);
   /// Makes one parameter of two, given by full name before either is declared. A checkpoint needs
   /// only one. If it has both and they differ, they stay apart, as in transformers.
   void tie(StringRef first, StringRef second);

@@ -43,9 +43,10 @@ struct AttentionGrad {
 
   bool isValid() const {
     const Attention &op = forward;
-    return op.isValid() && !op.firstPosition && !op.sinks == !sinksGrad && op.hasDenseRows(outGrad, op.valueSize) &&
-           op.hasDenseRows(queryGrad, op.headSize) && op.hasDenseRows(keyGrad, op.headSize) &&
-           op.hasDenseRows(valueGrad, op.valueSize) && sumsOnlyOverSharedKeys();
+    return op.isValid() && !op.firstPosition && !op.sinks == !sinksGrad &&
+           op.hasDenseRows(outGrad, op.valueSize) && op.hasDenseRows(queryGrad, op.headSize) &&
+           op.hasDenseRows(keyGrad, op.headSize) && op.hasDenseRows(valueGrad, op.valueSize) &&
+           sumsOnlyOverSharedKeys();
   }
 
   std::vector<CallFigure> figures() const { return {}; }

@@ -72,14 +72,18 @@ Status differentiateSinks(const AttentionGrad &grad, const Head &head, Positions
                           const OnlineSoftmax &softmax, Scratch &scratch) {
   const Attention &op = head.op;
   float *outs = nullptr, *outGrads = nullptr;
-  KERF_TRY(carve(scratch, {{outs, queryTile * padded(op.valueSize)}, {outGrads, queryTile * padded(op.valueSize)}}));
+  KERF_TRY(carve(scratch, {{outs, queryTile * padded(op.valueSize)},
+                           {outGrads, queryTile * padded(op.valueSize)}}));
   PerQuery results = {};
   Panel::load(head.rowsOf(grad.outGrad, queries, op.valueSize), outGrads)
       .dotRows(Panel::load(head.rowsOf(op.out, queries, op.valueSize), outs), results.data());
   const PerQuery sinks = head.startSoftmax(queries).largest, inverses = softmax.inverseTotals();
   for (int64_t query = 0; query < queries.size(); ++query)
-    results[query] *= sinks[query] == hiddenScore ? 0 : -std::exp(sinks[query] - softmax.largest[query]) * inverses[query];
-  copyMatrix(Matrix::dense(results.data(), queries.size(), 1), head.rowsOf(*grad.sinksGrad, DType::F32, queries, 1));
+    results[query] *= sinks[query] == hiddenScore
+                          ? 0
+                          : -std::exp(sinks[query] - softmax.largest[query]) * inverses[query];
+  copyMatrix(Matrix::dense(results.data(), queries.size(), 1),
+             head.rowsOf(*grad.sinksGrad, DType::F32, queries, 1));
   return {};
 }
 
@@ -147,7 +151,7 @@ private:
     const int64_t d = padded(op.headSize), e = padded(op.valueSize);
     return carve(scratch, {{memory.weights, keyTile * queryTile},
                            {memory.scoreGrads, keyTile * queryTile},
-{memory.slopes, keyTile * queryTile},
+                           {memory.slopes, keyTile * queryTile},
                            {memory.query, queryTile * d},
                            {memory.outGrad, queryTile * e},
                            {memory.passing, queryTile * std::max(d, e)},
@@ -183,8 +187,8 @@ private:
     std::memcpy(softmax.largest.data(), saved, bytes);
     std::memcpy(softmax.total.data(), saved + bytes, bytes);
 
-    const Panel weights =
-        tile.score(keys, queries.transposed(op.scale, memory.passing), memory.weights, memory.slopes);
+    const Panel weights = tile.score(keys, queries.transposed(op.scale, memory.passing),
+                                     memory.weights, memory.slopes);
     const Panel scoreGrads =
         multiply(tile.seen(values), outGrads.transposed(1, memory.passing), memory.scoreGrads);
     tile.drop(scoreGrads);

@@ -66,38 +66,42 @@ public:
     const int64_t depth = step.in.width, across = ceilDiv(step.out.width, blockColumns);
     const int64_t panelFloats = (blockColumns + panelGap) * (blockColumns + panelGap);
     const int64_t threads = workers.worthwhile(2.0 * rows() * depth * step.out.width);
-    return workers.forEach(std::ssize(blocks) * across, threads, [&](int64_t task, Scratch &scratch) -> Status {
-      const auto [expert, row, count] = blocks[task / across];
-      const int64_t column = task % across * blockColumns;
-      KERF_LET(memory, scratch.floats(3 * panelFloats));
-      const Matrix out = matrixOf(step.out.data, rows(), step.out.width).block(row, column, count, blockColumns);
-      const Matrix sum = isWide() ? out : Matrix::dense(memory, out.rows, out.columns);
-      bool adds = step.bias != nullptr;
-      if (adds) {
-        Matrix bias = matrixOf(step.bias, round.experts, step.out.width).block(expert, column, 1, blockColumns);
-        bias.rows = count;
-        bias.rowStride = 0;
-        copyMatrix(bias, sum);
-      }
-      for (const bool isSecond : {false, true}) {
-        const Rows in = isSecond ? Rows{step.secondIn, step.in.width} : step.in;
-        if (!in.data)
-          break;
-        const char *stack = (isSecond ? step.secondWeight : step.weight) +
-                            expert * depth * step.out.width * byteWidth(round.dtype);
-        const Matrix weight = step.isInFirst ? matrixOf(stack, depth, step.out.width)
-                                             : matrixOf(stack, step.out.width, depth).transposed();
-        for (int64_t k = 0; k < depth; k += blockColumns) {
-          const Matrix part = weight.block(k, column, blockColumns, blockColumns);
-          KERF_TRY(gemm(1, read(in, row, count, k, memory + panelFloats),
-                        isWide() ? part : copyToPanel(part, memory + 2 * panelFloats),
-                        std::exchange(adds, true) ? 1 : 0, sum));
-        }
-      }
-      if (!isWide())
-        copyMatrix(sum, out);
-      return {};
-    });
+    return workers.forEach(
+        std::ssize(blocks) * across, threads, [&](int64_t task, Scratch &scratch) -> Status {
+          const auto [expert, row, count] = blocks[task / across];
+          const int64_t column = task % across * blockColumns;
+          KERF_LET(memory, scratch.floats(3 * panelFloats));
+          const Matrix out = matrixOf(step.out.data, rows(), step.out.width)
+                                 .block(row, column, count, blockColumns);
+          const Matrix sum = isWide() ? out : Matrix::dense(memory, out.rows, out.columns);
+          bool adds = step.bias != nullptr;
+          if (adds) {
+            Matrix bias = matrixOf(step.bias, round.experts, step.out.width)
+                              .block(expert, column, 1, blockColumns);
+            bias.rows = count;
+            bias.rowStride = 0;
+            copyMatrix(bias, sum);
+          }
+          for (const bool isSecond : {false, true}) {
+            const Rows in = isSecond ? Rows{step.secondIn, step.in.width} : step.in;
+            if (!in.data)
+              break;
+            const char *stack = (isSecond ? step.secondWeight : step.weight) +
+                                expert * depth * step.out.width * byteWidth(round.dtype);
+            const Matrix weight = step.isInFirst
+                                      ? matrixOf(stack, depth, step.out.width)
+                                      : matrixOf(stack, step.out.width, depth).transposed();
+            for (int64_t k = 0; k < depth; k += blockColumns) {
+              const Matrix part = weight.block(k, column, blockColumns, blockColumns);
+              KERF_TRY(gemm(1, read(in, row, count, k, memory + panelFloats),
+                            isWide() ? part : copyToPanel(part, memory + 2 * panelFloats),
+                            std::exchange(adds, true) ? 1 : 0, sum));
+            }
+          }
+          if (!isWide())
+            copyMatrix(sum, out);
+          return {};
+        });
   }
 
   Status take(const WeightProduct &step) const {
@@ -105,31 +109,33 @@ public:
     const int64_t down = ceilDiv(height, blockColumns), across = ceilDiv(width, blockColumns);
     constexpr int64_t panelFloats = blockColumns * (blockColumns + panelGap);
     const int64_t threads = workers.worthwhile(2.0 * (rows() + round.experts) * height * width);
-    return workers.forEach(round.experts * down * across, threads, [&](int64_t task, Scratch &scratch) -> Status {
-      const int64_t expert = task / across / down, end = start(expert + 1);
-      const int64_t m = task / across % down * blockColumns, n = task % across * blockColumns;
-      bool adds = round.first > 0;
-      if (adds && start(expert) == end)
-        return {};
-      KERF_LET(memory, scratch.floats(3 * panelFloats));
-      const Matrix out = matrixOf(step.out + expert * height * width * byteWidth(round.dtype), height, width)
-                             .block(m, n, blockColumns, blockColumns);
-      const bool isDirect = isWide() && start(expert) < end;
-      const Matrix sum = isDirect ? out : Matrix::dense(memory, out.rows, out.columns);
-      if (adds && !isDirect)
-        copyMatrix(out, sum);
-      else if (start(expert) == end)
-        std::fill_n(memory, out.rows * out.columns, 0);
-      for (int64_t row = start(expert); row < end; row += blockRows) {
-        const int64_t count = std::min(blockRows, end - row);
-        KERF_TRY(gemm(1, read(step.left, row, count, m, memory + panelFloats).transposed(),
-                      read(step.right, row, count, n, memory + 2 * panelFloats),
-                      std::exchange(adds, true) ? 1 : 0, sum));
-      }
-      if (!isDirect)
-        copyMatrix(sum, out);
-      return {};
-    });
+    return workers.forEach(
+        round.experts * down * across, threads, [&](int64_t task, Scratch &scratch) -> Status {
+          const int64_t expert = task / across / down, end = start(expert + 1);
+          const int64_t m = task / across % down * blockColumns, n = task % across * blockColumns;
+          bool adds = round.first > 0;
+          if (adds && start(expert) == end)
+            return {};
+          KERF_LET(memory, scratch.floats(3 * panelFloats));
+          const Matrix out =
+              matrixOf(step.out + expert * height * width * byteWidth(round.dtype), height, width)
+                  .block(m, n, blockColumns, blockColumns);
+          const bool isDirect = isWide() && start(expert) < end;
+          const Matrix sum = isDirect ? out : Matrix::dense(memory, out.rows, out.columns);
+          if (adds && !isDirect)
+            copyMatrix(out, sum);
+          else if (start(expert) == end)
+            std::fill_n(memory, out.rows * out.columns, 0);
+          for (int64_t row = start(expert); row < end; row += blockRows) {
+            const int64_t count = std::min(blockRows, end - row);
+            KERF_TRY(gemm(1, read(step.left, row, count, m, memory + panelFloats).transposed(),
+                          read(step.right, row, count, n, memory + 2 * panelFloats),
+                          std::exchange(adds, true) ? 1 : 0, sum));
+          }
+          if (!isDirect)
+            copyMatrix(sum, out);
+          return {};
+        });
   }
 
   Status take(const RowSum &step) const {
@@ -146,14 +152,17 @@ public:
   }
 
   Status take(const Activate &step) const {
-    const int64_t size = step.hidden.width, stride = inVectors(std::max(step.hidden.width, step.outGrad.width));
+    const int64_t size = step.hidden.width,
+                  stride = inVectors(std::max(step.hidden.width, step.outGrad.width));
     return forEachOf(rows(), rowsPerTask, stride, 5, [&](int64_t row, float *gate) {
-      float *up = gate + stride, *hidden = up + stride, *sigmoid = hidden + stride, *terms = sigmoid + stride;
+      float *up = gate + stride, *hidden = up + stride, *sigmoid = hidden + stride,
+            *terms = sigmoid + stride;
       const float share = shareOf(step.shares, entryOf(row));
       load(step.inner[0], row, size, gate);
       std::fill(gate + size, gate + inVectors(size), 0);
       step.inner[1] ? load(step.inner[1], row, size, up) : void(std::fill_n(up, size, 0));
-      step.sharesGrad ? load(step.hidden.data, row, size, hidden) : void(std::fill_n(hidden, size, 0));
+      step.sharesGrad ? load(step.hidden.data, row, size, hidden)
+                      : void(std::fill_n(hidden, size, 0));
       auto apply = [=, function = step.gate]<bool UsesSigmoid>() KERF_INLINE {
         for (int64_t at = 0; at < size; ++at) {
           const Gated gated = function.apply<UsesSigmoid>(gate[at], up[at], sigmoid[at]);
@@ -214,7 +223,9 @@ public:
 
 private:
   bool isWide() const { return round.dtype == DType::F32; }
-  bool isOwn(int64_t entry) const { return round.chosen[entry] >= 0 && round.chosen[entry] < round.experts; }
+  bool isOwn(int64_t entry) const {
+    return round.chosen[entry] >= 0 && round.chosen[entry] < round.experts;
+  }
   int64_t start(int64_t expert) const { return round.within(round.starts[expert]); }
   int64_t entryOf(int64_t row) const { return round.entryOf[round.first + row]; }
   int64_t indexOf(const Rows &rows, int64_t row) const {
@@ -228,11 +239,13 @@ private:
     copyMatrix(matrixOf(data, row + 1, width).block(row, 0, 1, width), Matrix::dense(to, 1, width));
   }
   void store(float *from, char *data, int64_t row, int64_t width) const {
-    copyMatrix(Matrix::dense(from, 1, width), matrixOf(data, row + 1, width).block(row, 0, 1, width));
+    copyMatrix(Matrix::dense(from, 1, width),
+               matrixOf(data, row + 1, width).block(row, 0, 1, width));
   }
   /// `sum` is followed by room for one more row.
   void add(const char *data, int64_t row, int64_t width, float factor, float *sum) const {
-    const float *term = isWide() ? reinterpret_cast<const float *>(data) + row * width : sum + width;
+    const float *term =
+        isWide() ? reinterpret_cast<const float *>(data) + row * width : sum + width;
     if (!isWide())
       load(data, row, width, sum + width);
     withVectors([=]<int lanes>() KERF_INLINE {
@@ -260,14 +273,17 @@ private:
   }
 
   /// Gives `body` each index, and room for `vectors` times `width` floats.
-  Status forEachOf(int64_t count, int64_t perTask, int64_t width, int64_t vectors, const auto &body) const {
+  Status forEachOf(int64_t count, int64_t perTask, int64_t width, int64_t vectors,
+                   const auto &body) const {
     const int64_t threads = workers.worthwhile(16.0 * rows() * width);
-    return workers.forEach(ceilDiv(count, perTask), threads, [&](int64_t task, Scratch &scratch) -> Status {
-      KERF_LET(memory, scratch.floats(vectors * width));
-      for (int64_t index = task * perTask; index < std::min(count, (task + 1) * perTask); ++index)
-        body(index, memory);
-      return {};
-    });
+    return workers.forEach(ceilDiv(count, perTask), threads,
+                           [&](int64_t task, Scratch &scratch) -> Status {
+                             KERF_LET(memory, scratch.floats(vectors * width));
+                             for (int64_t index = task * perTask;
+                                  index < std::min(count, (task + 1) * perTask); ++index)
+                               body(index, memory);
+                             return {};
+                           });
   }
 
   const Round &round;

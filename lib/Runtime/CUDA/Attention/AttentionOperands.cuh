@@ -203,8 +203,8 @@ inline void gatherGroups(AttentionGradProblem &g) {
     g.group *= p.batch[d].size;
     std::swap(p.batch[d], p.batch[last]);
     for (AttentionOperand *operand :
-         {&p.query, &p.key, &p.value, &p.out, &p.mask, &p.biases, &p.rowState, &p.logSumExp, &p.sinks, &g.sinksGrad,
-          &g.outGrad, &g.queryGrad, &g.keyGrad, &g.valueGrad})
+         {&p.query, &p.key, &p.value, &p.out, &p.mask, &p.biases, &p.rowState, &p.logSumExp,
+          &p.sinks, &g.sinksGrad, &g.outGrad, &g.queryGrad, &g.keyGrad, &g.valueGrad})
       std::swap(operand->batchStrides[d], operand->batchStrides[last]);
     --last;
   }

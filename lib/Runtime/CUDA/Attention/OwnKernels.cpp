@@ -60,7 +60,7 @@ static AttentionGradProblem gradProblemOf(const rt::AttentionGrad &op, char *are
           .keyGrad = operandOf(op.keyGrad, arena),
           .valueGrad = operandOf(op.valueGrad, arena),
           .scratch = reinterpret_cast<float *>(arena + op.scratch),
-.sinksGrad = op.sinksGrad ? operandOf(*op.sinksGrad, arena) : AttentionOperand()};
+          .sinksGrad = op.sinksGrad ? operandOf(*op.sinksGrad, arena) : AttentionOperand()};
 }
 
 Status runPlainAttention(const rt::attention::Problem &problem, char *arena, cudaStream_t stream) {

@@ -74,7 +74,8 @@ __global__ void __launch_bounds__(Tile::threads, Tile::blocks)
   for (int r = 0; r < 2; ++r) {
     const int query = firstQuery + ownRow(r);
     const bool isKnown = p.logSumExp.data && query < p.queries;
-    softmax.assume(r, (isKnown ? load(logSumExpAt(p, entry, query)) : sinkOf(p, entry, query)) / scoreUnit(p));
+    softmax.assume(r, (isKnown ? load(logSumExpAt(p, entry, query)) : sinkOf(p, entry, query)) /
+                          scoreUnit(p));
     means[r] = dotRows(ownRegion(p.out, p.valueSize), ownRegion(g.outGrad, p.valueSize), ownRow(r));
   }
 
@@ -124,7 +125,8 @@ __global__ void __launch_bounds__(Tile::threads, Tile::blocks)
           {softmax.base(r) + (g.totalPowers ? 0.0f : power / rate), means[r]});
     if (g.totalPowers)
       store(g.totalPowers + index, power);
-    storeSinkGrad(g, entry, query, softmax.base(r) * scoreUnit(p), total == 0 ? 0.0f : 1 / total, means[r]);
+    storeSinkGrad(g, entry, query, softmax.base(r) * scoreUnit(p), total == 0 ? 0.0f : 1 / total,
+                  means[r]);
   }
   queryTile.write(queryGrad, factors, ownRegion(g.queryGrad, p.headSize));
 }

@@ -41,9 +41,12 @@ __global__ void walkChunks(const Work<Sort> work) {
 __global__ void sumCounts(const Work<Sort> work) {
   const Round &round = work.round;
   const int lane = threadIdx.x % warpLanes, share = tilesOf(work.step.chunks, warpLanes);
-  const int first = minimum(lane * share, work.step.chunks), end = minimum(first + share, work.step.chunks);
+  const int first = minimum(lane * share, work.step.chunks),
+            end = minimum(first + share, work.step.chunks);
   for (int expert = threadIdx.x / warpLanes; expert < round.experts; expert += warps) {
-    auto countOf = [&](int chunk) { return work.step.counts + int64_t(chunk) * round.experts + expert; };
+    auto countOf = [&](int chunk) {
+      return work.step.counts + int64_t(chunk) * round.experts + expert;
+    };
     Run<int32_t, 1> through = {};
     for (int chunk = first; chunk < end; ++chunk)
       through[0] += load(countOf(chunk));
@@ -71,7 +74,8 @@ struct Floats {
     Floats floats;
     if (!data)
       return floats;
-    const Run<T, Width> run = loadRun<Width>(reinterpret_cast<const T *>(data) + row * width + column);
+    const Run<T, Width> run =
+        loadRun<Width>(reinterpret_cast<const T *>(data) + row * width + column);
 #pragma unroll
     for (int i = 0; i < Width; ++i)
       floats.values[i] = float(run[i]);
@@ -103,14 +107,16 @@ __global__ void activate(const Work<Activate> work) {
   using Part = Floats<T, Width>;
   const Round &round = work.round;
   const Activate &step = work.step;
-  const int size = step.hidden.width, rows = startOf(round, round.experts), lane = threadIdx.x % warpLanes;
+  const int size = step.hidden.width, rows = startOf(round, round.experts),
+            lane = threadIdx.x % warpLanes;
   for (int64_t row = int64_t(blockIdx.x) * warps + threadIdx.x / warpLanes; row < rows;
        row += int64_t(gridDim.x) * warps) {
     const int entry = load(round.entryOf + round.first + row);
     const float share = shareOf<T>(step.shares, entry);
     float total = 0;
     for (int column = lane * Width; column < size; column += warpLanes * Width) {
-      Part gate = Part::at(step.inner[0], row, size, column), up = Part::at(step.inner[1], row, size, column);
+      Part gate = Part::at(step.inner[0], row, size, column),
+           up = Part::at(step.inner[1], row, size, column);
       Part hidden = Part::at(step.sharesGrad ? step.hidden.data : nullptr, row, size, column);
 #pragma unroll
       for (int i = 0; i < Width; ++i) {
@@ -151,12 +157,14 @@ __global__ void combine(const Work<Combine> work) {
   const int width = step.in.width, tokens = isIdle(round) ? 0 : round.tokens;
   for (int64_t token = int64_t(blockIdx.x) * warps + threadIdx.x / warpLanes; token < tokens;
        token += int64_t(gridDim.x) * warps)
-    for (int column = threadIdx.x % warpLanes * Width; column < width; column += warpLanes * Width) {
+    for (int column = threadIdx.x % warpLanes * Width; column < width;
+         column += warpLanes * Width) {
       Part sum;
       bool hasRows = false;
       for (int entry = token * round.choices; entry < (token + 1) * round.choices; ++entry) {
         const int64_t expert = load(round.chosen + entry);
-        const int row = expert >= 0 && expert < round.experts ? load(round.rowOf + entry) - round.first : -1;
+        const int row =
+            expert >= 0 && expert < round.experts ? load(round.rowOf + entry) - round.first : -1;
         if (row < 0 || row >= round.rows)
           continue;
         hasRows = true;
@@ -180,7 +188,8 @@ __global__ void sumRows(const Work<RowSum> work) {
   const int width = step.in.width, across = tilesOf(width, warpLanes * Width);
   const int64_t count = isIdle(round) ? 0 : work.count;
   for (int64_t index = blockIdx.x; index < count; index += gridDim.x) {
-    const int expert = index / across, column = (index % across * warpLanes + threadIdx.x % warpLanes) * Width;
+    const int expert = index / across,
+              column = (index % across * warpLanes + threadIdx.x % warpLanes) * Width;
     const int end = column < width ? startOf(round, expert + 1) : 0;
     Part sum;
     for (int row = startOf(round, expert) + threadIdx.x / warpLanes; row < end; row += warps) {
@@ -209,18 +218,24 @@ struct Steps {
     const int64_t blocks = (int64_t(step.chunks) * round.experts + threads - 1) / threads;
     cudaError_t status = cudaSuccess;
     if (step.sharesGrad)
-      status = cudaMemsetAsync(step.sharesGrad, 0, sizeof(T) * round.tokens * round.choices, stream);
+      status =
+          cudaMemsetAsync(step.sharesGrad, 0, sizeof(T) * round.tokens * round.choices, stream);
     if (status == cudaSuccess)
       status = start(walkChunks<false>, round, step, blocks, stream);
     if (status == cudaSuccess)
       status = start(sumCounts, round, step, 1, stream);
     return status == cudaSuccess ? start(walkChunks<true>, round, step, blocks, stream) : status;
   }
-  cudaError_t take(const RowProduct &step) const { return startProduct<Product, T>(round, step, stream); }
-  cudaError_t take(const WeightProduct &step) const { return startProduct<Product, T>(round, step, stream); }
+  cudaError_t take(const RowProduct &step) const {
+    return startProduct<Product, T>(round, step, stream);
+  }
+  cudaError_t take(const WeightProduct &step) const {
+    return startProduct<Product, T>(round, step, stream);
+  }
   cudaError_t take(const RowSum &step) const {
     return start<sizeof(float) * Width * threads>(
-        sumRows<T, Width>, round, step, int64_t(round.experts) * tilesOf(step.in.width, warpLanes * Width), stream);
+        sumRows<T, Width>, round, step,
+        int64_t(round.experts) * tilesOf(step.in.width, warpLanes * Width), stream);
   }
   cudaError_t take(const Activate &step) const {
     return start(activate<T, Width>, round, step, tilesOf(round.rows, warps), stream);
@@ -237,7 +252,8 @@ template <typename T>
 cudaError_t launchAs(const rt::Experts &op, char *arena, cudaStream_t stream) {
   cudaError_t status = cudaSuccess;
   forEachStep(op, arena, [&](const Round &round, const auto &step) {
-    status = op.hasWholeRuns() ? Steps<T, 8>{round, stream}.take(step) : Steps<T, 1>{round, stream}.take(step);
+    status = op.hasWholeRuns() ? Steps<T, 8>{round, stream}.take(step)
+                               : Steps<T, 1>{round, stream}.take(step);
     return status == cudaSuccess;
   });
   return status;

@@ -33,8 +33,8 @@ struct Stored {
   int width, first, end;
 
   __device__ static Stored of(const Round &round, const Rows &rows, int first, int end) {
-    return {reinterpret_cast<const T *>(rows.data), rows.byToken ? round.tokenOf + round.first : nullptr,
-            rows.width, first, end};
+    return {reinterpret_cast<const T *>(rows.data),
+            rows.byToken ? round.tokenOf + round.first : nullptr, rows.width, first, end};
   }
   __device__ bool has(int row, int column) const { return first + row < end && column < width; }
   __device__ const T *at(int row, int column) const {
@@ -66,7 +66,8 @@ inline int64_t countTiles(const Round &round, const RowProduct &step, int side) 
 }
 
 template <int Side, typename T>
-__device__ inline bool findTile(const Round &round, const RowProduct &step, int64_t index, Tile<T> &tile) {
+__device__ inline bool findTile(const Round &round, const RowProduct &step, int64_t index,
+                                Tile<T> &tile) {
   const int width = step.out.width, depth = step.in.width, across = tilesOf(width, Side);
   const int band = index / across;
   int expert = 0;
@@ -82,11 +83,17 @@ __device__ inline bool findTile(const Round &round, const RowProduct &step, int6
     return reinterpret_cast<const T *>(stack) + int64_t(expert) * depth * width;
   };
   tile = {Stored<T>::of(round, step.in, first, end),
-          {matrix(step.weight), nullptr, step.isInFirst ? width : depth, 0, step.isInFirst ? depth : width},
-          (band - first / Side - expert) * Side, int(index % across) * Side, end - first, width, depth,
+          {matrix(step.weight), nullptr, step.isInFirst ? width : depth, 0,
+           step.isInFirst ? depth : width},
+          (band - first / Side - expert) * Side,
+          int(index % across) * Side,
+          end - first,
+          width,
+          depth,
           reinterpret_cast<T *>(step.out.data) + int64_t(first) * width,
           step.bias ? reinterpret_cast<const T *>(step.bias) + int64_t(expert) * width : nullptr,
-          reinterpret_cast<const T *>(step.secondIn), step.secondIn ? matrix(step.secondWeight) : nullptr};
+          reinterpret_cast<const T *>(step.secondIn),
+          step.secondIn ? matrix(step.secondWeight) : nullptr};
   return tile.m < tile.height;
 }
 
@@ -96,12 +103,19 @@ inline int64_t countTiles(const Round &round, const WeightProduct &step, int sid
 
 /// The first round writes the zeros of an expert that has no rows.
 template <int Side, typename T>
-__device__ inline bool findTile(const Round &round, const WeightProduct &step, int64_t index, Tile<T> &tile) {
+__device__ inline bool findTile(const Round &round, const WeightProduct &step, int64_t index,
+                                Tile<T> &tile) {
   const int height = step.left.width, width = step.right.width;
-  const int down = tilesOf(height, Side), across = tilesOf(width, Side), expert = index / across / down;
+  const int down = tilesOf(height, Side), across = tilesOf(width, Side),
+            expert = index / across / down;
   const int first = startOf(round, expert), end = startOf(round, expert + 1);
-  tile = {Stored<T>::of(round, step.left, first, end), Stored<T>::of(round, step.right, first, end),
-          int(index / across % down) * Side, int(index % across) * Side, height, width, end - first,
+  tile = {Stored<T>::of(round, step.left, first, end),
+          Stored<T>::of(round, step.right, first, end),
+          int(index / across % down) * Side,
+          int(index % across) * Side,
+          height,
+          width,
+          end - first,
           reinterpret_cast<T *>(step.out) + int64_t(expert) * height * width};
   tile.adds = round.first > 0;
   return first < end || !tile.adds;
@@ -117,7 +131,8 @@ struct PlainKernel {
     for (int i = threadIdx.x; i < side * slab; i += threads) {
       const int o = Across ? i % side : i / slab, d = Across ? i / side : i % slab;
       const int row = Across ? k + d : outer + o, column = Across ? outer + o : k + d;
-      shared[d * pitch + o] = operand.has(row, column) ? float(load(operand.at(row, column))) : 0.0F;
+      shared[d * pitch + o] =
+          operand.has(row, column) ? float(load(operand.at(row, column))) : 0.0F;
     }
   }
 
@@ -134,7 +149,8 @@ struct PlainKernel {
         for (int d = 0; d < slab; ++d)
 #pragma unroll
           for (int i = 0; i < 16; ++i)
-            sums[i / 4][i % 4] += left[d * pitch + y + i / 4 * 16] * right[d * pitch + x + i % 4 * 16];
+            sums[i / 4][i % 4] +=
+                left[d * pitch + y + i / 4 * 16] * right[d * pitch + x + i % 4 * 16];
         __syncthreads();
       }
       tile.left.data = tile.secondLeft;
@@ -144,7 +160,8 @@ struct PlainKernel {
     for (int i = 0; i < 16; ++i)
       if (const int row = tile.m + y + i / 4 * 16, column = tile.n + x + i % 4 * 16;
           row < tile.height && column < tile.width)
-        store(tile.out + int64_t(row) * tile.width + column, T(tile.finish(row, column, sums[i / 4][i % 4])));
+        store(tile.out + int64_t(row) * tile.width + column,
+              T(tile.finish(row, column, sums[i / 4][i % 4])));
   }
 };
 
@@ -166,7 +183,8 @@ struct TensorKernel {
       const int r = threadIdx.x / words + turn * (threads / words), c = threadIdx.x % words * 8;
       const int row = (Across ? k : outer) + r, column = (Across ? outer : k) + c;
       const bool reads = operand.has(row, column);
-      startCopy<16>(shared + r * pitch<Across> + c, reads ? operand.at(row, column) : operand.data, reads);
+      startCopy<16>(shared + r * pitch<Across> + c, reads ? operand.at(row, column) : operand.data,
+                    reads);
     }
   }
 
@@ -174,8 +192,9 @@ struct TensorKernel {
   template <bool Across, typename T>
   __device__ static void loadSquare(uint32_t (&pieces)[4], const T *shared, int outer, int k) {
     const int lane = threadIdx.x % 32;
-    loadPieces<Across>(pieces, Across ? shared + (k + lane / 16 * 8 + lane % 8) * pitch<true> + outer + (lane & 8)
-                                      : shared + (outer + lane % 16) * pitch<false> + k + lane / 16 * 8);
+    loadPieces<Across>(
+        pieces, Across ? shared + (k + lane / 16 * 8 + lane % 8) * pitch<true> + outer + (lane & 8)
+                       : shared + (outer + lane % 16) * pitch<false> + k + lane / 16 * 8);
   }
 
   template <bool LeftAcross, bool RightAcross, typename T>
@@ -229,8 +248,9 @@ struct TensorKernel {
       const int column = tile.n + n + i / 2 % 4 * 8 + lane % 4 * 2;
       const float *pair = sums[i / 8][i / 2 % 4] + i % 2 * 2;
       if (row < tile.height && column < tile.width)
-        store(reinterpret_cast<uint32_t *>(tile.out + int64_t(row) * tile.width + column),
-              packPair<T>(tile.finish(row, column, pair[0]), tile.finish(row, column + 1, pair[1])));
+        store(
+            reinterpret_cast<uint32_t *>(tile.out + int64_t(row) * tile.width + column),
+            packPair<T>(tile.finish(row, column, pair[0]), tile.finish(row, column + 1, pair[1])));
     }
   }
 };
@@ -257,8 +277,8 @@ template <size_t SharedBytes = 0, typename Step>
 cudaError_t start(void (*kernel)(Work<Step>), const Round &round, const Step &step, int64_t count,
                   cudaStream_t stream) {
   const int64_t most = round.first > 0 ? 264 : INT32_MAX;
-  return launchBlocks<SharedBytes>(kernel, Work<Step>{round, step, count}, count < most ? count : most, 1,
-                                   threads, stream);
+  return launchBlocks<SharedBytes>(kernel, Work<Step>{round, step, count},
+                                   count < most ? count : most, 1, threads, stream);
 }
 
 template <typename Kernel, typename T, typename Step>
@@ -267,7 +287,8 @@ cudaError_t startProduct(const Round &round, const Step &step, cudaStream_t stre
   if constexpr (std::is_same_v<Step, RowProduct>)
     if (!step.isInFirst)
       kernel = multiplyGroups<Kernel, T, false, Step>;
-  return start<Kernel::sharedBytes>(kernel, round, step, countTiles(round, step, Kernel::side), stream);
+  return start<Kernel::sharedBytes>(kernel, round, step, countTiles(round, step, Kernel::side),
+                                    stream);
 }
 
 } // namespace kerf::cuda::experts

@@ -55,7 +55,8 @@ std::optional<std::pair<ScoreStep, Labelled>> matchFill(const Labelled &filled,
 static bool reachesProduct(const Labelled &scores, unsigned depth) {
   const Labelled own = scores.source();
   auto op = own.value.getDefiningOp<ElementwiseOp>();
-  if (!op || depth == 0 || !llvm::is_contained({Add, Sub, Mul, Div, Select}, op.getFunction()))
+  if (!op || depth == 0 ||
+      !llvm::is_contained({Add, Sub, Mul, Div, Select, Tanh}, op.getFunction()))
     return bool(own.value.getDefiningOp<EinsumOp>());
   return llvm::any_of(op.getInputs(),
                       [&](Value input) { return reachesProduct({input, own.letters}, depth - 1); });
@@ -85,8 +86,18 @@ static Labelled matchScores(const Labelled &scores, WrittenAttention &attention,
   if (const auto scaled = own.scaled()) {
     const Labelled product = from(scaled->first);
     attention.scale *= product ? scaled->second : 1;
+    attention.softCap *= product ? std::abs(scaled->second) : 1;
     for (ScoreStep &step : attention.steps)
       step.number *= scaled->second;
+    return product;
+  }
+  if (const auto squashed = own.operandsOf(Tanh); !squashed.empty()) {
+    WrittenAttention inner = attention;
+    const Labelled product = matchScores(squashed[0], inner, masks, depth - 1);
+    if (!product || !inner.steps.empty() || inner.softCap != 0)
+      return {};
+    attention.scale = inner.scale;
+    attention.softCap = 1;
     return product;
   }
   if (const auto fill = matchFill(own, masks)) {
@@ -133,7 +144,7 @@ bool WrittenAttention::isWeights(const Labelled &x, MaskAnalysis &masks) const {
   if (x.isSame(softmax))
     return true;
   const auto guard = matchFill(x, masks);
-  if (!guard || guard->first.number != 0 || !guard->second.isSame(softmax))
+  if (!guard || sinks || guard->first.number != 0 || !guard->second.isSame(softmax))
     return false;
   const Labelled scores{softmax.value.getDefiningOp()->getOperand(0), softmax.letters};
   return isRowSeen(guard->first.keeps, scores, keyLetters) ||
@@ -141,9 +152,42 @@ bool WrittenAttention::isWeights(const Labelled &x, MaskAnalysis &masks) const {
           steps.back().keeps.isSame(guard->first.keeps));
 }
 
+/// In `softmax(concat(scores, sinks))[..., :-1]`, the first and the last op.
+struct AroundSinks {
+  ConcatOp joined;
+  SliceOp weights;
+};
+
+static std::optional<AroundSinks> matchSinks(SoftmaxOp softmax) {
+  if (softmax.getDims().size() != 1)
+    return std::nullopt;
+  const int64_t dim = softmax.getDims()[0];
+  const std::string letters = Labelled::of(softmax).letters;
+  Labelled scores{softmax.getInput(), letters};
+  // A softmax is the same for any number that is taken from a whole row.
+  if (const auto shifted = scores.operandsOf(Sub);
+      !shifted.empty() && !shifted[1].source().has(letters[dim]))
+    scores = shifted[0];
+  scores = scores.source();
+  Value weights = softmax;
+  while (weights.hasOneUse() && weights.user_begin()->getNumResults() == 1 &&
+         definedBy(weights.user_begin()->getResult(0), Cast) &&
+         isa<FloatType>(elementTypeOf(weights.user_begin()->getResult(0))))
+    weights = weights.user_begin()->getResult(0);
+  auto joined = scores.value.getDefiningOp<ConcatOp>();
+  auto kept = weights.hasOneUse() ? dyn_cast<SliceOp>(*weights.user_begin()) : nullptr;
+  if (!joined || !kept || scores.letters != letters || joined.getDim() != dim ||
+      joined.getInputs().size() != 2 || shapeOf(joined.getInputs()[1])[dim] != 1 ||
+      kept.getStart() != 0 || kept.getStep() != 1 ||
+      shapeOf(kept) != shapeOf(joined.getInputs()[0]))
+    return std::nullopt;
+  return AroundSinks{joined, kept};
+}
+
 /// Follows the scores through the ops that keep their size or sum their rows. Fails unless every
 /// path ends in a product.
-static bool findReaders(Value scores, SetVector<Value> &reached, SmallVector<Reader> &readers) {
+static bool findReaders(Value scores, SetVector<Value> &reached, SmallVector<Reader> &readers,
+                        std::optional<AroundSinks> sinks) {
   reached.insert(scores);
   unsigned uses = 0;
   for (size_t next = 0; next < reached.size(); ++next)
@@ -154,7 +198,9 @@ static bool findReaders(Value scores, SetVector<Value> &reached, SmallVector<Rea
       // The analysis of masks leaves conditions that nothing reads.
       if (isOpTriviallyDead(user))
         continue;
-      if (auto product = dyn_cast<EinsumOp>(user))
+      if (sinks && &use == &sinks->joined->getOpOperand(0))
+        reached.insert(sinks->weights);
+      else if (auto product = dyn_cast<EinsumOp>(user))
         readers.push_back({product, use.getOperandNumber()});
       else if (isa<ElementwiseOp, BroadcastOp, TransposeOp, ReduceOp, SoftmaxOp, DetachOp>(user))
         reached.insert(user->getResult(0));
@@ -226,18 +272,22 @@ Labelled labelAsScores(const WrittenAttention &attention, Reader reader) {
 std::optional<WrittenAttention> matchAttention(SoftmaxOp softmax,
                                                function_ref<MaskAnalysis &()> masks) {
   WrittenAttention attention;
-  attention.softmax = Labelled::of(softmax);
+  std::optional<AroundSinks> sinks = matchSinks(softmax);
+  attention.softmax = Labelled::of(sinks ? Value(sinks->weights) : softmax);
+  if (sinks)
+    attention.sinks = {sinks->joined.getInputs()[1], attention.softmax.letters};
   for (int64_t dim : softmax.getDims())
     attention.keyLetters += attention.softmax.letters[dim];
-  const Labelled scores{softmax.getInput(), attention.softmax.letters};
+  const Labelled scores{sinks ? sinks->joined.getInputs()[0] : softmax.getInput(),
+                        attention.softmax.letters};
   if (attention.keyLetters.empty() || rankOf(softmax) > maxRank ||
       !reachesProduct(scores, maxSteps - 1))
     return std::nullopt;
   attention.product = matchScores(scores, attention, masks(), maxSteps);
   SmallVector<Reader> readers;
   if (!attention.product || !matchQueryAndKey(attention, attention.product) ||
-      !findReaders(attention.product.value, attention.reached, readers) ||
-      !attention.reached.contains(softmax))
+      !findReaders(attention.product.value, attention.reached, readers, sinks) ||
+      !attention.reached.contains(attention.softmax.value))
     return std::nullopt;
   for (ScoreStep &step : attention.steps) {
     if (attention.reached.contains((step.bias ? step.bias : step.keeps.value).value))
@@ -252,6 +302,12 @@ std::optional<WrittenAttention> matchAttention(SoftmaxOp softmax,
       return std::nullopt;
   }
 
+  // No producer's backward pass is known for these two.
+  if (sinks || attention.softCap != 0)
+    return readers.size() == 1 && std::isfinite(attention.softCap) &&
+                   matchMix(attention, readers[0], masks())
+               ? std::optional(attention)
+               : std::nullopt;
   for (auto [index, reader] : llvm::enumerate(readers)) {
     WrittenAttention found = attention;
     SmallVector<Reader> others = readers;

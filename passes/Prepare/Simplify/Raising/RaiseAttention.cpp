@@ -191,7 +191,8 @@ private:
     for (Labelled &bias : mask.biases)
       bias = convertBias(bias);
 
-    if (!isFinite || (!biasHides && mask.leavesAKey(positions)))
+    // A query that sees no key gives all its weight to the sink.
+    if (!isFinite || written.sinks || (!biasHides && mask.leavesAKey(positions)))
       return positions.queries;
     if (biasHides || !isFilledEvenly || !llvm::all_equal(fills)) {
       addFills(*llvm::max_element(fills));
@@ -243,6 +244,16 @@ private:
           roles += role;
       operands.push_back(frame.pack(b, maskOperand, roles, /*wholeBatch=*/false));
     }
+    if (written.sinks) {
+      const Labelled own = written.sinks.throughViews();
+      const std::string kept = lettersExcept(own.letters, written.keyLetters);
+      const Labelled sinks{
+          b.reshape(own.value,
+                    llvm::map_to_vector(kept, [&](char letter) { return own.sizeOf(letter); })),
+          kept};
+      operands.push_back(
+          frame.pack(b, sinks, sinks.hasAny(frame.group('s')) ? "s" : "", /*wholeBatch=*/false));
+    }
     const auto [letters, shape] = frame.resultLike(written.result);
     Subscripts spec;
     for (const Labelled &operand : operands)
@@ -252,6 +263,9 @@ private:
         builder, b.location, RankedTensorType::get(shape, element), spec.str(), operands[0].value,
         operands[1].value, operands[2].value, maskOperand ? operands[3].value : Value(), Value(),
         APFloat(written.scale), mask.causal, mask.window);
+    if (written.sinks)
+      attention.getPerQueryMutable().assign(operands.back().value);
+    attention.setSoftCap(written.softCap);
     result = frame.unpack(b, {attention, letters});
     return attention;
   }
@@ -269,8 +283,8 @@ private:
     const Value out = pack(result, "se").value, outGradient = pack(incoming, "se").value;
     auto op = AttentionGradOp::create(builder, b.location, primals[0].value.getType(),
                                       primals[1].value.getType(), primals[2].value.getType(),
-                                      primals[0].value, primals[1].value, primals[2].value, out,
-                                      outGradient, pack(maskOperand, "st").value, Value(),
+                                      Type(), primals[0].value, primals[1].value, primals[2].value,
+                                      out, outGradient, pack(maskOperand, "st").value, ValueRange(),
                                       forward.getScale(), mask.causal, mask.window, FloatAttr());
 
     for (const WrittenGradient &gradient : written.gradients) {

@@ -43,6 +43,9 @@ struct WrittenAttention {
   Labelled query, key, value;
   /// All of the scale, wherever the model applies it.
   double scale = 1;
+  double softCap = 0; ///< Of the scaled product, unless it is 0.
+  /// The score of one more key, whose weight is cut off. It has a key letter of size 1.
+  Labelled sinks;
   /// In order, and as if the scale came first.
   SmallVector<ScoreStep> steps;
   /// Null in a backward pass that needs only the weights again.
