@@ -30,7 +30,10 @@ SMALL_SIZES = {
         "vocab_size": 512,
     },
     "gpt2": {"n_layer": 4, "n_embd": 64, "n_head": 4, "vocab_size": 512},
-}
+} | dict.fromkeys(
+    ["deepseek_v3", "gpt_oss", "mixtral", "qwen3_moe"],
+    {"hidden_size": 64, "intermediate_size": 32, "moe_intermediate_size": 16, "vocab_size": 512},
+)
 SMALL_LENGTH = 16
 
 

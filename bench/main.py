@@ -19,6 +19,7 @@ import compile_time
 import convolutions
 import cpu_step
 import cuda_counts
+import experts
 import gpu_step
 import ordering
 import published
@@ -29,6 +30,7 @@ GROUPS: dict[str, Callable[[Harness], Table | published.Estimates]] = {
     "compile": compile_time.measure,
     "convolutions": convolutions.measure,
     "cpu": cpu_step.measure,
+    "experts": experts.measure,
     "ordering": ordering.measure,
     "cuda": cuda_counts.measure,
     "gpu": gpu_step.measure,

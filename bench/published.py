@@ -19,6 +19,7 @@ CLUSTERS: dict[str, dict[str, str | float]] = {
         "network_gb_per_s": 25,
     },
     "Hugging Face": {"like": "h100"},
+    "NVIDIA": {"like": "h100"},
 }
 
 
@@ -40,6 +41,7 @@ INTERLEAVED = f"{STAGED} --schedule interleaved"
 TITAN, FLOAT8 = ("torchtitan", "Meta", 8192), ("torchtitan, Float8", "Meta", 8192)
 LEONARDO, MARENOSTRUM = ("Modalities", "Leonardo", 4096), ("Modalities", "MareNostrum", 4096)
 NANOTRON = ("Nanotron", "Hugging Face", 4096)
+AUTOMODEL, ACCUMULATED = ("NeMo Automodel", "NVIDIA", 4096), "--microbatches 32"
 RUNS = [
     Run(*TITAN, "llama-3-8b", 16, "fsdp=8", SELECTIVE, 6667),
     Run(*TITAN, "llama-3-8b", 256, "fsdp=128", SELECTIVE, 6514),
@@ -55,6 +57,8 @@ RUNS = [
     Run(*NANOTRON, "nanotron-1.34b", 256, "pp=2,dp=128,tp=2", f"{SCATTER} --microbatches 1", 4605),
     Run(*NANOTRON, "nanotron-3.57b", 256, "dp=128,tp=4", SCATTER, 4040),
     Run(*NANOTRON, "nanotron-8.86b", 256, "dp=128,tp=4", SCATTER, 3100),
+    Run(*AUTOMODEL, "qwen3-30b-a3b", 512, "ep=8", f"{ACCUMULATED} --recompute full", 12040),
+    Run(*AUTOMODEL, "gpt-oss-20b", 256, "ep=8", ACCUMULATED, 13058),
 ]
 
 

@@ -55,12 +55,13 @@ Result<StepMetrics> takeStep(const Program &program, Device &device, int64_t ran
     if (request.metrics.empty() || binding.role != Role::Output ||
         !binding.name.starts_with(loadPrefix) || !holds(binding, rank))
       continue;
-    std::vector<int64_t> counts(binding.shape[0]);
+    std::vector<double> counts(binding.shape[0]);
     KERF_TRY(readBuffer(device, binding, [&](const char *buffer) {
-      convert(binding.dtype, buffer, 1, DType::I64, counts.data(), std::ssize(counts));
+      convert(binding.dtype, buffer, 1, DType::F64, counts.data(), std::ssize(counts));
       return Status();
     }));
-    figures.loads.emplace_back(binding.name.substr(std::strlen(loadPrefix)), std::move(counts));
+    figures.loads.emplace_back(binding.name.substr(std::strlen(loadPrefix)),
+                               std::vector<int64_t>(counts.begin(), counts.end()));
   }
   return figures;
 }
