@@ -141,9 +141,10 @@ struct ToUpstream : impl::ToUpstreamPassBase<ToUpstream> {
   }
 
   LogicalResult exportFunction(func::FuncOp model) {
+    // A soft cap is part of what its op computes, and goes with that op.
     for (Operation &op : model.front())
       for (NamedAttribute attribute : llvm::to_vector(op.getDiscardableAttrs()))
-        if (isOurs(attribute.getNameDialect()))
+        if (isOurs(attribute.getNameDialect()) && attribute.getName() != "kerf.soft_cap")
           op.removeDiscardableAttr(attribute.getName());
     decomposeForExport(model);
 

@@ -35,6 +35,7 @@ add_subdirectory(Embed)
 add_subdirectory(Foreign)
 add_subdirectory(Import)
 add_subdirectory(Layout)
+add_subdirectory(Lower)
 add_subdirectory(Plan)
 
 configure_file(lit.site.cfg.py.in ${PROJECT_BINARY_DIR}/test/unit/lit.site.cfg.py @ONLY)

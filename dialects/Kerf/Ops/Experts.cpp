@@ -113,7 +113,7 @@ Value ExpertsOp::decompose(OpBuilder &builder) {
   return runDensely(b, Mixture(*this));
 }
 
-/// The sizes that count are one rank's, which the call's verifier sees.
+/// In f64 the decomposition is differentiated. Sizes are checked later, when they are one rank's.
 bool ExpertsOp::hasGradient(function_ref<bool(Value)>) { return !elementTypeOf(*this).isF64(); }
 
 Value ExpertsOp::gradient(Backward &b, unsigned operand) {

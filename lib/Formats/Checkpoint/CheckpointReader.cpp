@@ -134,6 +134,10 @@ CheckpointReader::matchNames(std::span<const Binding> wanted, const std::string 
         newlyTrained.push_back(binding.name);
       continue;
     }
+    // A router's bias is saved only since training can move it. Before, it was the model's own.
+    if (found == weights.end() && binding.initial == Initial::Zeros &&
+        std::ranges::count(wanted, "exp_avg/" + binding.name, &Binding::name) == 0)
+      continue;
     if (found == weights.end())
       return Error{subject + " lacks the " + describe(binding),
                    suggestName(binding.name, weights, "weights in it")};

@@ -27,7 +27,7 @@ const Json *Config::find(StringRef key) const {
   // slip.
   unsigned edits = std::min<unsigned>(key.size() / 7 + (key.size() == 6), 2);
   for (auto other = object->begin(); edits > 0 && other != object->end(); ++other)
-    if (key.edit_distance(other.key(), true, 2) <= edits &&
+    if (!other.key().starts_with('_') && key.edit_distance(other.key(), true, 2) <= edits &&
         slips->insert(prefix + other.key()).second)
       emitWarning(UnknownLoc::get(&builder->context()))
           << "the config has " << quote(prefix + other.key())

@@ -24,7 +24,7 @@ struct DeepSeekV3 : MixtureDecoder {
     const Config rope = config.child(config.spelling("rope_scaling", "rope_parameters"));
     if (const double weight = rope.optionalReal("mscale_all_dim").value_or(0);
         weight > 0 && rope.text(rope.spelling("rope_type", "type"), "default") != "default")
-      scale *= std::pow(1 + 0.1 * weight * std::log(std::max(rope.positive("factor"), 1.0)), 2);
+      scale *= std::pow(yarnMagnitude(rope.positive("factor"), weight), 2);
 
     if (keyHeads != heads)
       config.refuse("num_key_value_heads", "latent attention has a key for each head");

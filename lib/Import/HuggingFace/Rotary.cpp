@@ -87,9 +87,7 @@ struct Rope {
     last = std::min(last, headSize - 1.0);
     Tensor ramp = nn::clamp((pairIndices() - first) / (first == last ? 0.001 : last - first), 0, 1);
 
-    auto magnitude = [&](double weight) {
-      return 1 + 0.1 * weight * std::log(std::max(stretch(), 1.0));
-    };
+    auto magnitude = [&](double weight) { return yarnMagnitude(stretch(), weight); };
     double above = nonZero("mscale", 0), below = nonZero("mscale_all_dim", 0);
     double gain = above != 0 && below != 0 ? magnitude(above) / magnitude(below) : magnitude(1);
     Tensor kept = 1.0 - ramp;

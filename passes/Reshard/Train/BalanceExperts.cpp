@@ -3,8 +3,8 @@
 //
 //   bias[e] += rate * sign(mean load - load[e])
 //
-// A router's bias is a parameter with a number for each expert, which is added on the way to the
-// choices and has no part in the shares. No gradient reaches it.
+// A router's bias is a parameter with a number for each expert, which is added to the scores whose
+// largest are chosen, and has no part in the shares. No gradient reaches it.
 
 #include "BackwardSlice.h"
 #include "ModelPass.h"
@@ -27,35 +27,53 @@ namespace kerf {
 
 using enum Function;
 
-/// What `value` is computed from since the last matmul, through floats alone unless `viaIntegers`.
-static SetVector<Value> sourcesOf(Value value, bool viaIntegers) {
+/// The floats that `value` is computed from since the last matmul.
+static SetVector<Value> sourcesOf(Value value) {
   SetVector<Value> sources;
   sources.insert(value);
   for (size_t next = 0; next < sources.size(); ++next)
     if (Operation *op = sources[next].getDefiningOp(); op && kindOf(op) != OpKind::Matmul)
       for (Value operand : op->getOperands())
-        if (viaIntegers || isa<FloatType>(elementTypeOf(operand)))
+        if (isa<FloatType>(elementTypeOf(operand)))
           sources.insert(operand);
   return sources;
 }
 
+/// The value whose numbers `value` has, in the same order.
+static Value originOf(Value value) {
+  for (Operation *op; (op = value.getDefiningOp()) && op->getNumOperands() == 1;
+       value = op->getOperand(0))
+    if (auto slice = dyn_cast<SliceOp>(op);
+        kindOf(op) != OpKind::Broadcast && !definedBy(value, Cast) && !isBarrier(op) &&
+        !isa<ReshapeOp, DetachOp, CheckIndexOp, dist::BucketOp>(op) &&
+        !(slice && slice.getStart() == 0 && slice.getStep() == 1))
+      break;
+  return value;
+}
+
 static int64_t countExperts(ExpertsOp op) { return shapeOf(op.getLayers()[0])[0]; }
 
-/// Null if the router has none.
+/// Null if the router has none. Raising the bias must make its expert likelier, so the choices are
+/// the largest of the sums, of which a mask may hide some.
 static Value findRouterBias(ExpertsOp op) {
-  const SetVector<Value> shared = sourcesOf(op.getShares(), /*viaIntegers=*/false);
-  for (Value sum : sourcesOf(op.getChosen(), /*viaIntegers=*/true))
-    for (Value term : definedBy(sum, Add) ? sum.getDefiningOp()->getOperands() : ValueRange()) {
-      while (term.getDefiningOp() && term.getDefiningOp()->getNumOperands() == 1 &&
-             (kindOf(term.getDefiningOp()) == OpKind::Broadcast || definedBy(term, Cast) ||
-              isBarrier(term.getDefiningOp()) ||
-              isa<ReshapeOp, DetachOp, dist::BucketOp>(term.getDefiningOp())))
-        term = term.getDefiningOp()->getOperand(0);
-      if (std::optional<NamedTensor> named = NamedTensor::of(term);
-          named && named->isParameter() && !shared.contains(term) &&
-          isa<FloatType>(elementTypeOf(term)) && typeOf(term).getNumElements() == countExperts(op))
-        return term;
-    }
+  auto best = originOf(op.getChosen()).getDefiningOp<ArgsortOp>();
+  if (!best || !best.getDescending() || shapeOf(best.getKeys())[best.getDim()] != countExperts(op))
+    return {};
+  Value sum = originOf(best.getKeys());
+  while (ElementwiseOp mask = definedBy(sum, Select)) {
+    const bool hidesIfTrue = splatValue(mask.getInputs()[1]).has_value();
+    if (!hidesIfTrue && !splatValue(mask.getInputs()[2]))
+      return {};
+    sum = originOf(mask.getInputs()[hidesIfTrue ? 2 : 1]);
+  }
+  const SetVector<Value> shared = sourcesOf(op.getShares());
+  for (Value term : definedBy(sum, Add) ? sum.getDefiningOp()->getOperands() : ValueRange()) {
+    term = originOf(term);
+    if (std::optional<NamedTensor> named = NamedTensor::of(term);
+        named && named->isParameter() && !shared.contains(term) &&
+        isa<FloatType>(elementTypeOf(term)) && typeOf(term).getNumElements() == countExperts(op))
+      return term;
+  }
   return {};
 }
 

@@ -38,6 +38,11 @@ CASES: dict[str, tuple[str, str, Edit]] = {
     "mixtral-padded": ("mixtral", "padded", BALANCED),
     "mixtral-default": ("mixtral", "packed", {"output_router_logits": True}),
     "mixtral-off": ("mixtral", "plain", {"router_aux_loss_coef": 2.0}),
+    "qwen3-packed": ("qwen3", "packed", {}),
+    "qwen3-moe-padded": ("qwen3-moe", "padded", BALANCED),
+    "gemma3-packed": ("gemma3", "packed", {"final_logit_softcapping": 1.5}),
+    "deepseek-v3-padded": ("deepseek-v3", "padded", {}),
+    "gpt-oss-padded": ("gpt-oss", "padded", BALANCED),
 }
 
 

@@ -1,4 +1,4 @@
-"""`python -B -m generator.checkpoints [--into DIR]`: writes tiny Hugging Face directories.
+"""`python -B -m generator.checkpoints [--into DIR] [NAME...]`: writes tiny Hugging Face directories.
 
 Beside each checkpoint, `variants.json` lists edits to its config, and `expected.safetensors` holds
 transformers' logits for each, under the same name. An edit is the keys to set; `$drop` lists the
@@ -95,6 +95,27 @@ LLAMA = dict(
 )
 LLAMA_DEFAULTS = ("rope_parameters", "rms_norm_eps", "hidden_act", "tie_word_embeddings", "dtype")
 SLIDES = {"use_sliding_window": True, "sliding_window": 3}
+ALTERNATING = ["sliding_attention", "full_attention"]
+MIXTURE = LLAMA | dict(hidden_size=12, head_dim=4, moe_intermediate_size=6, num_experts_per_tok=2)
+DEEPSEEK = dict(
+    hidden_size=12,
+    intermediate_size=10,
+    moe_intermediate_size=4,
+    num_hidden_layers=2,
+    num_attention_heads=2,
+    num_key_value_heads=2,
+    max_position_embeddings=64,
+    q_lora_rank=6,
+    kv_lora_rank=5,
+    qk_rope_head_dim=4,
+    qk_nope_head_dim=2,
+    v_head_dim=3,
+    first_k_dense_replace=1,
+    n_routed_experts=8,
+    num_experts_per_tok=3,
+    n_group=4,
+    topk_group=2,
+)
 
 CHECKPOINTS = (
     Checkpoint(
@@ -153,7 +174,7 @@ CHECKPOINTS = (
             "no-window": {"sliding_window": None},
             "own-key-only": {"sliding_window": 1},
             "all-but-one-key": {"sliding_window": POSITIONS - 1},
-            "alternating": {"layer_types": ["sliding_attention", "full_attention"]},
+            "alternating": {"layer_types": ALTERNATING},
         },
     ),
     Checkpoint(
@@ -163,7 +184,7 @@ CHECKPOINTS = (
         {
             "window-unused": drop("layer_types") | {"sliding_window": 3, "max_window_layers": 0},
             "late-window": drop("layer_types") | SLIDES | {"max_window_layers": 1},
-            "early-window": SLIDES | {"layer_types": ["sliding_attention", "full_attention"]},
+            "early-window": SLIDES | {"layer_types": ALTERNATING},
         },
     ),
     Checkpoint(
@@ -177,6 +198,80 @@ CHECKPOINTS = (
             "window": {"sliding_window": 4},
         },
         save={"max_shard_size": "15KB"},
+    ),
+    Checkpoint(
+        "qwen3",
+        "qwen3",
+        LLAMA | dict(hidden_size=12, head_dim=4, attention_bias=True),
+        {
+            "defaults": drop("layer_types", *LLAMA_DEFAULTS),
+            "late-window": drop("layer_types") | SLIDES | {"max_window_layers": 1},
+        },
+    ),
+    Checkpoint(
+        "qwen3-moe",
+        "qwen3_moe",
+        MIXTURE | dict(num_experts=5),
+        {
+            "defaults": drop("norm_topk_prob", "mlp_only_layers", *LLAMA_DEFAULTS),
+            "normalized": {"norm_topk_prob": True},
+            "one-expert": {"num_experts_per_tok": 1},
+            "gelu": {"hidden_act": "gelu"},
+            "mish": {"hidden_act": "mish"},
+            "window": SLIDES,
+        },
+    ),
+    Checkpoint(
+        "qwen3-moe-dense",
+        "qwen3_moe",
+        MIXTURE | dict(num_experts=3, mlp_only_layers=[0]),
+        {"by-step": {"mlp_only_layers": [], "decoder_sparse_step": 2}},
+    ),
+    Checkpoint(
+        "gemma3",
+        "gemma3_text",
+        LLAMA | dict(hidden_size=12, head_dim=4, sliding_window=3, layer_types=ALTERNATING),
+        {
+            "defaults": drop("rope_parameters", "hidden_activation", "query_pre_attn_scalar"),
+            "old-keys": old_rope({"rope_type": "linear", "factor": 8.0}, rope_local_base_freq=5)
+            | drop("rope_parameters", "layer_types", "_sliding_window_pattern")
+            | {"sliding_window_pattern": 2, "query_pre_attn_scalar": 3},
+            "scaled": {"query_pre_attn_scalar": 3},
+            "capped": {"final_logit_softcapping": 1.5},
+        },
+    ),
+    Checkpoint(
+        "deepseek-v3",
+        "deepseek_v3",
+        DEEPSEEK,
+        {
+            "defaults": drop("rope_interleave", "routed_scaling_factor", *LLAMA_DEFAULTS),
+            "halves-turn": {"rope_interleave": False},
+            "yarn-mscale": rope("yarn", factor=4.0, mscale=2.0, mscale_all_dim=0.7),
+            "old-yarn": old_rope({"type": "yarn", "factor": 4, "mscale": 1, "mscale_all_dim": 1}),
+            "one-group": {"n_group": 1, "topk_group": 1},
+            "one-of-two-groups": {"n_group": 2, "topk_group": 1},
+            "raw-shares": {"norm_topk_prob": False, "routed_scaling_factor": 1.5},
+        },
+    ),
+    Checkpoint(
+        "deepseek-v3-lite",
+        "deepseek_v3",
+        DEEPSEEK
+        | dict(q_lora_rank=None, num_hidden_layers=1, first_k_dense_replace=0)
+        | dict(n_shared_experts=2, attention_bias=True),
+    ),
+    Checkpoint(
+        "gpt-oss",
+        "gpt_oss",
+        LLAMA
+        | dict(hidden_size=12, intermediate_size=6, head_dim=4, sliding_window=3)
+        | dict(num_local_experts=4, num_experts_per_tok=2, max_position_embeddings=131072),
+        {
+            "defaults": drop("layer_types", "attention_bias", *LLAMA_DEFAULTS),
+            "unscaled": rope("default"),
+            "one-expert": {"num_experts_per_tok": 1},
+        },
     ),
 )
 
@@ -204,6 +299,9 @@ def write(case: Checkpoint, folder: Path) -> None:
     )
     model = tf.AutoModelForCausalLM.from_config(config)
     randomise(model)
+    for name, buffer in model.named_buffers():
+        if name.endswith("e_score_correction_bias"):
+            buffer.uniform_(-0.2, 0.2)
     inputs = {"input_ids": token_ids(VOCABULARY, BATCH, POSITIONS)}
 
     shutil.rmtree(folder, ignore_errors=True)
@@ -227,12 +325,14 @@ def write(case: Checkpoint, folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="generator.checkpoints", description=__doc__)
     parser.add_argument("--into", type=Path, default=Path(__file__).resolve().parents[1] / "hf")
+    parser.add_argument("names", nargs="*", help="the directories to write (all)")
     arguments = parser.parse_args()
     torch.set_num_threads(1)
     tf.logging.disable_progress_bar()
     for case in CHECKPOINTS:
-        write(case, arguments.into / case.name)
-        print("wrote", case.name, flush=True)
+        if case.name in arguments.names or not arguments.names:
+            write(case, arguments.into / case.name)
+            print("wrote", case.name, flush=True)
 
 
 if __name__ == "__main__":

@@ -35,6 +35,8 @@ struct LayerShape {
   double dropout = 0;
   double sharpness = 2; ///< The scale, times the root of the head size.
   std::optional<LayerMask> mask;
+  bool sinks = false;
+  double softCap = 0;
 };
 
 class AttentionLayer {
@@ -69,6 +71,14 @@ public:
     }
     if (shape.mask)
       addMask(*shape.mask);
+    op.softCap = shape.softCap;
+    if (shape.sinks) {
+      const auto [sinks, count] = addDense(rt::DType::F32, shape.order);
+      for (int64_t i = 0; i < count; ++i)
+        arena.set(rt::DType::F32, sinks.offset, i, double(i % 5) + 0.5);
+      op.sinks = sinks;
+      grad.sinksGrad = addDense(rt::DType::F32, shape.order + "s").first;
+    }
   }
 
   rt::Program program() const { return {.step = {{grad.forward}, {grad}}}; }
@@ -92,6 +102,9 @@ public:
                     slack * largest * toleranceOf(op.dtype))
             << name << "[" << index << "] in the order '" << shape.order << "'";
     }
+    for (const auto &[index, value] : expected["sinks"])
+      ASSERT_NEAR(arena.get(rt::DType::F32, grad.sinksGrad.value().offset, index), value,
+                  slack * toleranceOf(op.dtype));
     for (const auto &[index, value] : expected["logSumExp"]) {
       const double actual = arena.get(rt::DType::F32, op.logSumExp.value().offset, index);
       ASSERT_TRUE(actual == value || std::abs(actual - value) < 1e-4) << actual << " " << value;
@@ -181,17 +194,22 @@ private:
       return arena.get(op.dtype, view.offset, start(view, row) + column);
     };
     std::vector<double> weights(op.keys, -INFINITY), weightGrads(op.keys), factors(op.keys, 1);
+    std::vector<double> slopes(op.keys, op.scale);
     for (int64_t t = 0; t < op.keys; ++t) {
       if ((op.causal && t > s) || (op.window && s - t >= op.window))
         continue;
       double product = 0, bias = 0;
       for (int64_t d = 0; d < op.headSize; ++d)
         product += at(op.query, s, d) * at(op.key, t, d);
+      product *= op.scale;
+      if (op.softCap != 0) {
+        slopes[t] /= std::pow(std::cosh(product / op.softCap), 2);
+        product = op.softCap * std::tanh(product / op.softCap);
+      }
       if (op.mask)
         bias = arena.get(op.maskType, op.mask->offset,
                          start(*op.mask, s) + t * op.mask->strides.back());
-      weights[t] =
-          op.scale * product + (op.mask && op.maskType == rt::DType::Bool ? std::log(bias) : bias);
+      weights[t] = product + (op.mask && op.maskType == rt::DType::Bool ? std::log(bias) : bias);
       if (const DropoutHash hash = DropoutHash::forRate(op.dropout); op.rowState) {
         const double state = arena.get(rt::DType::I64, op.rowState->offset, start(*op.rowState, s));
         factors[t] = hash.keeps(uint64_t(state), t) ? hash.scale : 0;
@@ -199,18 +217,23 @@ private:
       for (int64_t e = 0; e < op.valueSize; ++e)
         weightGrads[t] += factors[t] * at(grad.outGrad, s, e) * at(op.value, t, e);
     }
-    const double peak = std::ranges::max(weights);
-    double total = 0, mean = 0;
+    const double sink =
+        op.sinks ? arena.get(rt::DType::F32, op.sinks->offset, start(*op.sinks, s)) : -INFINITY;
+    const double peak = std::max(sink, std::ranges::max(weights));
+    double total = op.sinks ? std::exp(sink - peak) : 0, mean = 0;
     for (int64_t t = 0; t < op.keys; ++t) {
       total += weights[t] = peak == -INFINITY ? 0 : std::exp(weights[t] - peak);
       mean += weights[t] * weightGrads[t];
     }
     if (op.logSumExp)
       sums["logSumExp"][start(*op.logSumExp, s)] = peak + std::log(total);
+    if (grad.sinksGrad)
+      sums["sinks"][start(*grad.sinksGrad, s)] = -std::exp(sink - peak) * mean / total / total;
     Tensor &out = sums["out"], &dQ = sums["dQ"], &dK = sums["dK"], &dV = sums["dV"];
     for (int64_t t = 0; t < op.keys; ++t) {
       const double weight = total == 0 ? 0 : weights[t] / total;
-      const double scoreGrad = total == 0 ? 0 : op.scale * weight * (weightGrads[t] - mean / total);
+      const double scoreGrad =
+          total == 0 ? 0 : slopes[t] * weight * (weightGrads[t] - mean / total);
       for (int64_t e = 0; e < op.valueSize; ++e) {
         out[start(op.out, s) + e] += factors[t] * weight * at(op.value, t, e);
         dV[start(grad.valueGrad, t) + e] += factors[t] * weight * at(grad.outGrad, s, e);

@@ -7,6 +7,7 @@ kerf_add_unit_test(CudaRuntimeTests NO_MLIR
     ../Runtime/ArgsortTest.cpp
     ../Runtime/AttentionGradTest.cpp
     ../Runtime/ConvolutionTest.cpp
+    ../Runtime/ExpertsTest.cpp
     ../Runtime/ScatterAddTest.cpp
     ../Runtime/ScatterTest.cpp
     AlgorithmChoiceTest.cpp

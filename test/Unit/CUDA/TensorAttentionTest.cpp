@@ -64,6 +64,16 @@ TEST_F(TensorAttentionTest, ComputesAMissingLogSumExp) {
   expectRight({.queries = 70, .keys = 140, .causal = false, .keepsLogSumExp = false});
 }
 
+TEST_F(TensorAttentionTest, CountsASinkButNeverDropsIt) {
+  expectRight({.queries = 70, .keys = 70, .dropout = 0.3, .sinks = true}, DType::F16);
+  expectRight({.headSize = 72, .keepsLogSumExp = false, .mask = LayerMask{"s"}, .sinks = true});
+}
+
+TEST_F(TensorAttentionTest, CapsItsScores) {
+  expectRight({.queries = 70, .keys = 70, .sharpness = 6, .softCap = 1.5}, DType::F16);
+  expectRight({.sharpness = -6, .mask = LayerMask{"st", true}, .sinks = true, .softCap = 2});
+}
+
 TEST_F(TensorAttentionTest, TakesAnyScale) {
   for (double sharpness : {0.0, -2.0, 60.0})
     expectRight({.queries = 70, .keys = 70, .sharpness = sharpness}, DType::F16);

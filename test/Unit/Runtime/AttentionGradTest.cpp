@@ -22,6 +22,8 @@ struct Case {
   double scale = 0.25;
   bool logSumExp = false;  ///< The forward pass has kept it.
   bool sumsGroups = false; ///< The heads that share keys share their gradients too.
+  bool sinks = false;
+  double softCap = 0;
 };
 
 using Rows = std::vector<std::vector<double>>;
@@ -75,6 +77,11 @@ protected:
             .scratch = arena.add(DType::F32, 2 * heads * c.queries)};
     if (c.logSumExp)
       grad.forward.logSumExp = arena.add(DType::F32, {2, 2, c.queries, 1}, {2, 1, heads, 1});
+    grad.forward.softCap = c.softCap;
+    if (c.sinks) {
+      grad.forward.sinks = arena.add(DType::F32, {2, 2, c.queries, 1}, {2, 1, 0, 1});
+      grad.sinksGrad = arena.add(DType::F32, {2, 2, c.queries, 1}, {2, 1, heads, 1});
+    }
     if (c.sumsGroups) {
       // Column slices of one buffer, as the gradient of a joined projection is.
       const int64_t width = 2 * (c.headSize + c.valueSize);
@@ -106,16 +113,22 @@ protected:
     return result;
   }
 
-  /// Also writes the query's `logSumExp`.
+  double capped(double score) const {
+    return c.softCap == 0 ? score : c.softCap * std::tanh(score / c.softCap);
+  }
+
+  /// The last weight is the sink's. Also writes the query's `logSumExp`.
   std::vector<double> softmax(int64_t head, int64_t s, const Rows &query, const Rows &key,
                               const Rows &mask) {
-    std::vector<double> weights(c.keys, -INFINITY);
+    std::vector<double> weights(c.keys + 1, -INFINITY);
+    if (const std::optional<Strided> &sinks = grad.forward.sinks)
+      weights.back() = arena.get(DType::F32, sinks->offset, head);
     for (int64_t t = 0; t < c.keys; ++t) {
       const double bias = !c.maskType                 ? 0
                           : c.maskType == DType::Bool ? std::log(mask[s][t])
                                                       : mask[s][t];
       if (bias != -INFINITY && (!c.causal || t <= s) && (c.window == 0 || s - t < c.window))
-        weights[t] = c.scale * dot(query[s], key[t]) + bias;
+        weights[t] = capped(c.scale * dot(query[s], key[t])) + bias;
     }
     const double peak = std::ranges::max(weights);
     double total = 0;
@@ -129,7 +142,7 @@ protected:
   }
 
   struct Gradients {
-    Rows query, key, value;
+    Rows query, key, value, sinks = {};
   };
 
   /// Writes the head's output, which the instruction reads, and returns its gradients.
@@ -152,10 +165,13 @@ protected:
         arena.set(c.dtype, op.out.offset, indexOf(op.out, head, s, e),
                   out[e] = roundedTo(c.dtype, out[e]));
       const double mean = dot(outGrad[s], out);
+      sums.sinks.push_back({-weights.back() * mean});
       for (int64_t t = 0; t < c.keys; ++t) {
         if (weights[t] == 0)
           continue;
-        const double scoreGrad = weights[t] * (dot(outGrad[s], value[t]) - mean);
+        double scoreGrad = weights[t] * (dot(outGrad[s], value[t]) - mean);
+        if (c.softCap != 0)
+          scoreGrad /= std::pow(std::cosh(c.scale * dot(query[s], key[t]) / c.softCap), 2);
         addScaled(sums.query[s], c.scale * scoreGrad, key[t]);
         addScaled(sums.key[t], c.scale * scoreGrad, query[s]);
         addScaled(sums.value[t], weights[t], outGrad[s]);
@@ -197,7 +213,22 @@ protected:
       expectNear("dQ", grad.queryGrad, head, expected[head].query);
       expectNear("dK", grad.keyGrad, head, expected[head].key);
       expectNear("dV", grad.valueGrad, head, expected[head].value);
+      if (const std::optional<Strided> &view = grad.sinksGrad)
+        for (int64_t s = 0; s < c.queries; ++s)
+          ASSERT_NEAR(arena.get(DType::F32, view->offset, indexOf(*view, head, s, 0)),
+                      expected[head].sinks[s][0], c.dtype == DType::F32 ? 1e-5 : 2e-2);
     }
+  }
+
+  /// Also runs the forward pass, whose output the reference has written.
+  void expectRightBothWays(const Case &given) {
+    expectRight(given);
+    const Strided wanted = grad.forward.out;
+    grad.forward.out = arena.add(c.dtype, {2, 2, c.queries, c.valueSize}, wanted.strides);
+    ASSERT_EQ(errorOf(runAlone({grad.forward}, arena)), "");
+    for (int64_t head = 0; head < heads; ++head)
+      expectNear("out", grad.forward.out, head,
+                 read(wanted, c.dtype, head, c.queries, c.valueSize));
   }
 
   void expectRight(const Case &given) {
@@ -246,6 +277,19 @@ TEST_F(AttentionGradTest, AQueryThatSeesNoKeyAndAKeyThatNoneSeesGetZeros) {
     EXPECT_EQ(arena.get(c.dtype, grad.keyGrad, {1, 1, 3, 0}), 0);
     EXPECT_EQ(arena.get(c.dtype, grad.valueGrad, {1, 1, 3, 0}), 0);
   }
+}
+
+TEST_F(AttentionGradTest, ASinkTakesWeightAndHasNoValue) {
+  expectRightBothWays({.maskType = DType::Bool, .sinks = true});
+  expectRightBothWays({.queries = 70, .keys = 140, .logSumExp = true, .sinks = true});
+  expectRightBothWays(
+      {.queries = 40, .causal = true, .window = 3, .sumsGroups = true, .sinks = true});
+}
+
+TEST_F(AttentionGradTest, CapsTheScoresBeforeTheMask) {
+  expectRightBothWays({.queries = 35, .keys = 70, .maskType = DType::F32, .softCap = 1.5});
+  expectRightBothWays(
+      {.causal = true, .scale = 16, .logSumExp = true, .sinks = true, .softCap = 3});
 }
 
 // Exported models hide keys so. A row that hides all of them then weighs them equally.

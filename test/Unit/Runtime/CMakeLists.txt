@@ -6,6 +6,7 @@ kerf_add_unit_test(RuntimeTests NO_MLIR
     CollectiveTest.cpp
     ConvolutionTest.cpp
     DTypeTest.cpp
+    ExpertsTest.cpp
     LaunchedTest.cpp
     MatmulTest.cpp
     OptionTest.cpp

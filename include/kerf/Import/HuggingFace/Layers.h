@@ -61,6 +61,11 @@ struct Rotary {
   Tensor cos, sin;
 };
 
+/// How much YaRN sharpens attention when it stretches the positions.
+inline double yarnMagnitude(double stretch, double weight) {
+  return 1 + 0.1 * weight * std::log(std::max(stretch, 1.0));
+}
+
 /// For a model that keeps a rotation's settings in a place of its own.
 struct RopeSource {
   std::optional<Config> options;

@@ -107,6 +107,7 @@ Value Entries::bare(Value rows) const {
       if (!isa<FloatType>(elementTypeOf(input)) || !isa<FloatType>(elementTypeOf(rows)) ||
           rankOf(input) == 0 || shapeOf(input)[0] != count)
         break;
+      roundings.insert(elementTypeOf(rows));
       rows = input;
     } else if (definedBy(rows, Select) && isNeverTrue(op->getOperand(0))) {
       rows = op->getOperand(2);
@@ -115,6 +116,12 @@ Value Entries::bare(Value rows) const {
     }
   }
   return rows;
+}
+
+bool Entries::roundsBelow(Type element) const {
+  return llvm::any_of(roundings, [&](Type type) {
+    return type != element && byteWidth(type) <= byteWidth(element);
+  });
 }
 
 /// Whether `isMember`[row, expert] is `ends[expert - 1] <= row < ends[expert]`.
@@ -237,6 +244,7 @@ Value Entries::findSum(Value rows, int64_t choices) const {
     Value next = user->getResult(0);
     if (!isa<FloatType>(elementTypeOf(next)))
       return {};
+    roundings.insert(elementTypeOf(next));
     const bool isByRow = shapeOf(rows)[0] == count;
     if (auto scatter = dyn_cast<ScatterAddOp>(user); scatter && isSorted && isByRow) {
       const Subscripts spec = Subscripts::parse(scatter.getSpec());

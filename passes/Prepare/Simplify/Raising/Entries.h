@@ -40,6 +40,9 @@ public:
   /// The value that holds the sum of each token's `choices` rows of `rows`, or null.
   Value findSum(Value rows, int64_t choices) const;
 
+  /// Whether some cast that was passed over has lost what `element` holds.
+  bool roundsBelow(Type element) const;
+
   const int64_t count;
   int64_t experts = 0;
   Value ids;       ///< In the tokens' order.
@@ -56,6 +59,7 @@ private:
   Value lookedUpByExpert(Value rows);
 
   Value rowIds; ///< The ids in the rows' order.
+  mutable llvm::SmallSetVector<Type, 2> roundings;
 };
 
 } // namespace kerf

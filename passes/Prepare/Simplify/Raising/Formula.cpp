@@ -59,6 +59,15 @@ static double compute(Operation *op, ArrayRef<double> inputs) {
   }
 }
 
+bool Formula::rounds() const {
+  return llvm::any_of(steps, [](const Step &step) {
+    const Type element = elementTypeOf(step.value);
+    return (element.isInteger() && !element.isInteger(1)) ||
+           llvm::any_of(ArrayRef{Floor, Ceil, Round, Rem},
+                        [&](Function function) { return definedBy(step.value, function); });
+  });
+}
+
 double Formula::at(ArrayRef<double> inputs) const {
   SmallVector<double, maxSteps> values;
   for (const Step &step : steps) {
@@ -87,7 +96,7 @@ bool Formula::agreesWith(function_ref<int64_t(int64_t)> wanted, int64_t count) c
 
 std::optional<std::pair<rt::Gating, unsigned>> findGating(const Formula &formula) {
   const size_t count = formula.leaves().size();
-  if (count < 1 || count > 2)
+  if (count < 1 || count > 2 || formula.rounds())
     return std::nullopt;
   SmallVector<double> points{0.3, 0.9, 1.7, 2.8, 5.5, 40}, positives, all;
   for (double number : formula.constants()) {

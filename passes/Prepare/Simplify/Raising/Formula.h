@@ -20,6 +20,9 @@ public:
   ArrayRef<Value> leaves() const { return starts; }
   ArrayRef<double> constants() const { return numbers; }
 
+  /// Whether it rounds to whole numbers on the way, which samples might not show.
+  bool rounds() const;
+
   /// NaN if a check fails, or if some function is unknown.
   double at(ArrayRef<double> inputs) const;
 

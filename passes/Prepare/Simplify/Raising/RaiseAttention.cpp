@@ -191,10 +191,9 @@ private:
     for (Labelled &bias : mask.biases)
       bias = convertBias(bias);
 
-    // A query that sees no key gives all its weight to the sink.
-    if (!isFinite || written.sinks || (!biasHides && mask.leavesAKey(positions)))
+    if (!isFinite || (!biasHides && mask.leavesAKey(positions)))
       return positions.queries;
-    if (biasHides || !isFilledEvenly || !llvm::all_equal(fills)) {
+    if (biasHides || written.sinks || !isFilledEvenly || !llvm::all_equal(fills)) {
       addFills(*llvm::max_element(fills));
     } else {
       seesKey = b.reduceOver(Reduction::Max, whole.condition(b).throughViews(), written.keyLetters);
@@ -203,8 +202,8 @@ private:
     return positions.queries;
   }
 
-  /// Where biases and fills compete, the fills become a bias too. A query whose every score is
-  /// swamped by them is zeroed, so that its scores have no effect and no gradient.
+  /// Where fills compete with biases or sinks, they become a bias too. A query whose every score
+  /// is swamped by them is zeroed, so that its scores have no effect and no gradient.
   void addFills(double highest) {
     Labelled bias = b.scalar(0, element);
     for (const ScoreStep &step : written.steps) {

@@ -75,12 +75,14 @@ bool raiseMixture(Value weighted, Value outputs, Value shares) {
     return false;
   const int64_t choices = tokens->repeats, length = entries.count / choices;
   Value sum = entries.findSum(weighted, choices);
-  if (!sum)
+  const Type element = elementTypeOf(down->product);
+  // Sorted rows may mark a choice as void, with an id that names no expert.
+  const bool isInRange = isTopOf(entries.ids, entries.experts);
+  if (!sum || entries.roundsBelow(element) || (entries.order && !isInRange))
     return false;
 
   OpBuilder builder(sum.getDefiningOp());
   TensorBuilder b(builder, down->product.getLoc());
-  const Type element = elementTypeOf(down->product);
   SmallVector<Value> layers;
   for (auto member : {&WrittenLayer::weight, &WrittenLayer::bias}) {
     if (!((*down).*member))
@@ -90,7 +92,7 @@ bool raiseMixture(Value weighted, Value outputs, Value shares) {
     layers.push_back(b.cast((*down).*member, element));
   }
   Value ids = b.reshape(entries.ids, {length, choices});
-  if (!isTopOf(entries.ids, entries.experts))
+  if (!isInRange)
     ids =
         CheckIndexOp::create(builder, b.location, ids.getType(), ids, int64_t(0), entries.experts);
   Value mixed = ExpertsOp::create(builder, b.location,
