@@ -55,8 +55,8 @@ std::string quote(std::string_view name) {
   return text;
 }
 
-std::string quoteAll(std::span<const std::string> names) {
-  size_t listed = names.size() <= maxListedNames + 1 ? names.size() : maxListedNames;
+std::string quoteAll(std::span<const std::string> names, bool isWhole) {
+  size_t listed = isWhole || names.size() <= maxListedNames + 1 ? names.size() : maxListedNames;
   std::string text;
   for (size_t i = 0; i < listed; ++i) {
     if (i > 0)

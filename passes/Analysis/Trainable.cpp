@@ -111,9 +111,9 @@ Status checkGradientsArrive(func::FuncOp model, const DenseSet<Value> &frozen) {
     auto hasResultIn = [&](const DenseSet<Value> &set) {
       return llvm::any_of(op.getResults(), [&](Value result) { return set.contains(result); });
     };
-    // A reduction of integers makes a choice, as top-k does. A weight that only steers one, such as
-    // a router's bias, has no gradient in any framework.
-    if (!hasResultIn(affecting) || isa<DetachOp>(op) ||
+    // A sort or a reduction of integers makes a choice. A weight that only steers one, such as a
+    // router's bias, has no gradient in any framework.
+    if (!hasResultIn(affecting) || isa<DetachOp, ArgsortOp>(op) ||
         (kindOf(&op) == OpKind::Reduction && !isFloat(op.getResult(0))))
       continue;
     affecting.insert_range(op.getOperands());

@@ -13,8 +13,8 @@ namespace kerf {
 /// 'name'
 std::string quote(std::string_view name);
 
-/// 'a', 'b' and 'c'. A long list ends in "and N more".
-std::string quoteAll(std::span<const std::string> names);
+/// 'a', 'b' and 'c'. A long list ends in "and N more", unless it `isWhole`.
+std::string quoteAll(std::span<const std::string> names, bool isWhole = false);
 
 /// The candidate with the least edit distance from `name`, or "" if there are no candidates.
 std::string nearestName(std::string_view name, std::span<const std::string> candidates);

@@ -106,7 +106,7 @@ Architecture findArchitecture(const Config &config) {
   if (auto found = registry.byModelType.find(type); found != registry.byModelType.end())
     return found->second;
   auto known = llvm::to_vector_of<std::string>(llvm::make_first_range(registry.byModelType));
-  config.refuse("model_type", "kerf builds only " + quoteAll(known),
+  config.refuse("model_type", "kerf builds only " + quoteAll(known, /*isWhole=*/true),
                 config.has("model_type")
                     ? "export any other model to .pt2, or register an architecture for it"
                     : "a model's config.json names its type; kerf's own options go in --config");

@@ -43,23 +43,31 @@ static SetVector<Value> sourcesOf(Value value) {
 static Value originOf(Value value) {
   for (Operation *op; (op = value.getDefiningOp()) && op->getNumOperands() == 1;
        value = op->getOperand(0))
-    if (auto slice = dyn_cast<SliceOp>(op);
-        kindOf(op) != OpKind::Broadcast && !definedBy(value, Cast) && !isBarrier(op) &&
-        !isa<ReshapeOp, DetachOp, CheckIndexOp, dist::BucketOp>(op) &&
-        !(slice && slice.getStart() == 0 && slice.getStep() == 1))
+    if (kindOf(op) != OpKind::Broadcast && !definedBy(value, Cast) && !isBarrier(op) &&
+        !isa<ReshapeOp, DetachOp, CheckIndexOp, dist::BucketOp>(op))
       break;
   return value;
 }
 
 static int64_t countExperts(ExpertsOp op) { return shapeOf(op.getLayers()[0])[0]; }
 
+/// The keys of which `chosen` names the largest, or null.
+static Value findKeys(Value chosen, int64_t experts) {
+  auto some = originOf(chosen).getDefiningOp<SliceOp>();
+  auto sort = originOf(some ? some.getInput() : chosen).getDefiningOp<ArgsortOp>();
+  if (!sort || shapeOf(sort.getKeys())[sort.getDim()] != experts)
+    return {};
+  const int64_t first = some ? some.getStart() : 0, count = shapeOf(chosen).back();
+  return (sort.getDescending() ? first == 0 : first + count == experts) ? sort.getKeys() : Value();
+}
+
 /// Null if the router has none. Raising the bias must make its expert likelier, so the choices are
 /// the largest of the sums, of which a mask may hide some.
 static Value findRouterBias(ExpertsOp op) {
-  auto best = originOf(op.getChosen()).getDefiningOp<ArgsortOp>();
-  if (!best || !best.getDescending() || shapeOf(best.getKeys())[best.getDim()] != countExperts(op))
+  Value keys = findKeys(op.getChosen(), countExperts(op));
+  if (!keys)
     return {};
-  Value sum = originOf(best.getKeys());
+  Value sum = originOf(keys);
   while (ElementwiseOp mask = definedBy(sum, Select)) {
     const bool hidesIfTrue = splatValue(mask.getInputs()[1]).has_value();
     if (!hidesIfTrue && !splatValue(mask.getInputs()[2]))
@@ -124,7 +132,8 @@ public:
                        builder.getStringAttr("zeros"));
     SignatureExtender signature(model);
     for (const auto &[name, load] : outputs)
-      signature.addResult(load, {{attr::output, builder.getStringAttr(rt::loadPrefix + name)}});
+      signature.addResult(load, {{attr::output, builder.getStringAttr(rt::loadPrefix + name)},
+                                 {attr::layout, layouts.toAttr(Layout::replicated(1))}});
     for (auto [bias, load] : loadOfBias)
       if (rate > 0)
         update(signature, *NamedTensor::of(bias), load, rate);

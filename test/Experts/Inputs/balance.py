@@ -26,7 +26,7 @@ assert loads[0] != loads[-1], "the bias changes no choice"
 
 model = Model(Path(sys.argv[1]).read_text(), given)
 for mesh in ([], ["--mesh", "dp=2,ep=2,tp=2"], ["--mesh", "fsdp=2", "--microbatches", "2"]):
-    options = ["--steps", str(STEPS), "--freeze", "router|bias", "--router-bias-rate", str(RATE)]
+    options = ["--steps", str(STEPS), "--freeze", "router", "--router-bias-rate", str(RATE)]
     files = ["--data", "given", "--metrics", "metrics", "--save", "run", "--overwrite"]
     model.call("train", *mesh, *options, *files)
     subprocess.run(["kerf", "export", "run", "-o", "new"], cwd=model.folder, check=True)

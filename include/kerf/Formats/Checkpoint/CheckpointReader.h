@@ -19,7 +19,8 @@ public:
   /// chose from its initializers.
   Status match(std::span<const Binding> wanted, const std::string &model);
 
-  /// After `match`, false only for the weights in `newlyTrained`, their state, and untrained biases.
+  /// After `match`, false only for the weights in `newlyTrained`, their state, and untrained
+  /// biases.
   bool has(const std::string &name) const { return bindingsOf.contains(name); }
   /// Whether a weight of the checkpoint has optimizer state.
   bool wasTrained(const std::string &weight) const;
