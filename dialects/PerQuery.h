@@ -1,5 +1,5 @@
 // The assembly of attention's operands that hold one number for each query:
-// (`sinks` $sinks)? (`row_state` $row_state)?
+// (`sinks` $sinks)? (`key_range` $begins `,` $ends)? (`row_state` $row_state)?
 
 #ifndef KERF_DIALECTS_PERQUERY_H
 #define KERF_DIALECTS_PERQUERY_H
@@ -13,17 +13,25 @@ namespace kerf {
 
 inline ParseResult parsePerQuery(OpAsmParser &parser,
                                  SmallVectorImpl<OpAsmParser::UnresolvedOperand> &operands) {
-  for (StringRef keyword : {"sinks", "row_state"})
+  for (StringRef keyword : {"sinks", "key_range", "row_state"})
     if (succeeded(parser.parseOptionalKeyword(keyword)) &&
-        parser.parseOperand(operands.emplace_back()))
+        (parser.parseOperand(operands.emplace_back()) ||
+         (keyword == "key_range" &&
+          (parser.parseComma() || parser.parseOperand(operands.emplace_back())))))
       return failure();
   return success();
 }
 
 inline void printPerQuery(OpAsmPrinter &printer, Operation *, OperandRange operands) {
-  for (Value operand : operands)
-    printer << (isa<FloatType>(getElementTypeOrSelf(operand)) ? " sinks " : " row_state ")
+  bool isInRange = false;
+  for (Value operand : operands) {
+    const Type element = getElementTypeOrSelf(operand);
+    printer << (isa<FloatType>(element)          ? " sinks "
+                : element.isInteger(64)          ? " row_state "
+                : std::exchange(isInRange, true) ? ", "
+                                                 : " key_range ")
             << operand;
+  }
 }
 
 } // namespace kerf

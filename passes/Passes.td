@@ -170,6 +170,10 @@ def SolveTpPass : Kerf_Pass<"kerf-solve-tp"> {
   let options = [Option<"tablesByRows", "tables-by-rows", "bool", "false", "Split each large table by its rows, whatever that costs">];
 }
 
+def SeedContextPass : Kerf_Pass<"kerf-seed-context"> {
+  let summary = "Put the cp axis on the sequence, in the inputs and in the result of each dense layer";
+}
+
 def GatherLogitsPass : Kerf_Pass<"kerf-gather-logits"> {
   let summary = "Keep tp out of the loss, so that it reads whole logits";
 }
@@ -208,6 +212,17 @@ def SplitSequencePass : Kerf_Pass<"kerf-split-sequence"> {
   }];
 }
 
+def SplitAttentionPass : Kerf_Pass<"kerf-split-attention"> {
+  let summary = "Share out each attention whose sequence is split";
+  let description = [{
+    Runs after propagation. The ranks of `cp` exchange positions for heads as far as the heads divide.
+    The rest of the axis splits the queries, and the keys and values are gathered over it. Causal
+    queries are then dealt out in short runs, and the mask becomes a `key_range`. Under any other
+    axis the queries stay where they are.
+  }];
+  let options = [Option<"train", "train", "bool", "false", "The gradient will need the queries split too">];
+}
+
 def SplitStagesPass : Kerf_Pass<"kerf-split-stages"> {
   let summary = "Put each weight on a stage, and hand activations on with `dist.transfer`";
   let description = [{
@@ -228,7 +243,9 @@ def DifferentiatePass : Kerf_Pass<"kerf-differentiate"> {
     gradient takes its value's once all its terms are summed.
   }];
   let options = [
-    Option<"recompute", "recompute", "::kerf::Recompute", "Recompute::None", "none, selective or full">,
+    Option<"recompute", "recompute", "::kerf::Recompute", "Recompute::None", "none, selective, full or auto">,
+    Option<"recomputedShare", "recomputed-share", "double", "-1",
+           "For auto: how much to shed of what could be computed again, from 0 to 1">,
     Option<"reshardAfterForward", "reshard-after-forward", "::kerf::ReshardAfterForward",
            "ReshardAfterForward::Auto",
            "Whether fsdp gathers weights again for the backward pass: always, never or auto">,
@@ -311,8 +328,14 @@ def LegalizePass : Kerf_Pass<"kerf-legalize"> {
   let summary = "Leave only the ops that kernels and libraries implement";
   let description = [{
     Makes the checks of `kerf-verify-padding` first. Composites decompose, einsums become batched
-    matrix products between views, and collectives work on the leading dimension.
+    matrix products between views, and collectives work on the leading dimension. Large logits, their
+    loss and their gradients are computed in chunks of rows.
   }];
+  let options = [
+    Option<"chunkRows", "chunk-rows", "int64_t", "2048",
+           "The fewest rows in a chunk of logits. With fewer, adding to the head's gradient is bound by memory">,
+    Option<"chunkBytes", "chunk-bytes", "int64_t", "int64_t(128) << 20", "The size of a chunk, if the rows allow it">,
+  ];
 }
 
 def CutStagesPass : Kerf_Pass<"kerf-cut-stages"> {

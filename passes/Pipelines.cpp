@@ -50,6 +50,7 @@ void buildSeedPipeline(OpPassManager &passes, const CompileOptions &options,
   passes.addPass(createCloneBroadcastsPass());
   passes.addPass(createSeedLayoutsPass({options.mesh.str(), options.layoutMap}));
   passes.addPass(createSolveTpPass({layers.embedding == LayerCommunication::Embedding::ByRows}));
+  passes.addPass(createSeedContextPass());
   if (options.train && layers.loss == LayerCommunication::Loss::Gathered)
     passes.addPass(createGatherLogitsPass());
   if (!options.statsModules.empty())
@@ -68,11 +69,12 @@ void buildReshardPipeline(OpPassManager &passes, const CompileOptions &options,
     passes.addPass(createSplitSequencePass());
     passes.addPass(createPropagatePass());
   }
+  passes.addPass(createSplitAttentionPass({options.train}));
   passes.addPass(createSplitStagesPass({llvm::to_vector(options.splitPoints)}));
   passes.addPass(createStoreShardedPass());
   if (options.train) {
     passes.addPass(
-        createDifferentiatePass({options.recompute, options.reshardAfterForward, options.freeze,
+        createDifferentiatePass({options.recompute, options.recomputedShare, options.reshardAfterForward, options.freeze,
                                  layers.column == LayerCommunication::Column::GathersAgain}));
     passes.addPass(createAddOptimizerPass({options.noDecay}));
     passes.addPass(createBalanceExpertsPass({options.routerBiasRate}));

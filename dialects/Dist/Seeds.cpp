@@ -57,6 +57,9 @@ static std::string describeChooser(SeedAttr seed) {
     return "an earlier compile";
   case SeedKind::Sharding:
     return "the module's sharding";
+  case SeedKind::Heads:
+  case SeedKind::Stripes:
+    return "context parallelism";
   case SeedKind::Other:
     return seed.getName().str();
   }

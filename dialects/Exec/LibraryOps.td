@@ -47,7 +47,7 @@ def Exec_AttentionOp : Exec_LibraryOp<"attention", [AttrSizedOperandSegments]> {
   let summary = "Tiled attention that never stores the scores";
   let description = [{
     As `kerf.attention`, on views with the same batch dimensions (at most four), followed by
-    query[s,d], key[t,d], value[t,e], mask[s,t], sinks[s,1] of f32, row_state[s,1] and out[s,e].
+    query[s,d], key[t,d], value[t,e], mask[s,t], sinks[s,1] of f32, key_range[s,1], row_state[s,1] and out[s,e].
     `d` and `e` are at most 256, and have stride 1. `log_sum_exp`[s,1] is of f32, and receives the logarithm of the
     sum of each query's exponentials, for the gradient.
   }];

@@ -45,6 +45,10 @@ defvar Kerf_Attributes = [
     "The sharding rule of an op that has none of its own: an einsum's `spec`, the letters that are reduced by `sum` or `max` or stay `whole`, and whether the op is `linear` or uses a `weight`">,
   Kerf_Discardable<"soft_cap", Kerf_HoldsPositive, [Kerf_OnOp],
     "On attention and its gradient: each scaled product `x` becomes `cap * tanh(x / cap)`, before the mask">,
+  Kerf_Discardable<"visible_share", Kerf_HoldsPositive, [Kerf_OnOp],
+    "On attention and its gradient, for estimates: the share of the scores that the key range leaves, on the rank with most">,
+  Kerf_Discardable<"with_loss", Kerf_HoldsFlag, [Kerf_OnOp],
+    "On a fence: its value is computed chunk by chunk with the loss, so a pipeline's forward task gives it">,
   Kerf_Discardable<"pinned", Kerf_HoldsFlag, [Kerf_OnOp],
     "From `kerf-pin-casts` to `kerf-set-precision`: this cast stays, though it changes no type">,
   Kerf_Discardable<"in_place", Kerf_HoldsFlag, [Kerf_OnOp],
@@ -117,17 +121,30 @@ defvar Kerf_ExpertFormat = [{
   (`transposed` $transposed^)? (`slope` $slope^)? (`limit` $limit^)? (`shift` $shift^)? (`total` $total^)?
 }];
 
-// What attention and its gradient have in both dialects. The sinks, which are floats, and the row
-// state share the operands `per_query`, and the soft cap is a discardable attribute, since the
-// properties of these ops are a stored format.
+// What attention and its gradient have in both dialects. The properties of these ops are a stored
+// format. So the sinks, the key range and the row state share the operands `per_query`, where their
+// types tell them apart, and the soft cap and the visible share are discardable attributes.
 defvar Kerf_AttentionAccessors = [{
-  ::mlir::Value getSinks() { return perQueryOf<::mlir::FloatType>(); }
-  ::mlir::Value getRowState() { return perQueryOf<::mlir::IntegerType>(); }
-  /// Whether `per_query` holds at most those two, in that order.
-  bool hasOrderedPerQuery() {
-    return getPerQuery().size() == size_t(bool(getSinks())) + size_t(bool(getRowState())) &&
-           (!getSinks() || getPerQuery()[0] == getSinks());
+  ::mlir::Value getSinks() {
+    return !getPerQuery().empty() && ::llvm::isa<::mlir::FloatType>(perQueryType(0)) ? getPerQuery()[0] : nullptr;
   }
+  /// The first key that each query may see, and one past its last. It is empty if there is no limit.
+  ::mlir::OperandRange getKeyRange() {
+    return getPerQuery().drop_front(bool(getSinks())).drop_back(bool(getRowState()));
+  }
+  ::mlir::Value getRowState() {
+    const size_t count = getPerQuery().size();
+    return count > 0 && perQueryType(count - 1).isInteger(64) ? getPerQuery().back() : nullptr;
+  }
+  bool hasOrderedPerQuery() {
+    const size_t first = bool(getSinks());
+    return getKeyRange().empty() ||
+           (getKeyRange().size() == 2 && perQueryType(first).isInteger(32) && perQueryType(first + 1).isInteger(32));
+  }
+  ::mlir::Type perQueryType(size_t index) {
+    return ::llvm::cast<::mlir::ShapedType>(getPerQuery()[index].getType()).getElementType();
+  }
+
   /// 0 stands for none.
   double getSoftCap() {
     auto cap = (*this)->getAttrOfType<::mlir::FloatAttr>("kerf.soft_cap");
@@ -137,13 +154,18 @@ defvar Kerf_AttentionAccessors = [{
     if (cap != 0)
       (*this)->setDiscardableAttr("kerf.soft_cap", ::mlir::Builder(getContext()).getF64FloatAttr(cap));
   }
-
-  template <typename Element>
-  ::mlir::Value perQueryOf() {
-    for (::mlir::Value operand : getPerQuery())
-      if (::llvm::isa<Element>(::llvm::cast<::mlir::ShapedType>(operand.getType()).getElementType()))
-        return operand;
-    return {};
+  /// The share of the scores that must be computed, if there are so many keys.
+  double getVisibleShare(int64_t keys) {
+    if (auto share = (*this)->getAttrOfType<::mlir::FloatAttr>("kerf.visible_share"))
+      return share.getValueAsDouble();
+    const double band = getWindow() > 0 ? std::min(1.0, double(getWindow()) / double(keys)) : 1;
+    return getCausal() ? band * (1 - band / 2) : 1;
+  }
+  /// Takes the soft cap and the visible share of another attention, or of a gradient.
+  void inheritFrom(::mlir::Operation *other) {
+    for (const char *name : {"kerf.soft_cap", "kerf.visible_share"})
+      if (::mlir::Attribute value = other->getDiscardableAttr(name))
+        (*this)->setDiscardableAttr(name, value);
   }
 }];
 

@@ -262,7 +262,7 @@ def Kerf_AttentionOp
         ["localize"]> {
   let summary = "softmax(scale * query . key + mask) . value";
   let description = [{
-    The spec names the query, key and value, then the mask, sinks and row state if the op has them,
+    The spec names the query, key and value, then the mask, sinks, key range and row state if the op has them,
     and the result. Four letters are reserved: `s` for queries, `t` for keys, `d` for the size of both, and `e` for the size of a
     value. All others are batch letters of the query and the result. The key, value and mask may
     lack any of those, which is how query heads share a key head. The mask may lack `s` or `t`.
@@ -275,6 +275,11 @@ def Kerf_AttentionOp
     `sinks` are floats with some of the batch letters and `s`. Each is the score of one more key,
     which every query sees and which has no value. With the attribute `kerf.soft_cap`, a scaled
     product `x` becomes `cap * tanh(x / cap)` before the mask is applied.
+
+    `key_range` is two tensors of i32, each with some of the batch letters and `s`. A query sees only
+    the keys from the first number up to the second, and tiles that no query sees are skipped. That
+    is how packed documents are kept apart. It is also how a causal mask is said once the queries
+    are split or dealt out, since the gradient takes split queries only if it is not `causal`.
 
     `stream` is as for `kerf.dropout`. `kerf-expand-dropout` replaces it with `row_state`, which has
     batch letters and `s`: the state of the dropout's hash at key 0 of each query. Without a row
@@ -303,7 +308,10 @@ def Kerf_AttentionOp
     build($_builder, $_state, type, spec, query, key, value, mask, ::mlir::ValueRange(), firstPosition,
           scale, causal, window, ::mlir::FloatAttr(), ::mlir::IntegerAttr());
   }]>];
-  let extraClassDeclaration = Kerf_AttentionAccessors;
+  let extraClassDeclaration = !strconcat(Kerf_AttentionAccessors, [{
+    /// Where the key range is or would be, among the operands and in the spec.
+    unsigned getKeyRangePlace() { return 3 + unsigned(bool(getMask())) + unsigned(bool(getSinks())); }
+  }]);
 }
 
 include "Kerf/ExpertOps.td"

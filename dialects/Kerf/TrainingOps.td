@@ -76,9 +76,10 @@ def Kerf_AttentionGradOp
   let summary = "The gradients of attention's query, key and value";
   let description = [{
     All tensors have the same batch dimensions, followed by query[s,d], key[t,d], value[t,e],
-    out[s,e], out_grad[s,e], mask[s,t], sinks[s] and row_state[s]. A key head or a sink that several
+    out[s,e], out_grad[s,e], mask[s,t], sinks[s], key_range[s] and row_state[s]. A key head or a sink that several
     queries share is broadcast first, and its gradient is summed afterwards. Sinks are of f32, and
-    their gradient is a fourth result.
+    their gradient is a fourth result. Unless the op is `causal`, its queries may be split, and each
+    rank then has a term of the keys' and the values' gradients.
   }];
   let arguments = (ins Kerf_FloatTensor:$query, Kerf_FloatTensor:$key, Kerf_FloatTensor:$value,
                        Kerf_FloatTensor:$out, Kerf_FloatTensor:$out_grad, Optional<Kerf_Tensor>:$mask,

@@ -71,6 +71,7 @@ static Status addDialects(MLIRContext &context, ArrayRef<std::string> plugins) {
 Status Job::import(bool atAnySize, bool mustSettleTies) {
   KERF_TRY(addDialects(context, options.dialectPlugins));
   options.import.train = options.compile.train;
+  options.import.packed |= options.run.train.eosToken.has_value();
   options.import.entry = options.compile.entry;
   options.import.parameters = options.compile.parameters;
   // So that a refusal does not wait for a large model. A search has no mesh yet.
@@ -151,6 +152,13 @@ Status Job::notePackedDocuments() {
 Status Job::checkInputs() {
   auto inputs =
       llvm::filter_to_vector(NamedTensor::all(model()), std::mem_fn(&NamedTensor::isInput));
+  if (options.import.packed &&
+      llvm::none_of(inputs, [](NamedTensor input) { return input.name() == "position_ids"; }))
+    return Error{std::string(options.run.train.eosToken ? "--eos-token" : "--packed") +
+                     " keeps documents apart by their positions, but the model takes no "
+                     "'position_ids'",
+                 "export it with that input and with use_cache=False, or give its Hugging Face "
+                 "directory"};
   for (auto [dim, size, flag] : {std::tuple(0U, options.import.batchSize, "--batch-size"),
                                  std::tuple(1U, options.import.seqLen, "--seq-len")}) {
     auto hasSize = [&](NamedTensor input) {
@@ -206,7 +214,7 @@ Status Job::checkInputs() {
 Status Job::plan(const Hooks &hooks) {
   KERF_TRY(planModel(imported, options.compile, report,
                      {hooks.prepared, hooks.resharded, std::bind_front(&Job::warn, this)},
-                     report.cluster));
+                     report.cluster, options.maxMemory));
   report.totalSeconds = seconds();
   return {};
 }

@@ -26,6 +26,14 @@ llvm::ArrayRef<RoleInfo> allRoles() {
        .splits = "the batch and the stored weights",
        .splitsBatch = true,
        .storesWeights = true},
+      {.role = AxisRole::Context,
+       .name = "cp",
+       .aliases = {"context"},
+       .splits = "the sequence",
+       .storesWeights = true,
+       // With fewer positions, a rank would mostly wait for its weights.
+       .largestUseful =
+           [](const ModelSizes &model) { return std::max<int64_t>(model.positions / 2048, 1); }},
       {.role = AxisRole::Expert,
        .name = "ep",
        .aliases = {"expert", "experts"},

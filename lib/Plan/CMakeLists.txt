@@ -16,7 +16,8 @@ target_include_directories(KerfPlanOptions PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 kerf_add_library(KerfPlan
   SOURCES Annotate.cpp DeriveLayoutMap.cpp Folding.cpp FormatEstimates.cpp FormatJson.cpp
     FormatTables.cpp FormatTimeline.cpp Limits.cpp ParameterLayouts.cpp FormatFields.cpp
-    Planning.cpp ReportLayouts.cpp ReportProgram.cpp
+    Planning.cpp RecomputeBudget.cpp
+  ReportLayouts.cpp ReportProgram.cpp
     Estimate/Costs.cpp Estimate/BufferCategories.cpp Estimate/LinkContention.cpp Estimate/Memory.cpp
     Estimate/PeerBuffers.cpp Estimate/Simulate.cpp Estimate/PointToPoint.cpp
     Html/Page.cpp Html/Pictures.cpp

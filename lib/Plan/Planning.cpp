@@ -1,5 +1,7 @@
 #include "kerf/Plan/Planning.h"
 
+#include "RecomputeBudget.h"
+
 #include "kerf/Layout/AxisRoles.h"
 #include "kerf/Support/ErrorCode.h"
 
@@ -31,7 +33,7 @@ static Status planAsGiven(ModuleOp module, const CompileOptions &options, Report
   KERF_TRY(compiler.localize());
   report.partitionSeconds =
       std::chrono::duration<double>(std::chrono::steady_clock::now() - prepared).count();
-  if (warnings.size() > maxWarnings)
+  if (warnings.size() > maxWarnings && hooks.warn)
     hooks.warn({"and " + std::to_string(warnings.size() - maxWarnings) + " more"});
 
   report.inputs = report.parameters = report.outputs = {};
@@ -40,7 +42,7 @@ static Status planAsGiven(ModuleOp module, const CompileOptions &options, Report
   return reportProgram(module, report, cluster);
 }
 
-Status planModel(OwningOpRef<ModuleOp> &module, CompileOptions &options, Report &report,
+static Status planWithMicrobatches(OwningOpRef<ModuleOp> &module, CompileOptions &options, Report &report,
                  const PlanHooks &hooks, const Cluster &cluster) {
   const bool hasTable = Schedule::isFile(options.schedule);
   if (options.microbatches != 0 || !options.mesh.find(nameOf(AxisRole::Pipeline)) || hasTable) {
@@ -68,6 +70,25 @@ Status planModel(OwningOpRef<ModuleOp> &module, CompileOptions &options, Report 
   options.microbatches = 1;
   module = std::move(original);
   return planAsGiven(*module, options, report, hooks, cluster);
+}
+
+Status planModel(OwningOpRef<ModuleOp> &module, CompileOptions &options, Report &report,
+                 const PlanHooks &hooks, const Cluster &cluster, std::optional<int64_t> maxMemory) {
+  if (options.train && options.recompute == Recompute::Auto) {
+    auto planWith = [&](double share) -> Result<Report> {
+      OwningOpRef<ModuleOp> copy = module->clone();
+      CompileOptions tried = options;
+      tried.recomputedShare = share;
+      Report own = report;
+      KERF_TRY(planWithMicrobatches(copy, tried, own, {.verifies = false}, cluster));
+      return own;
+    };
+    const Result<double> share = findRecomputedShare(
+        std::min(cluster.usableBytes(), maxMemory.value_or(INT64_MAX)), planWith);
+    // An error comes again below, with the warnings that lead up to it.
+    options.recomputedShare = share.ok() ? *share : 1;
+  }
+  return planWithMicrobatches(module, options, report, hooks, cluster);
 }
 
 } // namespace kerf

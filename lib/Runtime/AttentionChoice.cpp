@@ -36,7 +36,7 @@ bool suitsCudnn(const Problem &problem, bool usesAtomics) {
   // cuDNN draws its own masks for dropout, which would differ from one mesh to the next.
   if (op.rowState || op.firstPosition || isEmpty(op))
     return false;
-  if (op.sinks || op.softCap > 0)
+  if (op.sinks || op.softCap > 0 || op.keyBegins)
     return false;
   if (op.mask && op.mask->strides.back() == 0)
     return false;
@@ -80,12 +80,22 @@ Strided spareFloatsOf(const Problem &problem) {
   return view;
 }
 
-int64_t ownWorkspaceBytes(const Problem &problem) {
-  const Attention &op = problem.op;
-  int64_t floats = isAdditive(op) ? op.queries : 0;
+/// The bytes of so many 32-bit words for each batch entry.
+static int64_t bytesForEach(const Attention &op, int64_t words) {
   for (int64_t size : op.batch)
-    floats *= size;
-  return biasesOf(problem).bytes + 4 * padded(floats);
+    words *= size;
+  return 4 * padded(words);
+}
+
+int64_t sightsOffsetOf(const Problem &problem) {
+  const Attention &op = problem.op;
+  return biasesOf(problem).bytes + bytesForEach(op, isAdditive(op) ? op.queries : 0);
+}
+
+int64_t ownWorkspaceBytes(const Problem &problem) {
+  const auto &[op, grad] = problem;
+  const int64_t tiles = (op.queries + rangeTileQueries - 1) / rangeTileQueries;
+  return sightsOffsetOf(problem) + bytesForEach(op, grad && op.keyBegins ? 4 * tiles : 0);
 }
 
 } // namespace kerf::rt::attention

@@ -100,7 +100,7 @@ static bool isOfVersion1(const Instruction &instruction) {
     return collective->sources.empty();
   const auto *grad = std::get_if<AttentionGrad>(&instruction.operation);
   if (const auto *op = grad ? &grad->forward : std::get_if<Attention>(&instruction.operation))
-    return !op->sinks && op->softCap == 0;
+    return !op->sinks && op->softCap == 0 && !op->keyBegins;
   return holds.operator()<Launch, Wait, Matmul, ScatterAdd>();
 }
 

@@ -24,8 +24,11 @@ ModelSizes measureModel(func::FuncOp model) {
   DenseSet<int64_t> working;
   for (Operation *op : findStageWork(model)) {
     working.insert(blocks.of(op));
-    if (auto attention = dyn_cast<AttentionOp>(op))
+    if (auto attention = dyn_cast<AttentionOp>(op)) {
       sizes.heads = countHeads(attention, sizes.batch);
+      sizes.positions =
+          std::max(sizes.positions, shapeOf(attention.getQuery())[attention.getSpec().find('s')]);
+    }
     if (auto experts = dyn_cast<ExpertsOp>(op))
       sizes.experts = std::max(sizes.experts, shapeOf(experts.getLayers()[0])[0]);
   }

@@ -46,28 +46,25 @@ static LogicalResult verifyAttention(Op op) {
   if (Value sinks = op.getSinks();
       !op.hasOrderedPerQuery() || (sinks && (memrefOf(sinks).getShape() != ArrayRef(rows) ||
                                              !memrefOf(sinks).getElementType().isF32())))
-    return op.emitOpError("needs f32 sinks of [s,1], if any, before its row state");
+    return op.emitOpError("needs f32 sinks of [s,1], if any, before its key range and its row state");
+  for (Value bound : op.getKeyRange())
+    if (memrefOf(bound).getShape() != ArrayRef(rows))
+      return op.emitOpError("needs each end of its key range to be [s,1]");
   if (!op.getRowState() && !op.getDropout())
     return success();
   double rate = op.getDropout() ? op.getDropoutAttr().getValueAsDouble() : -1;
   Value state = op.getRowState();
-  if (!state || memrefOf(state).getShape() != ArrayRef(rows) ||
-      !memrefOf(state).getElementType().isInteger(64) || !(rate >= 0 && rate <= 1))
+  if (!state || memrefOf(state).getShape() != ArrayRef(rows) || !(rate >= 0 && rate <= 1))
     return op.emitOpError(
         "needs both a dropout from 0 to 1 and an i64 row state of [s,1], or neither");
   return success();
-}
-
-double visibleShare(bool causal, int64_t window, int64_t keys) {
-  const double band = window > 0 ? std::min(1.0, static_cast<double>(window) / keys) : 1;
-  return causal ? band * (1 - band / 2) : 1;
 }
 
 template <typename Op>
 static CostModel costModelOf(Op op) {
   const int64_t keys = op.getKey().getType().getShape().drop_back().back();
   return {CostModel::Kind::Attention, dtypeOf(op.getKey()),
-          visibleShare(op.getCausal(), op.getWindow(), keys)};
+          op.getVisibleShare(keys)};
 }
 
 template <typename Op>
@@ -75,6 +72,7 @@ static rt::Attention attentionOf(Op op) {
   ArrayRef<int64_t> out = memrefOf(op.getOut()).getShape();
   ArrayRef<int64_t> key = memrefOf(op.getKey()).getShape().take_back(2);
   Value mask = op.getMask(), rowState = op.getRowState();
+  const ValueRange range = op.getKeyRange();
   return {.dtype = dtypeOf(op.getOut()),
           .batch = out.drop_back(2),
           .queries = out[out.size() - 2],
@@ -94,7 +92,9 @@ static rt::Attention attentionOf(Op op) {
           .dropout = rowState ? op.getDropoutAttr().getValueAsDouble() : 0,
           .logSumExp = stridedIfAny(op.getLogSumExp()),
           .sinks = stridedIfAny(op.getSinks()),
-          .softCap = op.getSoftCap()};
+          .softCap = op.getSoftCap(),
+          .keyBegins = stridedIfAny(range.empty() ? Value() : range[0]),
+          .keyEnds = stridedIfAny(range.empty() ? Value() : range[1])};
 }
 
 LogicalResult AttentionOp::verify() { return verifyAttention(*this); }

@@ -47,7 +47,8 @@ LogicalResult AttentionOp::verify() {
       return failure();
   }
   for (auto [index, operand] : llvm::enumerate(getPerQuery()))
-    if (failed(verifyLetters(operand == getSinks() ? "sinks" : "row state",
+    if (failed(verifyLetters(operand == getSinks()      ? "sinks"
+ : operand == getRowState() ? "row state" : "key range",
                              subscripts.tensors[(getMask() ? 4 : 3) + index], "", batch + "s")))
       return failure();
   if (getWindow() < 0 || (getWindow() > 0 && !getCausal()))
@@ -116,7 +117,7 @@ Value AttentionOp::gradient(Backward &b, unsigned operand) {
         getSinks() ? perQuery[0].getType() : Type(), inputs[0], inputs[1], inputs[2], out,
         arrange(b.incoming, spec.result(), "se"), inputs[3], perQuery, getScale(), getCausal(),
         getWindow(), getRowState() ? getDropoutAttr() : FloatAttr());
-    gradient.setSoftCap(getSoftCap());
+    gradient.inheritFrom(*this);
     b.shared = gradient;
   }
 
@@ -172,6 +173,13 @@ Scores computeScores(TensorBuilder &b, AttentionOp op) {
     keep(b.apply(Ge, distance, 0));
     if (op.getWindow() > 0)
       keep(b.apply(Lt, distance, op.getWindow()));
+  }
+
+  for (auto [side, bound] : llvm::enumerate(op.getKeyRange())) {
+    Value wide = b.cast(bound, b.builder.getI64Type());
+    const std::string &own = spec.tensors[op.getKeyRangePlace() + side];
+    keep(b.apply(side == 0 ? Ge : Lt,
+                 {b.iota(shape, keyDim), b.rearrange(wide, own, letters, shape)}));
   }
 
   if (Value sinks = op.getSinks()) {
@@ -306,7 +314,7 @@ void AttentionOp::emitCall(CallEmitter &call) {
   exec::AttentionOp::create(call.builder, getLoc(), query, key, value, mask, perQuery, first, out,
                             logSumExp, getScale(), getCausal(), getWindow(),
                             getRowState() ? getDropoutAttr() : FloatAttr())
-      .setSoftCap(getSoftCap());
+      .inheritFrom(*this);
 }
 
 } // namespace kerf

@@ -14,9 +14,9 @@ namespace kerf {
 
 template <typename Op>
 LogicalResult verifyPerQuery(Op op) {
-  if (!op.hasOrderedPerQuery() ||
-      (op.getRowState() && !elementTypeOf(op.getRowState()).isInteger(64)))
-    return op.emitOpError("may have sinks of floats, and then a row state of i64");
+  if (!op.hasOrderedPerQuery())
+    return op.emitOpError(
+        "may have sinks of floats, then a key range of two i32, and then a row state of i64");
   if (op.getRowState() && !op.getDropout())
     return op.emitOpError("needs a dropout if it has a row state");
   return op.getDropout() ? verifyRate(op, op.getDropoutAttr().getValue()) : success();

@@ -47,6 +47,8 @@ ShardingRule AttentionGradOp::getShardingRule() {
   };
   unsigned s = whole(getQuery(), 2), t = whole(getKey(), 2);
   unsigned d = whole(getQuery(), 1), e = whole(getValue(), 1);
+  if (!getCausal())
+    rule.factors[s].kind = FactorKind::Sum;
   SmallVector<std::pair<unsigned, unsigned>> matrices{{s, d}, {t, d}, {t, e}, {s, e}, {s, e}};
   if (getMask())
     matrices.emplace_back(s, t);
@@ -122,7 +124,7 @@ void AttentionGradOp::emitCall(CallEmitter &call) {
       call.builder, getLoc(), inputs[0], inputs[1], inputs[2], inputs[3], inputs[4], mask, perQuery,
       logSumExp, outputs[0], outputs[1], outputs[2], ArrayRef(outputs).drop_front(3), getScale(),
       getCausal(), getWindow(), getRowState() ? getDropoutAttr() : FloatAttr())
-      .setSoftCap(getSoftCap());
+      .inheritFrom(*this);
 }
 
 SmallVector<Value> AttentionGradOp::exportUpstream(ExportBuilder &b) {
@@ -138,13 +140,15 @@ SmallVector<Value> AttentionGradOp::exportUpstream(ExportBuilder &b) {
   Value query = b.widen(getQuery()), key = b.widen(getKey()), value = b.widen(getValue());
   Value incoming = b.widen(getOutGrad()), mask = getMask();
 
-  auto forward = AttentionOp::create(
-      b.builder, b.location, incoming.getType(),
-      spec(std::string("sd,td,te") + (mask ? ",st" : "") + (getSinks() ? ",s" : "") + "->se"),
-      query, key, value, mask, Value(), getScale(), getCausal(), getWindow());
-  if (getSinks())
-    forward.getPerQueryMutable().assign(getSinks());
-  forward.setSoftCap(getSoftCap());
+  const ValueRange perQuery = getPerQuery().drop_back(bool(getRowState()));
+  std::string operands = mask ? "sd,td,te,st" : "sd,td,te";
+  for (size_t count = perQuery.size(); count > 0; --count)
+    operands += ",s";
+  auto forward =
+      AttentionOp::create(b.builder, b.location, incoming.getType(), spec(operands + "->se"), query,
+                          key, value, mask, Value(), getScale(), getCausal(), getWindow());
+  forward.getPerQueryMutable().assign(perQuery);
+  forward.inheritFrom(*this);
   const auto [weights, capSlope] = computeScores(b, forward);
   forward.erase();
 

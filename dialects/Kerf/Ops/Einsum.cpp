@@ -142,14 +142,19 @@ void EinsumOp::emitCall(CallEmitter &call) {
   ArrayRef<int64_t> shape = shapeOf(*this);
   const SmallVector<int64_t> dense = computeSuffixProduct(shape), oneRow{0, 0, 1};
   Value out = call.viewOf(*this).base, addend;
+  bool accumulates = out.getDefiningOp<dist::AccumulateOp>();
   if (definedBy(out, Function::Add)) {
-    auto [base, strides] = call.viewOf(out.getDefiningOp()->getOperand(1));
-    addend =
-        call.view(call.read(base), shape, strides.steps == oneRow ? oneRow : dense, strides.offset);
+    // All the terms of a running sum lie in its buffer. Each but the first is a second operand.
+    OpOperand *use = &*getResult().use_begin();
+    while (!definedBy(use->getOwner()->getResult(0), Function::Add))
+      use = &*use->getOwner()->use_begin();
+    accumulates = use->getOperandNumber() == 1;
+    if (auto [base, strides] = call.viewOf(use->getOwner()->getOperand(1)); base != out)
+      addend = call.view(call.read(base), shape, strides.steps == oneRow ? oneRow : dense,
+                         strides.offset);
   }
   exec::MatmulOp::create(call.builder, getLoc(), lhs, rhs, addend,
-                         call.view(call.write(out), shape, dense, 0),
-                         bool(out.getDefiningOp<dist::AccumulateOp>()));
+                         call.view(call.write(out), shape, dense, 0), accumulates);
 }
 
 } // namespace kerf

@@ -15,6 +15,13 @@ inline bool isModelsConstraint(Operation *op) {
   return constraint && !constraint.getImplicit();
 }
 
+/// Whether `op` is one of those between which `cp` moves an operand or the result of attention.
+inline bool isContextConstraint(Operation *op) {
+  auto constraint = dyn_cast_or_null<dist::ConstraintOp>(op);
+  return constraint && constraint.getSeed() &&
+         llvm::is_contained({SeedKind::Heads, SeedKind::Stripes}, constraint.getSeed()->getKind());
+}
+
 } // namespace kerf
 
 #endif // KERF_DIALECT_CONSTRAINTS_H

@@ -55,9 +55,6 @@ BufferOp bufferOf(Value value);
 /// The `getFlops` of a library call. No other op multiplies matrices.
 double matmulFlops(Operation *op);
 
-/// The share of the scores that attention computes. `window` is 0 if there is none.
-double visibleShare(bool causal, int64_t window, int64_t keys);
-
 /// The elements that an access with these strides reaches, each counted once.
 double elementsReached(ArrayRef<int64_t> shape, ArrayRef<int64_t> strides);
 

@@ -26,6 +26,8 @@ struct ImportOptions {
   std::optional<bool> dropout;
   /// For a model in MLIR, as in `CompileOptions`, which has their rows.
   std::string entry = {}, parameters = {};
+  /// A Hugging Face model takes `position_ids`, though no inputs file has them.
+  bool packed = false;
 };
 
 inline OptionTable optionRows(ImportOptions &o) {
@@ -35,6 +37,10 @@ inline OptionTable optionRows(ImportOptions &o) {
        countField(o.batchSize, 1, maxSize), Option::General, Option::Recorded},
       {"--seq-len", "N", "The sequence length, where the model leaves it open (the inputs')",
        countField(o.seqLen, 1, maxSize), Option::General, Option::Recorded},
+      {"--packed", "",
+       "The rows hold several documents, so the model takes position_ids. In a token file they end "
+       "at --eos-token, or as Megatron's index says",
+       switchField(o.packed), Option::General, Option::Recorded},
       {"--dropout", "WHEN",
        "Drop at the model's rates: on, off, or model for as it was exported or configured (model)",
        switchField(o.dropout, "model"), Option::Training, Option::Recorded},

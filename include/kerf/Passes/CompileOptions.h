@@ -18,14 +18,15 @@ inline ChoiceNames<Precision> choicesOf(Precision) {
 
 /// What the backward pass computes again, in place of keeping it (rematerialization).
 enum class Recompute {
-  /// Only what costs no pass over memory: elementwise values that the forward pass does not store.
+  /// Only norms with their gains, and elementwise values that the forward pass does not store.
   None,
-  Selective, ///< Also norms, softmaxes and activations: all but products, lookups and reductions.
+  Selective, ///< Also softmaxes and activations: all but products, lookups and reductions.
   Full,      ///< All but what enters the block.
+  Auto,      ///< Tensor by tensor, what takes least time to bring the plan within its memory.
 };
 inline ChoiceNames<Recompute> choicesOf(Recompute) {
-  return {
-      {Recompute::None, "none"}, {Recompute::Selective, "selective"}, {Recompute::Full, "full"}};
+  using enum Recompute;
+  return {{None, "none"}, {Selective, "selective"}, {Full, "full"}, {Auto, "auto"}};
 }
 
 /// Whether fsdp frees a block's weights after the forward pass, and gathers them again.
@@ -54,6 +55,8 @@ struct CompileOptions {
   /// The program is a training step. The options below matter only then.
   bool train = false;
   Recompute recompute = Recompute::None;
+  /// For `Auto`, from 0 for `None` to 1 for `Full`. `planModel` finds it, and no user sets it.
+  double recomputedShare = -1;
   ReshardAfterForward reshardAfterForward = ReshardAfterForward::Auto;
   /// Patterns (RE2) for the whole names of parameters that are not trained, or not decayed.
   std::string freeze, noDecay;
@@ -109,7 +112,8 @@ inline OptionTable optionRows(CompileOptions &o) {
       {"--train", "", "A training step, in place of a forward pass", switchField(o.train), OneRun,
        PreProcesses},
       {"--recompute", "MODE",
-       "Compute activations again in the backward pass: none, selective or full (none)",
+       "Compute activations again in the backward pass: none, selective, full, or auto for as "
+       "few as will fit --max-memory or the cluster (none)",
        choiceField(o.recompute), Training, Searched},
       {"--reshard-after-forward", "WHEN",
        "Whether fsdp gathers a block again for the backward pass: always, never or auto (auto)",

@@ -20,8 +20,10 @@ struct PlanHooks {
 
 /// Leaves an exec program in `module`, and its plan in `report`. If the model cannot have the
 /// microbatches that `pp` brings unasked, it is compiled again with one, which `options` then says.
+/// `Recompute::Auto` keeps within `maxMemory` and within a device of the cluster.
 Status planModel(OwningOpRef<ModuleOp> &module, CompileOptions &options, Report &report,
-                 const PlanHooks &hooks = {}, const Cluster &cluster = Cluster::usual());
+                 const PlanHooks &hooks = {}, const Cluster &cluster = Cluster::usual(),
+                 std::optional<int64_t> maxMemory = {});
 
 /// Adds to the exec program in `module` what profilers show beside their measurements: each op's
 /// bytes and estimated time, and each buffer's owner.

@@ -38,7 +38,9 @@ struct Biases {
 Biases biasesOf(const Problem &problem);
 /// Under an additive mask, a float for each query follows.
 Strided spareFloatsOf(const Problem &problem);
-/// Of the two together.
+/// In a gradient with key ranges, what each tile of queries sees comes last.
+int64_t sightsOffsetOf(const Problem &problem);
+/// Of the three together.
 int64_t ownWorkspaceBytes(const Problem &problem);
 
 } // namespace kerf::rt::attention

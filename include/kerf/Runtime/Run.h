@@ -54,6 +54,7 @@ struct TrainRequest {
   /// takes the others from its checkpoint, unless they differ from their defaults.
   std::vector<std::string> given = {};
   bool allowCopiedLabels = false; ///< The model is meant to give back its input.
+  std::optional<int64_t> eosToken = {}; ///< In a file of tokens, it ends a document.
 };
 
 struct ProfileRequest {

@@ -1,5 +1,6 @@
 #include "kerf/Formats/Tokens/TokenFormats.h"
 
+#include "Megatron.h"
 #include "kerf/Formats/TensorFile.h"
 #include "kerf/Support/Formatting.h"
 
@@ -14,15 +15,6 @@ namespace kerf::rt {
 namespace {
 
 constexpr const char *writeAgain = "write or fetch the file again";
-
-/// Zero where `bytes` ends too soon.
-template <typename Integer>
-Integer integerAt(std::string_view bytes, size_t offset) {
-  Integer value = 0;
-  if (offset <= bytes.size() && bytes.size() - offset >= sizeof value)
-    std::memcpy(&value, bytes.data() + offset, sizeof value);
-  return value;
-}
 
 /// What follows 'key': in the Python dictionary of a .npy header.
 std::string_view npyField(std::string_view header, const std::string &key) {
@@ -90,23 +82,21 @@ Result<TokenLayout> readLlmc(const std::string &path, std::string_view bytes) {
   return TokenLayout{path, {magic == llmcWide ? 4 : 2}, headerBytes, integerAt<uint32_t>(bytes, 8)};
 }
 
-/// After its magic, the index has a version, a type, the numbers of sequences and of documents, and
-/// then each sequence's length and each one's offset in the .bin.
 Result<TokenLayout> readMegatron(const std::string &stem, std::string_view index) {
-  constexpr size_t headerBytes = 34;
+  using megatron::headerBytes;
   constexpr std::pair<int, TokenType> types[] = {{1, {1, false}}, {2, {1, true}}, {3, {2, true}},
                                                  {4, {4, true}},  {5, {8, true}}, {8, {2, false}}};
   const std::string subject = "Megatron's index " + quote(stem + ".idx");
-  if (!index.starts_with("MMIDIDX") || integerAt<uint64_t>(index, 9) != 1)
+  if (!index.starts_with("MMIDIDX") || integerAt<uint64_t>(index, megatron::versionAt) != 1)
     return Error{subject + " is not of version 1 of the memory-mapped kind",
                  "write it with a current preprocess_data.py"};
-  const int code = integerAt<uint8_t>(index, 17);
+  const int code = integerAt<uint8_t>(index, megatron::typeAt);
   const auto *type = std::ranges::find(types, code, &std::pair<int, TokenType>::first);
   if (type == std::end(types))
     return Error{subject + " has the type code " + std::to_string(code) +
                      ", which is no type of integers",
                  "write the tokens as uint16 or int32"};
-  const auto sequences = integerAt<uint64_t>(index, 18);
+  const auto sequences = integerAt<uint64_t>(index, megatron::sequencesAt);
   if (index.size() < headerBytes || sequences > (index.size() - headerBytes) / 12)
     return Error{subject + " is cut short", writeAgain};
 
@@ -116,7 +106,7 @@ Result<TokenLayout> readMegatron(const std::string &stem, std::string_view index
   if (sequences == 0)
     return layout;
   // The sequences lie end to end, so the last one gives the count without a walk over them all.
-  const size_t offsets = headerBytes + 4 * sequences;
+  const size_t offsets = megatron::offsetsAt(sequences);
   const uint64_t lastStart = integerAt<uint64_t>(index, offsets + 8 * (sequences - 1));
   layout.count = std::min<uint64_t>(lastStart / layout.type.width, INT64_MAX / 2) +
                  integerAt<uint32_t>(index, offsets - 4);

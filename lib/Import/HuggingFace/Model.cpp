@@ -61,6 +61,8 @@ Model::Model(nn::ModelBuilder &builder, Config config, const rt::TensorFile *che
 std::optional<nn::Tensor> Model::tokenInput(StringRef name, const nn::Tensor &ids,
                                             bool mayBeOneRow) {
   auto given = options.inputShapes.find(name.str());
+  if (given == options.inputShapes.end() && options.packed && name == "position_ids")
+    return builder.input(name, ids.shape(), builder.i64());
   if (given == options.inputShapes.end() || !options.inputShapes.contains("input_ids"))
     return std::nullopt;
   const std::vector<int64_t> &shape = given->second;

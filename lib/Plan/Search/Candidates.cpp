@@ -22,6 +22,11 @@ double Candidate::distanceTo(const RoleSizes &otherSizes, const Choices &otherCh
   return distance;
 }
 
+bool choosesRecompute(const SearchRequest &request) {
+  return request.options.train &&
+         (!request.given.contains("recompute") || request.options.recompute == Recompute::Auto);
+}
+
 Status checkRequest(const SearchRequest &request) {
   const CompileOptions &options = request.options;
   if (request.devices < 1 || request.devices > Mesh::maxRanks)
@@ -98,7 +103,7 @@ public:
          Leanest::FirstInPipeline);
     vary("--schedule", &CompileOptions::schedule, &Lister::schedulesFor, Leanest::Last);
     vary("--stages-per-rank", &CompileOptions::stagesPerRank, &Lister::stagesFor);
-    varyFreely("--recompute", Leanest::Last);
+    vary("--recompute", &CompileOptions::recompute, &Lister::recomputeFor, Leanest::Last);
     vary("--reshard-after-forward", &CompileOptions::reshardAfterForward, &Lister::reshardFor,
          Leanest::LastInPipeline);
     vary("--sequence-parallel", &CompileOptions::sequenceParallel, &Lister::sequenceParallelFor);
@@ -164,7 +169,7 @@ private:
   }
 
   /// Replaces each candidate with one for each value of a switch or an enum, the default first.
-  void varyFreely(StringRef flag, Leanest leanest = Leanest::First) {
+  void varyFreely(StringRef flag) {
     varied.insert(flag);
     const Option &row = *findFlag(rows, flag);
     if (row.field.choices.empty())
@@ -181,7 +186,7 @@ private:
         (void)row.field.set({value});
         Candidate &candidate = all.emplace_back(before);
         candidate.options = scratch;
-        choose(candidate, place, values.size(), leanest);
+        choose(candidate, place, values.size(), Leanest::First);
       }
     scratch = given;
   }
@@ -226,6 +231,13 @@ private:
     if (!interleaves)
       llvm::replace(counts, int64_t(1), int64_t(0));
     return counts;
+  }
+
+  /// The search fits `Auto` to its best plans afterwards.
+  SmallVector<Recompute> recomputeFor(const CompileOptions &) const {
+    if (choosesRecompute(request))
+      return {Recompute::None, Recompute::Selective, Recompute::Full};
+    return {given.recompute};
   }
 
   SmallVector<ReshardAfterForward> reshardFor(const CompileOptions &plan) const {

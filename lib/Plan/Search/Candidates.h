@@ -31,6 +31,9 @@ struct Candidate {
 /// Whether the request leaves anything to search, whatever the model.
 Status checkRequest(const SearchRequest &request);
 
+/// Whether the search is to choose what is recomputed.
+bool choosesRecompute(const SearchRequest &request);
+
 /// Those that the backend takes, and whose meshes have the axes that the constraints of the
 /// pre-processed `model` name. Those of one mesh are together. If there are none, the error says
 /// why.

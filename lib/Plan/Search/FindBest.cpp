@@ -33,6 +33,9 @@ constexpr double farMiss = 1.15;
 /// leanest plan if none keeps to them.
 constexpr double withinReach = 1.05;
 
+/// A step that runs its forward pass twice takes at most this much longer.
+constexpr double mostRecomputed = 4.0 / 3;
+
 bool needsOneMicrobatch(const SearchOutcome &outcome) {
   return outcome.firstError && outcome.firstError->code == ErrorCode::MixesExamples;
 }
@@ -53,6 +56,8 @@ public:
       if (fastestWithin(1).size() < numBest && tryEveryMesh())
         descend();
     } while (predictor && !needsOneMicrobatch(outcome) && compileFinalists());
+    if (choosesRecompute(request))
+      fitRecomputation();
     outcome.summary.candidates = std::ssize(candidates);
     return std::move(outcome);
   }
@@ -223,8 +228,41 @@ private:
 
   Result<PlanCost> record(size_t candidate, Compiled result) {
     KERF_TRY(result.status);
-    const PlanCost cost = compiled[candidate] = PlanCost::of(result.report);
-    const Finalist found{candidates[candidate].options, cost.seconds, result.report.memory.total,
+    return compiled[candidate] = rank(candidates[candidate].options, std::move(result));
+  }
+
+  /// The best plans that recompute have memory to spare, so they keep as much as it holds.
+  void fitRecomputation() {
+    std::vector<Finalist> &best = outcome.summary.best;
+    std::vector<Finalist> chosen;
+    for (const Finalist &own : best)
+      if (own.options.recompute != Recompute::None && chosen.size() < rivalsInRound &&
+          own.estimatedStepSeconds < mostRecomputed * best[0].estimatedStepSeconds)
+        chosen.push_back(own);
+    std::vector<Compiled> results(chosen.size());
+    runJobs(chosen.size(), request.threads, model, [&](size_t index) {
+      CompileOptions fitted = chosen[index].options;
+      fitted.recompute = Recompute::Auto;
+      results[index] = model.compile(fitted, request.cluster, {}, limit);
+    });
+    outcome.summary.compiled += std::ssize(chosen);
+    for (auto [plan, result] : llvm::zip_equal(chosen, results)) {
+      if (!result.status.ok() || result.report.estimatedStepSeconds >= plan.estimatedStepSeconds ||
+          excessOf(PlanCost::of(result.report)) > 1)
+        continue;
+      const std::string old = formatFlags(plan.options);
+      plan.options.recompute = Recompute::Auto;
+      const std::string fitted = formatFlags(plan.options);
+      if (llvm::any_of(best, [&](const Finalist &own) { return formatFlags(own.options) == fitted; }))
+        continue;
+      std::erase_if(best, [&](const Finalist &own) { return formatFlags(own.options) == old; });
+      rank(plan.options, std::move(result));
+    }
+  }
+
+  PlanCost rank(const CompileOptions &options, Compiled result) {
+    const PlanCost cost = PlanCost::of(result.report);
+    const Finalist found{options, cost.seconds, result.report.memory.total,
                          cost.sent};
     if (excessOf(cost) > 1) {
       if (excessOf(cost) < leastExcess)

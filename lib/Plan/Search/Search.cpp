@@ -39,6 +39,7 @@ static Status checkResidentsFit(const PortableModel &model, const Predictor *pre
                                 const SearchRequest &request, int64_t limit) {
   CompileOptions alone = request.options;
   alone.mesh = {};
+  alone.recompute = Recompute::None;
   if (predictor)
     if (const Result<double> bytes = predictor->predictFigure(alone, residentBytes);
         bytes.ok() && *bytes / request.devices <= limit)

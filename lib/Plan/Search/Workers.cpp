@@ -28,7 +28,8 @@ OwningOpRef<ModuleOp> PortableModel::readInto(MLIRContext &context) const {
 }
 
 Compiled PortableModel::compile(CompileOptions plan, const Cluster &cluster,
-                                function_ref<void(ModuleOp, const Report &)> inspect) const {
+                                function_ref<void(ModuleOp, const Report &)> inspect,
+ std::optional<int64_t> maxMemory) const {
   MLIRContext context(MLIRContext::Threading::DISABLED);
   OwningOpRef<ModuleOp> copy =
       bytecode.empty() ? OwningOpRef(cast<ModuleOp>(module->clone())) : readInto(context);
@@ -37,7 +38,7 @@ Compiled PortableModel::compile(CompileOptions plan, const Cluster &cluster,
       planModel(copy, plan, compiled.report,
                 {.warn = [&](const Error &warning) { compiled.warnings.push_back(warning); },
                  .verifies = false},
-                cluster);
+                cluster, maxMemory);
   if (compiled.status.ok() && inspect)
     inspect(*copy, compiled.report);
   return compiled;

@@ -22,7 +22,8 @@ public:
 
   /// `inspect` sees the exec program, if there is one.
   Compiled compile(CompileOptions plan, const Cluster &cluster,
-                   function_ref<void(ModuleOp, const Report &)> inspect = {}) const;
+                   function_ref<void(ModuleOp, const Report &)> inspect = {},
+                   std::optional<int64_t> maxMemory = {}) const;
 
   int64_t numOps() const { return ops; }
   /// How many compiles of it the machine has the memory for. It is 1 if the model has ops that

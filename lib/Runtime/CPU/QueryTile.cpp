@@ -50,12 +50,34 @@ int64_t Head::positionOf(int64_t query) const {
   return first + query;
 }
 
-Positions Head::visibleKeys(Positions queries) const {
+/// The same under the key ranges alone.
+static Head::Sight sightByRanges(const Head &head, Positions queries) {
+  const Attention &op = head.op;
+  Head::Sight sight = {{op.keyBegins ? op.keys : 0, op.keyBegins ? 0 : op.keys}, {0, op.keys}};
+  if (!op.keyBegins)
+    return sight;
+  const Matrix begins = head.rowsOf(*op.keyBegins, DType::I32, queries, 1),
+               ends = head.rowsOf(*op.keyEnds, DType::I32, queries, 1);
+  const auto *begin = reinterpret_cast<const int32_t *>(begins.data),
+             *end = reinterpret_cast<const int32_t *>(ends.data);
+  for (int64_t row = 0; row < begins.rows; ++row) {
+    const Positions own = {begin[row * begins.rowStride], end[row * ends.rowStride]};
+    sight.all = sight.all.within(own);
+    if (own.begin < own.end)
+      sight.any = {std::min(sight.any.begin, own.begin), std::max(sight.any.end, own.end)};
+  }
+  return {sight.any.within({0, op.keys}), sight.all};
+}
+
+Head::Sight Head::sightOf(Positions queries) const {
+  const Sight sight = sightByRanges(*this, queries);
   if (!op.causal)
-    return {0, op.keys};
-  const int64_t first = std::max<int64_t>(positionOf(queries.begin), 0);
-  return Positions{op.window == 0 ? 0 : first - op.window + 1, positionOf(queries.end)}.within(
-      {0, op.keys});
+    return sight;
+  const int64_t first = positionOf(queries.begin), end = positionOf(queries.end);
+  auto oldest = [&](int64_t position) {
+    return op.window == 0 ? 0 : std::max<int64_t>(position, 0) - op.window + 1;
+  };
+  return {sight.any.within({oldest(first), end}), sight.all.within({oldest(end - 1), first + 1})};
 }
 
 Positions Head::keyTiles(Positions queries) const {
@@ -65,7 +87,7 @@ Positions Head::keyTiles(Positions queries) const {
 
 QueryTile::QueryTile(const Head &head, int64_t firstQuery, Positions tileOfKeys)
     : head(head), queries{firstQuery, std::min(firstQuery + queryTile, head.op.queries)},
-      keys(head.visibleKeys(queries).within(tileOfKeys)),
+      sight(head.sightOf(queries)), keys(sight.any.within(tileOfKeys)),
       skippedKeys(keys.begin - tileOfKeys.begin) {}
 
 Panel QueryTile::score(const Panel &allKeys, const Panel &scaledQueries, float *memory,
@@ -82,13 +104,8 @@ Panel QueryTile::score(const Panel &allKeys, const Panel &scaledQueries, float *
   if (head.op.mask)
     applyMask(scores);
   if (crossesEdge())
-    applyCausality(scores);
+    applyEdges(scores);
   return scores;
-}
-
-bool QueryTile::crossesEdge() const {
-  return head.visibleKeys({queries.begin, queries.begin + 1}).end < keys.end ||
-         head.visibleKeys({queries.end - 1, queries.end}).begin > keys.begin;
 }
 
 void QueryTile::applyMask(const Panel &scores) const {
@@ -116,7 +133,7 @@ void QueryTile::applyMask(const Panel &scores) const {
   });
 }
 
-void QueryTile::applyCausality(const Panel &scores) const {
+void QueryTile::applyEdges(const Panel &scores) const {
   // The rows that each query sees. They are small enough to be exact as floats.
   PerQuery begins = {}, ends = {};
   for (int64_t query = queries.begin; query < queries.end; ++query) {

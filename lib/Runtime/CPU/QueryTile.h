@@ -41,8 +41,12 @@ struct Head {
   OnlineSoftmax startSoftmax(Positions queries) const;
 
   int64_t positionOf(int64_t query) const;
-  /// Causality and the window hide the other keys from all of these queries.
-  Positions visibleKeys(Positions queries) const;
+  /// What causality, the window and the key ranges leave to some queries.
+  struct Sight {
+    Positions any, all; ///< The keys that any of them may see, and those that all of them do.
+  };
+  Sight sightOf(Positions queries) const;
+  Positions visibleKeys(Positions queries) const { return sightOf(queries).any; }
   /// The tiles that hold them. Tiles start at multiples of `keyTile`, so that a sum has the same
   /// terms in the same order however the work is split.
   Positions keyTiles(Positions queries) const;
@@ -71,12 +75,14 @@ public:
   void drop(const Panel &weights) const;
 
   const Head &head;
-  const Positions queries, keys;
+  const Positions queries;
+  const Head::Sight sight;
+  const Positions keys;
 
 private:
-  bool crossesEdge() const;
+  bool crossesEdge() const { return sight.all.begin > keys.begin || sight.all.end < keys.end; }
   void applyMask(const Panel &scores) const;
-  void applyCausality(const Panel &scores) const;
+  void applyEdges(const Panel &scores) const;
 
   int64_t skippedKeys;
 };

@@ -24,6 +24,7 @@ add_library(KerfCudaRuntimeSources INTERFACE
   Attention/TensorAttention.cu
   Attention/TensorKeyGrad.cu
   Attention/TensorQueryGrad.cu
+  Attention/KeyRanges.cuh
   Attention/TensorScores.cuh
   Attention/TensorTile.cuh
   Attention/WarpGroup.cuh

@@ -4,6 +4,7 @@
 #include "Random.h"
 #include "kerf/Formats/Checkpoint/Manifest.h"
 #include "kerf/Formats/Shard.h"
+#include "kerf/Runtime/SequenceInputs.h"
 #include "kerf/Support/ErrorCode.h"
 #include "kerf/Support/Formatting.h"
 
@@ -41,7 +42,8 @@ static Result<std::vector<int64_t>> checkInputs(const Program &program) {
   const char *remedy = "give --data a safetensors file with every input and the labels";
   const Binding *tokens = nullptr;
   for (const Binding &input : program.bindings) {
-    if (input.role != Role::Input || input.name == "labels" || input.name == "attention_mask")
+    if (input.role != Role::Input || input.name == "labels" || input.name == "attention_mask" ||
+        input.name == "position_ids")
       continue;
     if (input.shape.size() != 2 || isFloat(input.dtype) || (tokens && tokens->name != input.name))
       return Error{"a file of tokens cannot give the model's " + describe(input) + " (" +
@@ -68,6 +70,9 @@ Result<TokenFile> TokenFile::open(const TrainRequest &request, const Program &pr
   tokens.batchSize = shape[0];
   tokens.sequenceLength = shape[1];
   tokens.numTokens = layout.count;
+  tokens.packs = std::ranges::any_of(program.bindings, [](const Binding &input) {
+    return input.role == Role::Input && input.name == "position_ids";
+  });
   if (tokens.numTokens <= tokens.sequenceLength)
     return Error{quote(request.data) + " has " + std::to_string(tokens.numTokens) +
                      " tokens, but one sequence and its labels take " +
@@ -80,6 +85,27 @@ Result<TokenFile> TokenFile::open(const TrainRequest &request, const Program &pr
   tokens.checksum = std::move(checksum);
   KERF_TRY(tokens.checkUnchanged());
   return tokens;
+}
+
+Status TokenFile::findDocuments(std::optional<int64_t> eos) {
+  if (eos && !packs)
+    return Error{"--eos-token keeps documents apart by their positions, but the program reads no "
+                 "'position_ids'",
+                 "compile it with --packed"};
+  if (eos && layout.type.width < 8 && *eos >> (8 * layout.type.width - layout.type.isSigned) != 0)
+    return Error{"--eos-token is " + std::to_string(*eos) + ", which is none of the " +
+                     layout.type.name() + " tokens of " + quote(layout.path),
+                 "give the id that the tokenizer writes after each document"};
+  eosToken = eos;
+  if (!packs || eos)
+    return {};
+  if (layout.index.empty())
+    return Error{"the model takes 'position_ids', but nothing says where the documents of " +
+                     quote(layout.path) + " end",
+                 "add --eos-token ID"};
+  KERF_LET(index, DocumentIndex::open(layout));
+  documents = std::move(index);
+  return {};
 }
 
 Status TokenFile::read(int64_t first, std::span<int64_t> tokens) const {
@@ -136,22 +162,45 @@ Status TokenFile::checkUnchanged() const {
   return {};
 }
 
-Result<std::vector<int64_t>> TokenFile::readBatch(int64_t seed, int64_t position) const {
-  const int64_t sequences = (numTokens - 1) / sequenceLength, rowLength = sequenceLength + 1;
-  std::vector<int64_t> rows(batchSize * rowLength);
+/// The row begins at token `first` of the file.
+Status TokenFile::packLastRow(Batch &batch, int64_t first) const {
+  const size_t row = batch.positions.size();
+  std::vector<bool> ends(sequenceLength);
+  if (documents) {
+    KERF_LET(starts, documents->startsBetween(first, first + sequenceLength));
+    for (int64_t start : starts)
+      ends[start - first - 1] = true;
+  }
+  for (int64_t at = 0, position = 0; at < sequenceLength; ++at) {
+    batch.positions.push_back(position++);
+    if (ends[at] || batch.tokens[row + at] == eosToken) {
+      batch.labels[row + at] = ignoredLabel;
+      position = 0;
+    }
+  }
+  return {};
+}
+
+Result<TokenFile::Batch> TokenFile::readBatch(int64_t seed, int64_t position) const {
+  const int64_t sequences = (numTokens - 1) / sequenceLength;
+  Batch batch;
+  std::vector<int64_t> tokens(sequenceLength + 1);
   for (int64_t row = 0; row < batchSize; ++row) {
     const int64_t pass = (position + row) / sequences;
     const int64_t sequence = shuffled(randomBits(randomKey(seed, "/data"), pass),
                                       (position + row) % sequences, sequences);
-    KERF_TRY(read(sequence * sequenceLength, std::span(rows).subspan(row * rowLength, rowLength)));
+    KERF_TRY(read(sequence * sequenceLength, tokens));
+    batch.tokens.insert(batch.tokens.end(), tokens.begin(), tokens.end() - 1);
+    batch.labels.insert(batch.labels.end(), tokens.begin() + 1, tokens.end());
+    if (packs)
+      KERF_TRY(packLastRow(batch, sequence * sequenceLength));
   }
   KERF_TRY(checkUnchanged());
-  return rows;
+  return batch;
 }
 
 Status TokenFile::writeBatch(Device &device, const Program &program, int64_t rank,
-                             const std::vector<int64_t> &rows) const {
-  const int64_t rowLength = sequenceLength + 1;
+                             const Batch &batch) const {
   const int64_t one = 1;
   const float realOne = 1;
   for (const Binding &input : program.bindings) {
@@ -160,7 +209,10 @@ Status TokenFile::writeBatch(Device &device, const Program &program, int64_t ran
     auto view = [&](DType type, const void *first, std::vector<int64_t> strides) {
       return StoredTensor{type, input.shape, std::move(strides), static_cast<const char *>(first)};
     };
-    StoredTensor tensor = view(DType::I64, &rows[input.name == "labels"], {rowLength, 1});
+    const std::vector<int64_t> &rows = input.name == "labels"         ? batch.labels
+                                       : input.name == "position_ids" ? batch.positions
+                                                                      : batch.tokens;
+    StoredTensor tensor = view(DType::I64, rows.data(), {sequenceLength, 1});
     if (input.name == "attention_mask")
       tensor = isFloat(input.dtype) ? view(DType::F32, &realOne, {0, 0})
                                     : view(DType::I64, &one, {0, 0});

@@ -160,6 +160,12 @@ Result<std::shared_ptr<const Training>> Trainer::prepare(const Program &program,
   KERF_TRY(training->openData());
   if (!training->request.resume.empty())
     KERF_TRY(training->resume(request.model.empty() ? request.weights : request.model));
+  if (training->tokens)
+    KERF_TRY(training->tokens->findDocuments(training->request.eosToken));
+  else if (request.train.eosToken)
+    return Error{"--eos-token is for a file of tokens, but " + quote(request.train.data) +
+                     " is a batch",
+                 "leave it out, and let the batch's 'position_ids' restart at each document"};
   KERF_TRY(checkSchedule(training->request.optimizer));
   training->start.seed = training->request.seed = std::max<int64_t>(training->request.seed, 0);
   if (!request.train.modelConfig.empty()) {

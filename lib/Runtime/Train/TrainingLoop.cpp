@@ -88,8 +88,8 @@ Result<Measured> Trainer::run(int64_t rank, Device &device, const Monitor &monit
   Measured measured;
   std::optional<Error> interruption;
   while (position.step < request.steps) {
-    const Result<std::vector<int64_t>> rows =
-        tokens ? tokens->readBatch(request.seed, position.sequences) : std::vector<int64_t>();
+    const Result<TokenFile::Batch> rows =
+        tokens ? tokens->readBatch(request.seed, position.sequences) : TokenFile::Batch();
     if (writer) {
       KERF_LET(cause, agreeToStop(device, rows.ok() ? Status() : rows.error(), position.step));
       interruption = std::move(cause);

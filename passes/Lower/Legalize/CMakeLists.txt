@@ -1,3 +1,3 @@
 kerf_add_passes(KerfLowerLegalize
-  SOURCES ChannelsLast.cpp Legalize.cpp OverlapExperts.cpp Pieces.cpp SplitCollectives.cpp
+  SOURCES ChannelsLast.cpp ChunkLogits.cpp Legalize.cpp OverlapExperts.cpp Pieces.cpp SplitCollectives.cpp
   USES KerfAnalysis KerfPassSupport KerfUpstream)

@@ -2,6 +2,7 @@
 // that nothing else emits are decomposed, and then each op's LegalizeOpInterface rewrites it.
 
 #include "ChannelsLast.h"
+#include "ChunkLogits.h"
 #include "Decomposition.h"
 #include "ModelPass.h"
 #include "OverlapExperts.h"
@@ -35,6 +36,8 @@ static LogicalResult legalizeEach(func::FuncOp model) {
 namespace {
 
 struct Legalize : ModelPass<impl::LegalizePassBase<Legalize>, IrForm::Local> {
+  using ModelPass::ModelPass;
+
   LogicalResult runOnModel(func::FuncOp model) override {
     // This is the last moment at which dimensions are the model's own.
     if (failed(verifyPadding(model)))
@@ -47,7 +50,10 @@ struct Legalize : ModelPass<impl::LegalizePassBase<Legalize>, IrForm::Local> {
     splitMarkedCollectives(model);
     overlapExperts(model);
 
-    if (failed(decomposeWhere(model, needsDecomposing)) || failed(legalizeEach(model)))
+    if (failed(decomposeWhere(model, needsDecomposing)))
+      return failure();
+    chunkLogits(model, std::max<int64_t>(chunkRows, 1), std::max<int64_t>(chunkBytes, 1));
+    if (failed(legalizeEach(model)))
       return failure();
     keepChannelsLast(model);
     eraseDeadOps(model);

@@ -134,6 +134,19 @@ void Placement::findPhases() {
                  forward.contains(operand.getDefiningOp());
         }))
       forward.insert(&op);
+  // The head's gradients come chunk by chunk with the loss. Its weight's is added up at once too.
+  for (Operation &op : model.front().without_terminator()) {
+    auto isWithLoss = [&](Value operand) { return withLoss.contains(operand.getDefiningOp()); };
+    auto isReady = [&](Value operand) {
+      return isWithLoss(operand) || timingOf(operand) < Timing::Varies;
+    };
+    if (op.hasAttr(attr::withLoss) ||
+        (timings.at(&op) < Timing::Late && !givesAnyOf(op, awaited) &&
+         llvm::any_of(op.getOperands(), isWithLoss) && llvm::all_of(op.getOperands(), isReady))) {
+      withLoss.insert(&op);
+      forward.insert(&op);
+    }
+  }
   // Only a matmul is worth putting off. A gain's gradient would keep its activations for nothing.
   auto isDeferred = [&](Value operand) { return deferred.contains(operand.getDefiningOp()); };
   for (Operation &op : model.front())
@@ -153,6 +166,8 @@ Section Placement::taskOf(Operation *op, int64_t stage) const {
 
 Section Placement::wantedBy(Operation *op, Section user) const {
   const Timing timing = timings.at(op);
+  if (timing == Timing::Varies && user.kind == Section::InTask && withLoss.contains(op))
+    user.task.phase = Phase::Forward;
   if (timing == Timing::Floats || (timing == Timing::Varies && user.kind == Section::InTask))
     return user;
   // An update, which runs once anyway, gains nothing from work that was done ahead.

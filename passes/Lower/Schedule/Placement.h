@@ -62,7 +62,7 @@ private:
   DenseMap<Value, int64_t> stages;
   DenseMap<Operation *, Timing> timings;
   DenseSet<Operation *> inTime; ///< Those that differ between microbatches whatever they read.
-  DenseSet<Operation *> forward, deferred, onAllRanks;
+  DenseSet<Operation *> forward, withLoss, deferred, onAllRanks;
   DenseMap<Operation *, SmallVector<Section, 1>> sections;
 };
 

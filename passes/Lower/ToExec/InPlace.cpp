@@ -21,14 +21,19 @@ Value beforeReshapes(Value value, bool onlyUse) {
   return {};
 }
 
-EinsumOp matmulSummedBy(dist::AccumulateOp sum) {
-  Value term = beforeReshapes(sum.getInput(), /*onlyUse=*/true);
+/// The matmul that could write `term` itself, though that is reshaped or widened.
+static EinsumOp matmulBehind(Value term) {
+  term = beforeReshapes(term, /*onlyUse=*/true);
   if (term && definedBy(term, Function::Cast) && elementTypeOf(term).isF32()) {
     term = beforeReshapes(term.getDefiningOp()->getOperand(0), /*onlyUse=*/true);
     if (term && !isHalf(elementTypeOf(term)))
       return {};
   }
-  return term && sum.getReduction() == Reduction::Sum ? term.getDefiningOp<EinsumOp>() : EinsumOp();
+  return term ? term.getDefiningOp<EinsumOp>() : EinsumOp();
+}
+
+EinsumOp matmulSummedBy(dist::AccumulateOp sum) {
+  return sum.getReduction() == Reduction::Sum ? matmulBehind(sum.getInput()) : EinsumOp();
 }
 
 bool canAdjoin(ValueRange parts, int64_t dim) {
@@ -127,6 +132,11 @@ private:
     unsigned section, position;
   };
 
+  struct RunningSum {
+    EinsumOp last;
+    SmallVector<Value> values;
+  };
+
   bool areInOneSection(Operation *a, Operation *b) const {
     return places.lookup(a).section == places.lookup(b).section;
   }
@@ -137,11 +147,37 @@ private:
 
   void placeMatmul(ElementwiseOp sum) {
     auto matmul = sum->getOperand(0).getDefiningOp<EinsumOp>();
-    if (sum.getFunction() != Function::Add || !matmul || !matmul->hasOneUse() ||
-        matmul->getNextNode() != sum || matmul.getSpec() != matmulSpec)
+    if (sum.getFunction() != Function::Add)
       return;
+    if (!matmul || !matmul->hasOneUse() || matmul->getNextNode() != sum ||
+        matmul.getSpec() != matmulSpec)
+      return extendRunningSum(sum);
     markInPlace(sum);
     putInto(sum, matmul);
+  }
+
+  /// `sum` adds a matmul to an earlier one, or to a sum of such. They then all share its buffer.
+  void extendRunningSum(ElementwiseOp sum) {
+    Value before = sum->getOperand(0), term = sum->getOperand(1);
+    RunningSum running = runningSums.lookup(before);
+    const EinsumOp last = running.last ? running.last : matmulBehind(before),
+                   next = matmulBehind(term);
+    if (!last || !next || !before.hasOneUse() || !areInOneSection(last, sum) ||
+        places.lookup(next).position < places.lookup(last).position)
+      return;
+    for (Value part : {before, term}) {
+      if (Value widened = beforeReshapes(part); !widened.getDefiningOp<EinsumOp>()) {
+        markInPlace(widened.getDefiningOp());
+        running.values.push_back(widened);
+      }
+      if (EinsumOp matmul = matmulBehind(part))
+        running.values.push_back(matmul);
+    }
+    markInPlace(sum);
+    for (Value value : running.values)
+      putInto(sum, value);
+    running.last = next;
+    runningSums[sum] = std::move(running);
   }
 
   void placeMatmul(dist::AccumulateOp sum) {
@@ -265,6 +301,7 @@ private:
   SmallVector<Operation *> marked;
   SmallVector<AttentionGradOp> gradients;
   DenseMap<Value, SmallVector<Value>> neighbours;
+  DenseMap<Value, RunningSum> runningSums;
   Homes homes;
 };
 

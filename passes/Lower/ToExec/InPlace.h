@@ -1,7 +1,8 @@
 // Ops that get no kernel, because their operands are written straight into their results.
 //
 //   concat       Each part's producer stores into its slice. Whole parameters lie end to end.
-//   add          The matmul that is its first operand adds the second.
+//   add          The matmul that is its first operand adds the second. Or both operands are
+//                matmuls or sums of them, and each matmul adds itself to those before it.
 //   accumulate   The matmul that it sums adds itself to the sum so far.
 //   reduce       Attention's gradient sums over the queries that share a key.
 

@@ -3,7 +3,7 @@ kerf_add_passes(KerfPrepareSimplify
     MarkTies.cpp Narrowing.cpp PinCasts.cpp RepeatedLayers.cpp
     Sensitivity.cpp SetPrecision.cpp Simplify.cpp SimplifyMasks.cpp SplitFused.cpp StackedWeights.cpp
     WeightReads.cpp
-    Raising/AttentionFrame.cpp Raising/Entries.cpp Raising/Formula.cpp Raising/Labelled.cpp
+    Raising/AttentionFrame.cpp Raising/Documents.cpp Raising/Entries.cpp Raising/Formula.cpp Raising/Labelled.cpp
     Raising/MaskAnalysis.cpp Raising/MatchAttention.cpp
     Raising/MatchAttentionGrad.cpp Raising/RaiseAttention.cpp Raising/RaiseCrossEntropy.cpp
     Raising/RaiseExperts.cpp Raising/RaiseNorms.cpp Raising/RaiseSoftmax.cpp Raising/ScoreMask.cpp

@@ -3,12 +3,14 @@
 //   attention %q, %k, %v mask (key <= query and padding[batch, key])
 //   => attention %q, %k, %v mask %padding causal
 //
+// Nor is one that keeps packed documents apart, which becomes a key range.
+//
 // Index tensors that are linear in their indices are rebuilt from iotas, whatever scans and
 // gathers the model took to reach them.
 
 #include "IndexAnalysis.h"
 #include "ModelPass.h"
-#include "Raising/ScoreMask.h"
+#include "Raising/Documents.h"
 
 #include "kerf/Dialect/Subscripts.h"
 #include "kerf/Dialect/TensorBuilder.h"
@@ -139,6 +141,32 @@ private:
     return true;
   }
 
+  /// Moves a condition that keeps documents apart from `mask` to the op's key range.
+  bool absorbDocuments(AttentionOp attention, Subscripts &spec, ScoreMask &mask,
+                       const Positions &positions) {
+    auto *term = llvm::find_if(
+        mask.keeps, [&](const Labelled &own) { return bool(matchDocuments(own, positions)); });
+    if (term == mask.keeps.end() || !attention.getKeyRange().empty())
+      return false;
+    const Labelled numbers = matchDocuments(*term, positions);
+    mask.keeps.erase(term);
+
+    // All layers share the bounds, so these belong to none of them.
+    OpBuilder early(builder.getContext());
+    early.setInsertionPointAfterValue(numbers.value);
+    TensorBuilder b(early, numbers.value.getLoc());
+    const int64_t dim = numbers.letters.find('s');
+    Value begins = findDocumentBound(b, numbers.value, dim, /*isEnd=*/false);
+    Value ends = mask.causal ? b.splatLike(positions.numKeys, begins)
+                             : findDocumentBound(b, numbers.value, dim, /*isEnd=*/true);
+    spec.tensors.insert(spec.tensors.begin() + attention.getKeyRangePlace(), 2,
+                        numbers.letters);
+    SmallVector<Value> perQuery(attention.getPerQuery());
+    perQuery.insert(perQuery.begin() + bool(attention.getSinks()), {begins, ends});
+    attention.getPerQueryMutable().assign(perQuery);
+    return true;
+  }
+
   void simplifyMask(AttentionOp attention) {
     if (!attention.getMask() || attention.getFirstPosition())
       return;
@@ -146,9 +174,10 @@ private:
     const Labelled old{attention.getMask(), spec.tensors[3]};
     ScoreMask mask{{}, {}, attention.getCausal(), attention.getWindow()};
     (elementTypeOf(old.value).isInteger(1) ? mask.keeps : mask.biases).push_back(old);
-    if (!mask.simplify(masks,
-                       {"s", "t", Labelled{attention.getQuery(), spec.tensors[0]}.sizeOf('s'),
-                        Labelled{attention.getKey(), spec.tensors[1]}.sizeOf('t')}))
+    const Positions positions{"s", "t", Labelled{attention.getQuery(), spec.tensors[0]}.sizeOf('s'),
+                              Labelled{attention.getKey(), spec.tensors[1]}.sizeOf('t')};
+    const bool isSimpler = mask.simplify(masks, positions);
+    if (!absorbDocuments(attention, spec, mask, positions) && !isSimpler)
       return;
     LabelledBuilder b(builder, attention.getLoc());
     for (Labelled &bias : mask.biases)
@@ -158,8 +187,8 @@ private:
     } else {
       attention.getMaskMutable().clear();
       spec.tensors.erase(spec.tensors.begin() + 3);
-      attention.setSpec(spec.str());
     }
+    attention.setSpec(spec.str());
     attention.setCausal(mask.causal);
     attention.setWindow(mask.window);
   }

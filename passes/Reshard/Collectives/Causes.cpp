@@ -33,6 +33,8 @@ static std::string describe(const std::optional<Origin> &origin) {
     return "";
   if (origin->constraint)
     return " (" + nameOf(origin->constraint) + " asks for that)";
+  if (!origin->tensor && origin->seed)
+    return " (" + describeSeed(origin->seed) + " splits the sequence)";
   if (!origin->tensor)
     return " (sequence parallelism splits the tokens)";
   return " (" + describeSeed(origin->seed) +
@@ -43,9 +45,10 @@ static std::string describe(const std::optional<Origin> &origin) {
 /// What the user wrote is the first thing to change.
 static std::string advise(ArrayRef<std::optional<Origin>> sides) {
   SetVector<std::string, std::vector<std::string>, std::set<std::string>> entries, tensors;
-  bool isSequence = false;
+  bool isSequence = false, isContext = false;
   for (const std::optional<Origin> &origin : sides) {
-    isSequence |= origin && !origin->tensor && !origin->constraint;
+    const bool isOnTokens = origin && !origin->tensor && !origin->constraint;
+    (origin && origin->seed ? isContext : isSequence) |= isOnTokens;
     if (origin && origin->constraint)
       entries.insert(nameOf(origin->constraint));
     else if (origin && origin->isEntry())
@@ -59,6 +62,8 @@ static std::string advise(ArrayRef<std::optional<Origin>> sides) {
     return "to avoid this, change " + llvm::join(entries, " or ");
   if (!tensors.empty())
     return "a layout map can give " + llvm::join(tensors, " or ") + " another layout";
+  if (isContext)
+    return "the op mixes the positions of a sequence, so only another mesh avoids this";
   return sides.front() ? "the op mixes the examples of the batch, so only another mesh avoids this"
                        : "";
 }
@@ -120,6 +125,14 @@ Cause causeOfPending(Operation *op, const Layout &result, const Origins &origins
 Cause causeOfMove(Value value, const Layout &from, const Layout &to, Operation *user,
                   const Origins &origins) {
   const Mesh &mesh = origins.layouts.mesh();
+  if (isContextConstraint(user) && isContextConstraint(value.getDefiningOp()))
+    return {user->getLoc(),
+            origins.phaseOf(user).str() +
+                (cast<dist::ConstraintOp>(user).getSeed()->getKind() == SeedKind::Stripes
+                     ? "cp splits the sequence, and late queries have more keys than early ones, so "
+                       "the ranks deal the queries out, and take their results back"
+                     : "cp splits the sequence, but attention needs all of it, so the ranks "
+                       "exchange positions for heads, and back")};
   while (isHidden(user) && !user->use_empty())
     user = *user->user_begin();
   std::optional<NamedTensor> tensor = NamedTensor::of(value);
@@ -138,6 +151,11 @@ Cause causeOfMove(Value value, const Layout &from, const Layout &to, Operation *
   if (const std::string experts = describeExperts(user, moved, origins); !experts.empty())
     return {user->getLoc(), origins.phaseOf(user).str() + "dispatch: " + experts +
                                 ", so each rank needs all the tokens of its group"};
+
+  if (isa<AttentionOp, AttentionGradOp>(user) && origins.isContext(moved))
+    return {user->getLoc(), origins.phaseOf(user).str() +
+                                "cp splits the sequence, and each rank's queries need all the keys "
+                                "and values of their heads"};
 
   // The user wants an axis for something else, or another axis on this dimension.
   Axes wanted;

@@ -15,12 +15,12 @@ static bool usesAny(const Layout &layout, ArrayRef<Axis> axes) {
 
 bool Origin::operator==(const Origin &other) const {
   if (!tensor || !other.tensor)
-    return !tensor && !other.tensor && constraint == other.constraint;
+    return !tensor && !other.tensor && constraint == other.constraint && seed == other.seed;
   return seed == other.seed && tensor->isOutput() == other.tensor->isOutput() &&
          tensor->name() == other.tensor->name();
 }
 
-Origins::Origins(func::FuncOp model) : layouts(model), model(model) {
+Origins::Origins(func::FuncOp model) : layouts(model), model(model), contextAxis(findRole(model, AxisRole::Context)) {
   DenseMap<std::pair<Attribute, Attribute>, Value> weights;
   for (NamedTensor tensor : NamedTensor::all(model))
     if (tensor.isWeight())
@@ -40,6 +40,11 @@ Origins::Origins(func::FuncOp model) : layouts(model), model(model) {
       for (Value term : op.getOperands())
         weightOf.try_emplace(term, weight);
   }
+}
+
+bool Origins::isContext(ArrayRef<Axis> axes) const {
+  return contextAxis && !axes.empty() &&
+         llvm::all_of(axes, [&](Axis axis) { return axis.index == contextAxis->index; });
 }
 
 StringRef Origins::phaseOf(Operation *op) const {
@@ -130,6 +135,9 @@ std::optional<Origin> Origins::ofOp(Operation *op, ArrayRef<Axis> axes) const {
 std::optional<Origin> Origins::findUpstream(Value value, ArrayRef<Axis> axes) const {
   if (onSequence.contains(value) && overlaps(axes, *sequenceAxis))
     return Origin{};
+  if (isContext(axes) && !(NamedTensor::of(value) && NamedTensor::of(value)->isParameter()))
+    return Origin{.seed = dist::SeedAttr::get(model.getContext(), SeedKind::Axis,
+                                              nameOf(AxisRole::Context))};
   if (Operation *op = value.getDefiningOp())
     return ofOp(op, axes);
   // An argument that only follows its users is no origin.

@@ -46,6 +46,9 @@ public:
   std::optional<Origin> ofNeed(Operation *user, Value value, const Layout &layout,
                                ArrayRef<Axis> axes) const;
 
+  /// Whether all of `axes` are parts of `cp`.
+  bool isContext(ArrayRef<Axis> axes) const;
+
   /// "in the backward pass, " or the like. Empty for an op of the forward pass.
   StringRef phaseOf(Operation *op) const;
 
@@ -68,7 +71,7 @@ private:
   DenseMap<Operation *, Known> ops;
   /// The results that sequence parallelism splits otherwise than their ops do, with the dimension.
   DenseMap<Value, unsigned> onSequence;
-  std::optional<Axis> sequenceAxis;
+  std::optional<Axis> sequenceAxis, contextAxis;
   DenseMap<Value, Value> weightOf; ///< For a gradient, and for its terms on other stages.
   DenseSet<Operation *> later;     ///< In training, the ops that the loss does not need.
 };

@@ -1,3 +1,3 @@
 kerf_add_passes(KerfReshardPropagate
-  SOURCES Propagate.cpp SplitSequence.cpp SplitStages.cpp StoreSharded.cpp
+  SOURCES Propagate.cpp SplitAttention.cpp SplitSequence.cpp SplitStages.cpp StoreSharded.cpp Stripes.cpp
   USES KerfAnalysis KerfPassSupport)

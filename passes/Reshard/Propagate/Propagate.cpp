@@ -33,7 +33,7 @@ class Propagation {
 public:
   explicit Propagation(func::FuncOp model)
       : model(model), layouts(model), time(layouts.timeAxis()),
-        fsdp(findRole(model, AxisRole::ShardedData)) {
+        storage(findAxes(model, &RoleInfo::storesWeights)), ep(findRole(model, AxisRole::Expert)) {
     DenseSet<Value> constants = findConstants(model);
     const size_t count = model.front().getOperations().size() + model.getNumResults();
     links.reserve(count);
@@ -64,7 +64,6 @@ public:
 
   void run() {
     // What `fsdp` stores is always gathered, so parameters never pass that axis on.
-    const Axes storage = findAxes(model, &RoleInfo::storesWeights);
     withheld = layouts.batchAxes(model);
     llvm::copy_if(storage, std::back_inserter(withheld),
                   [&](Axis axis) { return !overlaps(withheld, axis); });
@@ -184,7 +183,7 @@ private:
     return ArrayRef(tensor.layout.dims[dim]).take_until([&](Axis axis) {
       // Experts stay where they are, on any other axis.
       if (dim == tensor.expertDim)
-        return fsdp && overlaps(*fsdp, axis);
+        return overlaps(storage, axis) && !(ep && overlaps(*ep, axis));
       return tensor.isParameter && overlaps(withheld, axis);
     });
   }
@@ -239,7 +238,9 @@ private:
 
   func::FuncOp model;
   LayoutTable layouts;
-  std::optional<Axis> time, fsdp;
+  std::optional<Axis> time;
+  Axes storage;
+  std::optional<Axis> ep;
   DenseMap<Value, unsigned> idOf;
   std::vector<Tensor> tensors;
   std::vector<Link> links;

@@ -15,6 +15,7 @@
 #include "kerf/Dialect/LayoutTable.h"
 #include "kerf/Dialect/Stages.h"
 #include "kerf/Dialect/Statistics.h"
+#include "kerf/Dialect/Subscripts.h"
 #include "kerf/Support/ErrorCode.h"
 #include "kerf/Support/Formatting.h"
 
@@ -31,15 +32,17 @@ public:
   Differentiator(func::FuncOp model, Recompute recompute, ReshardAfterForward regather,
                  bool regathersInputs)
       : model(model), layouts(model), blocks(model), builder(model.front().getTerminator()),
-        saved(model, blocks, builder, recompute, regather), regathersInputs(regathersInputs),
-        recomputes(recompute != Recompute::None) {}
+        saved(model, blocks, builder, recompute, regather), regathersInputs(regathersInputs) {}
 
-  LogicalResult run(const DenseSet<Value> &frozen) {
+  /// `shed` is for `SavedValues::shed`.
+  LogicalResult run(const DenseSet<Value> &frozen, double shed) {
     if (Status status = checkGradientsArrive(model, frozen); !status.ok())
       return emitError(builder.getUnknownLoc(), status.error());
     auto forward = llvm::to_vector(llvm::make_pointer_range(model.front().without_terminator()));
     markTrained(frozen);
     fixLayouts();
+    if (shed > 0)
+      saved.shed(model, findBackwardReads(forward), shed);
     Value loss = model.front().getTerminator()->getOperand(0);
     gradients[loss] = TensorBuilder(builder, loss.getLoc()).splatLike(1, loss);
     for (Operation *op : llvm::reverse(forward)) {
@@ -79,6 +82,31 @@ private:
       op.setDiscardableAttr(attr::fixed, builder.getUnitAttr());
   }
 
+  /// Runs the gradient rules into a block that is thrown away, to see what they ask for.
+  std::vector<BackwardRead> findBackwardReads(ArrayRef<Operation *> forward) {
+    std::vector<BackwardRead> reads;
+    Block scratch;
+    OpBuilder aside = OpBuilder::atBlockEnd(&scratch);
+    auto isTrained = [&](Value value) { return trained.contains(value); };
+    for (Operation *op : forward) {
+      auto rule = dyn_cast<GradientOpInterface>(op);
+      if (!rule || llvm::none_of(op->getResults(), isTrained) || !rule.hasGradient(isTrained))
+        continue;
+      auto incomingOf = [&](unsigned index) {
+        return TensorBuilder(aside, op->getLoc()).splatLike(0, op->getResult(index));
+      };
+      auto note = [&](Value value) { return reads.emplace_back(value, blocks.of(op)).value; };
+      Backward b(aside, op->getLoc(), incomingOf, note);
+      for (auto [index, operand] : llvm::enumerate(op->getOperands()))
+        if (isTrained(operand))
+          rule.gradient(b, index);
+      // That rule tells the op to keep its products, but it may be a copy that should.
+      if (auto experts = dyn_cast<ExpertsOp>(op))
+        experts.removeLinkAttr();
+    }
+    return reads;
+  }
+
   /// The sum of all the terms of the gradient of `primal`, or null if there are none.
   Value gradientOf(Value primal) {
     Value gradient = gradients.lookup(primal);
@@ -109,12 +137,11 @@ private:
         kindOf(op) == OpKind::Matmul && op->getNumOperands() == 2 && isa<ShardingOpInterface>(op);
     const bool routes = isa<ExpertsOp>(op);
     auto getSaved = [&](Value value) {
-      // What a rule repeats would be shared with the forward pass, and so be stored: in f32, though
-      // the input may be narrower.
+      // What a rule repeats would be shared with the forward pass, and so be stored.
       const bool isApart =
           matmul   ? regathersInputs
           : routes ? value.getDefiningOp() != op && (regathersInputs || gathersMuch(op))
-                   : rule.repeatsForward() && (recomputes || byteWidth(elementTypeOf(value)) < 4);
+                   : rule.repeatsForward() || gathersKeys(op, value);
       Value copy = isApart ? saved.getApart(value) : saved.get(value);
       return matmul && copy != value && value.getDefiningOp() != op
                  ? asMatmulReadsIt(op, value, copy)
@@ -153,6 +180,17 @@ private:
                                    ", which the loss depends on",
                                "read that result's gradient with Backward::incomingOf"});
     return success();
+  }
+
+  /// Whether attention gathers `value`, its keys or its values. Keeping those would take memory that
+  /// grows with the whole sequence.
+  bool gathersKeys(Operation *op, Value value) const {
+    auto attention = dyn_cast<AttentionOp>(op);
+    if (!attention || (value != attention.getKey() && value != attention.getValue()))
+      return false;
+    const Subscripts spec = Subscripts::parse(attention.getSpec());
+    const size_t dim = spec.tensors[value == attention.getKey() ? 1 : 2].find('t');
+    return !layouts.get(value).dims[dim].empty();
   }
 
   /// With more ranks than choices, most of the tokens that a rank gathers are for the experts of
@@ -278,7 +316,7 @@ private:
   Blocks blocks;
   OpBuilder builder;
   SavedValues saved;
-  bool regathersInputs, recomputes;
+  bool regathersInputs;
   DenseSet<Value> trained; ///< The weights that are trained, and the floats that depend on them.
   DenseMap<Operation *, SmallVector<Value, 1>> firstReadBy;
   DenseMap<Value, Value> gradients;
@@ -292,12 +330,19 @@ struct Differentiate : ModelPass<impl::DifferentiatePassBase<Differentiate>> {
         !isa<FloatType>(elementTypeOf(NamedTensor::result(model, 0).value())))
       return emitError(model.getLoc(), Error{"the first result is not a float scalar",
                                              "run kerf-attach-loss first"});
+    const bool isAuto = recompute == Recompute::Auto;
+    if (isAuto && recomputedShare < 0)
+      return emitError(UnknownLoc::get(&getContext()),
+                       Error{"automatic recomputation needs a plan's figures of memory",
+                             "compile with 'kerf' or planModel, or choose none, selective or full"});
+    const Recompute mode = isAuto && recomputedShare >= 1 ? Recompute::Full : recompute.getValue();
+    const double shed = mode == Recompute::Auto ? recomputedShare.getValue() : 0;
     // A stage that frees its weights would gather them again for every microbatch.
     const ReshardAfterForward regather = getOperation()->hasAttr(attr::keepsWeights)
                                              ? ReshardAfterForward::Never
                                              : reshardAfterForward.getValue();
     if (std::optional<Schedule> schedule = scheduleOf(getOperation());
-        recompute == Recompute::Full && schedule && schedule->backwardPhases().size() == 2)
+        mode == Recompute::Full && schedule && schedule->backwardPhases().size() == 2)
       emitWarning(UnknownLoc::get(&getContext()),
                   "the schedule puts off the weights' gradients, and keeps what they read, so "
                   "full recomputation saves little on the later stages")
@@ -306,7 +351,7 @@ struct Differentiate : ModelPass<impl::DifferentiatePassBase<Differentiate>> {
     FailureOr<DenseSet<Value>> frozen =
         findWeightsNamed(model, freeze, "--freeze", ErrorCode::WrongFreezePattern);
     if (failed(frozen) || failed(decomposeForTraining(model)) ||
-        failed(Differentiator(model, recompute, regather, regatherInputs).run(*frozen)))
+        failed(Differentiator(model, mode, regather, regatherInputs).run(*frozen, shed)))
       return failure();
     eraseDeadOps(model);
     return success();

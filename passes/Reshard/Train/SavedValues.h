@@ -3,7 +3,8 @@
 #ifndef KERF_PASSES_RESHARD_TRAIN_SAVEDVALUES_H
 #define KERF_PASSES_RESHARD_TRAIN_SAVEDVALUES_H
 
-#include "Blocks.h"
+#include "Shedding.h"
+#include "kerf/Dialect/LayoutTable.h"
 #include "kerf/Passes/CompileOptions.h"
 
 namespace kerf {
@@ -13,6 +14,9 @@ public:
   /// `model` is the forward pass. New ops go to `builder`.
   SavedValues(func::FuncOp model, const Blocks &blocks, OpBuilder &builder, Recompute recompute,
               ReshardAfterForward regather);
+
+  /// Computes more again, until `share` of what `Recompute::Full` would not keep is not kept.
+  void shed(func::FuncOp model, ArrayRef<BackwardRead> reads, double share);
 
   /// The backward pass has reached this block.
   void enter(int64_t block);
@@ -24,12 +28,15 @@ public:
 
 private:
   bool isRecomputed(Operation *op, Recompute recompute) const;
+  bool isNormWithGain(Operation *op) const;
+  bool isGatheredForLayer(Value value) const;
   bool isCopied(Value value) const;
   Value operandOfCopy(Value value);
 
   const Blocks &blocks;
   OpBuilder &builder;
-  DenseSet<Value> weightValues;
+  LayoutTable layouts;
+  DenseSet<Value> weightValues, constants, normalized;
   /// The ops that are copied if their block's backward pass needs them.
   DenseSet<Operation *> copied;
   int64_t block = -1;

@@ -53,13 +53,6 @@ TEST(Costs, ASmallRingIsBoundByItsHops) {
   EXPECT_NEAR(costs.collective(AllGather, 0, {16, 8}) - costs.pass(0), 14 * 1.9e-6 + 4e-6, 1e-12);
 }
 
-TEST(Costs, MasksHideScores) {
-  EXPECT_EQ(exec::visibleShare(false, 0, 1024), 1);
-  EXPECT_EQ(exec::visibleShare(true, 0, 1024), 0.5);
-  EXPECT_EQ(exec::visibleShare(true, 4096, 1024), 0.5);
-  EXPECT_EQ(exec::visibleShare(true, 512, 1024), 0.375);
-}
-
 TEST(LinkContention, StreamsShareALinkAndKeepTheirOrder) {
   LinkContention links;
   const int streams[3] = {};

@@ -36,6 +36,8 @@ struct Attention {
   /// F32s of [s,1]: the score of one more key, which has no value. `logSumExp` counts it.
   std::optional<Strided> sinks = {};
   double softCap = 0; ///< Unless it is 0, a scaled product x becomes softCap * tanh(x / softCap).
+  /// I32s of [s,1], both or neither. A query sees no key t but those with begin <= t < end.
+  std::optional<Strided> keyBegins = {}, keyEnds = {};
 
   /// The batch dimensions, and then these two.
   Sizes shapeOf(int64_t rows, int64_t columns) const {
@@ -56,7 +58,8 @@ struct Attention {
      ("query", x.query)("key", x.key)("value", x.value)("out", x.out)("mask", x.mask)
      ("scale", x.scale)("causal", x.causal)("window", x.window)("first_position", x.firstPosition)
      ("row_state", x.rowState).unlessDefault("dropout", x.dropout)("log_sum_exp", x.logSumExp)
-     ("sinks", x.sinks).unlessDefault("soft_cap", x.softCap);
+     ("sinks", x.sinks).unlessDefault("soft_cap", x.softCap)("key_begins", x.keyBegins)
+     ("key_ends", x.keyEnds);
     if (x.mask)
       f("mask_type", x.maskType);
     // clang-format on
@@ -78,6 +81,9 @@ struct Attention {
       visit(*x.logSumExp, DType::F32, x.shapeOf(x.queries, 1));
     if (x.sinks)
       visit(*x.sinks, DType::F32, x.shapeOf(x.queries, 1));
+    for (auto *bound : {&x.keyBegins, &x.keyEnds})
+      if (*bound)
+        visit(**bound, DType::I32, x.shapeOf(x.queries, 1));
   }
 
   bool isValid() const {
@@ -86,7 +92,7 @@ struct Attention {
            valueSize <= maxAttentionHeadSize && hasDenseRows(query, headSize) &&
            hasDenseRows(key, headSize) && hasDenseRows(value, valueSize) &&
            hasDenseRows(out, valueSize) && (window == 0 || (window > 0 && causal)) &&
-           softCap >= 0 && (!mask || maskType == DType::Bool || maskType == dtype) &&
+           softCap >= 0 && !keyBegins == !keyEnds && (!mask || maskType == DType::Bool || maskType == dtype) &&
            (rowState ? dropout >= 0 && dropout <= 1 : dropout == 0);
   }
 

@@ -46,8 +46,9 @@ static Status attend(const Head &head, Positions queries, Scratch &scratch) {
   }
 
   const auto load = queries.size() == 1 ? Panel::viewOrLoad : Panel::load;
+  const Positions visible = head.visibleKeys(queries);
   for (auto [index, end] = head.keyTiles(queries); index < end; ++index) {
-    const Positions loaded = head.keysOfTile(index).within(head.visibleKeys(queries));
+    const Positions loaded = head.keysOfTile(index).within(visible);
     const Panel keys = load(head.rowsOf(op.key, loaded, op.headSize), memory.keys);
     const Panel values = load(head.rowsOf(op.value, loaded, op.valueSize), memory.values);
     for (Running &own : running) {

@@ -56,8 +56,9 @@ __global__ void __launch_bounds__(threads, Tile::quads > 2 ? 1 : 2)
   const unsigned entry = blockIdx.x / tiles;
   const int64_t firstQuery = int64_t(tiles - 1 - blockIdx.x % tiles) * Tile::ownRows;
   const int64_t endQuery = minimum(firstQuery + Tile::ownRows, p.queries);
-  const int64_t begin = p.window ? maximum<int64_t>(0, firstQuery - p.window + 1) : 0;
-  const int64_t end = p.causal ? minimum(p.keys, endQuery) : p.keys;
+  const Span seen = sightOf(p, entry, firstQuery, Tile::ownRows).any;
+  const int64_t begin = maximum<int64_t>(seen.begin, p.window ? firstQuery - p.window + 1 : 0);
+  const int64_t end = minimum<int64_t>(seen.end, p.causal ? minimum(p.keys, endQuery) : p.keys);
   const int64_t maskStart = rowOffset(p, p.mask, entry, 0);
 
   Tile::loadOwn(queryTile, p, p.query, entry, firstQuery, endQuery, p.headSize);
@@ -90,7 +91,7 @@ __global__ void __launch_bounds__(threads, Tile::quads > 2 ? 1 : 2)
 #pragma unroll
       for (int c = 0; c < Tile::other; ++c) {
         weightGrads[r][c] = (weightGrads[r][c] - mean[r]) * capSlope(p, weights[r][c]);
-        weights[r][c] = scoreOf(p, maskStart, 0, firstQuery + Tile::ownRow(r),
+        weights[r][c] = scoreOf(p, entry, maskStart, 0, firstQuery + Tile::ownRow(r),
                                 firstKey + Tile::otherRow(c), weights[r][c]);
       }
       if (p.logSumExp.data)
@@ -156,8 +157,12 @@ __global__ void __launch_bounds__(threads, Tile::quads > 2 ? 1 : 2)
   unsigned entry = blockIdx.x / tiles * g.group;
   const int64_t firstKey = int64_t(blockIdx.x % tiles) * Tile::ownRows;
   const int64_t endKey = minimum(firstKey + Tile::ownRows, p.keys);
-  const int64_t end =
-      p.window ? minimum(p.queries, endKey - 1 + minimum(p.window, p.queries)) : p.queries;
+  const Span seers = queriesThatSee(g, entry, {int(firstKey), int(endKey)}, 1,
+                                    [&](unsigned own, int query) { return rangeOf(p, own, query); });
+  const int64_t begin = maximum<int64_t>(seers.begin, p.causal ? firstKey : 0);
+  const int64_t end = minimum<int64_t>(
+      seers.end,
+      p.window ? minimum(p.queries, endKey - 1 + minimum(p.window, p.queries)) : p.queries);
 
   Tile::loadOwn(keyTile, p, p.key, entry, firstKey, endKey, p.headSize);
   Tile::loadOwn(valueTile, p, p.value, entry, firstKey, endKey, p.valueSize);
@@ -165,7 +170,7 @@ __global__ void __launch_bounds__(threads, Tile::quads > 2 ? 1 : 2)
   typename Tile::Sums keyGrad = {}, valueGrad = {};
   do {
     const int64_t maskStart = p.mask.data ? rowOffset(p, p.mask, entry, 0) : 0;
-    for (int64_t firstQuery = p.causal ? firstKey : 0; firstQuery < end;
+    for (int64_t firstQuery = begin; firstQuery < end;
          firstQuery += Tile::otherRows) {
       const int queries = minimum<int64_t>(Tile::otherRows, end - firstQuery);
       Tile::loadOther(queryOrGradTile, p, p.query, entry, firstQuery, end, p.headSize);
@@ -189,7 +194,7 @@ __global__ void __launch_bounds__(threads, Tile::quads > 2 ? 1 : 2)
 #pragma unroll
         for (int r = 0; r < Tile::own; ++r) {
           const float slope = capSlope(p, weights[r][c]);
-          weights[r][c] = normalizer * expf(scoreOf(p, maskStart, 0, query,
+          weights[r][c] = normalizer * expf(scoreOf(p, entry, maskStart, 0, query,
                                                     firstKey + Tile::ownRow(r), weights[r][c]) -
                                             base);
           dropped[r][c] = drop(r, c, weights[r][c]);

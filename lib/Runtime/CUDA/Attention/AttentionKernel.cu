@@ -20,8 +20,10 @@ __global__ void __launch_bounds__(threads) attend(const AttentionProblem p) {
   const int queries = minimum<int64_t>(Tile::ownRows, p.queries - firstQuery);
   const int64_t firstPosition = p.firstPosition ? load(p.firstPosition) : 0;
   const int64_t position = firstPosition + firstQuery;
-  const int64_t begin = p.window ? maximum<int64_t>(0, position - p.window + 1) : 0;
-  const int64_t end = p.causal ? minimum(p.keys, position + queries) : p.keys;
+  const Span seen = sightOf(p, entry, firstQuery, queries).any;
+  const int64_t begin = maximum<int64_t>(seen.begin, p.window ? position - p.window + 1 : 0);
+  const int64_t end =
+      minimum<int64_t>(seen.end, p.causal ? minimum(p.keys, position + queries) : p.keys);
   const int64_t maskStart = rowOffset(p, p.mask, entry, 0);
 
   Tile::loadOwn(queryTile, p, p.query, entry, firstQuery, p.queries, p.headSize);
@@ -39,7 +41,7 @@ __global__ void __launch_bounds__(threads) attend(const AttentionProblem p) {
     for (int r = 0; r < Tile::own; ++r) {
 #pragma unroll
       for (int c = 0; c < Tile::other; ++c)
-        weights[r][c] = scoreOf(p, maskStart, firstPosition, firstQuery + Tile::ownRow(r),
+        weights[r][c] = scoreOf(p, entry, maskStart, firstPosition, firstQuery + Tile::ownRow(r),
                                 firstKey + Tile::otherRow(c), weights[r][c]);
       Tile::scaleRow(out[r], softmax[r].absorb(weights[r]));
       dropAlongKeys<Tile>(weights[r], p, entry, firstQuery + Tile::ownRow(r), firstKey);

@@ -60,6 +60,7 @@ struct AttentionProblem {
   AttentionOperand logSumExp; ///< Absent if its data is null.
   AttentionOperand biases;    ///< Room for `spreadMask`, with the strides of rt::biasesOf.
   AttentionOperand sinks;     ///< Absent if its data is null.
+  AttentionOperand keyBegins, keyEnds; ///< Absent if their data is null.
   float softCap = 0;          ///< Only the plain kernels take one.
   /// `out` and `logSumExp` are already written, and are right wherever the latter is moderate.
   bool repairs = false;
@@ -71,6 +72,16 @@ struct alignas(8) QueryNotes {
   float mean; ///< rowsum(dO * O)
 };
 
+/// Rows of a matrix, from `begin` up to `end`.
+struct Span {
+  int begin, end;
+};
+
+/// The keys that the ranges of some queries leave to any of them, and to all of them.
+struct alignas(16) Sight {
+  Span any, all;
+};
+
 /// The same for an rt::AttentionGrad.
 struct AttentionGradProblem {
   AttentionProblem forward;
@@ -80,6 +91,8 @@ struct AttentionGradProblem {
   /// base near the lowest float would round away.
   float *totalPowers = nullptr;
   AttentionOperand sinksGrad = {};
+  /// On tensor cores key ranges need this room, for each tile of `rt::rangeTileQueries`.
+  Sight *sights = nullptr;
   unsigned group = 1; ///< How many adjacent entries add into one keyGrad. Set by the launch.
 };
 

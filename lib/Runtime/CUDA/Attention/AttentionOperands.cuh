@@ -84,12 +84,24 @@ __device__ inline void loadTile(float *tile, cudaDataType dtype, const Attention
   });
 }
 
+/// The keys that a query's range leaves it. There must be ranges.
+__device__ inline Span rangeOf(const AttentionProblem &p, unsigned entry, int64_t query) {
+  auto read = [&](const AttentionOperand &bound) {
+    const int given = load(static_cast<const int *>(bound.data) + rowOffset(p, bound, entry, query));
+    return int(maximum<int64_t>(0, minimum<int64_t>(given, p.keys)));
+  };
+  return query < p.queries ? Span{read(p.keyBegins), read(p.keyEnds)} : Span{0, 0};
+}
+
 /// The score of a query and a key whose product is `product`, or -inf if the key is hidden.
-__device__ inline float scoreOf(const AttentionProblem &p, int64_t maskStart, int64_t firstPosition,
-                                int64_t query, int64_t key, float product) {
+__device__ inline float scoreOf(const AttentionProblem &p, unsigned entry, int64_t maskStart,
+                                int64_t firstPosition, int64_t query, int64_t key, float product) {
   const int64_t age = firstPosition + query - key;
   if (query >= p.queries || key >= p.keys || (p.causal && age < 0) || (p.window && age >= p.window))
     return -INFINITY;
+  if (p.keyBegins.data)
+    if (const Span range = rangeOf(p, entry, query); key < range.begin || key >= range.end)
+      return -INFINITY;
   float score = product * p.scale;
   if (p.softCap > 0)
     score = p.softCap * tanhf(score / p.softCap);
@@ -204,7 +216,7 @@ inline void gatherGroups(AttentionGradProblem &g) {
     std::swap(p.batch[d], p.batch[last]);
     for (AttentionOperand *operand :
          {&p.query, &p.key, &p.value, &p.out, &p.mask, &p.biases, &p.rowState, &p.logSumExp,
-          &p.sinks, &g.sinksGrad, &g.outGrad, &g.queryGrad, &g.keyGrad, &g.valueGrad})
+          &p.sinks, &p.keyBegins, &p.keyEnds, &g.sinksGrad, &g.outGrad, &g.queryGrad, &g.keyGrad, &g.valueGrad})
       std::swap(operand->batchStrides[d], operand->batchStrides[last]);
     --last;
   }

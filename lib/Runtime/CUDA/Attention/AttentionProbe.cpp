@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <random>
 
 namespace kerf::cuda {
@@ -129,6 +130,19 @@ void AttentionProbe::addMask() {
   op.mask = {offset, {strides[0], shape.group * strides[1], strides[1], strides[2], 1}};
   const std::vector<int64_t> copied = biasesOf(problem()).view.strides;
   shape.strides[Bias] = {copied[0], copied[2], copied[3], 1};
+}
+
+void AttentionProbe::addKeyRanges() {
+  rt::Attention &op = grad.forward;
+  std::vector<int32_t> bounds(2 * op.queries);
+  for (int64_t query = 0; query < op.queries; ++query) {
+    bounds[2 * query] = int32_t(query < 70 ? 0 : query < 130 ? 70 : query - 3);
+    bounds[2 * query + 1] = int32_t(query == 100 ? 0 : query + 66);
+  }
+  const int64_t offset = add(8 * op.queries, 16);
+  std::memcpy(&bytes[offset], bounds.data(), 8 * op.queries);
+  op.keyBegins = {offset, {0, 0, 0, 2, 1}};
+  op.keyEnds = {offset + 4, {0, 0, 0, 2, 1}};
 }
 
 AttentionProbe::AttentionProbe(const Shape &small, bool drops) : asCall{small} {

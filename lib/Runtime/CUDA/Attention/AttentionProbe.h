@@ -23,6 +23,9 @@ public:
   /// `small` is a result of `shrink`.
   AttentionProbe(const rt::attention::Shape &small, bool drops);
 
+  /// Gives the queries key ranges, of which some are empty and some span whole tiles.
+  void addKeyRanges();
+
   /// The problem in its two forms.
   const rt::attention::Call &call() const { return asCall; }
   rt::attention::Problem problem() const {

@@ -7,8 +7,7 @@
 #ifndef KERF_RUNTIME_CUDA_ATTENTION_ATTENTIONTILE_CUH
 #define KERF_RUNTIME_CUDA_ATTENTION_ATTENTIONTILE_CUH
 
-#include "AttentionOperands.cuh"
-#include "Kernels/RowTeam.cuh"
+#include "KeyRanges.cuh"
 
 namespace kerf::cuda::attention {
 

@@ -58,12 +58,14 @@ Status Attentions::checkOwnKernels(const Problem &problem) {
       shape.strides[operand] = packedStrides(shape.sizes(operand));
   if (problem.op.mask)
     shape.strides[Bias] = {0, 1, problem.op.mask->strides[problem.op.batch.size()] != 0, 1};
-  const bool drops = problem.op.rowState.has_value();
+  const bool drops = problem.op.rowState.has_value(), hasRanges = problem.op.keyBegins.has_value();
   const Shape small = shrink(shape);
-  if (!checked.emplace(small, drops).second)
+  if (!checked.emplace(small, drops, hasRanges).second)
     return {};
 
-  const AttentionProbe probe(small, drops);
+  AttentionProbe probe(small, drops);
+  if (hasRanges)
+    probe.addKeyRanges();
   KERF_LET(mismatch, probe.findMismatch(
                          stream, ownWorkspaceBytes(probe.problem()), [&](char *arena, char *room) {
                            return runTensorAttention(probe.problem(), arena, room, stream);

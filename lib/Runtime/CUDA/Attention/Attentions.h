@@ -55,7 +55,8 @@ private:
   cudaStream_t stream = nullptr;
   std::unique_ptr<FusedAttention> library;
   std::set<const rt::Instruction *> fused;
-  std::set<std::pair<rt::attention::Shape, bool>> checked; ///< With dropout or without.
+  /// With whether it drops, and whether it has key ranges.
+  std::set<std::tuple<rt::attention::Shape, bool, bool>> checked;
   DeviceMemory workspace;
 };
 

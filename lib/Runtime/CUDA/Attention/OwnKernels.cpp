@@ -49,6 +49,10 @@ static AttentionProblem problemOf(const rt::attention::Problem &given, char *are
     problem.logSumExp = operandOf(*op.logSumExp, arena);
   if (op.sinks)
     problem.sinks = operandOf(*op.sinks, arena);
+  if (op.keyBegins && op.keyEnds) {
+    problem.keyBegins = operandOf(*op.keyBegins, arena);
+    problem.keyEnds = operandOf(*op.keyEnds, arena);
+  }
   problem.softCap = op.softCap;
   return problem;
 }
@@ -86,6 +90,8 @@ Status runTensorAttention(const rt::attention::Problem &problem, char *arena, ch
   if (rt::attention::isAdditive(op))
     halves.totalPowers =
         reinterpret_cast<float *>(workspace + rt::attention::spareFloatsOf(problem).offset);
+  if (op.keyBegins)
+    halves.sights = reinterpret_cast<Sight *>(workspace + rt::attention::sightsOffsetOf(problem));
   KERF_CHECK(launchTensorQueryGrad(halves, stream));
   KERF_CHECK(launchTensorKeyGrad(halves, stream));
   return {};

@@ -37,7 +37,8 @@ __global__ void __launch_bounds__(Tile::threads, Tile::blocks)
   if (p.repairs && isModerate<Tile::ownRows>(p, entry, firstQuery))
     return;
   Scorer<Tile> scorer(Band::ofQueries(p), firstQuery);
-  const Span walk = scorer.walk();
+  const Sight sight = sightOf(p, entry, firstQuery, Tile::ownRows);
+  const Span walk = scorer.walk(sight.any);
   auto keys = readerOf<Tile>(p, p.key, entry, walk, p.headSize);
   auto values = readerOf<Tile>(p, p.value, entry, walk, p.valueSize);
   auto startLoads = [&](int stage) {
@@ -66,6 +67,7 @@ __global__ void __launch_bounds__(Tile::threads, Tile::blocks)
       Tile::startProducts(scores, queryTile, otherTile(stage));
       Tile::await(scores);
       scorer.score(scores, p, launch.bias, firstKey);
+      scorer.limitKeys(scores, p, entry, sight.all, firstKey);
       softmax.absorb(scores, scoreUnit(p) * log2OfE, out);
       if (Tile::drops)
         dropout.apply(scores, p, firstKey);

@@ -46,7 +46,9 @@ __global__ void __launch_bounds__(Tile::threads, Tile::blocks)
     return regionOf<T>(p, operand, firstEntry, p.keys, size).below(firstKey);
   };
   Scorer<Tile> scorer(Band::ofKeys(p), firstKey);
-  const Span walk = scorer.walk();
+  const Span walk = scorer.walk(
+      queriesThatSee(g, firstEntry, {firstKey, firstKey + Tile::ownRows}, rangeTileQueries,
+                     [&](unsigned entry, int tile) { return load(sightAt(g, entry, tile)).any; }));
   keyTile.startLoad(ownRegion(p.key, p.headSize));
   valueTile.startLoad(ownRegion(p.value, p.valueSize));
 
@@ -88,6 +90,7 @@ __global__ void __launch_bounds__(Tile::threads, Tile::blocks)
         Tile::startProducts(grads, valueTile, otherTile(2 + stage));
         Tile::template await<1>(weights);
         scorer.score(weights, p, launch.bias, firstQuery);
+        scorer.limitQueries(weights, g, entry, firstQuery);
         auto weigh = [&](auto hasPowers) {
 #pragma unroll
           for (int c = 0; c < Tile::otherRows / 2; ++c) {

@@ -1,7 +1,7 @@
 // The first half of attention's gradient on tensor cores; AttentionGradKernel.cu has the formulas.
 //
 // A block owns a tile of queries, and sums dQ. It leaves each query's QueryNotes in the scratch,
-// for TensorKeyGrad.cu.
+// and the tile's Sight in the workspace, for TensorKeyGrad.cu.
 
 #include "TensorScores.cuh"
 
@@ -52,7 +52,11 @@ __global__ void __launch_bounds__(Tile::threads, Tile::blocks)
     return regionOf<T>(p, operand, entry, p.queries, columns).below(firstQuery);
   };
   Scorer<Tile> scorer(Band::ofQueries(p), firstQuery);
-  const Span walk = scorer.walk();
+  static_assert(Tile::ownRows == rangeTileQueries);
+  const Sight sight = sightOf(p, entry, firstQuery, Tile::ownRows);
+  if (g.sights && threadIdx.x == 0)
+    store(sightAt(g, entry, firstQuery / rangeTileQueries), sight);
+  const Span walk = scorer.walk(sight.any);
   auto keys = readerOf<Tile>(p, p.key, entry, walk, p.headSize);
   auto values = readerOf<Tile>(p, p.value, entry, walk, p.valueSize);
   auto startLoads = [&](int stage) {
@@ -91,6 +95,7 @@ __global__ void __launch_bounds__(Tile::threads, Tile::blocks)
       Tile::startProducts(grads, outGradTile, otherTile(2 + stage));
       Tile::template await<1>(weights);
       scorer.score(weights, p, launch.bias, firstKey);
+      scorer.limitKeys(weights, p, entry, sight.all, firstKey);
       if (p.logSumExp.data)
         softmax.weigh(weights, rate);
       else

@@ -4,7 +4,7 @@
 #ifndef KERF_RUNTIME_CUDA_ATTENTION_TENSORSCORES_CUH
 #define KERF_RUNTIME_CUDA_ATTENTION_TENSORSCORES_CUH
 
-#include "AttentionOperands.cuh"
+#include "KeyRanges.cuh"
 #include "TensorTile.cuh"
 
 namespace kerf::cuda::attention {
@@ -60,11 +60,6 @@ __device__ inline Region<T> regionOf(const AttentionProblem &p, const AttentionO
           int(rows), columns, operand.wide};
 }
 
-/// Rows of the other matrix, from `begin` up to `end`.
-struct Span {
-  int begin, end;
-};
-
 /// Which rows of the other matrix an own row meets: those at a distance from it between two bounds.
 struct Band {
   int behind, ahead, rows;
@@ -107,9 +102,9 @@ public:
   __device__ Scorer(const Band &band, int firstRow)
       : band(band), firstRow(firstRow), groupRow(firstRow + Tile::groupIndex() * groupRows) {}
 
-  /// What the block walks. It starts where a tile does.
-  __device__ Span walk() const {
-    const Span span = band.any(firstRow, Tile::ownRows);
+  /// What the block walks of the rows that the key ranges leave. It starts where a tile does.
+  __device__ Span walk(Span left) const {
+    const Span span = overlapOf(band.any(firstRow, Tile::ownRows), left);
     return {span.begin < span.end ? span.begin / Tile::otherRows * Tile::otherRows : span.end,
             span.end};
   }
@@ -149,21 +144,48 @@ public:
         x[c / 4][c % 4] *= p.scale;
     }
 
-    if (const Span seen = band.all(groupRow, groupRows);
-        first >= seen.begin && first + Tile::otherRows <= seen.end)
+    if (covers(band.all(groupRow, groupRows), first, Tile::otherRows))
       return;
 #pragma unroll
-    for (int r = 0; r < 2; ++r) {
-      const Span seen = band.any(firstRow + ownRow(r), 1);
-      const int begin = seen.begin - first - laneColumn(), end = seen.end - first - laneColumn();
+    for (int r = 0; r < 2; ++r)
+      keepOnly(x, r, band.any(firstRow + ownRow(r), 1), first);
+  }
+
+  /// Applies the key ranges, if the own rows are queries, all of which see the keys `common`.
+  __device__ void limitKeys(typename Tile::Products &x, const AttentionProblem &p, unsigned entry,
+                            Span common, int first) const {
+    if (covers(common, first, Tile::otherRows))
+      return;
 #pragma unroll
-      for (int c = 0; c < perRow; ++c)
-        if (const int column = c / 2 * 8 + c % 2; column < begin || column >= end)
+    for (int r = 0; r < 2; ++r)
+      keepOnly(x, r, rangeOf(p, entry, firstRow + ownRow(r)), first);
+  }
+
+  /// The same if they are keys.
+  __device__ void limitQueries(typename Tile::Products &x, const AttentionGradProblem &g,
+                               unsigned entry, int first) const {
+    if (!g.sights || covers(load(sightAt(g, entry, first / rangeTileQueries)).all, firstRow,
+                            Tile::ownRows))
+      return;
+#pragma unroll
+    for (int c = 0; c < perRow; ++c) {
+      const Span range = rangeOf(g.forward, entry, first + c / 2 * 8 + laneColumn() + c % 2);
+#pragma unroll
+      for (int r = 0; r < 2; ++r)
+        if (!covers(range, firstRow + ownRow(r), 1))
           x[c / 2][2 * r + c % 2] = -INFINITY;
     }
   }
 
 private:
+  __device__ static void keepOnly(typename Tile::Products &x, int r, Span seen, int first) {
+    const int begin = seen.begin - first - laneColumn(), end = seen.end - first - laneColumn();
+#pragma unroll
+    for (int c = 0; c < perRow; ++c)
+      if (const int column = c / 2 * 8 + c % 2; column < begin || column >= end)
+        x[c / 2][2 * r + c % 2] = -INFINITY;
+  }
+
   Band band;
   int firstRow, groupRow;
   const T *biases = nullptr;

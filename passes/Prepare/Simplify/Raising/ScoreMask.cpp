@@ -1,5 +1,7 @@
 #include "ScoreMask.h"
 
+#include "Documents.h"
+
 namespace kerf {
 
 using enum Function;
@@ -130,6 +132,12 @@ bool ScoreMask::simplify(MaskAnalysis &analysis, const Positions &positions) {
   else
     keeps.assign(simple.keeps.begin() + std::ssize(summands.hard), simple.keeps.end());
   return saves;
+}
+
+bool ScoreMask::leavesAKey(const Positions &positions) const {
+  // A token is in its own document.
+  return llvm::all_of(keeps, [&](const Labelled &term) { return bool(matchDocuments(term, positions)); }) &&
+         (window == 0 || positions.numQueries < positions.numKeys + window);
 }
 
 Labelled ScoreMask::condition(LabelledBuilder &b) const {

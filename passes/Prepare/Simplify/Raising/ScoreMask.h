@@ -28,9 +28,7 @@ struct ScoreMask {
   bool simplify(MaskAnalysis &analysis, const Positions &positions);
 
   /// Whether no query can be left without a key by `keeps`, `causal` and `window`.
-  bool leavesAKey(const Positions &positions) const {
-    return keeps.empty() && (window == 0 || positions.numQueries < positions.numKeys + window);
-  }
+  bool leavesAKey(const Positions &positions) const;
 
   /// One boolean for all of `keeps`, or null.
   Labelled condition(LabelledBuilder &b) const;

@@ -1,0 +1,236 @@
+// Afterwards each attention whose sequence is split says how the ranks share its work, and its
+// gradient will be shared in the same way.
+//
+//   q, k, v [_, cp, _, _]   =>   q, k, v [_, _, cp, _]        positions are exchanged for heads
+//
+// What the heads cannot take of `cp` stays on the queries, and the keys and values are gathered over
+// it. Under a causal mask late queries have more work than early ones, so they are dealt out first.
+// Of the ways that give all ranks equal work, the one that sends least is taken.
+
+#include "ModelPass.h"
+#include "Stripes.h"
+
+#include "kerf/Dialect/Roles.h"
+#include "kerf/Dialect/Subscripts.h"
+#include "kerf/Layout/ReshardPlanner.h"
+
+#include <numeric>
+
+namespace kerf {
+#define GEN_PASS_DEF_SPLITATTENTIONPASS
+#include "kerf/Passes/Passes.h.inc"
+
+namespace {
+
+using enum Function;
+
+/// The axes on each letter of an attention, as its result has them.
+using LetterAxes = std::map<char, Axes>;
+
+/// `whole` with its minor part of `size` taken off, and that part.
+std::pair<Axis, Axis> splitOff(Axis whole, int64_t size) {
+  return {{whole.index, whole.size / size, whole.stride * size}, {whole.index, size, whole.stride}};
+}
+
+class AttentionSplitter {
+public:
+  AttentionSplitter(AttentionOp op, const LayoutTable &layouts, const DenseSet<Value> &constants)
+      : op(op), layouts(layouts), builder(op), b(builder, op.getLoc(), layouts, constants),
+        spec(Subscripts::parse(op.getSpec())), queries(sizeOf('s')),
+        keys(shapeOf(op.getKey())[spec.tensors[1].find('t')]) {
+    for (auto [letter, axes] : llvm::zip_equal(spec.result(), layouts.get(op).dims))
+      given[letter] = axes;
+  }
+
+  const Axes &axesOfQueries() { return given['s']; }
+
+  /// The queries stay where they are. So the last rank has the most work, if the op is causal.
+  void keepInPlace() {
+    if (!op.getCausal())
+      return;
+    const double pieces = numPieces(given['s']), reach = op.getWindow() ? op.getWindow() : keys;
+    sayCausalityInRanges(given, std::min(reach / double(keys), 1 - 1 / (2 * pieces)));
+  }
+
+  /// `cp` is the only axis on the queries.
+  void share(ReshardPlanner &planner) {
+    LetterAxes best, axes = given;
+    double least = INFINITY;
+    auto consider = [&] {
+      // With more on the heads, fewer keys are gathered, and cuDNN may run it.
+      if (const double sent = elementsSent(planner, axes); sent <= least)
+        std::tie(least, best) = std::pair(sent, axes);
+    };
+    consider();
+    for (bool keysHaveIt : {true, false}) {
+      while (moveToHeads(axes, keysHaveIt)) {
+      }
+      consider();
+    }
+    apply(best);
+  }
+
+private:
+  int64_t sizeOf(char letter) { return shapeOf(op.getQuery())[spec.tensors[0].find(letter)]; }
+
+  /// Moves the largest part of the queries' axis that divides some batch letter to that letter.
+  bool moveToHeads(LetterAxes &axes, bool keysHaveIt) {
+    if (axes['s'].empty())
+      return false;
+    std::pair<int64_t, char> best{1, 0};
+    for (char letter : spec.result())
+      if (letter != 's' && letter != 'e' &&
+          (spec.has(1, letter) && spec.has(2, letter)) == keysHaveIt)
+        if (const int64_t part = std::gcd(pieceSize(sizeOf(letter), axes[letter]), axes['s'][0].size);
+            part > 1 && part >= best.first)
+          best = {part, letter};
+    if (best.first == 1)
+      return false;
+    const auto [rest, part] = splitOff(axes['s'][0], best.first);
+    axes[best.second].push_back(part);
+    axes['s'].assign(rest.size > 1, rest);
+    return true;
+  }
+
+  /// A window that is short beside the sequence gives every query about the same work.
+  bool needsDealing(LetterAxes &axes) {
+    constexpr int64_t windowsInSequence = 10;
+    return op.getCausal() && !axes['s'].empty() &&
+           (op.getWindow() == 0 || op.getWindow() * windowsInSequence > queries);
+  }
+
+  /// Keys and values lie like the queries, on the axes that their heads do not have. The op itself
+  /// gathers them, so that its gradient can gather them again.
+  Layout layoutOf(unsigned tensor, LetterAxes axes) {
+    Layout layout;
+    if (tensor == 1 || tensor == 2) {
+      const Layout own = layouts.get(op->getOperand(tensor));
+      const Axis cp = given['s'][0];
+      int64_t left = overlaps(own.dims[spec.tensors[tensor].find('t')], cp) ? cp.size : 1;
+      for (char letter : spec.tensors[tensor])
+        for (Axis axis : axes[letter])
+          left /= overlaps(axis, cp) ? std::min(axis.size, left) : 1;
+      axes['t'].assign(left > 1, splitOff(cp, cp.size / left).first);
+    }
+    for (char letter : spec.tensors[tensor])
+      layout.dims.push_back(axes[letter]);
+    return layout;
+  }
+
+  double elementsSent(ReshardPlanner &planner, LetterAxes axes) {
+    const Layout home = layouts.get(op), own = layoutOf(spec.tensors.size() - 1, axes);
+    double sent = 2 * planner.plan(shapeOf(op), home, own).elementsSent;
+    if (needsDealing(axes))
+      sent += 2 * llvm::product_of(own.localShape(shapeOf(op)), 1 - 1.0 / axes['s'][0].size);
+    for (unsigned tensor : {1, 2}) {
+      Value operand = op->getOperand(tensor);
+      Layout whole = layoutOf(tensor, axes);
+      whole.dims[spec.tensors[tensor].find('t')].clear();
+      sent += planner.plan(shapeOf(operand), layouts.get(operand), whole).elementsSent;
+    }
+    return sent;
+  }
+
+  void apply(LetterAxes axes) {
+    const Layout home = layouts.get(op);
+    std::optional<Stripes> stripes;
+    if (needsDealing(axes))
+      stripes.emplace(queries, axes['s'][0]);
+    if (op.getCausal() && !axes['s'].empty())
+      sayCausalityInRanges(axes, stripes ? op.getVisibleShare(keys) * stripes->imbalance()
+                                         : std::min(1.0, double(op.getWindow()) / double(keys)));
+
+    const auto wanted = llvm::map_to_vector(llvm::seq<unsigned>(spec.tensors.size()),
+                                            [&](unsigned at) { return layoutOf(at, axes); });
+    for (auto [operand, letters, layout] : llvm::zip(op->getOpOperands(), spec.tensors, wanted)) {
+      operand.set(b.move(operand.get(), layout));
+      if (const size_t dim = letters.find('s'); stripes && dim != std::string::npos)
+        operand.set(stripes->deal(b, operand.get(), dim));
+    }
+
+    auto uses = llvm::to_vector(llvm::make_pointer_range(op->getUses()));
+    builder.setInsertionPointAfter(op);
+    Value result = op;
+    layouts.set(result, wanted.back());
+    if (stripes) {
+      const size_t dim = spec.result().find('s');
+      SmallVector<int64_t> shape(shapeOf(op));
+      shape[dim] = stripes->paddedLength();
+      result.setType(typeOf(op).clone(shape));
+      result = stripes->collect(b, result, dim);
+    }
+    result = b.move(result, home);
+    for (OpOperand *use : uses)
+      use->set(result);
+  }
+
+  /// The op no longer depends on where a query stands in its tensor.
+  void sayCausalityInRanges(const LetterAxes &axes, double visibleShare) {
+    const bool hasRange = !op.getKeyRange().empty();
+    const unsigned first = op.getKeyRangePlace();
+    SmallVector<Value, 2> range;
+    SmallVector<std::string, 2> names;
+    for (unsigned side : {0, 1}) {
+      const std::string own = hasRange ? spec.tensors[first + side] : "s";
+      const std::string &letters = names.emplace_back(spec.has(first + side, 's') || !hasRange ? own : own + 's');
+      auto shape = llvm::map_to_vector(letters, [&](char letter) { return sizeOf(letter); });
+      Layout layout;
+      for (char letter : letters)
+        layout.dims.push_back(axes.at(letter));
+      const double offset = side == 1 ? 1 : double(1 - (op.getWindow() ? std::min(op.getWindow(), queries) : queries));
+      Value bound = b.cast(b.apply(Add, b.iota(shape, letters.find('s')), offset), builder.getI32Type());
+      if (hasRange)
+        bound = b.apply(side == 0 ? Max : Min,
+                        {bound, b.rearrange(op.getKeyRange()[side], own, letters, shape)});
+      range.push_back(b.place(bound, {}, layout));
+    }
+    SmallVector<Value> perQuery(op.getPerQuery());
+    const size_t at = bool(op.getSinks()), old = hasRange ? 2 : 0;
+    perQuery.insert(perQuery.erase(perQuery.begin() + at, perQuery.begin() + at + old),
+                    range.begin(), range.end());
+    op.getPerQueryMutable().assign(perQuery);
+    spec.tensors.insert(
+        spec.tensors.erase(spec.tensors.begin() + first, spec.tensors.begin() + first + old),
+        names.begin(), names.end());
+    op.setSpec(spec.str());
+    op.setCausal(false);
+    op.setWindow(0);
+    op->setDiscardableAttr(attr::visibleShare, builder.getF64FloatAttr(std::min(visibleShare, 1.0)));
+  }
+
+  AttentionOp op;
+  const LayoutTable &layouts;
+  OpBuilder builder;
+  PlacingBuilder b;
+  Subscripts spec;
+  int64_t queries, keys;
+  LetterAxes given;
+};
+
+struct SplitAttention : ModelPass<impl::SplitAttentionPassBase<SplitAttention>> {
+  using ModelPass::ModelPass;
+
+  LogicalResult runOnModel(func::FuncOp model) override {
+    const LayoutTable layouts(model);
+    const std::optional<Axis> cp = findRole(model, AxisRole::Context);
+    const auto split = llvm::filter_to_vector(model.getOps<AttentionOp>(), [&](AttentionOp op) {
+      const size_t dim = op.getSpec().rsplit('>').second.find('s');
+      return !layouts.get(op).dims[dim].empty() && !op.getFirstPosition();
+    });
+    if (split.empty())
+      return success();
+    const DenseSet<Value> constants = findConstants(model);
+    ReshardPlanner planner;
+    for (AttentionOp op : split) {
+      AttentionSplitter splitter(op, layouts, constants);
+      if (cp && splitter.axesOfQueries() == Axes{*cp})
+        splitter.share(planner);
+      else if (train)
+        splitter.keepInPlace();
+    }
+    return success();
+  }
+};
+
+} // namespace
+} // namespace kerf
