@@ -128,7 +128,7 @@ static Status judge(const Job &split, const Comparison &comparison) {
                  hint + (worst.limit > limitInF32 ? roundingNote : "")};
   }
 
-  if (worst.limit >= 1)
+  if (worst.limit >= 0.5)
     split.warn({"rounding alone moves one rank's results so far that this check shows little",
                 "check with --precision f32"});
   const std::string within = comparison.isAgainstF32

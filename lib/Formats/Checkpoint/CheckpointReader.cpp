@@ -135,8 +135,7 @@ CheckpointReader::matchNames(std::span<const Binding> wanted, const std::string 
       continue;
     }
     // A router's bias is saved only since training can move it. Before, it was the model's own.
-    if (found == weights.end() && binding.initial == Initial::Zeros &&
-        std::ranges::count(wanted, "exp_avg/" + binding.name, &Binding::name) == 0)
+    if (found == weights.end() && isUntrainedBias(binding, wanted))
       continue;
     if (found == weights.end())
       return Error{subject + " lacks the " + describe(binding),

@@ -43,9 +43,12 @@ std::optional<DType> typeInConfig(const std::string &text) {
 /// The files that a run starts from.
 struct Origins {
   /// The type that the model has for a weight, whatever type the program keeps it in.
-  std::optional<DType> typeOf(const Binding &weight) const {
+  std::optional<DType> typeOf(const Binding &weight, std::span<const Binding> all) const {
     if (auto found = model.entries.find(weight.name); found != model.entries.end())
       return found->second.dtype;
+    // transformers keeps a router's bias in f32 under any config, since rounding it changes choices.
+    if (configured && isUntrainedBias(weight, all) && weight.name.ends_with("_bias"))
+      return std::nullopt;
     if (configured || !isFloat(weight.dtype))
       return isFloat(weight.dtype) ? configured : std::nullopt;
     // As transformers does for a config that names no type.
@@ -64,7 +67,7 @@ void gatherTypes(Extras &extras, std::span<const Binding> bindings, const Origin
       continue;
     auto known = extras.types.find(weight.name);
     const DType own =
-        known != extras.types.end() ? known->second : origins.typeOf(weight).value_or(weight.dtype);
+        known != extras.types.end() ? known->second : origins.typeOf(weight, bindings).value_or(weight.dtype);
     if (own != weight.dtype)
       extras.types[weight.name] = own;
   }

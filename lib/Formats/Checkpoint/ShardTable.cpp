@@ -102,6 +102,11 @@ bool isCheckpointed(const Binding &binding) {
          (binding.role == Role::Parameter && binding.initial != Initial::None);
 }
 
+bool isUntrainedBias(const Binding &weight, std::span<const Binding> all) {
+  return weight.initial == Initial::Zeros &&
+         std::ranges::find(all, "exp_avg/" + weight.name, &Binding::name) == all.end();
+}
+
 std::optional<std::vector<int64_t>> pieceShape(const Binding &binding, int64_t rank) {
   if (!isFirstReplica(binding, rank))
     return std::nullopt;

@@ -103,7 +103,9 @@ Tensor gatedExperts(Model &model, StringRef name, const Tensor &x, const nn::Sel
   if (std::optional<rt::Gating> gating = gatingNamed(function))
     return nn::experts(x, routes.indices, routes.values, {gate, up, down}, *gating);
 
-  // With any other function, every expert computes every token.
+  emitWarning(UnknownLoc::get(&model.builder.context()))
+      << "kerf's routed experts lack the activation " << quote(function)
+      << ", so every expert computes every token";
   Tensor isChosen = nn::equal(nn::unsqueeze(routes.indices, -1), model.builder.arange(experts));
   Tensor shares = nn::sum(nn::where(isChosen, nn::unsqueeze(routes.values, -1), 0), -2);
   shares = nn::unsqueeze(nn::convert(shares, x.element()), -1);

@@ -56,8 +56,8 @@ void refuseOtherStorage(const Config &config) {
   if (config.has("quantization_config"))
     config.refuse(
         "quantization_config", "quantized models are not implemented",
-        "widen it in transformers: pass from_pretrained a quantization_config with "
-        "dequantize=True, such as Mxfp4Config or FineGrainedFP8Config, and call "
+        "widen it in transformers: for MXFP4 or FP8, pass from_pretrained a Mxfp4Config or a "
+        "FineGrainedFP8Config with dequantize=True, and call "
         "save_pretrained; to plan or to start at random, remove the key from a copy of the config");
   if (config.has("transformers_weights"))
     config.refuse("transformers_weights", "only the usual file names are read",

@@ -78,8 +78,9 @@ public:
       if (op->getNumResults() != 1 || !rowDims.contains(op->getResult(0)))
         late.insert_range(op->getResults());
     }
-    return llvm::none_of(llvm::make_first_range(region), [&](Operation *op) {
-      return isRead(op) && isLarge(op->getResult(0));
+    return llvm::none_of(region, [&](const auto &entry) {
+      const auto &[op, tiling] = entry;
+      return tiling.result && isRead(op) && isLarge(op->getResult(0));
     });
   }
 
@@ -109,10 +110,8 @@ public:
   }
 
 private:
-  bool isLarge(Value value) const {
-    return 2 * typeOf(value).getNumElements() > typeOf(head).getNumElements() &&
-           llvm::is_contained(shapeOf(value), shapeOf(head)[rowDims.at(head)]) &&
-           !(region.contains(value.getDefiningOp()) && !region.lookup(value.getDefiningOp()).result);
+  bool isLarge(Value value) {
+    return 2 * typeOf(value).getNumElements() > typeOf(head).getNumElements();
   }
 
   bool isRead(Operation *op) const {

@@ -9,6 +9,7 @@
 // gathers the model took to reach them.
 
 #include "IndexAnalysis.h"
+#include "KeyRange.h"
 #include "ModelPass.h"
 #include "Raising/Documents.h"
 
@@ -159,11 +160,7 @@ private:
     Value begins = findDocumentBound(b, numbers.value, dim, /*isEnd=*/false);
     Value ends = mask.causal ? b.splatLike(positions.numKeys, begins)
                              : findDocumentBound(b, numbers.value, dim, /*isEnd=*/true);
-    spec.tensors.insert(spec.tensors.begin() + attention.getKeyRangePlace(), 2,
-                        numbers.letters);
-    SmallVector<Value> perQuery(attention.getPerQuery());
-    perQuery.insert(perQuery.begin() + bool(attention.getSinks()), {begins, ends});
-    attention.getPerQueryMutable().assign(perQuery);
+    setKeyRange(attention, spec, {begins, ends}, {numbers.letters, numbers.letters});
     return true;
   }
 

@@ -100,9 +100,14 @@ static std::string describeExperts(Operation *op, ArrayRef<Axis> axes, const Ori
       Value stack = op->getOperand(operand);
       const Layout layout = origins.layouts.get(stack);
       const Axes &own = layout.dims[dim];
-      if (llvm::any_of(own, [&](Axis axis) { return overlaps(axes, axis); }))
-        return "the experts are split over " + origins.layouts.mesh().str(own) +
-               describe(origins.ofValue(stack, layout, own));
+      if (llvm::none_of(own, [&](Axis axis) { return overlaps(axes, axis); }))
+        continue;
+      const Mesh &mesh = origins.layouts.mesh();
+      const auto inner = llvm::filter_to_vector(
+          axes, [&](Axis axis) { return !overlaps(own, axis) && layout.uses(axis); });
+      return "the experts are split over " + mesh.str(own) +
+             describe(origins.ofValue(stack, layout, own)) +
+             (inner.empty() ? "" : " and each expert over " + mesh.str(inner));
     }
   return "";
 }
@@ -148,7 +153,8 @@ Cause causeOfMove(Value value, const Layout &from, const Layout &to, Operation *
     return {location,
             subject + " is " + from.str(mesh) + ", but " + nameOf(user) + " needs " + to.str(mesh)};
 
-  if (const std::string experts = describeExperts(user, moved, origins); !experts.empty())
+  if (const std::string experts = describeExperts(user, moved, origins);
+      !experts.empty() && !origins.weightValues.contains(value))
     return {user->getLoc(), origins.phaseOf(user).str() + "dispatch: " + experts +
                                 ", so each rank needs all the tokens of its group"};
 

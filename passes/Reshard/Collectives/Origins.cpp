@@ -20,7 +20,7 @@ bool Origin::operator==(const Origin &other) const {
          tensor->name() == other.tensor->name();
 }
 
-Origins::Origins(func::FuncOp model) : layouts(model), model(model), contextAxis(findRole(model, AxisRole::Context)) {
+Origins::Origins(func::FuncOp model) : layouts(model), weightValues(findWeightValues(model)), model(model), contextAxis(findRole(model, AxisRole::Context)) {
   DenseMap<std::pair<Attribute, Attribute>, Value> weights;
   for (NamedTensor tensor : NamedTensor::all(model))
     if (tensor.isWeight())
@@ -62,7 +62,8 @@ StringRef Origins::phaseOf(Operation *op) const {
 
 Origin Origins::ofTensor(NamedTensor tensor, ArrayRef<Axis> axes) const {
   const dist::SeedAttr seed = seedOf(tensor);
-  if (!seed || !seed.getWithFsdp())
+  const std::optional<Axis> ep = findRole(model, AxisRole::Expert);
+  if (!seed || !(seed.getWithFsdp() || (seed.getKind() == SeedKind::TpSolver && ep && overlaps(axes, *ep))))
     return {tensor, seed};
   // Two choices made this layout, and the axes say which one is meant.
   const std::string storage = nameStorage(model, axes);

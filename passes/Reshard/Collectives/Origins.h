@@ -53,6 +53,7 @@ public:
   StringRef phaseOf(Operation *op) const;
 
   const LayoutTable layouts;
+  const DenseSet<Value> weightValues;
 
 private:
   /// By the index of the mesh axis.

@@ -34,7 +34,7 @@ class Resharder {
 public:
   explicit Resharder(func::FuncOp model)
       : model(model), layouts(model), origins(model), builder(model.getContext()),
-        constants(findConstants(model)), weightValues(findWeightValues(model)),
+        constants(findConstants(model)),
         batchAxes(layouts.batchAxes(model)), stacks(findExpertStacks(model)),
         storage(nameStorage(model, findAxes(model, &RoleInfo::storesWeights))) {}
 
@@ -236,7 +236,7 @@ private:
     SmallVector<unsigned> passing = pendingOperandsToPass(op, rule, split);
     double bytes = 0;
     for (auto [index, operand] : llvm::enumerate(op->getOperands())) {
-      bool isWeight = rule.weightUse != WeightUse::None && weightValues.contains(operand);
+      bool isWeight = rule.weightUse != WeightUse::None && origins.weightValues.contains(operand);
       Layout needed = split.layoutOf(index);
       if (!llvm::is_contained(passing, index))
         bytes += isWeight ? costOfWeight(operand, needed) : costOf(operand, needed);
@@ -437,7 +437,7 @@ private:
   LayoutTable layouts;
   Origins origins;
   OpBuilder builder;
-  DenseSet<Value> constants, weightValues;
+  DenseSet<Value> constants;
   Axes batchAxes;
   llvm::MapVector<Value, unsigned> stacks;
   std::string storage;

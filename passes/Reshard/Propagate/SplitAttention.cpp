@@ -7,6 +7,7 @@
 // it. Under a causal mask late queries have more work than early ones, so they are dealt out first.
 // Of the ways that give all ranks equal work, the one that sends least is taken.
 
+#include "KeyRange.h"
 #include "ModelPass.h"
 #include "Stripes.h"
 
@@ -140,7 +141,7 @@ private:
       sayCausalityInRanges(axes, stripes ? op.getVisibleShare(keys) * stripes->imbalance()
                                          : std::min(1.0, double(op.getWindow()) / double(keys)));
 
-    const auto wanted = llvm::map_to_vector(llvm::seq<unsigned>(spec.tensors.size()),
+    const auto wanted = llvm::map_to_vector<0>(llvm::seq<unsigned>(spec.tensors.size()),
                                             [&](unsigned at) { return layoutOf(at, axes); });
     for (auto [operand, letters, layout] : llvm::zip(op->getOpOperands(), spec.tensors, wanted)) {
       operand.set(b.move(operand.get(), layout));
@@ -166,36 +167,29 @@ private:
 
   /// The op no longer depends on where a query stands in its tensor.
   void sayCausalityInRanges(const LetterAxes &axes, double visibleShare) {
+    const int64_t reach = op.getWindow() ? std::min(op.getWindow(), queries) : queries;
     const bool hasRange = !op.getKeyRange().empty();
-    const unsigned first = op.getKeyRangePlace();
-    SmallVector<Value, 2> range;
-    SmallVector<std::string, 2> names;
-    for (unsigned side : {0, 1}) {
-      const std::string own = hasRange ? spec.tensors[first + side] : "s";
-      const std::string &letters = names.emplace_back(spec.has(first + side, 's') || !hasRange ? own : own + 's');
+    std::array<Value, 2> bounds;
+    std::array<std::string, 2> names;
+    for (auto [side, bound, letters] : llvm::enumerate(bounds, names)) {
+      const std::string own = hasRange ? spec.tensors[op.getKeyRangePlace() + side] : "";
+      letters = StringRef(own).contains('s') ? own : own + 's';
       auto shape = llvm::map_to_vector(letters, [&](char letter) { return sizeOf(letter); });
+      Value edge = b.apply(Add, b.iota(shape, letters.find('s')), side == 0 ? 1 - reach : 1);
+      edge = b.cast(edge, builder.getI32Type());
+      if (hasRange)
+        edge = b.apply(side == 0 ? Max : Min,
+                       {edge, b.rearrange(op.getKeyRange()[side], own, letters, shape)});
       Layout layout;
       for (char letter : letters)
         layout.dims.push_back(axes.at(letter));
-      const double offset = side == 1 ? 1 : double(1 - (op.getWindow() ? std::min(op.getWindow(), queries) : queries));
-      Value bound = b.cast(b.apply(Add, b.iota(shape, letters.find('s')), offset), builder.getI32Type());
-      if (hasRange)
-        bound = b.apply(side == 0 ? Max : Min,
-                        {bound, b.rearrange(op.getKeyRange()[side], own, letters, shape)});
-      range.push_back(b.place(bound, {}, layout));
+      bound = b.place(edge, {}, layout);
     }
-    SmallVector<Value> perQuery(op.getPerQuery());
-    const size_t at = bool(op.getSinks()), old = hasRange ? 2 : 0;
-    perQuery.insert(perQuery.erase(perQuery.begin() + at, perQuery.begin() + at + old),
-                    range.begin(), range.end());
-    op.getPerQueryMutable().assign(perQuery);
-    spec.tensors.insert(
-        spec.tensors.erase(spec.tensors.begin() + first, spec.tensors.begin() + first + old),
-        names.begin(), names.end());
-    op.setSpec(spec.str());
+    setKeyRange(op, spec, bounds, names);
     op.setCausal(false);
     op.setWindow(0);
-    op->setDiscardableAttr(attr::visibleShare, builder.getF64FloatAttr(std::min(visibleShare, 1.0)));
+    op->setDiscardableAttr(attr::visibleShare,
+                           builder.getF64FloatAttr(std::min(visibleShare, 1.0)));
   }
 
   AttentionOp op;

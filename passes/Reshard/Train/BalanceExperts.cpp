@@ -155,7 +155,8 @@ private:
     if (rate > 0 && biases.empty())
       return Error{"--router-bias-rate is given, but no router of the model adds a bias to choose "
                    "its experts",
-                   "leave the option out; a config's 'output_router_logits' balances with a loss"};
+                   "leave the option out; docs/experts.md lists the mixtures and the biases that kerf "
+                   "finds"};
     for (Value bias : llvm::make_first_range(biases)) {
       const NamedTensor tensor = *NamedTensor::of(bias);
       if (rate > 0 && byteWidth(elementTypeOf(bias)) < 4)

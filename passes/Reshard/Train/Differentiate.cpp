@@ -86,7 +86,8 @@ private:
   std::vector<BackwardRead> findBackwardReads(ArrayRef<Operation *> forward) {
     std::vector<BackwardRead> reads;
     Block scratch;
-    OpBuilder aside = OpBuilder::atBlockEnd(&scratch);
+    OpBuilder aside(model.getContext());
+    aside.setInsertionPointToEnd(&scratch);
     auto isTrained = [&](Value value) { return trained.contains(value); };
     for (Operation *op : forward) {
       auto rule = dyn_cast<GradientOpInterface>(op);

@@ -9,6 +9,7 @@
 #include "kerf/Support/DropoutHash.h"
 
 #include <cmath>
+#include <functional>
 #include <map>
 #include <ranges>
 
@@ -37,6 +38,8 @@ struct LayerShape {
   std::optional<LayerMask> mask;
   bool sinks = false;
   double softCap = 0;
+  /// The keys that a query of a batch entry may see, from the first up to the second.
+  std::function<std::pair<int64_t, int64_t>(int64_t entry, int64_t query)> keyRange;
 };
 
 class AttentionLayer {
@@ -72,6 +75,8 @@ public:
     if (shape.mask)
       addMask(*shape.mask);
     op.softCap = shape.softCap;
+    if (shape.keyRange)
+      addKeyRanges();
     if (shape.sinks) {
       const auto [sinks, count] = addDense(rt::DType::F32, shape.order);
       for (int64_t i = 0; i < count; ++i)
@@ -142,9 +147,21 @@ private:
     int64_t count = 1;
     for (char name : std::views::reverse(dims))
       strides[all.find(name)] = std::exchange(count, count * sizes[all.find(name)]);
-    if (dtype == rt::DType::F32 || dtype == rt::DType::I64)
+    if (dtype == rt::DType::F32 || dtype == rt::DType::I32 || dtype == rt::DType::I64)
       strides.back() = 1;
     return {{arena.add(dtype, count), strides}, count};
+  }
+
+  void addKeyRanges() {
+    const auto [begins, count] = addDense(rt::DType::I32, shape.order + "s");
+    const rt::Strided ends = addDense(rt::DType::I32, shape.order + "s").first;
+    for (int64_t i = 0; i < count; ++i) {
+      const auto [begin, end] = shape.keyRange(i / shape.queries, i % shape.queries);
+      arena.set(rt::DType::I32, begins.offset, i, double(begin));
+      arena.set(rt::DType::I32, ends.offset, i, double(end));
+    }
+    grad.forward.keyBegins = begins;
+    grad.forward.keyEnds = ends;
   }
 
   void addMask(const LayerMask &mask) {
@@ -195,8 +212,9 @@ private:
     };
     std::vector<double> weights(op.keys, -INFINITY), weightGrads(op.keys), factors(op.keys, 1);
     std::vector<double> slopes(op.keys, op.scale);
+    const auto [begin, end] = shape.keyRange ? shape.keyRange(entry, s) : std::pair(0L, op.keys);
     for (int64_t t = 0; t < op.keys; ++t) {
-      if ((op.causal && t > s) || (op.window && s - t >= op.window))
+      if (t < begin || t >= end || (op.causal && t > s) || (op.window && s - t >= op.window))
         continue;
       double product = 0, bias = 0;
       for (int64_t d = 0; d < op.headSize; ++d)

@@ -69,6 +69,26 @@ TEST_F(TensorAttentionTest, CountsASinkButNeverDropsIt) {
   expectRight({.headSize = 72, .keepsLogSumExp = false, .mask = LayerMask{"s"}, .sinks = true});
 }
 
+TEST_F(TensorAttentionTest, KeepsDocumentsApart) {
+  auto documents = [](int64_t, int64_t query) {
+    return query < 3 ? std::pair(0L, 3L) : query < 200 ? std::pair(3L, 200L) : std::pair(200L, 270L);
+  };
+  expectRight({.queries = 270, .keys = 270, .dropout = 0.2, .keyRange = documents});
+  expectRight({.queries = 270, .keys = 270, .headSize = 72, .causal = false, .keyRange = documents});
+  expectRight({.queries = 270, .keys = 270, .window = 90, .keyRange = documents}, DType::F32);
+}
+
+TEST_F(TensorAttentionTest, TakesKeyRangesInAnyOrderAndOfAnyExtent) {
+  auto ranges = [](int64_t entry, int64_t query) {
+    const int64_t begin = (query / 20 * 70 + entry * 31) % 170 - 10;
+    return std::pair(begin, query % 7 == 2 ? begin - 1 : begin + 50);
+  };
+  for (DType dtype : {DType::F16, DType::F32})
+    expectRight({.queries = 75, .keys = 150, .causal = false, .keyRange = ranges}, dtype);
+  expectRight({.queries = 40, .keys = 150, .valueSize = 136, .causal = false, .keepsLogSumExp = false,
+               .mask = LayerMask{"t", true}, .sinks = true, .keyRange = ranges});
+}
+
 TEST_F(TensorAttentionTest, CapsItsScores) {
   expectRight({.queries = 70, .keys = 70, .sharpness = 6, .softCap = 1.5}, DType::F16);
   expectRight({.sharpness = -6, .mask = LayerMask{"st", true}, .sinks = true, .softCap = 2});

@@ -24,6 +24,8 @@ struct Case {
   bool sumsGroups = false; ///< The heads that share keys share their gradients too.
   bool sinks = false;
   double softCap = 0;
+  /// The keys that a query may see, from the first up to the second.
+  std::pair<int64_t, int64_t> (*keyRange)(int64_t query) = nullptr;
 };
 
 using Rows = std::vector<std::vector<double>>;
@@ -82,6 +84,15 @@ protected:
       grad.forward.sinks = arena.add(DType::F32, {2, 2, c.queries, 1}, {2, 1, 0, 1});
       grad.sinksGrad = arena.add(DType::F32, {2, 2, c.queries, 1}, {2, 1, heads, 1});
     }
+    if (c.keyRange) {
+      const int64_t offset = arena.add(DType::I32, 2 * c.queries);
+      for (int64_t s = 0; s < c.queries; ++s) {
+        arena.set(DType::I32, offset, 2 * s, double(c.keyRange(s).first));
+        arena.set(DType::I32, offset, 2 * s + 1, double(c.keyRange(s).second));
+      }
+      grad.forward.keyBegins = {offset, {0, 0, 2, 1}};
+      grad.forward.keyEnds = {offset + 4, {0, 0, 2, 1}};
+    }
     if (c.sumsGroups) {
       // Column slices of one buffer, as the gradient of a joined projection is.
       const int64_t width = 2 * (c.headSize + c.valueSize);
@@ -123,7 +134,8 @@ protected:
     std::vector<double> weights(c.keys + 1, -INFINITY);
     if (const std::optional<Strided> &sinks = grad.forward.sinks)
       weights.back() = arena.get(DType::F32, sinks->offset, head);
-    for (int64_t t = 0; t < c.keys; ++t) {
+    const auto [begin, end] = c.keyRange ? c.keyRange(s) : std::pair(0L, c.keys);
+    for (int64_t t = std::max(begin, 0L); t < std::min(end, c.keys); ++t) {
       const double bias = !c.maskType                 ? 0
                           : c.maskType == DType::Bool ? std::log(mask[s][t])
                                                       : mask[s][t];
@@ -284,6 +296,14 @@ TEST_F(AttentionGradTest, ASinkTakesWeightAndHasNoValue) {
   expectRightBothWays({.queries = 70, .keys = 140, .logSumExp = true, .sinks = true});
   expectRightBothWays(
       {.queries = 40, .causal = true, .window = 3, .sumsGroups = true, .sinks = true});
+}
+
+TEST_F(AttentionGradTest, AQuerySeesOnlyItsKeyRange) {
+  auto documents = [](int64_t s) { return s < 140 ? std::pair(0L, 140L) : std::pair(140L, 290L); };
+  expectRightBothWays({.queries = 290, .keys = 290, .causal = true, .keyRange = documents});
+  // Some are empty, some reach outside, and they follow no order.
+  auto scattered = [](int64_t s) { return std::pair(s * 67 % 300 - 20, s * 67 % 300 + s % 5 * 30 - 30); };
+  expectRightBothWays({.queries = 70, .keys = 270, .sumsGroups = true, .keyRange = scattered});
 }
 
 TEST_F(AttentionGradTest, CapsTheScoresBeforeTheMask) {

@@ -36,6 +36,8 @@ int64_t numBound(const Binding &binding);
 
 /// A weight or a State. Buffers never change, and so are no part of the shards.
 bool isCheckpointed(const Binding &binding);
+/// Whether `weight` is a bias that the optimizer of `all` leaves alone, as it does a router's.
+bool isUntrainedBias(const Binding &weight, std::span<const Binding> all);
 
 /// The shape of what `rank` stores of `binding`, if it stores anything.
 std::optional<std::vector<int64_t>> pieceShape(const Binding &binding, int64_t rank);

@@ -147,10 +147,15 @@ bool Entries::marksRuns(Value isMember) {
       earlier.getStep() != 1 || shapeOf(earlier)[0] != experts - 1)
     return false;
   auto counts = withoutCasts(running.getInput()).getDefiningOp<ScatterAddOp>();
-  return counts && splatValue(counts.getUpdates()) == 1 && counts.getIndices().size() == 1 &&
-         shapeOf(counts.getUpdates()) == ArrayRef(count) &&
-         shapeOf(counts.getIndices()[0]) == ArrayRef(count) &&
-         namesExperts(counts.getIndices()[0]) && order;
+  if (!counts || splatValue(counts.getUpdates()) != 1 || counts.getIndices().size() != 1 ||
+      shapeOf(counts.getUpdates()) != ArrayRef(count) ||
+      shapeOf(counts.getIndices()[0]) != ArrayRef(count) || !namesExperts(counts.getIndices()[0]))
+    return false;
+  const Formula bin(counts.getIndices()[0], withoutReshapes,
+                    [&](Value leaf) { return leaf == rowIds; });
+  const double ofVoid = bin.at(double(experts));
+  skipsVoid = ofVoid < 0 || ofVoid >= double(experts);
+  return bool(order);
 }
 
 /// The stack of which each row is that row's expert's part, or null.

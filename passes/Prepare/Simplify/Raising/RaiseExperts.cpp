@@ -76,9 +76,10 @@ bool raiseMixture(Value weighted, Value outputs, Value shares) {
   const int64_t choices = tokens->repeats, length = entries.count / choices;
   Value sum = entries.findSum(weighted, choices);
   const Type element = elementTypeOf(down->product);
-  // Sorted rows may mark a choice as void, with an id that names no expert.
+  // A void choice adds nothing in the op. Nor does it in sorted rows, unless it looks up a bias.
   const bool isInRange = isTopOf(entries.ids, entries.experts);
-  if (!sum || entries.roundsBelow(element) || (entries.order && !isInRange))
+  if (!sum || entries.roundsBelow(element) || 
+      (entries.order && !isInRange && (!entries.skipsVoid || down->bias)))
     return false;
 
   OpBuilder builder(sum.getDefiningOp());
@@ -94,7 +95,7 @@ bool raiseMixture(Value weighted, Value outputs, Value shares) {
   Value ids = b.reshape(entries.ids, {length, choices});
   if (!isInRange)
     ids =
-        CheckIndexOp::create(builder, b.location, ids.getType(), ids, int64_t(0), entries.experts);
+        CheckIndexOp::create(builder, b.location, ids.getType(), ids, int64_t(0), entries.experts + bool(entries.order));
   Value mixed = ExpertsOp::create(builder, b.location,
                                   b.cast(b.reshape(tokens->tensor, {length, width}), element), ids,
                                   b.cast(b.reshape(weights->tensor, {length, choices}), element),
