@@ -15,18 +15,35 @@ STEPS = 6  # The first is a warm-up.
 MIB = 1 << 20
 
 
-def write_batch(path: Path, names: list[str], length: int, vocabulary: int) -> Path:
-    """A safetensors file with a matrix of random tokens under each name."""
-    count = BATCH * length
-    header = {
-        name: {"dtype": "I64", "shape": [BATCH, length], "data_offsets": [at, at + 8 * count]}
-        for name, at in zip(names, range(0, 8 * count * len(names), 8 * count), strict=True)
-    }
+def write_matrices(path: Path, matrices: dict[str, list[int]], length: int) -> Path:
+    """A safetensors file of integers, in rows of `length`."""
+    header, body = {}, b""
+    for name, values in matrices.items():
+        span = [len(body), len(body) + 8 * len(values)]
+        shape = [len(values) // length, length]
+        header[name] = {"dtype": "I64", "shape": shape, "data_offsets": span}
+        body += struct.pack(f"<{len(values)}q", *values)
     text = json.dumps(header).encode()
     text += b" " * (-len(text) % 8)
-    tokens = random.Random(0).choices(range(vocabulary), k=count * len(names))
-    path.write_bytes(struct.pack(f"<Q{len(text)}s{len(tokens)}q", len(text), text, *tokens))
+    path.write_bytes(struct.pack("<Q", len(text)) + text + body)
     return path
+
+
+def write_batch(path: Path, names: list[str], length: int, vocabulary: int) -> Path:
+    """A matrix of random tokens under each name."""
+    draw = random.Random(0)
+    tokens = {name: draw.choices(range(vocabulary), k=BATCH * length) for name in names}
+    return write_matrices(path, tokens, length)
+
+
+def median_step(harness: Harness, *train: object) -> tuple[float, int]:
+    """The seconds of a step of `kerf train`, and its peak resident bytes."""
+    path = harness.scratch / "report.json"
+    done = harness.kerf(*train, "--steps", STEPS, "--report", path)
+    report = json.loads(path.read_text())
+    if not report["losses"][-1] < report["losses"][0]:
+        raise Failure(f"the loss does not fall: {report['losses']}", "run ./dev test")
+    return statistics.median(report["measured"]["step_seconds"][1:]), done.resident_bytes
 
 
 class Comparison:
@@ -39,13 +56,7 @@ class Comparison:
         self.peer = ["torch_cpu.py", str(self.model), str(BATCH), str(length)]
 
     def step(self, *mesh: str) -> tuple[float, int]:
-        """The median step's seconds, and the peak resident bytes."""
-        path = self.harness.scratch / "report.json"
-        done = self.harness.kerf(*self.train, *mesh, "--steps", STEPS, "--report", path)
-        report = json.loads(path.read_text())
-        if not report["losses"][-1] < report["losses"][0]:
-            raise Failure(f"the loss does not fall: {report['losses']}", "run ./dev test")
-        return statistics.median(report["measured"]["step_seconds"][1:]), done.resident_bytes
+        return median_step(self.harness, *self.train, *mesh)
 
     def one_rank(self) -> list[Row]:
         theirs, ours = [], []

@@ -1,10 +1,7 @@
 """The experts group: training steps of four small mixtures against PyTorch, and a large plan."""
 
-import json
-import statistics
-
-from cpu_step import BATCH, LENGTH, STEPS, write_batch
-from harness import HERE, Failure, Harness, least
+from cpu_step import BATCH, LENGTH, STEPS, median_step, write_batch
+from harness import HERE, Harness, least
 from tables import Row, Table
 
 MODELS = ["qwen3-moe-small", "mixtral-small", "gpt-oss-small", "deepseek-small"]
@@ -16,18 +13,14 @@ DEEPSEEK = (
 
 def step(harness: Harness, name: str) -> Row:
     config, length = harness.config(name), harness.length(LENGTH)
-    model, report = harness.file_of(config), harness.scratch / "report.json"
+    model = harness.file_of(config)
     batch = harness.scratch / "batch.safetensors"
     write_batch(batch, ["input_ids", "labels"], length, config["vocab_size"])
     theirs, ours = [], []
     for _ in range(harness.rounds):
         theirs.append(harness.peer("torch_experts.py", model, BATCH, length, STEPS))
-        options = ["--threads", 1, "--quiet", "--steps", STEPS, "--report", report]
-        harness.kerf("train", model, "--data", batch, *options)
-        figures = json.loads(report.read_text())
-        if not figures["losses"][-1] < figures["losses"][0]:
-            raise Failure(f"the loss does not fall: {figures['losses']}", "run ./dev test")
-        ours.append(statistics.median(figures["measured"]["step_seconds"][1:]))
+        train = ["train", model, "--data", batch, "--threads", 1, "--quiet"]
+        ours.append(median_step(harness, *train)[0])
     peer = least(theirs, lambda run: float(run.report["seconds"]))
     return Row(f"{name}: step", "s", min(ours), "PyTorch", peer, max_ratio=0.8)
 

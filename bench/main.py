@@ -16,6 +16,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import compile_time
+import context
 import convolutions
 import cpu_step
 import cuda_counts
@@ -31,6 +32,7 @@ GROUPS: dict[str, Callable[[Harness], Table | published.Estimates]] = {
     "convolutions": convolutions.measure,
     "cpu": cpu_step.measure,
     "experts": experts.measure,
+    "context": context.measure,
     "ordering": ordering.measure,
     "cuda": cuda_counts.measure,
     "gpu": gpu_step.measure,

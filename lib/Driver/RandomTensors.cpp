@@ -12,8 +12,8 @@
 
 namespace kerf::driver {
 
-/// The size of the smallest table that `integers` index as they are. Otherwise 2, as for a mask.
-static int64_t boundOf(Value integers) {
+/// The size of the smallest table that `integers` index as they are. A mask indexes none.
+static int64_t boundOf(Value integers, int64_t otherwise) {
   std::optional<int64_t> bound;
   auto tighten = [&](int64_t size) { bound = std::min(bound.value_or(size), size); };
   SetVector<Value> copies;
@@ -32,7 +32,7 @@ static int64_t boundOf(Value integers) {
         copies.insert(user->getResult(0));
       }
     }
-  return bound.value_or(2);
+  return bound.value_or(otherwise);
 }
 
 static void fill(NamedTensor tensor, rt::DType dtype, std::vector<char> &bytes, int64_t seed) {
@@ -41,9 +41,15 @@ static void fill(NamedTensor tensor, rt::DType dtype, std::vector<char> &bytes, 
   int64_t width = rt::byteWidth(dtype);
   if (!rt::isFloat(dtype)) {
     uint64_t most = dtype == rt::DType::Bool ? 2 : uint64_t(1) << (8 * width - 1);
-    uint64_t bound = std::min<uint64_t>(boundOf(tensor.value()), most);
+    // Positions count up, and begin a few documents in each row.
+    const bool counts = tensor.name() == "position_ids" && !tensor.view().getShape().empty();
+    const int64_t length = counts ? tensor.view().getShape().back() : 2;
+    const uint64_t bound = std::min<uint64_t>(boundOf(tensor.value(), length), most);
+    uint64_t number = 0;
     for (size_t at = 0; at < bytes.size(); at += width) {
-      uint64_t number = random() % bound;
+      const uint64_t drawn = random();
+      const bool goesOn = at / width % length != 0 && drawn % length > 1;
+      number = (!counts ? drawn : goesOn ? number + 1 : 0) % bound;
       rt::convert(rt::DType::I64, &number, 1, dtype, &bytes[at], 1);
     }
     return;

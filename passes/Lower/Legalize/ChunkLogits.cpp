@@ -133,10 +133,14 @@ private:
   }
 
   Value repeat(Operation *op, const Tiling &tiling) {
+    TensorBuilder b(builder, op->getLoc());
     SmallVector<Value> operands;
     for (auto [operand, dim] : llvm::zip_equal(op->getOperands(), tiling.operands))
       operands.push_back(dim ? pieceOf(operand, *dim) : operand);
-    TensorBuilder b(builder, op->getLoc());
+    // What the chunks compute alike from this would be merged, and then be stored for them all.
+    if (isa<BroadcastOp>(op) && !tiling.operands[0])
+      operands[0] = FenceOp::create(builder, b.location, operands[0].getType(), operands[0],
+                                    builder.getI64IntegerAttr(chunk.first));
     if (auto mask = dyn_cast<dist::MaskOp>(op); mask && mask.getDim() == tiling.result)
       return maskRows(b, mask, operands[0]);
     const unsigned dim = tiling.result.value_or(0);

@@ -87,6 +87,30 @@ private:
   DenseMap<std::pair<Value, int64_t>, Value> padded;
 };
 
+/// The slice that cuts a matmul's padding off, if `term` is that in another shape or type.
+SliceOp trimBehind(Value term) {
+  term = beforeReshapes(term);
+  if (definedBy(term, Function::Cast))
+    term = beforeReshapes(term.getDefiningOp()->getOperand(0));
+  auto trim = term.getDefiningOp<SliceOp>();
+  return trim && trim.getStart() == 0 && trim.getStep() == 1 ? trim : SliceOp();
+}
+
+/// Matmuls can add themselves to a running sum only if it has their padding too.
+void padRunningSum(ElementwiseOp sum) {
+  SliceOp before = trimBehind(sum->getOperand(0)), term = trimBehind(sum->getOperand(1));
+  if (!before || !term || shapeOf(before) != shapeOf(term) ||
+      shapeOf(before.getInput()) != shapeOf(term.getInput()))
+    return;
+  OpBuilder builder(sum);
+  TensorBuilder b(builder, sum.getLoc());
+  Value padded = b.apply(Function::Add, {b.cast(before.getInput(), elementTypeOf(sum)),
+                                         b.cast(term.getInput(), elementTypeOf(sum))});
+  markInPlace(padded.getDefiningOp());
+  sum.replaceAllUsesWith(
+      b.reshape(b.resize(padded, term.getDim(), shapeOf(term)[term.getDim()]), shapeOf(sum)));
+}
+
 } // namespace
 
 void padMatmuls(func::FuncOp model) {
@@ -98,6 +122,9 @@ void padMatmuls(func::FuncOp model) {
   Padder padder(model);
   for (EinsumOp matmul : matmuls)
     padder.pad(matmul);
+  for (ElementwiseOp sum : model.getOps<ElementwiseOp>())
+    if (isInPlace(sum) && sum.getFunction() == Function::Add)
+      padRunningSum(sum);
   eraseDeadOps(model);
 }
 

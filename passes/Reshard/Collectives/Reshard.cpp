@@ -359,7 +359,9 @@ private:
       return value;
     Reduction reduction = from.pendingIsMax ? Reduction::Max : Reduction::Sum;
     for (const ReshardStep &step : stepsBetween(shapeOf(value), from, to, cause)) {
-      if (step.kind == StepKind::AllGather && !step.result.isSplit() && to.isSplit())
+      // Summing a few numbers for each head is cheapest whole, and no fault of the layouts.
+      const bool isSmallSum = !from.pending.empty() && bytesOf(value) < 4096;
+      if (step.kind == StepKind::AllGather && !step.result.isSplit() && to.isSplit() && !isSmallSum)
         warnOfWholeGather(value, from, to, cause, layouts);
       value = emit(step, value, reduction, cause);
       annotate(value, step.result);

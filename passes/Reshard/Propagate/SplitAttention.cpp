@@ -35,8 +35,9 @@ std::pair<Axis, Axis> splitOff(Axis whole, int64_t size) {
 
 class AttentionSplitter {
 public:
-  AttentionSplitter(AttentionOp op, const LayoutTable &layouts, const DenseSet<Value> &constants)
-      : op(op), layouts(layouts), builder(op), b(builder, op.getLoc(), layouts, constants),
+  AttentionSplitter(AttentionOp op, const LayoutTable &layouts, const DenseSet<Value> &constants,
+ DenseMap<Value, Value> &wholeBounds)
+      : op(op), layouts(layouts), wholeBounds(wholeBounds), builder(op), b(builder, op.getLoc(), layouts, constants),
         spec(Subscripts::parse(op.getSpec())), queries(sizeOf('s')),
         keys(shapeOf(op.getKey())[spec.tensors[1].find('t')]) {
     for (auto [letter, axes] : llvm::zip_equal(spec.result(), layouts.get(op).dims))
@@ -50,7 +51,8 @@ public:
     if (!op.getCausal())
       return;
     const double pieces = numPieces(given['s']), reach = op.getWindow() ? op.getWindow() : keys;
-    sayCausalityInRanges(given, std::min(reach / double(keys), 1 - 1 / (2 * pieces)));
+    gatherKeyRange();
+    sayLimitsInRanges(std::min(reach / double(keys), 1 - 1 / (2 * pieces)));
   }
 
   /// `cp` is the only axis on the queries.
@@ -68,6 +70,7 @@ public:
       }
       consider();
     }
+    gatherKeyRange();
     apply(best);
   }
 
@@ -119,55 +122,93 @@ private:
   }
 
   double elementsSent(ReshardPlanner &planner, LetterAxes axes) {
-    const Layout home = layouts.get(op), own = layoutOf(spec.tensors.size() - 1, axes);
-    double sent = 2 * planner.plan(shapeOf(op), home, own).elementsSent;
+    auto sentFor = [&](unsigned tensor, Layout to) {
+      Value value = tensorOf(op, tensor);
+      SmallVector<int64_t> shape(shapeOf(value));
+      int64_t &length = shape[spec.tensors[tensor].find_first_of("st")];
+      length = llvm::alignTo(length, given['s'][0].size);
+      return planner.plan(shape, layouts.get(value), to).elementsSent;
+    };
+    const unsigned result = spec.tensors.size() - 1;
+    const Layout own = layoutOf(result, axes);
+    double sent = 2 * sentFor(result, own);
     if (needsDealing(axes))
       sent += 2 * llvm::product_of(own.localShape(shapeOf(op)), 1 - 1.0 / axes['s'][0].size);
     for (unsigned tensor : {1, 2}) {
-      Value operand = op->getOperand(tensor);
       Layout whole = layoutOf(tensor, axes);
       whole.dims[spec.tensors[tensor].find('t')].clear();
-      sent += planner.plan(shapeOf(operand), layouts.get(operand), whole).elementsSent;
+      sent += sentFor(tensor, whole);
     }
     return sent;
   }
 
   void apply(LetterAxes axes) {
     const Layout home = layouts.get(op);
+    const Axis cp = given['s'][0];
+    // Parts of an axis cut a length as the whole axis does only if that divides it.
+    const bool pads = needsDealing(axes) || llvm::none_of(axes, [&](const auto &entry) {
+      return llvm::is_contained(entry.second, cp);
+    });
+    const int64_t multiple = pads ? cp.size : 1;
+    const std::map<char, int64_t> lengths{{'s', llvm::alignTo(queries, multiple)},
+                                          {'t', llvm::alignTo(keys, multiple)}};
     std::optional<Stripes> stripes;
     if (needsDealing(axes))
-      stripes.emplace(queries, axes['s'][0]);
-    if (op.getCausal() && !axes['s'].empty())
-      sayCausalityInRanges(axes, stripes ? op.getVisibleShare(keys) * stripes->imbalance()
-                                         : std::min(1.0, double(op.getWindow()) / double(keys)));
+      stripes.emplace(lengths.at('s'), axes['s'][0]);
+    const bool seesPadding = lengths.at('t') > keys && (!op.getCausal() || queries > keys);
+    if (seesPadding || (op.getCausal() && !axes['s'].empty()))
+      sayLimitsInRanges(stripes ? op.getVisibleShare(keys) * stripes->imbalance()
+                                : op.getVisibleShare(keys));
 
     const auto wanted = llvm::map_to_vector<0>(llvm::seq<unsigned>(spec.tensors.size()),
-                                            [&](unsigned at) { return layoutOf(at, axes); });
+                                               [&](unsigned at) { return layoutOf(at, axes); });
     for (auto [operand, letters, layout] : llvm::zip(op->getOpOperands(), spec.tensors, wanted)) {
-      operand.set(b.move(operand.get(), layout));
+      // Key ranges are small. Every rank arranges all of them, and the op takes its own.
+      const bool isRange = elementTypeOf(operand.get()).isInteger(32);
+      Value value = operand.get();
+      for (auto [letter, length] : lengths)
+        if (const size_t dim = letters.find(letter); dim != std::string::npos)
+          value = b.fit(value, dim, length);
+      value = isRange ? value : b.move(value, layout);
       if (const size_t dim = letters.find('s'); stripes && dim != std::string::npos)
-        operand.set(stripes->deal(b, operand.get(), dim));
+        value = stripes->deal(b, value, dim);
+      operand.set(value);
     }
 
     auto uses = llvm::to_vector(llvm::make_pointer_range(op->getUses()));
     builder.setInsertionPointAfter(op);
+    const size_t dim = spec.result().find('s');
+    SmallVector<int64_t> shape(shapeOf(op));
+    shape[dim] = sizeOf('s');
     Value result = op;
+    result.setType(typeOf(op).clone(shape));
     layouts.set(result, wanted.back());
-    if (stripes) {
-      const size_t dim = spec.result().find('s');
-      SmallVector<int64_t> shape(shapeOf(op));
-      shape[dim] = stripes->paddedLength();
-      result.setType(typeOf(op).clone(shape));
-      result = stripes->collect(b, result, dim);
-    }
-    result = b.move(result, home);
+    result = b.fit(b.move(stripes ? stripes->collect(b, result, dim) : result, home), dim, queries);
     for (OpOperand *use : uses)
       use->set(result);
   }
 
-  /// The op no longer depends on where a query stands in its tensor.
-  void sayCausalityInRanges(const LetterAxes &axes, double visibleShare) {
-    const int64_t reach = op.getWindow() ? std::min(op.getWindow(), queries) : queries;
+  /// Gathers the key range over the queries' axes, once for all the layers that share it.
+  void gatherKeyRange() {
+    for (auto [side, bound] : llvm::enumerate(op.getKeyRange())) {
+      OpOperand &operand = op->getOpOperand(op.getKeyRangePlace() + side);
+      Layout layout = layouts.get(bound);
+      const size_t dim = spec.tensors[operand.getOperandNumber()].find('s');
+      if (dim == std::string::npos || layout.dims[dim].empty())
+        continue;
+      layout.dims[dim].clear();
+      Value &whole = wholeBounds[bound];
+      const OpBuilder::InsertionGuard guard(builder);
+      builder.setInsertionPointAfterValue(bound);
+      if (!whole)
+        whole = b.place(FenceOp::create(builder, bound.getLoc(), bound), bound, layout);
+      operand.set(whole);
+    }
+  }
+
+  /// The op no longer depends on where a query stands in its tensor, or on the number of keys.
+  void sayLimitsInRanges(double visibleShare) {
+    const int64_t behind = op.getWindow() ? std::min(op.getWindow() - 1, queries) : queries;
     const bool hasRange = !op.getKeyRange().empty();
     std::array<Value, 2> bounds;
     std::array<std::string, 2> names;
@@ -175,15 +216,16 @@ private:
       const std::string own = hasRange ? spec.tensors[op.getKeyRangePlace() + side] : "";
       letters = StringRef(own).contains('s') ? own : own + 's';
       auto shape = llvm::map_to_vector(letters, [&](char letter) { return sizeOf(letter); });
-      Value edge = b.apply(Add, b.iota(shape, letters.find('s')), side == 0 ? 1 - reach : 1);
-      edge = b.cast(edge, builder.getI32Type());
-      if (hasRange)
-        edge = b.apply(side == 0 ? Max : Min,
-                       {edge, b.rearrange(op.getKeyRange()[side], own, letters, shape)});
       Layout layout;
       for (char letter : letters)
-        layout.dims.push_back(axes.at(letter));
-      bound = b.place(edge, {}, layout);
+        layout.dims.push_back(letter == 's' ? Axes() : given[letter]);
+      const int64_t offset = side == 0 ? -behind : op.getCausal() ? 1 : keys;
+      bound = b.apply(Min, b.apply(Add, b.iota(shape, letters.find('s')), offset), keys);
+      bound = b.cast(bound, builder.getI32Type());
+      if (hasRange)
+        bound = b.apply(side == 0 ? Max : Min,
+                        {bound, b.rearrange(op.getKeyRange()[side], own, letters, shape)});
+      b.place(bound, {}, layout);
     }
     setKeyRange(op, spec, bounds, names);
     op.setCausal(false);
@@ -194,6 +236,7 @@ private:
 
   AttentionOp op;
   const LayoutTable &layouts;
+  DenseMap<Value, Value> &wholeBounds;
   OpBuilder builder;
   PlacingBuilder b;
   Subscripts spec;
@@ -215,8 +258,9 @@ struct SplitAttention : ModelPass<impl::SplitAttentionPassBase<SplitAttention>> 
       return success();
     const DenseSet<Value> constants = findConstants(model);
     ReshardPlanner planner;
+    DenseMap<Value, Value> wholeBounds;
     for (AttentionOp op : split) {
-      AttentionSplitter splitter(op, layouts, constants);
+      AttentionSplitter splitter(op, layouts, constants, wholeBounds);
       if (cp && splitter.axesOfQueries() == Axes{*cp})
         splitter.share(planner);
       else if (train)

@@ -29,8 +29,40 @@ Value PlacingBuilder::move(Value value, const Layout &layout, SeedKind why) {
   return value;
 }
 
+Value PlacingBuilder::regroup(Value value, int64_t dim, size_t count, ArrayRef<int64_t> sizes) {
+  SmallVector<int64_t> shape(shapeOf(value).take_front(dim));
+  llvm::append_range(shape, sizes);
+  llvm::append_range(shape, shapeOf(value).drop_front(dim + count));
+  const Layout old = layouts.get(value);
+  Layout layout = Layout::replicated(shape.size());
+  std::copy_n(old.dims.begin(), dim + 1, layout.dims.begin());
+  llvm::copy(ArrayRef(old.dims).drop_front(dim + count), layout.dims.begin() + dim + sizes.size());
+  return place(ReshapeOp::create(builder, location, typeOf(value).clone(shape), value), value, layout);
+}
+
+Value PlacingBuilder::fit(Value value, int64_t dim, int64_t size) {
+  Layout layout = layouts.get(value);
+  const int64_t old = shapeOf(value)[dim], ranks = numPieces(layout.dims[dim]);
+  const int64_t share = pieceSize(std::min(old, size), layout.dims[dim]);
+  if (size == old || ranks == 1 || ranks * share != std::max(old, size))
+    return place(resize(value, dim, size), value, layout);
+  // The shares are windows that lie end to end, and the last ones run into the padding.
+  SmallVector<int64_t> shape(shapeOf(value));
+  if (size < old) {
+    shape[dim] = size;
+    return place(FoldOp::create(builder, location, typeOf(value).clone(shape),
+                                regroup(value, dim, 1, {ranks, share}), dim, share, 1, 0),
+                 value, layout);
+  }
+  shape[dim] = ranks;
+  shape.insert(shape.begin() + dim + 1, share);
+  layout.dims.insert(layout.dims.begin() + dim + 1, Axes());
+  Value windows = UnfoldOp::create(builder, location, typeOf(value).clone(shape), value, dim, share, 1, 0);
+  return regroup(place(windows, value, layout), dim, 2, size);
+}
+
 Stripes::Stripes(int64_t length, Axis axis)
-    : length(length), axis(axis), share(pieceSize(length, axis)) {
+    : length(length), axis(axis), share(length / axis.size) {
   // A run as long as a kernel's tile keeps the tiles dense. Many rounds keep the work even, and the
   // padding small.
   constexpr int64_t longestRun = 128, leastRounds = 8;
@@ -39,26 +71,9 @@ Stripes::Stripes(int64_t length, Axis axis)
   rounds = llvm::divideCeilSigned(share, axis.size * run);
 }
 
-/// Replaces `count` dimensions from `dim` on, of which only the first is split, with others.
-Value Stripes::regroup(PlacingBuilder &b, Value value, int64_t dim, size_t count,
-                       ArrayRef<int64_t> sizes) const {
-  SmallVector<int64_t> shape(shapeOf(value));
-  Layout layout = b.layouts.get(value);
-  shape.insert(shape.erase(&shape[dim], &shape[dim] + count), sizes.begin(), sizes.end());
-  layout.dims.insert(layout.dims.erase(&layout.dims[dim] + 1, &layout.dims[dim] + count),
-                     sizes.size() - 1, Axes());
-  const RankedTensorType type = typeOf(value).clone(shape);
-  // Shares of unequal lengths are windows that lie end to end, and the last runs into padding.
-  const int64_t before = typeOf(value).getNumElements(), after = type.getNumElements();
-  Value made = before < after   ? UnfoldOp::create(b.builder, b.location, type, value, dim, share, 1, 0)
-               : before > after ? FoldOp::create(b.builder, b.location, type, value, dim, share, 1, 0)
-                                : Value(ReshapeOp::create(b.builder, b.location, type, value));
-  return b.place(made, value, layout);
-}
-
 /// Of [holder, round, receiver, position] at `dim`, moves the axis between the first and the third.
-Value Stripes::swap(PlacingBuilder &b, Value value, int64_t dim) const {
-  Layout layout = b.layouts.get(value), moved = layout;
+static Value swap(PlacingBuilder &b, Value value, int64_t dim) {
+  Layout moved = b.layouts.get(value);
   std::swap(moved.dims[dim], moved.dims[dim + 2]);
   return b.move(value, moved, SeedKind::Stripes);
 }
@@ -72,22 +87,18 @@ static Value transposed(PlacingBuilder &b, Value value, int64_t dim, ArrayRef<in
   return b.place(b.transpose(value, order), value, layout);
 }
 
-static Value resized(PlacingBuilder &b, Value value, int64_t dim, int64_t size) {
-  return b.place(b.resize(value, dim, size), value, b.layouts.get(value));
-}
-
 Value Stripes::deal(PlacingBuilder &b, Value value, int64_t dim) const {
   const int64_t ranks = axis.size;
-  value = resized(b, regroup(b, value, dim, 1, {ranks, share}), dim + 1, rounds * ranks * run);
-  value = swap(b, regroup(b, value, dim, 2, {ranks, rounds, ranks, run}), dim);
-  return regroup(b, transposed(b, value, dim, {2, 0, 1}), dim, 4, paddedLength());
+  value = b.fit(b.regroup(value, dim, 1, {ranks, share}), dim + 1, rounds * ranks * run);
+  value = swap(b, b.regroup(value, dim, 2, {ranks, rounds, ranks, run}), dim);
+  return b.regroup(transposed(b, value, dim, {2, 0, 1}), dim, 4, paddedLength());
 }
 
 Value Stripes::collect(PlacingBuilder &b, Value dealt, int64_t dim) const {
   const int64_t ranks = axis.size;
-  Value value = transposed(b, regroup(b, dealt, dim, 1, {ranks, ranks, rounds, run}), dim, {1, 2, 0});
-  value = regroup(b, swap(b, value, dim), dim, 4, {ranks, rounds * ranks * run});
-  return regroup(b, resized(b, value, dim + 1, share), dim, 2, length);
+  Value value = transposed(b, b.regroup(dealt, dim, 1, {ranks, ranks, rounds, run}), dim, {1, 2, 0});
+  value = b.regroup(swap(b, value, dim), dim, 4, {ranks, rounds * ranks * run});
+  return b.regroup(b.fit(value, dim + 1, share), dim, 2, length);
 }
 
 } // namespace kerf

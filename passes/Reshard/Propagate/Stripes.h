@@ -25,6 +25,11 @@ public:
   /// `value` in `layout`. An activation gets a constraint on either side of the move, so that its
   /// gradient makes the same move back, and both have a cause.
   Value move(Value value, const Layout &layout, SeedKind why = SeedKind::Heads);
+  /// Replaces `count` dimensions from `dim` on, of which only the first is split, with others.
+  Value regroup(Value value, int64_t dim, size_t count, ArrayRef<int64_t> sizes);
+  /// Extends `dim` to `size` with zeros, or cuts it. If its axes pad the shorter of the two lengths
+  /// to the longer, nothing is sent.
+  Value fit(Value value, int64_t dim, int64_t size);
 
   const LayoutTable &layouts;
 
@@ -34,7 +39,7 @@ private:
 
 class Stripes {
 public:
-  /// For `length` positions that `axis` alone splits.
+  /// `axis` divides `length`. A dimension that is dealt has that axis alone, or is whole.
   Stripes(int64_t length, Axis axis);
 
   Value deal(PlacingBuilder &b, Value value, int64_t dim) const;
@@ -46,10 +51,6 @@ public:
   int64_t paddedLength() const { return axis.size * rounds * axis.size * run; }
 
 private:
-  Value regroup(PlacingBuilder &b, Value value, int64_t dim, size_t count,
-                ArrayRef<int64_t> sizes) const;
-  Value swap(PlacingBuilder &b, Value value, int64_t dim) const;
-
   int64_t length;
   Axis axis;
   int64_t share; ///< A rank's positions before dealing.
