@@ -73,9 +73,9 @@ void buildReshardPipeline(OpPassManager &passes, const CompileOptions &options,
   passes.addPass(createSplitStagesPass({llvm::to_vector(options.splitPoints)}));
   passes.addPass(createStoreShardedPass());
   if (options.train) {
-    passes.addPass(
-        createDifferentiatePass({options.recompute, options.recomputedShare, options.reshardAfterForward, options.freeze,
-                                 layers.column == LayerCommunication::Column::GathersAgain}));
+    passes.addPass(createDifferentiatePass(
+        {options.recompute, options.recomputedShare, options.reshardAfterForward, options.freeze,
+         layers.column == LayerCommunication::Column::GathersAgain}));
     passes.addPass(createAddOptimizerPass({options.noDecay}));
     passes.addPass(createBalanceExpertsPass({options.routerBiasRate}));
     passes.addPass(createPropagatePass());

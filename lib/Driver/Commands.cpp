@@ -142,7 +142,7 @@ Status compileCommand(const Options &options) {
   Job job(options);
   KERF_TRY(job.import(/*atAnySize=*/false, /*mustSettleTies=*/options.compile.train));
   if (options.compile.train)
-    recordRecipe(job);
+    recordRecipe(job, /*withIdentity=*/true);
   KERF_TRY(job.compile());
   KERF_TRY(annotateProgram(job.module(), job.report.cluster));
   if (const std::string_view own = rt::formatOf(job.modelFile());
@@ -164,8 +164,8 @@ Status runCommand(const Options &options) {
     KERF_LET(file, PendingFile::create(options.report));
     report.emplace(std::move(file));
   }
-  if (!options.run.train.save.empty() || !options.run.train.resume.empty())
-    recordRecipe(job);
+  if (options.compile.train)
+    recordRecipe(job, !options.run.train.save.empty() || !options.run.train.resume.empty());
   KERF_TRY(job.compile());
   KERF_TRY(job.run());
   if (!report)

@@ -1,6 +1,7 @@
 #include "Job.h"
 
 #include "ConfigFit.h"
+#include "PackedDocuments.h"
 #include "UnreadWeights.h"
 #include "kerf/Dialect/Conventions.h"
 #include "kerf/Dialect/Model.h"
@@ -119,7 +120,8 @@ Status Job::import(bool atAnySize, bool mustSettleTies) {
       warn({"the model has no weights, so 'fsdp' splits only the batch", remedy});
   }
   KERF_TRY(checkGivenWithModel(*this));
-  KERF_TRY(notePackedDocuments());
+  KERF_TRY(checkDocumentsAreApart(*this));
+  KERF_TRY(notePackedDocuments(*this, inputsFile()));
   return checkInputs();
 }
 
@@ -129,36 +131,9 @@ void Job::warn(const Error &warning) const {
                  << (warning.remedy.empty() ? "" : "note: " + warning.remedy + "\n");
 }
 
-Status Job::notePackedDocuments() {
-  const auto &shapes = options.import.inputShapes;
-  if (!printsWarnings || options.run.isRemote() || !module()->hasAttr(attr::conventions) ||
-      !shapes.contains("position_ids"))
-    return {};
-  KERF_LET(file, rt::TensorFile::open(inputsFile()));
-  KERF_LET(restarts, rt::positionsRestart(file));
-  if (!restarts)
-    return {};
-  const bool hasMask = shapes.contains("attention_mask");
-  const StringRef architecture = architectureThatIgnoresPacking(module());
-  if (hasMask || !architecture.empty())
-    llvm::errs() << "note: the 'position_ids' of " << quote(inputsFile())
-                 << " restart within a row, so kerf takes the parts for packed documents, which do "
-                    "not see each other; transformers lets them "
-                 << (hasMask ? "when there is an 'attention_mask'" : "in " + architecture.str())
-                 << "\n";
-  return {};
-}
-
 Status Job::checkInputs() {
   auto inputs =
       llvm::filter_to_vector(NamedTensor::all(model()), std::mem_fn(&NamedTensor::isInput));
-  if (options.import.packed &&
-      llvm::none_of(inputs, [](NamedTensor input) { return input.name() == "position_ids"; }))
-    return Error{std::string(options.run.train.eosToken ? "--eos-token" : "--packed") +
-                     " keeps documents apart by their positions, but the model takes no "
-                     "'position_ids'",
-                 "export it with that input and with use_cache=False, or give its Hugging Face "
-                 "directory"};
   for (auto [dim, size, flag] : {std::tuple(0U, options.import.batchSize, "--batch-size"),
                                  std::tuple(1U, options.import.seqLen, "--seq-len")}) {
     auto hasSize = [&](NamedTensor input) {

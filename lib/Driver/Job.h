@@ -53,8 +53,6 @@ private:
   std::string inputsFile() const;
   /// Whether the model's inputs are what the options and the inputs file say.
   Status checkInputs();
-  /// Says so if the inputs are taken for packed documents where transformers would not.
-  Status notePackedDocuments();
 
   std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
   MLIRContext context{MLIRContext::Threading::DISABLED};

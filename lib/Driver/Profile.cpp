@@ -22,6 +22,7 @@ Status profileCommand(const Options &options) {
 
   if (options.compile.train) {
     request.train.data = std::exchange(request.inputs, "");
+    request.train.eosToken.reset();
     request.train.steps = request.profile.window.length();
     request.train.quiet = true;
   } else {

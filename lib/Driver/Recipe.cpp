@@ -67,12 +67,12 @@ Error blameStoredOptions(Options options, Error error) {
   return error;
 }
 
-void recordRecipe(Job &job) {
+void recordRecipe(Job &job, bool withIdentity) {
   rt::NamedTexts options;
   for (const Option &option : compiledOptions(job.options))
     if (!option.isDefault())
       options[option.flag] = option.text();
-  attachRecipe(job.module(), options, identityOf(job));
+  attachRecipe(job.module(), options, withIdentity ? identityOf(job) : rt::NamedTexts());
 }
 
 } // namespace kerf::driver

@@ -14,8 +14,9 @@ Status prepareToTrain(Options &options);
 /// If one of those options caused `error`, its remedy says that the checkpoint gave it.
 Error blameStoredOptions(Options options, Error error);
 
-/// Has a training program carry those options and the model's identity. Follows `Job::import`.
-void recordRecipe(Job &job);
+/// Has a training program carry those options, and the model's identity, which only checkpoints
+/// need. Follows `Job::import`.
+void recordRecipe(Job &job, bool withIdentity);
 
 } // namespace kerf::driver
 

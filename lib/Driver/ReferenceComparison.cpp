@@ -134,6 +134,7 @@ static Result<Distances> compareSteps(const Job &split, const Job &whole) {
 Status runOnce(Job &job, rt::RunRequest request, const std::string &results) {
   if (job.options.compile.train) {
     request.train.data = std::exchange(request.inputs, "");
+    request.train.eosToken.reset();
     request.train.saveGrads = results;
     request.train.steps = 1;
     request.train.quiet = true;

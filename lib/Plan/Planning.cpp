@@ -42,8 +42,8 @@ static Status planAsGiven(ModuleOp module, const CompileOptions &options, Report
   return reportProgram(module, report, cluster);
 }
 
-static Status planWithMicrobatches(OwningOpRef<ModuleOp> &module, CompileOptions &options, Report &report,
-                 const PlanHooks &hooks, const Cluster &cluster) {
+static Status planWithMicrobatches(OwningOpRef<ModuleOp> &module, CompileOptions &options,
+                                   Report &report, const PlanHooks &hooks, const Cluster &cluster) {
   const bool hasTable = Schedule::isFile(options.schedule);
   if (options.microbatches != 0 || !options.mesh.find(nameOf(AxisRole::Pipeline)) || hasTable) {
     Status status = planAsGiven(*module, options, report, hooks, cluster);
@@ -83,8 +83,8 @@ Status planModel(OwningOpRef<ModuleOp> &module, CompileOptions &options, Report 
       KERF_TRY(planWithMicrobatches(copy, tried, own, {.verifies = false}, cluster));
       return own;
     };
-    const Result<double> share = findRecomputedShare(
-        std::min(cluster.usableBytes(), maxMemory.value_or(INT64_MAX)), planWith);
+    const Result<double> share =
+        findRecomputedShare(maxMemory.value_or(cluster.usableBytes()), planWith);
     // An error comes again below, with the warnings that lead up to it.
     options.recomputedShare = share.ok() ? *share : 1;
   }

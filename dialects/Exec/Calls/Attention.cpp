@@ -46,7 +46,8 @@ static LogicalResult verifyAttention(Op op) {
   if (Value sinks = op.getSinks();
       !op.hasOrderedPerQuery() || (sinks && (memrefOf(sinks).getShape() != ArrayRef(rows) ||
                                              !memrefOf(sinks).getElementType().isF32())))
-    return op.emitOpError("needs f32 sinks of [s,1], if any, before its key range and its row state");
+    return op.emitOpError(
+        "needs f32 sinks of [s,1], if any, before its key range and its row state");
   for (Value bound : op.getKeyRange())
     if (memrefOf(bound).getShape() != ArrayRef(rows))
       return op.emitOpError("needs each end of its key range to be [s,1]");
@@ -63,8 +64,7 @@ static LogicalResult verifyAttention(Op op) {
 template <typename Op>
 static CostModel costModelOf(Op op) {
   const int64_t keys = op.getKey().getType().getShape().drop_back().back();
-  return {CostModel::Kind::Attention, dtypeOf(op.getKey()),
-          op.getVisibleShare(keys)};
+  return {CostModel::Kind::Attention, dtypeOf(op.getKey()), op.getVisibleShare(keys)};
 }
 
 template <typename Op>

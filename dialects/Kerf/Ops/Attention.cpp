@@ -48,7 +48,8 @@ LogicalResult AttentionOp::verify() {
   }
   for (auto [index, operand] : llvm::enumerate(getPerQuery()))
     if (failed(verifyLetters(operand == getSinks()      ? "sinks"
- : operand == getRowState() ? "row state" : "key range",
+                             : operand == getRowState() ? "row state"
+                                                        : "key range",
                              subscripts.tensors[(getMask() ? 4 : 3) + index], "", batch + "s")))
       return failure();
   if (getWindow() < 0 || (getWindow() > 0 && !getCausal()))

@@ -18,9 +18,9 @@ enum class AxisRole { Pipeline, Data, ShardedData, Context, Expert, Tensor };
 /// How much of each kind a model has for the ranks to share out.
 struct ModelSizes {
   int64_t batch = 1, blocks = 1;
-  int64_t heads = 0;   ///< Of its attention, if it has any.
+  int64_t heads = 0;     ///< Of its attention, if it has any.
   int64_t positions = 1; ///< The most queries that it has in a sequence.
-  int64_t experts = 1; ///< The most that a layer routes its tokens to.
+  int64_t experts = 1;   ///< The most that a layer routes its tokens to.
 };
 
 /// A row of the table of roles.

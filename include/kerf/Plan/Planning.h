@@ -20,7 +20,7 @@ struct PlanHooks {
 
 /// Leaves an exec program in `module`, and its plan in `report`. If the model cannot have the
 /// microbatches that `pp` brings unasked, it is compiled again with one, which `options` then says.
-/// `Recompute::Auto` keeps within `maxMemory` and within a device of the cluster.
+/// `Recompute::Auto` keeps within `maxMemory`, or else within a device of the cluster.
 Status planModel(OwningOpRef<ModuleOp> &module, CompileOptions &options, Report &report,
                  const PlanHooks &hooks = {}, const Cluster &cluster = Cluster::usual(),
                  std::optional<int64_t> maxMemory = {});

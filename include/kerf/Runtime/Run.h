@@ -53,7 +53,7 @@ struct TrainRequest {
   /// The flags of the hyper-parameters that were set, if only to their defaults. A resumed run
   /// takes the others from its checkpoint, unless they differ from their defaults.
   std::vector<std::string> given = {};
-  bool allowCopiedLabels = false; ///< The model is meant to give back its input.
+  bool allowCopiedLabels = false;       ///< The model is meant to give back its input.
   std::optional<int64_t> eosToken = {}; ///< In a file of tokens, it ends a document.
 };
 

@@ -46,7 +46,8 @@ struct Origins {
   std::optional<DType> typeOf(const Binding &weight, std::span<const Binding> all) const {
     if (auto found = model.entries.find(weight.name); found != model.entries.end())
       return found->second.dtype;
-    // transformers keeps a router's bias in f32 under any config, since rounding it changes choices.
+    // transformers keeps a router's bias in f32 under any config, since rounding it changes
+    // choices.
     if (configured && isUntrainedBias(weight, all) && weight.name.ends_with("_bias"))
       return std::nullopt;
     if (configured || !isFloat(weight.dtype))
@@ -66,8 +67,9 @@ void gatherTypes(Extras &extras, std::span<const Binding> bindings, const Origin
     if (weight.role != Role::Parameter || !isCheckpointed(weight))
       continue;
     auto known = extras.types.find(weight.name);
-    const DType own =
-        known != extras.types.end() ? known->second : origins.typeOf(weight, bindings).value_or(weight.dtype);
+    const DType own = known != extras.types.end()
+                          ? known->second
+                          : origins.typeOf(weight, bindings).value_or(weight.dtype);
     if (own != weight.dtype)
       extras.types[weight.name] = own;
   }

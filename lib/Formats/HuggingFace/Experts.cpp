@@ -115,7 +115,8 @@ void addLoadedNames(TensorFile &file) {
   file.tensors.merge(added);
   // Matrices of a type that kerf lacks, such as FP8, make their stack unusable for that reason.
   for (const auto &[name, problem] : std::map(file.unusable))
-    if (constexpr std::string_view first = "0.gate_proj.weight"; name.ends_with("." + std::string(first)))
+    if (constexpr std::string_view first = "0.gate_proj.weight";
+        name.ends_with("." + std::string(first)))
       file.unusable.emplace(name.substr(0, name.size() - first.size()) + "gate_up_proj", problem);
 }
 

@@ -1,5 +1,6 @@
 kerf_add_library(KerfTokens NO_MLIR
   SOURCES
     DocumentIndex.cpp
+    Megatron.h
     TokenFormats.cpp
   LINK KerfTensors)

@@ -114,6 +114,15 @@ private:
                            rt::dtypeName(tensor->dtype), rt::dtypeName(record.type.dtype))};
     std::string storage = tensor->hasData ? storageKey(*tensor) : ties.lookup(name);
     Type element = record.type.element;
+    // This is `torch.tensor(0.0)` in the model's code. A mask is known only if such numbers are.
+    if (!isParameter && name.contains("lifted_tensor") && record.shape.empty() && tensor->hasData &&
+        element.isFloat()) {
+      const auto literal = DenseElementsAttr::getFromRawBuffer(
+          RankedTensorType::get({}, element), {tensor->data, element.getIntOrFloatBitWidth() / 8});
+      return define(valueName,
+                    model.full({}, literal.getSplatValue<APFloat>().convertToDouble(), element),
+                    false);
+    }
     nn::Tensor value = isParameter ? model.parameter(name, record.shape, element, storage)
                                    : model.buffer(name, record.shape, element, storage);
     const Json &metadata = field(field(scope.graph, "tensor_values"), valueName);

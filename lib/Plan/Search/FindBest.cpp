@@ -243,7 +243,7 @@ private:
     runJobs(chosen.size(), request.threads, model, [&](size_t index) {
       CompileOptions fitted = chosen[index].options;
       fitted.recompute = Recompute::Auto;
-      results[index] = model.compile(fitted, request.cluster, {}, limit);
+      results[index] = model.compile(fitted, request.cluster, {}, request.maxMemory);
     });
     outcome.summary.compiled += std::ssize(chosen);
     for (auto [plan, result] : llvm::zip_equal(chosen, results)) {
@@ -253,7 +253,11 @@ private:
       const std::string old = formatFlags(plan.options);
       plan.options.recompute = Recompute::Auto;
       const std::string fitted = formatFlags(plan.options);
-      if (llvm::any_of(best, [&](const Finalist &own) { return formatFlags(own.options) == fitted; }))
+      // If it keeps everything, it is the plan that recomputes nothing.
+      if (llvm::any_of(best, [&](const Finalist &own) {
+            return formatFlags(own.options) == fitted ||
+                   own.estimatedStepSeconds == result.report.estimatedStepSeconds;
+          }))
         continue;
       std::erase_if(best, [&](const Finalist &own) { return formatFlags(own.options) == old; });
       rank(plan.options, std::move(result));
@@ -262,8 +266,7 @@ private:
 
   PlanCost rank(const CompileOptions &options, Compiled result) {
     const PlanCost cost = PlanCost::of(result.report);
-    const Finalist found{options, cost.seconds, result.report.memory.total,
-                         cost.sent};
+    const Finalist found{options, cost.seconds, result.report.memory.total, cost.sent};
     if (excessOf(cost) > 1) {
       if (excessOf(cost) < leastExcess)
         std::tie(leastExcess, outcome.leanest) = std::pair(excessOf(cost), found);

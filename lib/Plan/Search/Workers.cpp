@@ -29,7 +29,7 @@ OwningOpRef<ModuleOp> PortableModel::readInto(MLIRContext &context) const {
 
 Compiled PortableModel::compile(CompileOptions plan, const Cluster &cluster,
                                 function_ref<void(ModuleOp, const Report &)> inspect,
- std::optional<int64_t> maxMemory) const {
+                                std::optional<int64_t> maxMemory) const {
   MLIRContext context(MLIRContext::Threading::DISABLED);
   OwningOpRef<ModuleOp> copy =
       bytecode.empty() ? OwningOpRef(cast<ModuleOp>(module->clone())) : readInto(context);

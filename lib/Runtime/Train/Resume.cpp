@@ -38,14 +38,20 @@ std::string describeChange(const std::string &subject, const std::string &was,
   return subject + " was " + was + " and is now " + now;
 }
 
+/// A switch is stored as "true".
+std::string spellOption(const std::string &value) {
+  return value.empty() ? "not given" : value == "true" ? "given" : value;
+}
+
 void noteOptions(const NamedTexts &saved, const NamedTexts &current, const TrainRequest &request,
                  std::vector<std::string> &notes) {
   const NamedTexts defaults = optionsOf({}, {});
   std::string kept;
   for (const std::string &flag : namesInEither(saved, current)) {
     // An option that is newer than the checkpoint was at its default.
-    const std::string was = valueOr(saved, flag, valueOr(defaults, flag, "not given"));
-    const std::string now = valueOr(current, flag, "not given");
+    const std::string usual = valueOr(defaults, flag);
+    const std::string was = spellOption(valueOr(saved, flag, usual));
+    const std::string now = spellOption(valueOr(current, flag));
     if (flag == stepsFlag) {
       if (was != now && request.optimizer.schedule == LrSchedule::Cosine &&
           !request.optimizer.decaySteps)
@@ -53,8 +59,8 @@ void noteOptions(const NamedTexts &saved, const NamedTexts &current, const Train
                         ", which moves the end of the cosine. --decay-steps would hold it.");
     } else if (was != now) {
       notes.push_back(describeChange(flag, was, now) + ".");
-    } else if (now != valueOr(defaults, flag)) {
-      kept.append(" ").append(flag).append(" ").append(now);
+    } else if (now != spellOption(usual)) {
+      kept.append(" ").append(flag).append(now == "given" ? "" : " " + now);
     }
   }
   if (!kept.empty())

@@ -70,9 +70,11 @@ Result<TokenFile> TokenFile::open(const TrainRequest &request, const Program &pr
   tokens.batchSize = shape[0];
   tokens.sequenceLength = shape[1];
   tokens.numTokens = layout.count;
-  tokens.packs = std::ranges::any_of(program.bindings, [](const Binding &input) {
+  tokens.hasPositions = std::ranges::any_of(program.bindings, [](const Binding &input) {
     return input.role == Role::Input && input.name == "position_ids";
   });
+  tokens.packs = std::ranges::any_of(program.options,
+                                     [](const auto &option) { return option.first == "--packed"; });
   if (tokens.numTokens <= tokens.sequenceLength)
     return Error{quote(request.data) + " has " + std::to_string(tokens.numTokens) +
                      " tokens, but one sequence and its labels take " +
@@ -87,21 +89,28 @@ Result<TokenFile> TokenFile::open(const TrainRequest &request, const Program &pr
   return tokens;
 }
 
-Status TokenFile::findDocuments(std::optional<int64_t> eos) {
+Status TokenFile::findDocuments(std::optional<int64_t> eos, std::vector<std::string> &notes) {
   if (eos && !packs)
-    return Error{"--eos-token keeps documents apart by their positions, but the program reads no "
-                 "'position_ids'",
+    return Error{"--eos-token is given, but the program does not keep documents apart",
                  "compile it with --packed"};
   if (eos && layout.type.width < 8 && *eos >> (8 * layout.type.width - layout.type.isSigned) != 0)
     return Error{"--eos-token is " + std::to_string(*eos) + ", which is none of the " +
                      layout.type.name() + " tokens of " + quote(layout.path),
                  "give the id that the tokenizer writes after each document"};
   eosToken = eos;
+  if (eos) {
+    std::vector<int64_t> start(std::min<int64_t>(numTokens, 1 << 20));
+    KERF_TRY(read(0, start));
+    if (std::ranges::find(start, *eos) == start.end())
+      notes.push_back("--eos-token is " + std::to_string(*eos) +
+                      ", but no document ends in the first " + std::to_string(start.size()) +
+                      " tokens of " + quote(layout.path) + ".");
+  }
   if (!packs || eos)
     return {};
   if (layout.index.empty())
-    return Error{"the model takes 'position_ids', but nothing says where the documents of " +
-                     quote(layout.path) + " end",
+    return Error{"the documents are packed, but nothing says where they end in " +
+                     quote(layout.path),
                  "add --eos-token ID"};
   KERF_LET(index, DocumentIndex::open(layout));
   documents = std::move(index);
@@ -192,7 +201,7 @@ Result<TokenFile::Batch> TokenFile::readBatch(int64_t seed, int64_t position) co
     KERF_TRY(read(sequence * sequenceLength, tokens));
     batch.tokens.insert(batch.tokens.end(), tokens.begin(), tokens.end() - 1);
     batch.labels.insert(batch.labels.end(), tokens.begin() + 1, tokens.end());
-    if (packs)
+    if (hasPositions)
       KERF_TRY(packLastRow(batch, sequence * sequenceLength));
   }
   KERF_TRY(checkUnchanged());

@@ -4,7 +4,7 @@
 // label. Every pass over them has a shuffle of its own. A position counts the sequences so far, so
 // neither the mesh nor the batch size changes what comes next.
 //
-// If the model takes `position_ids`, documents are packed. Positions then count from 0 in each row and
+// Positions count from 0 in each row. In a program that was compiled with --packed they also do in
 // each document, and a document's last token has no label.
 //
 // The file is read and not mapped: a run outlasts much, and must be able to save if its data goes.
@@ -23,9 +23,9 @@ public:
   /// `position_ids`.
   static Result<TokenFile> open(const TrainRequest &request, const Program &program);
   /// Settles what ends a document: this token, or else the file's index.
-  Status findDocuments(std::optional<int64_t> eos);
+  Status findDocuments(std::optional<int64_t> eos, std::vector<std::string> &notes);
 
-  /// Each has a row for each sequence. There are positions only if documents are packed.
+  /// Each has a row for each sequence. There are positions only if the model takes them.
   struct Batch {
     std::vector<int64_t> tokens, labels, positions;
   };
@@ -48,7 +48,7 @@ private:
 
   TokenLayout layout;
   std::shared_ptr<Source> source;
-  bool packs = false;
+  bool hasPositions = false, packs = false;
   std::optional<int64_t> eosToken;
   std::optional<DocumentIndex> documents;
 };

@@ -161,7 +161,7 @@ Result<std::shared_ptr<const Training>> Trainer::prepare(const Program &program,
   if (!training->request.resume.empty())
     KERF_TRY(training->resume(request.model.empty() ? request.weights : request.model));
   if (training->tokens)
-    KERF_TRY(training->tokens->findDocuments(training->request.eosToken));
+    KERF_TRY(training->tokens->findDocuments(training->request.eosToken, training->notes));
   else if (request.train.eosToken)
     return Error{"--eos-token is for a file of tokens, but " + quote(request.train.data) +
                      " is a batch",

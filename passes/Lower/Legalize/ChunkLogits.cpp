@@ -1,6 +1,6 @@
-// The logits are the largest result of any matmul. All that reads them works row by row, or sums
-// over the rows, and the gradient of a row's loss needs no other row. So the ops from the head to its
-// two gradients are repeated for each chunk of rows:
+// All that reads the logits works row by row, or sums
+// over the rows, and the gradient of a row's loss needs no other row. So the ops from the head to
+// its two gradients are repeated for each chunk of rows:
 //
 //   g = loss'(x . w)   dx = g . w'   dw = g' . x
 //   =>   g0 = loss'(x0 . w)   g1 = ...   dx = [g0 . w', g1 . w']   dw = g0' . x0 + g1' . x1
@@ -14,6 +14,7 @@
 
 #include "kerf/Dialect/Concatenate.h"
 #include "kerf/Dialect/Dist.h"
+#include "kerf/Dialect/Scope.h"
 
 namespace kerf {
 namespace {
@@ -61,7 +62,8 @@ public:
     rowDims[head] = dim;
   }
 
-  /// Finds the ops to repeat. Returns false if something large would be whole all the same.
+  /// Finds the ops to repeat. Returns false if the loss is not among them, or if something large
+  /// would be whole all the same.
   bool findRegion() {
     DenseSet<Value> late; // What needs all the chunks.
     for (Operation *op = head->getNextNode(); op; op = op->getNextNode()) {
@@ -78,10 +80,11 @@ public:
       if (op->getNumResults() != 1 || !rowDims.contains(op->getResult(0)))
         late.insert_range(op->getResults());
     }
-    return llvm::none_of(region, [&](const auto &entry) {
-      const auto &[op, tiling] = entry;
-      return tiling.result && isRead(op) && isLarge(op->getResult(0));
-    });
+    auto isLoss = [](const auto &entry) { return scopeOf(entry.first).phase() == StepPhase::Loss; };
+    return llvm::any_of(region, isLoss) && llvm::none_of(region, [&](const auto &entry) {
+             const auto &[op, tiling] = entry;
+             return tiling.result && isRead(op) && isLarge(op->getResult(0));
+           });
   }
 
   void run(int64_t count) {
@@ -159,11 +162,12 @@ private:
     Value isReal = dist::MaskOp::create(builder, b.location, ones.getType(), ones, int64_t(0),
                                         mask.getSize(), mask.getAxes(), Reduction::Sum);
     isReal = b.apply(Ne, b.slice(isReal, 0, chunk.first, chunk.size), 0);
-    return b.apply(Select, {b.broadcast(isReal, shapeOf(piece), mask.getDim()), piece,
-                            b.splatLike(0, piece)});
+    return b.apply(
+        Select, {b.broadcast(isReal, shapeOf(piece), mask.getDim()), piece, b.splatLike(0, piece)});
   }
 
-  /// What is as large as the logits, such as the class that each label names, is never whole either.
+  /// What is as large as the logits, such as the class that each label names, is never whole
+  /// either.
   Value pieceOf(Value value, unsigned dim) {
     if (Value known = pieces.lookup({value, dim}))
       return known;
@@ -172,9 +176,9 @@ private:
                          (op && isLarge(value) && !isLibraryCall(op));
     const std::optional<Tiling> tiling =
         isCheap ? tilingOf(op, op->getNumOperands(), dim) : std::nullopt;
-    Value piece = tiling ? repeat(op, *tiling)
-                         : TensorBuilder(builder, value.getLoc())
-                               .slice(value, dim, chunk.first, chunk.size);
+    Value piece =
+        tiling ? repeat(op, *tiling)
+               : TensorBuilder(builder, value.getLoc()).slice(value, dim, chunk.first, chunk.size);
     return pieces[{value, dim}] = piece;
   }
 
@@ -212,23 +216,8 @@ private:
   DenseMap<std::pair<Value, unsigned>, Value> pieces;
 };
 
-} // namespace
-
-void chunkLogits(func::FuncOp model, int64_t leastRows, int64_t wantedBytes) {
-  const auto large = llvm::filter_to_vector(model.getOps<EinsumOp>(),
-                                            [&](EinsumOp op) { return bytesOf(op) > wantedBytes; });
-  if (large.empty())
-    return;
-  const DenseSet<Value> weights = findWeightValues(model);
-  EinsumOp head;
-  for (EinsumOp op : large)
-    if (weights.contains(op.getLhs()) != weights.contains(op.getRhs()) &&
-        (!head || bytesOf(op) > bytesOf(head)))
-      head = op;
-  if (!head)
-    return;
-
-  const unsigned weight = weights.contains(head.getLhs()) ? 0 : 1;
+/// Returns false if `head`, whose operand `weight` is one, does not give logits that can be cut.
+bool chunkIfHead(EinsumOp head, unsigned weight, int64_t leastRows, int64_t wantedBytes) {
   const ShardingRule rule = head.getShardingRule();
   const auto rowDims = llvm::filter_to_vector(llvm::seq<unsigned>(rankOf(head)), [&](unsigned dim) {
     return !rule.dimOf(weight, rule.tensors[rule.numOperands][dim]);
@@ -247,11 +236,29 @@ void chunkLogits(func::FuncOp model, int64_t leastRows, int64_t wantedBytes) {
       std::tie(best, count) = std::pair(dim, own);
   }
   if (count == 1)
+    return false;
+  Chunker chunker(head, best, *tilingOf(head, rule.numOperands, best));
+  if (!chunker.findRegion())
+    return false;
+  chunker.run(count);
+  return true;
+}
+
+} // namespace
+
+void chunkLogits(func::FuncOp model, int64_t leastRows, int64_t wantedBytes) {
+  const auto large = llvm::filter_to_vector(model.getOps<EinsumOp>(),
+                                            [&](EinsumOp op) { return bytesOf(op) > wantedBytes; });
+  if (large.empty())
     return;
-  if (Chunker chunker(head, best, *tilingOf(head, rule.numOperands, best)); chunker.findRegion()) {
-    chunker.run(count);
-    eraseDeadOps(model);
-  }
+  const DenseSet<Value> weights = findWeightValues(model);
+  for (EinsumOp op : large)
+    if (const bool isLeft = weights.contains(op.getLhs());
+        isLeft != weights.contains(op.getRhs()) &&
+        chunkIfHead(op, isLeft ? 0 : 1, leastRows, wantedBytes)) {
+      eraseDeadOps(model);
+      return;
+    }
 }
 
 } // namespace kerf

@@ -1,5 +1,5 @@
-// Afterwards `cp` splits the sequence in the result of each dense layer, and in the inputs that have
-// it. Propagation then carries that through everything between them.
+// Afterwards `cp` splits the sequence in the result of each dense layer, and in the inputs that
+// have it. Propagation then carries that through everything between them.
 //
 //   %ids [dp, _]   =>   %ids [dp, cp]
 //
@@ -81,10 +81,10 @@ private:
       return;
     editor.set(input.position(), attr::layout, layouts.toAttr(layout));
     const bool isAlone = !input.get(attr::seed);
-    editor.set(input.position(), attr::seed,
-               isAlone ? dist::SeedAttr::get(model.getContext(), SeedKind::Axis,
-                                             nameOf(AxisRole::Context))
-                       : input.get(attr::seed));
+    editor.set(
+        input.position(), attr::seed,
+        isAlone ? dist::SeedAttr::get(model.getContext(), SeedKind::Axis, nameOf(AxisRole::Context))
+                : input.get(attr::seed));
   }
 
   func::FuncOp model;

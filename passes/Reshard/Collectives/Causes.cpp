@@ -112,7 +112,17 @@ static std::string describeExperts(Operation *op, ArrayRef<Axis> axes, const Ori
   return "";
 }
 
+static Cause causeOfKeyGradients(Operation *op, const Origins &origins) {
+  return {op->getLoc(), origins.phaseOf(op).str() +
+                            "cp splits the queries, so each rank has a term "
+                            "of the gradients of its keys and values"};
+}
+
 Cause causeOfPending(Operation *op, const Layout &result, const Origins &origins) {
+  if (isa_and_present<AttentionGradOp>(isa<ReduceOp>(op) ? op->getOperand(0).getDefiningOp()
+                                                         : op) &&
+      origins.isContext(result.pending))
+    return causeOfKeyGradients(op, origins);
   if (const std::string experts = describeExperts(op, result.pending, origins); !experts.empty())
     return {op->getLoc(), origins.phaseOf(op).str() + "combine: " + experts +
                               ", so each rank has a term for each token of its group"};
@@ -131,13 +141,14 @@ Cause causeOfMove(Value value, const Layout &from, const Layout &to, Operation *
                   const Origins &origins) {
   const Mesh &mesh = origins.layouts.mesh();
   if (isContextConstraint(user) && isContextConstraint(value.getDefiningOp()))
-    return {user->getLoc(),
-            origins.phaseOf(user).str() +
-                (cast<dist::ConstraintOp>(user).getSeed()->getKind() == SeedKind::Stripes
-                     ? "cp splits the sequence, and late queries have more keys than early ones, so "
-                       "the ranks deal the queries out, and take their results back"
-                     : "cp splits the sequence, but attention needs all of it, so the ranks "
-                       "exchange positions for heads, and back")};
+    return {
+        user->getLoc(),
+        origins.phaseOf(user).str() +
+            (cast<dist::ConstraintOp>(user).getSeed()->getKind() == SeedKind::Stripes
+                 ? "cp splits the sequence, and late queries have more keys than early ones, so "
+                   "the ranks deal the queries out, and take their results back"
+                 : "cp splits the sequence, but attention needs all of it, so the ranks "
+                   "exchange positions for heads, and back")};
   while (isHidden(user) && !user->use_empty())
     user = *user->user_begin();
   std::optional<NamedTensor> tensor = NamedTensor::of(value);
@@ -159,9 +170,12 @@ Cause causeOfMove(Value value, const Layout &from, const Layout &to, Operation *
                                 ", so each rank needs all the tokens of its group"};
 
   if (isa<AttentionOp, AttentionGradOp>(user) && origins.isContext(moved))
-    return {user->getLoc(), origins.phaseOf(user).str() +
-                                "cp splits the sequence, and each rank's queries need all the keys "
-                                "and values of their heads"};
+    return {user->getLoc(),
+            origins.phaseOf(user).str() +
+                "cp splits the sequence, so each rank gathers the keys and values of "
+                "its heads"};
+  if (value.getDefiningOp<AttentionGradOp>() && isa<ReduceOp>(user) && origins.isContext(moved))
+    return causeOfKeyGradients(user, origins);
 
   // The user wants an axis for something else, or another axis on this dimension.
   Axes wanted;

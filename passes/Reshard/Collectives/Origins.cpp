@@ -20,7 +20,9 @@ bool Origin::operator==(const Origin &other) const {
          tensor->name() == other.tensor->name();
 }
 
-Origins::Origins(func::FuncOp model) : layouts(model), weightValues(findWeightValues(model)), model(model), contextAxis(findRole(model, AxisRole::Context)) {
+Origins::Origins(func::FuncOp model)
+    : layouts(model), weightValues(findWeightValues(model)), model(model),
+      contextAxis(findRole(model, AxisRole::Context)) {
   DenseMap<std::pair<Attribute, Attribute>, Value> weights;
   for (NamedTensor tensor : NamedTensor::all(model))
     if (tensor.isWeight())
@@ -63,7 +65,8 @@ StringRef Origins::phaseOf(Operation *op) const {
 Origin Origins::ofTensor(NamedTensor tensor, ArrayRef<Axis> axes) const {
   const dist::SeedAttr seed = seedOf(tensor);
   const std::optional<Axis> ep = findRole(model, AxisRole::Expert);
-  if (!seed || !(seed.getWithFsdp() || (seed.getKind() == SeedKind::TpSolver && ep && overlaps(axes, *ep))))
+  if (!seed ||
+      !(seed.getWithFsdp() || (seed.getKind() == SeedKind::TpSolver && ep && overlaps(axes, *ep))))
     return {tensor, seed};
   // Two choices made this layout, and the axes say which one is meant.
   const std::string storage = nameStorage(model, axes);
@@ -137,8 +140,8 @@ std::optional<Origin> Origins::findUpstream(Value value, ArrayRef<Axis> axes) co
   if (onSequence.contains(value) && overlaps(axes, *sequenceAxis))
     return Origin{};
   if (isContext(axes) && !(NamedTensor::of(value) && NamedTensor::of(value)->isParameter()))
-    return Origin{.seed = dist::SeedAttr::get(model.getContext(), SeedKind::Axis,
-                                              nameOf(AxisRole::Context))};
+    return Origin{
+        .seed = dist::SeedAttr::get(model.getContext(), SeedKind::Axis, nameOf(AxisRole::Context))};
   if (Operation *op = value.getDefiningOp())
     return ofOp(op, axes);
   // An argument that only follows its users is no origin.

@@ -34,8 +34,8 @@ class Resharder {
 public:
   explicit Resharder(func::FuncOp model)
       : model(model), layouts(model), origins(model), builder(model.getContext()),
-        constants(findConstants(model)),
-        batchAxes(layouts.batchAxes(model)), stacks(findExpertStacks(model)),
+        constants(findConstants(model)), batchAxes(layouts.batchAxes(model)),
+        stacks(findExpertStacks(model)),
         storage(nameStorage(model, findAxes(model, &RoleInfo::storesWeights))) {}
 
   LogicalResult run() {

@@ -3,9 +3,9 @@
 //
 //   q, k, v [_, cp, _, _]   =>   q, k, v [_, _, cp, _]        positions are exchanged for heads
 //
-// What the heads cannot take of `cp` stays on the queries, and the keys and values are gathered over
-// it. Under a causal mask late queries have more work than early ones, so they are dealt out first.
-// Of the ways that give all ranks equal work, the one that sends least is taken.
+// What the heads cannot take of `cp` stays on the queries, and the keys and values are gathered
+// over it. Under a causal mask late queries have more work than early ones, so they are dealt out
+// first. Of the ways that give all ranks equal work, the one that sends least is taken.
 
 #include "KeyRange.h"
 #include "ModelPass.h"
@@ -36,10 +36,10 @@ std::pair<Axis, Axis> splitOff(Axis whole, int64_t size) {
 class AttentionSplitter {
 public:
   AttentionSplitter(AttentionOp op, const LayoutTable &layouts, const DenseSet<Value> &constants,
- DenseMap<Value, Value> &wholeBounds)
-      : op(op), layouts(layouts), wholeBounds(wholeBounds), builder(op), b(builder, op.getLoc(), layouts, constants),
-        spec(Subscripts::parse(op.getSpec())), queries(sizeOf('s')),
-        keys(shapeOf(op.getKey())[spec.tensors[1].find('t')]) {
+                    DenseMap<Value, Value> &wholeBounds)
+      : op(op), layouts(layouts), wholeBounds(wholeBounds), builder(op),
+        b(builder, op.getLoc(), layouts, constants), spec(Subscripts::parse(op.getSpec())),
+        queries(sizeOf('s')), keys(shapeOf(op.getKey())[spec.tensors[1].find('t')]) {
     for (auto [letter, axes] : llvm::zip_equal(spec.result(), layouts.get(op).dims))
       given[letter] = axes;
   }
@@ -85,7 +85,8 @@ private:
     for (char letter : spec.result())
       if (letter != 's' && letter != 'e' &&
           (spec.has(1, letter) && spec.has(2, letter)) == keysHaveIt)
-        if (const int64_t part = std::gcd(pieceSize(sizeOf(letter), axes[letter]), axes['s'][0].size);
+        if (const int64_t part =
+                std::gcd(pieceSize(sizeOf(letter), axes[letter]), axes['s'][0].size);
             part > 1 && part >= best.first)
           best = {part, letter};
     if (best.first == 1)
@@ -147,8 +148,8 @@ private:
     const Axis cp = given['s'][0];
     // Parts of an axis cut a length as the whole axis does only if that divides it.
     const bool pads = needsDealing(axes) || llvm::none_of(axes, [&](const auto &entry) {
-      return llvm::is_contained(entry.second, cp);
-    });
+                        return llvm::is_contained(entry.second, cp);
+                      });
     const int64_t multiple = pads ? cp.size : 1;
     const std::map<char, int64_t> lengths{{'s', llvm::alignTo(queries, multiple)},
                                           {'t', llvm::alignTo(keys, multiple)}};

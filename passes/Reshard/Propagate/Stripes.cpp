@@ -37,7 +37,8 @@ Value PlacingBuilder::regroup(Value value, int64_t dim, size_t count, ArrayRef<i
   Layout layout = Layout::replicated(shape.size());
   std::copy_n(old.dims.begin(), dim + 1, layout.dims.begin());
   llvm::copy(ArrayRef(old.dims).drop_front(dim + count), layout.dims.begin() + dim + sizes.size());
-  return place(ReshapeOp::create(builder, location, typeOf(value).clone(shape), value), value, layout);
+  return place(ReshapeOp::create(builder, location, typeOf(value).clone(shape), value), value,
+               layout);
 }
 
 Value PlacingBuilder::fit(Value value, int64_t dim, int64_t size) {
@@ -57,7 +58,8 @@ Value PlacingBuilder::fit(Value value, int64_t dim, int64_t size) {
   shape[dim] = ranks;
   shape.insert(shape.begin() + dim + 1, share);
   layout.dims.insert(layout.dims.begin() + dim + 1, Axes());
-  Value windows = UnfoldOp::create(builder, location, typeOf(value).clone(shape), value, dim, share, 1, 0);
+  Value windows =
+      UnfoldOp::create(builder, location, typeOf(value).clone(shape), value, dim, share, 1, 0);
   return regroup(place(windows, value, layout), dim, 2, size);
 }
 
@@ -96,7 +98,8 @@ Value Stripes::deal(PlacingBuilder &b, Value value, int64_t dim) const {
 
 Value Stripes::collect(PlacingBuilder &b, Value dealt, int64_t dim) const {
   const int64_t ranks = axis.size;
-  Value value = transposed(b, b.regroup(dealt, dim, 1, {ranks, ranks, rounds, run}), dim, {1, 2, 0});
+  Value value =
+      transposed(b, b.regroup(dealt, dim, 1, {ranks, ranks, rounds, run}), dim, {1, 2, 0});
   value = b.regroup(swap(b, value, dim), dim, 4, {ranks, rounds * ranks * run});
   return b.regroup(b.fit(value, dim + 1, share), dim, 2, length);
 }

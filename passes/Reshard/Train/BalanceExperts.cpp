@@ -153,10 +153,11 @@ private:
 
   static Status checkBiases(const llvm::MapVector<Value, Value> &biases, double rate) {
     if (rate > 0 && biases.empty())
-      return Error{"--router-bias-rate is given, but no router of the model adds a bias to choose "
-                   "its experts",
-                   "leave the option out; docs/experts.md lists the mixtures and the biases that kerf "
-                   "finds"};
+      return Error{
+          "--router-bias-rate is given, but no router of the model adds a bias to choose "
+          "its experts",
+          "leave the option out; docs/experts.md lists the mixtures and the biases that kerf "
+          "finds"};
     for (Value bias : llvm::make_first_range(biases)) {
       const NamedTensor tensor = *NamedTensor::of(bias);
       if (rate > 0 && byteWidth(elementTypeOf(bias)) < 4)

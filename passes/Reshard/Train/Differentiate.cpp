@@ -139,10 +139,10 @@ private:
     const bool routes = isa<ExpertsOp>(op);
     auto getSaved = [&](Value value) {
       // What a rule repeats would be shared with the forward pass, and so be stored.
-      const bool isApart =
-          matmul   ? regathersInputs
-          : routes ? value.getDefiningOp() != op && (regathersInputs || gathersMuch(op))
-                   : rule.repeatsForward() || gathersKeys(op, value);
+      const bool isApart = matmul ? regathersInputs
+                           : routes
+                               ? value.getDefiningOp() != op && (regathersInputs || gathersMuch(op))
+                               : rule.repeatsForward() || gathersKeys(op, value);
       Value copy = isApart ? saved.getApart(value) : saved.get(value);
       return matmul && copy != value && value.getDefiningOp() != op
                  ? asMatmulReadsIt(op, value, copy)
@@ -183,8 +183,8 @@ private:
     return success();
   }
 
-  /// Whether attention gathers `value`, its keys or its values. Keeping those would take memory that
-  /// grows with the whole sequence.
+  /// Whether attention gathers `value`, its keys or its values. Keeping those would take memory
+  /// that grows with the whole sequence.
   bool gathersKeys(Operation *op, Value value) const {
     auto attention = dyn_cast<AttentionOp>(op);
     if (!attention || (value != attention.getKey() && value != attention.getValue()))
@@ -333,9 +333,10 @@ struct Differentiate : ModelPass<impl::DifferentiatePassBase<Differentiate>> {
                                              "run kerf-attach-loss first"});
     const bool isAuto = recompute == Recompute::Auto;
     if (isAuto && recomputedShare < 0)
-      return emitError(UnknownLoc::get(&getContext()),
-                       Error{"automatic recomputation needs a plan's figures of memory",
-                             "compile with 'kerf' or planModel, or choose none, selective or full"});
+      return emitError(
+          UnknownLoc::get(&getContext()),
+          Error{"automatic recomputation needs a plan's figures of memory",
+                "compile with 'kerf' or planModel, or choose none, selective or full"});
     const Recompute mode = isAuto && recomputedShare >= 1 ? Recompute::Full : recompute.getValue();
     const double shed = mode == Recompute::Auto ? recomputedShare.getValue() : 0;
     // A stage that frees its weights would gather them again for every microbatch.

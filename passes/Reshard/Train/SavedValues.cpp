@@ -90,8 +90,8 @@ bool SavedValues::isRecomputed(Operation *op, Recompute recompute) const {
       return true;
     return llvm::all_of(op->getUsers(), fusesWithIt);
   case Recompute::Selective:
-    return !isContextConstraint(op) && isKind(
-        op, {OpKind::Elementwise, OpKind::Broadcast, OpKind::Movement, OpKind::Normalization});
+    return !isContextConstraint(op) && isKind(op, {OpKind::Elementwise, OpKind::Broadcast,
+                                                   OpKind::Movement, OpKind::Normalization});
   case Recompute::Full:
     return (isPure(op) || isConstraint(op)) && op->getNumRegions() == 0;
   }

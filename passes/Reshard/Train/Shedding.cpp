@@ -1,5 +1,6 @@
 // To shed a tensor is to compute it again from those that are kept, or that are computed again
-// anyway. So each choice changes the price of others, and a price is checked again before it is paid.
+// anyway. So each choice changes the price of others, and a price is checked again before it is
+// paid.
 
 #include "Shedding.h"
 

@@ -109,7 +109,7 @@ exec.program {
   %x = exec.buffer input "x" : memref<8xf32>
   %s = exec.buffer scratch : memref<4xf32>
   %v = exec.view %x : memref<8xf32> as !rows
-  // expected-error @+1 {{needs f32 sinks of [s,1], if any, before its row state}}
+  // expected-error @+1 {{needs f32 sinks of [s,1], if any, before its key range and its row state}}
   exec.attention_grad %v, %v, %v, %v, %v row_state %v into %v, %v, %v, %s scale 1.0 dropout 0.5
       : !rows, !rows, !rows, !rows, !rows, !rows, !rows, !rows, !rows, memref<4xf32>
 }

@@ -19,7 +19,7 @@
 // FROZEN-NOT: kerf.gradient = "up"
 // FROZEN-NOT: "bd,df->bf"
 
-// WRONG: error: option 'recompute' takes 'none' or 'selective' or 'full', not 'ful'
+// WRONG: error: option 'recompute' takes 'none' or 'selective' or 'full' or 'auto', not 'ful'
 !x = tensor<2x8xf32>
 !h = tensor<2x4xf32>
 func.func @main(%x: !x {kerf.input = "x"}, %up: tensor<4x8xf32> {kerf.param = "up"},

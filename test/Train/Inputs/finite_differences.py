@@ -69,7 +69,7 @@ CASES |= {
 # Only these types reach the targets' own attention.
 IN_F32 = {
     f"attention {mask}": ATTENTION.format(f'->gse" %q, %b, %v scale 0.7 {mask}', "")
-    for mask in ("", "causal", "causal window 1")
+    for mask in ("", "causal", "causal window 2")
 }
 IN_F32["cast"] = """%w = kerf.elementwise cast %a : (!t) -> tensor<4x6xf64>
     %e = kerf.elementwise exp %w : tensor<4x6xf64>

@@ -71,10 +71,13 @@ TEST_F(TensorAttentionTest, CountsASinkButNeverDropsIt) {
 
 TEST_F(TensorAttentionTest, KeepsDocumentsApart) {
   auto documents = [](int64_t, int64_t query) {
-    return query < 3 ? std::pair(0L, 3L) : query < 200 ? std::pair(3L, 200L) : std::pair(200L, 270L);
+    return query < 3     ? std::pair(0L, 3L)
+           : query < 200 ? std::pair(3L, 200L)
+                         : std::pair(200L, 270L);
   };
   expectRight({.queries = 270, .keys = 270, .dropout = 0.2, .keyRange = documents});
-  expectRight({.queries = 270, .keys = 270, .headSize = 72, .causal = false, .keyRange = documents});
+  expectRight(
+      {.queries = 270, .keys = 270, .headSize = 72, .causal = false, .keyRange = documents});
   expectRight({.queries = 270, .keys = 270, .window = 90, .keyRange = documents}, DType::F32);
 }
 
@@ -85,8 +88,14 @@ TEST_F(TensorAttentionTest, TakesKeyRangesInAnyOrderAndOfAnyExtent) {
   };
   for (DType dtype : {DType::F16, DType::F32})
     expectRight({.queries = 75, .keys = 150, .causal = false, .keyRange = ranges}, dtype);
-  expectRight({.queries = 40, .keys = 150, .valueSize = 136, .causal = false, .keepsLogSumExp = false,
-               .mask = LayerMask{"t", true}, .sinks = true, .keyRange = ranges});
+  expectRight({.queries = 40,
+               .keys = 150,
+               .valueSize = 136,
+               .causal = false,
+               .keepsLogSumExp = false,
+               .mask = LayerMask{"t", true},
+               .sinks = true,
+               .keyRange = ranges});
 }
 
 TEST_F(TensorAttentionTest, CapsItsScores) {

@@ -49,12 +49,17 @@ protected:
       ADD_FAILURE() << found.error().str();
       return 0;
     }
-    EXPECT_EQ(found->estimatedStepSeconds, all[0].estimatedStepSeconds)
-        << formatFlags(found->search->best[0].options) << " in place of "
-        << formatFlags(all[0].options);
+    EXPECT_EQ(found->estimatedStepSeconds, found->search->best[0].estimatedStepSeconds);
     EXPECT_EQ(found->search->best.size(), std::min<size_t>(all.size(), 5));
+    // Plans that are fitted to the memory are not among `all`, and can only better the list.
+    const bool isFitted = llvm::any_of(found->search->best, [](const Finalist &own) {
+      return own.options.recompute == Recompute::Auto;
+    });
+    EXPECT_TRUE(request.maxMemory || !isFitted);
     for (auto [own, best] : llvm::zip(found->search->best, all))
-      EXPECT_EQ(own.estimatedStepSeconds, best.estimatedStepSeconds) << formatFlags(best.options);
+      EXPECT_TRUE(isFitted ? own.estimatedStepSeconds <= best.estimatedStepSeconds
+                           : own.estimatedStepSeconds == best.estimatedStepSeconds)
+          << formatFlags(own.options) << " in place of " << formatFlags(best.options);
     return found->search->compiled;
   }
 

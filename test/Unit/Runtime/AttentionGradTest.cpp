@@ -302,7 +302,9 @@ TEST_F(AttentionGradTest, AQuerySeesOnlyItsKeyRange) {
   auto documents = [](int64_t s) { return s < 140 ? std::pair(0L, 140L) : std::pair(140L, 290L); };
   expectRightBothWays({.queries = 290, .keys = 290, .causal = true, .keyRange = documents});
   // Some are empty, some reach outside, and they follow no order.
-  auto scattered = [](int64_t s) { return std::pair(s * 67 % 300 - 20, s * 67 % 300 + s % 5 * 30 - 30); };
+  auto scattered = [](int64_t s) {
+    return std::pair(s * 67 % 300 - 20, s * 67 % 300 + s % 5 * 30 - 30);
+  };
   expectRightBothWays({.queries = 70, .keys = 270, .sumsGroups = true, .keyRange = scattered});
 }
 

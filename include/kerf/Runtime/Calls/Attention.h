@@ -92,7 +92,8 @@ struct Attention {
            valueSize <= maxAttentionHeadSize && hasDenseRows(query, headSize) &&
            hasDenseRows(key, headSize) && hasDenseRows(value, valueSize) &&
            hasDenseRows(out, valueSize) && (window == 0 || (window > 0 && causal)) &&
-           softCap >= 0 && !keyBegins == !keyEnds && (!mask || maskType == DType::Bool || maskType == dtype) &&
+           softCap >= 0 && !keyBegins == !keyEnds &&
+           (!mask || maskType == DType::Bool || maskType == dtype) &&
            (rowState ? dropout >= 0 && dropout <= 1 : dropout == 0);
   }
 

@@ -155,12 +155,13 @@ __global__ void __launch_bounds__(threads, Tile::quads > 2 ? 1 : 2)
 
   const unsigned tiles = (p.keys + Tile::ownRows - 1) / Tile::ownRows;
   unsigned entry = blockIdx.x / tiles * g.group;
-  const int64_t firstKey = int64_t(blockIdx.x % tiles) * Tile::ownRows;
-  const int64_t endKey = minimum(firstKey + Tile::ownRows, p.keys);
-  const Span seers = queriesThatSee(g, entry, {int(firstKey), int(endKey)}, 1,
-                                    [&](unsigned own, int query) { return rangeOf(p, own, query); });
-  const int64_t begin = maximum<int64_t>(seers.begin, p.causal ? firstKey : 0);
-  const int64_t end = minimum<int64_t>(
+  const int firstKey = blockIdx.x % tiles * Tile::ownRows;
+  const int endKey = minimum<int64_t>(firstKey + Tile::ownRows, p.keys);
+  const Span seers = queriesThatSee(g, entry, {firstKey, endKey}, 1, [&](unsigned own, int query) {
+    return rangeOf(p, own, query);
+  });
+  const int begin = maximum(seers.begin, p.causal ? firstKey : 0);
+  const int end = minimum<int64_t>(
       seers.end,
       p.window ? minimum(p.queries, endKey - 1 + minimum(p.window, p.queries)) : p.queries);
 
@@ -170,8 +171,7 @@ __global__ void __launch_bounds__(threads, Tile::quads > 2 ? 1 : 2)
   typename Tile::Sums keyGrad = {}, valueGrad = {};
   do {
     const int64_t maskStart = p.mask.data ? rowOffset(p, p.mask, entry, 0) : 0;
-    for (int64_t firstQuery = begin; firstQuery < end;
-         firstQuery += Tile::otherRows) {
+    for (int firstQuery = begin; firstQuery < end; firstQuery += Tile::otherRows) {
       const int queries = minimum<int64_t>(Tile::otherRows, end - firstQuery);
       Tile::loadOther(queryOrGradTile, p, p.query, entry, firstQuery, end, p.headSize);
 #pragma unroll 1

@@ -57,11 +57,11 @@ struct AttentionProblem {
   const int64_t *firstPosition = nullptr;
   AttentionOperand rowState; ///< Nothing is dropped if its data is null.
   DropoutHash dropout;
-  AttentionOperand logSumExp; ///< Absent if its data is null.
-  AttentionOperand biases;    ///< Room for `spreadMask`, with the strides of rt::biasesOf.
-  AttentionOperand sinks;     ///< Absent if its data is null.
+  AttentionOperand logSumExp;          ///< Absent if its data is null.
+  AttentionOperand biases;             ///< Room for `spreadMask`, with the strides of rt::biasesOf.
+  AttentionOperand sinks;              ///< Absent if its data is null.
   AttentionOperand keyBegins, keyEnds; ///< Absent if their data is null.
-  float softCap = 0;          ///< Only the plain kernels take one.
+  float softCap = 0;                   ///< Only the plain kernels take one.
   /// `out` and `logSumExp` are already written, and are right wherever the latter is moderate.
   bool repairs = false;
 };

@@ -87,7 +87,8 @@ __device__ inline void loadTile(float *tile, cudaDataType dtype, const Attention
 /// The keys that a query's range leaves it. There must be ranges.
 __device__ inline Span rangeOf(const AttentionProblem &p, unsigned entry, int64_t query) {
   auto read = [&](const AttentionOperand &bound) {
-    const int given = load(static_cast<const int *>(bound.data) + rowOffset(p, bound, entry, query));
+    const int given =
+        load(static_cast<const int *>(bound.data) + rowOffset(p, bound, entry, query));
     return int(maximum<int64_t>(0, minimum<int64_t>(given, p.keys)));
   };
   return query < p.queries ? Span{read(p.keyBegins), read(p.keyEnds)} : Span{0, 0};
@@ -216,7 +217,8 @@ inline void gatherGroups(AttentionGradProblem &g) {
     std::swap(p.batch[d], p.batch[last]);
     for (AttentionOperand *operand :
          {&p.query, &p.key, &p.value, &p.out, &p.mask, &p.biases, &p.rowState, &p.logSumExp,
-          &p.sinks, &p.keyBegins, &p.keyEnds, &g.sinksGrad, &g.outGrad, &g.queryGrad, &g.keyGrad, &g.valueGrad})
+          &p.sinks, &p.keyBegins, &p.keyEnds, &g.sinksGrad, &g.outGrad, &g.queryGrad, &g.keyGrad,
+          &g.valueGrad})
       std::swap(operand->batchStrides[d], operand->batchStrides[last]);
     --last;
   }

@@ -164,8 +164,9 @@ public:
   /// The same if they are keys.
   __device__ void limitQueries(typename Tile::Products &x, const AttentionGradProblem &g,
                                unsigned entry, int first) const {
-    if (!g.sights || covers(load(sightAt(g, entry, first / rangeTileQueries)).all, firstRow,
-                            Tile::ownRows))
+    static_assert(rangeTileQueries % Tile::otherRows == 0, "one sight covers the tile");
+    if (!g.sights ||
+        covers(load(sightAt(g, entry, first / rangeTileQueries)).all, firstRow, Tile::ownRows))
       return;
 #pragma unroll
     for (int c = 0; c < perRow; ++c) {

@@ -24,7 +24,8 @@ Labelled matchDocuments(const Labelled &keeps, const Positions &positions) {
     std::swap(ofQueries, ofKeys);
   const size_t dim = ofQueries.letters.find(positions.queries);
   if (dim == std::string::npos || ofQueries.hasAny(positions.keys) ||
-      ofKeys != Labelled{ofQueries.value, std::string(ofQueries.letters).replace(dim, 1, positions.keys)})
+      ofKeys !=
+          Labelled{ofQueries.value, std::string(ofQueries.letters).replace(dim, 1, positions.keys)})
     return {};
   auto count = beforeCasts(ofQueries.value).getDefiningOp<ScanOp>();
   const bool countsStarts = count && count.getDim() == int64_t(dim) &&
@@ -43,7 +44,8 @@ Value findDocumentBound(TensorBuilder &b, Value numbers, int64_t dim, bool isEnd
   const Type i32 = b.builder.getI32Type();
 
   // The least position is the largest of the negated ones.
-  Value positions = b.cast(b.iota(shape, dim), i32), index = b.cast(numbers, b.builder.getI64Type());
+  Value positions = b.cast(b.iota(shape, dim), i32),
+        index = b.cast(numbers, b.builder.getI64Type());
   const int64_t length = shape[dim]++;
   Value table = b.scatter(Combiner::Max, tokens + "," + tokens + "->" + documents,
                           isEnd ? positions : b.apply(Neg, positions), index,

@@ -45,7 +45,7 @@ public:
 
   const int64_t count;
   int64_t experts = 0;
-  Value ids;       ///< In the tokens' order.
+  Value ids; ///< In the tokens' order.
   /// No run has the rows whose id is `experts`, with which transformers marks a choice as void.
   bool skipsVoid = false;
   ArgsortOp order; ///< Null if the rows are not sorted.

@@ -78,7 +78,7 @@ bool raiseMixture(Value weighted, Value outputs, Value shares) {
   const Type element = elementTypeOf(down->product);
   // A void choice adds nothing in the op. Nor does it in sorted rows, unless it looks up a bias.
   const bool isInRange = isTopOf(entries.ids, entries.experts);
-  if (!sum || entries.roundsBelow(element) || 
+  if (!sum || entries.roundsBelow(element) ||
       (entries.order && !isInRange && (!entries.skipsVoid || down->bias)))
     return false;
 
@@ -94,8 +94,8 @@ bool raiseMixture(Value weighted, Value outputs, Value shares) {
   }
   Value ids = b.reshape(entries.ids, {length, choices});
   if (!isInRange)
-    ids =
-        CheckIndexOp::create(builder, b.location, ids.getType(), ids, int64_t(0), entries.experts + bool(entries.order));
+    ids = CheckIndexOp::create(builder, b.location, ids.getType(), ids, int64_t(0),
+                               entries.experts + bool(entries.order));
   Value mixed = ExpertsOp::create(builder, b.location,
                                   b.cast(b.reshape(tokens->tensor, {length, width}), element), ids,
                                   b.cast(b.reshape(weights->tensor, {length, choices}), element),

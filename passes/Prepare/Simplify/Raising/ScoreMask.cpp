@@ -136,7 +136,8 @@ bool ScoreMask::simplify(MaskAnalysis &analysis, const Positions &positions) {
 
 bool ScoreMask::leavesAKey(const Positions &positions) const {
   // A token is in its own document.
-  return llvm::all_of(keeps, [&](const Labelled &term) { return bool(matchDocuments(term, positions)); }) &&
+  return llvm::all_of(
+             keeps, [&](const Labelled &term) { return bool(matchDocuments(term, positions)); }) &&
          (window == 0 || positions.numQueries < positions.numKeys + window);
 }
 
