@@ -48,7 +48,9 @@ def plans(harness: Harness) -> list[Row]:
         Row("131,072 tokens on `cp=8`: memory", "GiB", long["total"] / GIB, max_ours=32),
         Row("131,072 tokens on `cp=8`: sent by a rank", "GB", sent / GB, max_ours=82.7),
         Row("1,048,576 tokens on `cp=64`: memory", "GiB", longest["total"] / GIB, max_ours=40),
-        Row("8,192 tokens, kept whole: activations", "GB", short["activations"] / GB, max_ours=33.9),
+        Row(
+            "8,192 tokens, kept whole: activations", "GB", short["activations"] / GB, max_ours=33.9
+        ),
     ]
 
 

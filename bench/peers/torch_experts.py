@@ -1,6 +1,6 @@
-"""torch_experts.py CONFIG BATCH LENGTH STEPS: times a mixture's training step in f32, on one thread.
+"""torch_experts.py CONFIG BATCH LENGTH STEPS: times a mixture's f32 training step on one thread.
 
-The last line of the output is the report, with the faster of transformers' two ways to train experts.
+The last line printed is the report, with the faster of transformers' two ways to train experts.
 """
 
 # mypy: disable-error-code="import-not-found"

@@ -1,4 +1,4 @@
-"""`python -B -m generator.checkpoints [--into DIR] [NAME...]`: writes tiny Hugging Face directories.
+"""`python -B -m generator.checkpoints [--into DIR] [NAME...]`: writes tiny Hugging Face models.
 
 Beside each checkpoint, `variants.json` lists edits to its config, and `expected.safetensors` holds
 transformers' logits for each, under the same name. An edit is the keys to set; `$drop` lists the
