@@ -140,8 +140,12 @@ def ExpandDropoutPass : Kerf_Pass<"kerf-expand-dropout"> {
 }
 
 def AttachLossPass : Kerf_Pass<"kerf-attach-loss"> {
-  let summary = "Return the mean cross-entropy of the first output, and give weights f32 masters";
-  let description = "Adds the input `labels`, in which -100 is ignored, and the setting `label_smoothing`.";
+  let summary = "Make the first result a loss, and give the trained weights f32 masters";
+  let description = [{
+    A first output of one element is the loss. Any other gets a mean cross-entropy, with the input
+    `labels`, in which -100 is ignored, and the setting `label_smoothing`.
+  }];
+  let options = [Option<"freeze", "freeze", "std::string", "", "A pattern for the weights that are not trained">];
 }
 
 def CloneBroadcastsPass : Kerf_Pass<"kerf-clone-broadcasts"> {
@@ -234,6 +238,10 @@ def SplitStagesPass : Kerf_Pass<"kerf-split-stages"> {
 
 def StoreShardedPass : Kerf_Pass<"kerf-store-sharded"> {
   let summary = "Split the storage of each weight over fsdp, and gather it in each block that reads it";
+  let options = [
+    Option<"shardOptimizer", "shard-optimizer", "bool", "false", "Split the trained weights over dp too">,
+    Option<"freeze", "freeze", "std::string", "", "A pattern for the weights that are not trained">,
+  ];
 }
 
 def DifferentiatePass : Kerf_Pass<"kerf-differentiate"> {
@@ -256,8 +264,11 @@ def DifferentiatePass : Kerf_Pass<"kerf-differentiate"> {
 }
 
 def AddOptimizerPass : Kerf_Pass<"kerf-add-optimizer"> {
-  let summary = "Clip the gradients by their global norm, and update the weights with AdamW";
-  let options = [Option<"noDecay", "no-decay", "std::string", "", "A pattern for the weights that do not decay">];
+  let summary = "Clip the gradients by their global norm, and update the weights and the buffers";
+  let options = [
+    Option<"noDecay", "no-decay", "std::string", "", "A pattern for the weights that do not decay">,
+    Option<"optimizer", "optimizer", "::kerf::OptimizerKind", "OptimizerKind::AdamW", "adamw, sgd or muon">,
+  ];
 }
 
 def BalanceExpertsPass : Kerf_Pass<"kerf-balance-experts"> {

@@ -45,7 +45,7 @@ void buildSeedPipeline(OpPassManager &passes, const CompileOptions &options,
                        const LayerCommunication &layers) {
   if (options.train) {
     passes.addPass(createExpandDropoutPass());
-    passes.addPass(createAttachLossPass());
+    passes.addPass(createAttachLossPass({options.freeze}));
   }
   passes.addPass(createCloneBroadcastsPass());
   passes.addPass(createSeedLayoutsPass({options.mesh.str(), options.layoutMap}));
@@ -71,12 +71,12 @@ void buildReshardPipeline(OpPassManager &passes, const CompileOptions &options,
   }
   passes.addPass(createSplitAttentionPass({options.train}));
   passes.addPass(createSplitStagesPass({llvm::to_vector(options.splitPoints)}));
-  passes.addPass(createStoreShardedPass());
+  passes.addPass(createStoreShardedPass({options.shardOptimizer, options.freeze}));
   if (options.train) {
     passes.addPass(createDifferentiatePass(
         {options.recompute, options.recomputedShare, options.reshardAfterForward, options.freeze,
          layers.column == LayerCommunication::Column::GathersAgain}));
-    passes.addPass(createAddOptimizerPass({options.noDecay}));
+    passes.addPass(createAddOptimizerPass({options.noDecay, options.optimizer}));
     passes.addPass(createBalanceExpertsPass({options.routerBiasRate}));
     passes.addPass(createPropagatePass());
   }

@@ -1,6 +1,7 @@
 #include "ReferenceComparison.h"
 
 #include "RandomTensors.h"
+#include "kerf/Dialect/TrainingNotes.h"
 #include "kerf/Runtime/CPU.h"
 #include "kerf/Runtime/Compare.h"
 #include "kerf/Support/Formatting.h"
@@ -41,7 +42,7 @@ Status completeFiles(Job &job, func::FuncOp model, const std::string &folder) {
     request.inputs = folder + "/inputs.safetensors";
     auto inputs = llvm::filter_to_vector(tensors, std::mem_fn(&NamedTensor::isInput));
     ArrayRef<int64_t> logits;
-    if (job.options.compile.train)
+    if (job.options.compile.train && !isOwnLoss(typeOf(NamedTensor::result(model, 0).value())))
       logits = NamedTensor::result(model, 0).globalShape();
     KERF_TRY(writeRandomTensors(request.inputs, inputs, seed, logits));
   }

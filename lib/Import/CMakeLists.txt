@@ -49,6 +49,7 @@ kerf_add_library(KerfImport
     Pt2/Graph.cpp
     Pt2/Guards.cpp
     Pt2/IndexingOperators.cpp
+    Pt2/LossOperators.cpp
     Pt2/Node.cpp
     Pt2/NodeList.cpp
     Pt2/NormOperators.cpp

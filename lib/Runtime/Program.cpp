@@ -23,6 +23,12 @@ std::span<const Program> Program::allParts() const {
   return partAxis ? std::span(parts) : std::span(this, 1);
 }
 
+bool readsSetting(const Program &program, std::string_view name) {
+  return std::ranges::any_of(program.bindings, [&](const Binding &binding) {
+    return binding.role == Role::Setting && binding.name == name;
+  });
+}
+
 std::vector<RankAxes> groupsOf(const Program &program) {
   std::set<RankAxes> groups;
   for (const Program &part : program.allParts())

@@ -19,6 +19,20 @@ OptionField notNegative(double &field) {
   return realField({&field}, [](double x) { return x >= 0; }, "a number that is 0 or more");
 }
 bool isShare(double x) { return x >= 0 && x < 1; }
+OptionField share(double &field) {
+  return realField({&field}, isShare, "a number that is at least 0 and below 1");
+}
+
+/// Takes what a field of this `kind` takes, and may be left unset.
+OptionField ifGiven(std::optional<double> &field, OptionField (*kind)(double &)) {
+  auto set = [&field, kind](const OptionValue &value) -> Status {
+    double number = 0;
+    KERF_TRY(kind(number).set(value));
+    field = number;
+    return {};
+  };
+  return {set, [&field] { return field ? OrderedJson(*field) : OrderedJson(); }};
+}
 
 OptionField ranksField(std::vector<int64_t> &ranks) {
   auto set = [&ranks](const OptionValue &value) -> Status {
@@ -116,25 +130,29 @@ OptionTable optionRows(RunRequest &request) {
       {"--stats-every", "N", "Write them only at every Nth step (1)",
        steps(request.statistics.every, 1), Profiling},
 
-      {"--lr", "RATE", "AdamW's learning rate (0.001)", notNegative(optimizer.learningRate),
+      {"--lr", "RATE", "The learning rate (0.001)", notNegative(optimizer.learningRate),
        Training, Recorded},
-      {"--betas", "A,B", "How slowly its two averages move (0.9,0.999)",
+      {"--betas", "A,B", "How slowly AdamW's two averages move (0.9,0.999)",
        realField({&optimizer.beta1, &optimizer.beta2}, isShare,
                  "two numbers that are at least 0 and below 1, such as 0.9,0.95"),
        Training, Recorded},
       {"--eps", "X", "Added to its denominator (1e-8)", positive(optimizer.eps), Training,
        Recorded},
-      {"--weight-decay", "X", "Its decoupled weight decay (0.01)",
-       notNegative(optimizer.weightDecay), Training, Recorded},
+      {"--weight-decay", "X", "As torch.optim has it (0.01 for adamw, 0 for sgd, 0.1 for muon)",
+       ifGiven(optimizer.weightDecay, notNegative), Training, Recorded},
+      {"--momentum", "X", "How slowly the average of sgd or muon moves (0 for sgd, 0.95 for muon)",
+       ifGiven(optimizer.momentum, share), Training, Recorded},
       {"--clip-norm", "X", "Scale the gradients down to this global norm (0, for no clipping)",
        notNegative(optimizer.clipNorm), Training, Recorded},
       {"--warmup-steps", "N", "Raise the learning rate linearly over the first N steps (0)",
        steps(optimizer.warmupSteps, 0), Training, Recorded},
-      {"--lr-schedule", "NAME", "After the warm-up: constant or cosine (constant)",
+      {"--lr-schedule", "NAME", "After the warm-up: constant, cosine, linear or wsd (constant)",
        choiceField(optimizer.schedule), Training, Recorded},
-      {"--decay-steps", "N", "The cosine ends after step N (--steps)",
+      {"--decay-steps", "N", "The decay ends after step N (--steps)",
        steps(optimizer.decaySteps, 1), Training, Recorded},
-      {"--min-lr", "RATE", "The learning rate that the cosine ends at (0)",
+      {"--cooldown-steps", "N", "wsd holds the rate, and lowers it in the last N of those (a tenth)",
+       steps(optimizer.cooldownSteps, 1), Training, Recorded},
+      {"--min-lr", "RATE", "The learning rate that the decay ends at (0)",
        notNegative(optimizer.minLearningRate), Training, Recorded},
       {"--label-smoothing", "X", "The share of each label that is spread over all classes (0)",
        realField(
@@ -164,12 +182,14 @@ std::vector<std::string> formatRunOptions(RunRequest request) {
 }
 
 Status checkSchedule(const Optimizer &optimizer) {
-  if (optimizer.schedule != LrSchedule::Cosine &&
+  if (optimizer.schedule == LrSchedule::Constant &&
       (optimizer.decaySteps || optimizer.minLearningRate > 0))
-    return Error{"--decay-steps and --min-lr shape a cosine, but the learning rate is constant",
-                 "add --lr-schedule cosine"};
+    return Error{"--decay-steps and --min-lr shape a decay, but the learning rate is constant",
+                 "add --lr-schedule cosine, linear or wsd"};
+  if (optimizer.schedule != LrSchedule::WarmupStableDecay && optimizer.cooldownSteps)
+    return Error{"--cooldown-steps is for another schedule", "add --lr-schedule wsd"};
   if (optimizer.minLearningRate > optimizer.learningRate)
-    return Error{"--min-lr is above --lr", "the cosine falls from --lr to --min-lr"};
+    return Error{"--min-lr is above --lr", "the rate falls from --lr to --min-lr"};
   return {};
 }
 

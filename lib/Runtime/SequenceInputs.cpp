@@ -231,7 +231,7 @@ Status adaptInputs(TensorFile &inputs, const Program &program, bool allowCopiedL
   KERF_TRY(checkNothingIsLost(inputs, taken, program.conventions));
   if (program.conventions)
     KERF_TRY(makeMaskIntegers(inputs));
-  if (!program.trains)
+  if (!program.trains || hasOwnLoss(program))
     return {};
   if (program.conventions)
     return alignLabels(inputs);

@@ -44,7 +44,7 @@ Status checkReturnsLogits(func::FuncOp model) {
   const ArrayRef<int64_t> shape = output.view().getShape();
   const std::string subject =
       "the loss is the cross-entropy of the first output, but " + quote(output.name());
-  const std::string logitsFirst = "make the model return its logits first, and no loss of its own";
+  const std::string logitsFirst = "make the model return first its logits, or a loss of one element";
   if (!isFloat(output.value()) || shape.empty())
     return Error{subject + " is not floats with a last dimension of classes", logitsFirst};
   if (shape.back() == 1)
@@ -60,7 +60,7 @@ Status checkReturnsLogits(func::FuncOp model) {
   for (NamedTensor tensor : NamedTensor::all(model))
     if (tensor.isInput() && tensor.name() == "labels")
       return Error{"the model has an input 'labels', which is the name of the loss's own",
-                   "export the model without labels: kerf computes the loss"};
+                   "make the model return its loss first, or export it without labels"};
   return {};
 }
 

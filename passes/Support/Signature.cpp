@@ -2,7 +2,11 @@
 
 #include "kerf/Dialect/Dist.h"
 #include "kerf/Layout/LayoutMap.h"
+#include "kerf/Support/ErrorCode.h"
 #include "kerf/Support/Formatting.h"
+
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "llvm/ADT/StringMap.h"
 
 #include <re2/re2.h>
 
@@ -73,6 +77,36 @@ FailureOr<DenseSet<Value>> findWeightsNamed(func::FuncOp model, StringRef patter
     return emitError(
         nowhere, Error{subject + " matches no weight", suggestPattern(pattern.str(), names), code});
   return found;
+}
+
+FailureOr<DenseSet<Value>> findFrozenWeights(func::FuncOp model, StringRef pattern) {
+  FailureOr<DenseSet<Value>> frozen =
+      findWeightsNamed(model, pattern, "--freeze", ErrorCode::WrongFreezePattern);
+  if (failed(frozen))
+    return failure();
+  // A weight in several parts is trained as a whole.
+  llvm::StringMap<bool> isDetached;
+  const auto weights = llvm::filter_to_vector(NamedTensor::all(model), std::mem_fn(&NamedTensor::isWeight));
+  for (NamedTensor weight : weights)
+    if (!weight.value().use_empty())
+      isDetached.try_emplace(weight.name(), true).first->second &=
+          llvm::all_of(weight.value().getUsers(), llvm::IsaPred<DetachOp>);
+  for (NamedTensor weight : weights)
+    if (isDetached.lookup(weight.name()))
+      frozen->insert(weight.value());
+  return frozen;
+}
+
+SmallVector<int64_t> storedOrder(ViewAttr view) {
+  auto order = llvm::to_vector(llvm::seq<int64_t>(std::ssize(view.getDims())));
+  std::ranges::stable_sort(order, {}, [&](int64_t dim) {
+    return std::pair(view.getDims()[dim], -view.getSteps()[dim]);
+  });
+  return order;
+}
+
+Value fromStoredOrder(TensorBuilder &b, Value value, ArrayRef<int64_t> shape, ArrayRef<int64_t> order) {
+  return b.transpose(b.reshape(value, applyPermutation(shape, order)), invertPermutationVector(order));
 }
 
 } // namespace kerf

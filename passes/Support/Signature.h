@@ -4,6 +4,7 @@
 #define KERF_PASSES_SUPPORT_SIGNATURE_H
 
 #include "kerf/Dialect/Model.h"
+#include "kerf/Dialect/TensorBuilder.h"
 
 namespace kerf {
 
@@ -33,6 +34,15 @@ NamedAttrList placedLike(NamedTensor like, StringRef role, Attribute name);
 /// other must match some. `option` names the pattern in errors, which have `code`.
 FailureOr<DenseSet<Value>> findWeightsNamed(func::FuncOp model, StringRef pattern, StringRef option,
                                             ErrorCode code);
+
+/// The weights that no step changes: those that `pattern` names, and those that are read only
+/// through a kerf.detach, as the ones are that were exported with `requires_grad` off.
+FailureOr<DenseSet<Value>> findFrozenWeights(func::FuncOp model, StringRef pattern);
+
+/// The transposition after which a value with this view has its elements in its file's order.
+SmallVector<int64_t> storedOrder(ViewAttr view);
+/// Undoes that `order`, and any reshape after it, for a value that had this `shape`.
+Value fromStoredOrder(TensorBuilder &b, Value value, ArrayRef<int64_t> shape, ArrayRef<int64_t> order);
 
 } // namespace kerf
 

@@ -12,6 +12,14 @@
 
 namespace kerf {
 
+/// Before a buffer's name, it names the output that the buffer holds in the next step.
+constexpr const char *updatePrefix = "(update) ";
+
+/// Whether a model's first output, of this type, is its own loss.
+inline bool isOwnLoss(RankedTensorType first) {
+  return first.getNumElements() == 1 && isa<FloatType>(first.getElementType());
+}
+
 /// The keys of `kerf.training`.
 namespace note {
 /// {cause, remedy}: why the model cannot be trained at all, and why only with its dropout off.

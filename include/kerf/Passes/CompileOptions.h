@@ -36,6 +36,12 @@ inline ChoiceNames<ReshardAfterForward> choicesOf(ReshardAfterForward) {
   return {{Always, "always"}, {Never, "never"}, {Auto, "auto"}};
 }
 
+enum class OptimizerKind { AdamW, Sgd, Muon };
+inline ChoiceNames<OptimizerKind> choicesOf(OptimizerKind) {
+  using enum OptimizerKind;
+  return {{AdamW, "adamw"}, {Sgd, "sgd"}, {Muon, "muon"}};
+}
+
 struct CompileOptions {
   Mesh mesh;             ///< With no axes, the module's own mesh, or else one rank.
   std::string layoutMap; ///< The path of a file, or empty.
@@ -61,6 +67,8 @@ struct CompileOptions {
   /// Patterns (RE2) for the whole names of parameters that are not trained, or not decayed.
   std::string freeze, noDecay;
   double routerBiasRate = 0;
+  OptimizerKind optimizer = OptimizerKind::AdamW;
+  bool shardOptimizer = false; ///< `dp` splits the master weights and their state, as in ZeRO-1.
 
   /// A pattern (RE2) for the whole paths of the modules whose tensors each step describes.
   std::string statsModules;
@@ -118,6 +126,10 @@ inline OptionTable optionRows(CompileOptions &o) {
       {"--reshard-after-forward", "WHEN",
        "Whether fsdp gathers a block again for the backward pass: always, never or auto (auto)",
        choiceField(o.reshardAfterForward), Training, Searched},
+      {"--optimizer", "NAME", "adamw, sgd, or muon for the layers' matrices (adamw)",
+       choiceField(o.optimizer), Training, Recorded},
+      {"--shard-optimizer", "", "Split the master weights and the optimizer's state over dp",
+       switchField(o.shardOptimizer), Training},
       {"--freeze", "PATTERN", "Do not train the parameters whose whole name matches",
        patternField(o.freeze, /*clears=*/true), Training, Recorded},
       {"--no-decay", "PATTERN", "Do not decay the parameters whose whole name matches",

@@ -23,6 +23,8 @@ constexpr int64_t arenaAlignment = 256;
 
 /// Before a module's path, it names the output that counts the tokens of each of its experts.
 constexpr const char *loadPrefix = "(load) ";
+/// Before the name of a model's scalar output, it names the output that reports it in training.
+constexpr const char *metricPrefix = "(metric) ";
 
 /// The names of a training program's settings. A program binds only those that it reads.
 namespace setting {
@@ -32,6 +34,8 @@ constexpr const char *clipNorm = "clip_norm", *eps = "eps", *labelSmoothing = "l
 /// lr / (1 - beta1^t) and 1 / sqrt(1 - beta2^t).
 constexpr const char *firstRate = "first_rate", *secondRate = "second_rate", *keep = "keep",
                      *stepSize = "step_size", *secondScale = "second_scale";
+/// F32. The last two are NaN unless they are given, since each optimizer has its own defaults.
+constexpr const char *learningRate = "lr", *momentum = "momentum", *weightDecay = "weight_decay";
 /// I64: well-mixed bits of the seed and the step's number, from which dropout draws.
 constexpr const char *randomKey = "random_key";
 } // namespace setting
@@ -94,7 +98,7 @@ struct Program {
   std::vector<Instruction> step;
   std::optional<Loop> loop; ///< Over microbatches.
   /// The step updates the parameters and the state in place. Its inputs include the I64 "labels",
-  /// and its outputs are the F32 scalars "loss" and "grad_norm", the same on every rank.
+  /// unless the loss is the model's own, and its outputs include the F32 scalars "loss" and "grad_norm", the same on every rank.
   bool trains = false;
   /// How training saves: "kerf", or the name of a `CheckpointLayout`.
   std::string checkpointLayout = "kerf";
@@ -124,6 +128,13 @@ struct Program {
   const Program &partOf(int64_t rank) const;
   std::span<const Program> allParts() const;
 };
+
+/// Whether a training program reads this one of `setting`.
+bool readsSetting(const Program &program, std::string_view name);
+/// Whether a training program's loss is the model's own, and not the one that kerf attaches.
+inline bool hasOwnLoss(const Program &program) {
+  return program.trains && !readsSetting(program, setting::labelSmoothing);
+}
 
 /// The groups that any rank communicates in, in an order that all agree on. The program is
 /// unrolled.

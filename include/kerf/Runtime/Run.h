@@ -14,9 +14,10 @@
 
 namespace kerf::rt {
 
-enum class LrSchedule { Constant, Cosine };
+enum class LrSchedule { Constant, Cosine, Linear, WarmupStableDecay };
 inline ChoiceNames<LrSchedule> choicesOf(LrSchedule) {
-  return {{LrSchedule::Constant, "constant"}, {LrSchedule::Cosine, "cosine"}};
+  using enum LrSchedule;
+  return {{Constant, "constant"}, {Cosine, "cosine"}, {Linear, "linear"}, {WarmupStableDecay, "wsd"}};
 }
 
 enum class ProfileKinds { Kernel, Memory, Both };
@@ -25,14 +26,16 @@ inline ChoiceNames<ProfileKinds> choicesOf(ProfileKinds) {
   return {{Kernel, "kernel"}, {Memory, "memory"}, {Both, "kernel,memory"}};
 }
 
-/// AdamW as PyTorch defines it, and its learning rate over time.
+/// The hyper-parameters, as PyTorch defines them, and the learning rate over time.
 struct Optimizer {
-  double learningRate = 1e-3, beta1 = 0.9, beta2 = 0.999, eps = 1e-8, weightDecay = 0.01;
+  double learningRate = 1e-3, beta1 = 0.9, beta2 = 0.999, eps = 1e-8;
+  std::optional<double> weightDecay = {}, momentum = {}; ///< By default, the optimizer's own.
   double clipNorm = 0; ///< 0 for no clipping.
   int64_t warmupSteps = 0;
-  LrSchedule schedule = LrSchedule::Constant; ///< A cosine falls to `minLearningRate`
+  LrSchedule schedule = LrSchedule::Constant; ///< Any other falls to `minLearningRate`
   int64_t decaySteps = 0;                     ///< after this many steps. 0 is the run's `steps`.
   double minLearningRate = 0;
+  int64_t cooldownSteps = 0; ///< In which `WarmupStableDecay` falls. 0 is a tenth of them.
 };
 
 /// What only a training program reads. None of it is compiled in.

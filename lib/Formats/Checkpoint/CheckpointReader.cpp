@@ -101,7 +101,7 @@ Result<CheckpointReader> CheckpointReader::open(const std::string &folder) {
 }
 
 bool CheckpointReader::wasTrained(const std::string &weight) const {
-  return std::ranges::count(manifest.layout.bindings, "exp_avg/" + weight, &Binding::name) > 0;
+  return hasState(weight, manifest.layout.bindings);
 }
 
 Result<std::map<std::string, std::string>>
@@ -194,6 +194,9 @@ Status CheckpointReader::match(std::span<const Binding> wanted, const std::strin
         !storedAs.contains(weight))
       continue;
     auto found = bindingsOf.find(binding.name.substr(0, start) + storedAs[weight]);
+    if (found == bindingsOf.end() && wasTrained(storedAs[weight]))
+      return Error{subject + " has the state of another optimizer for " + quote(weight),
+                   "leave --optimizer out, or start a new run with --weights from 'kerf export'"};
     if (found == bindingsOf.end())
       return Error{subject + " has no optimizer state for " + quote(weight) +
                        ", which was not being trained",

@@ -102,9 +102,14 @@ bool isCheckpointed(const Binding &binding) {
          (binding.role == Role::Parameter && binding.initial != Initial::None);
 }
 
+bool hasState(const std::string &weight, std::span<const Binding> all) {
+  return std::ranges::any_of(all, [&](const Binding &state) {
+    return state.role == Role::State && std::string_view(state.name).substr(state.name.find('/') + 1) == weight;
+  });
+}
+
 bool isUntrainedBias(const Binding &weight, std::span<const Binding> all) {
-  return weight.initial == Initial::Zeros &&
-         std::ranges::find(all, "exp_avg/" + weight.name, &Binding::name) == all.end();
+  return weight.initial == Initial::Zeros && !hasState(weight.name, all);
 }
 
 std::optional<std::vector<int64_t>> pieceShape(const Binding &binding, int64_t rank) {

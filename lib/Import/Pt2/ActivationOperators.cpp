@@ -12,9 +12,10 @@ namespace kerf::pt2 {
 using namespace nn;
 using enum Function;
 
-/// log(1 + exp(x)), without overflow.
-static Tensor softplus(const Tensor &x) {
-  return relu(x) + apply(Log1p, {apply(Exp, {-apply(Abs, {x})})});
+Tensor softplus(const Tensor &x) {
+  // Both terms take the same side at 0, where a logit often starts, so the slope there is a half.
+  const Tensor isPositive = x > 0;
+  return where(isPositive, x, 0) + apply(Log1p, {apply(Exp, {where(isPositive, -x, x)})});
 }
 
 static Tensor hardSigmoid(const Tensor &x) { return clamp(x + 3, 0, 6) / 6; }

@@ -115,6 +115,11 @@ static void addAssertions(OperatorTable &table) {
       converted->stateType();
     return Results();
   });
+  table.add("sym_constrain_range_for_size", [](Node &n) {
+    for (StringRef name : {"size", "min", "max"})
+      n.ignore(name);
+    return Results();
+  });
   table.add("_assert_scalar", [](Node &n) {
     StringRef message = n.text("assert_msg");
     if (n.real("self") == 0)

@@ -3,6 +3,7 @@
 #include "OperatorTable.h"
 #include "kerf/Import/Reductions.h"
 #include "kerf/Import/Shaping.h"
+#include "kerf/Import/Training.h"
 
 namespace kerf::pt2 {
 
@@ -67,7 +68,20 @@ static Tensor groupNormOf(Node &n, const Tensor &grouped) {
   return scaleAndShift(n, flatten(normal, 1, 2), /*byChannel=*/true);
 }
 
-static Tensor channelNormOf(Node &n, bool usesInputStatistics, bool acrossBatch) {
+constexpr std::array<const char *, 2> runningStatistics = {"running_mean", "running_var"};
+
+/// A running statistic after this batch. An instance norm averages those of its examples.
+static Tensor nextStatistic(Node &n, StringRef name, bool acrossBatch) {
+  const Tensor x = widen(detach(n.tensor("input"))), old = n.tensor(name);
+  Shape dims = dimRange(2, x.rank());
+  if (acrossBatch)
+    dims.push_back(0);
+  const Tensor own = name == runningStatistics[0] ? mean(x, dims) : variance(x, dims, 1);
+  const double rate = n.real("momentum");
+  return convert(old * (1 - rate) + (acrossBatch ? own : mean(own, 0)) * rate, old.element());
+}
+
+static Tensor channelNormOf(Node &n, bool usesInputStatistics, bool acrossBatch, bool updates = true) {
   n.ignore("momentum");
   n.ignore("cudnn_enabled");
   Tensor x = n.tensor("input");
@@ -77,17 +91,18 @@ static Tensor channelNormOf(Node &n, bool usesInputStatistics, bool acrossBatch)
     Tensor scale = apply(Function::Rsqrt, {widen(n.tensor("running_var")) + eps});
     return scaleAndShift(n, centred * perChannel(scale, x), /*byChannel=*/true);
   }
-  if (n.has("running_mean") || n.has("running_var"))
-    return n.fail("it updates running statistics, because the model was exported in training mode",
-                  "call model.eval() before torch.export.export");
+  for (const char *name : runningStatistics)
+    if (updates && n.has(name))
+      if (const Tensor next = nextStatistic(n, name, acrossBatch); !n.failed())
+        n.variable(name)->write(next);
   Tensor normal = acrossBatch ? transpose(layerNorm(transpose(x, 0, 1), x.rank() - 1, eps), 0, 1)
                               : layerNorm(x, x.rank() - 2, eps);
   return scaleAndShift(n, normal, /*byChannel=*/true);
 }
 
-static Results nativeBatchNorm(Node &n) {
+static Results nativeBatchNorm(Node &n, bool updates) {
   bool training = n.flag("training");
-  Tensor result = channelNormOf(n, training, /*acrossBatch=*/true);
+  Tensor result = channelNormOf(n, training, /*acrossBatch=*/true, updates);
   if (training) {
     Tensor x = transpose(n.tensor("input"), 0, 1);
     return withStatistics(n, result, x, x.rank() - 1);
@@ -130,8 +145,15 @@ void addNormOperators(OperatorTable &table) {
     return channelNormOf(n, n.flag("use_input_stats"), /*acrossBatch=*/false);
   });
   table.add("native_batch_norm _native_batch_norm_legit_no_training "
-            "_native_batch_norm_legit.no_stats _native_batch_norm_legit_functional",
-            nativeBatchNorm);
+            "_native_batch_norm_legit.no_stats",
+            [](Node &n) { return nativeBatchNorm(n, /*updates=*/true); });
+  table.add("_native_batch_norm_legit_functional", [](Node &n) {
+    Results results = nativeBatchNorm(n, /*updates=*/false);
+    for (const char *name : runningStatistics)
+      results.tensors.push_back(n.flag("training") ? nextStatistic(n, name, /*acrossBatch=*/true)
+                                                   : n.tensor(name));
+    return results;
+  });
   table.addWide("_weight_norm", weightNormOf);
 }
 

@@ -9,7 +9,7 @@ const OperatorTable &OperatorTable::get() {
     OperatorTable table;
     for (auto addFamily :
          {addActivationOperators, addArithmeticOperators, addFactoryOperators, addIndexingOperators,
-          addNormOperators, addProductOperators, addRearrangingOperators, addReductionOperators,
+          addLossOperators, addNormOperators, addProductOperators, addRearrangingOperators, addReductionOperators,
           addScatterOperators, addViewOperators, addWindowOperators})
       addFamily(table);
     return table;

@@ -36,10 +36,16 @@ private:
   llvm::StringMap<Importer> importers;
 };
 
+/// log(1 + exp(x)), without overflow.
+Tensor softplus(const Tensor &x);
+/// The norm of this order, in f32 or wider.
+Tensor vectorNorm(const Tensor &x, double order, ArrayRef<int64_t> dims, bool keep);
+
 void addActivationOperators(OperatorTable &table);
 void addArithmeticOperators(OperatorTable &table);
 void addFactoryOperators(OperatorTable &table);
 void addIndexingOperators(OperatorTable &table);
+void addLossOperators(OperatorTable &table);
 void addNormOperators(OperatorTable &table);
 void addProductOperators(OperatorTable &table);
 void addRearrangingOperators(OperatorTable &table);

@@ -67,8 +67,10 @@ public:
     auto [kind, details] = Union(spec);
     if (kind.ends_with("_mutation")) {
       for (StringRef key : {"buffer_name", "parameter_name"})
-        if (StringRef name = textOf(field(details, key)); !name.empty())
-          declaredUpdates.push_back(name.str());
+        if (StringRef name = textOf(field(details, key)); !name.empty()) {
+          KERF_LET(next, scope.find(tensorName(field(details, "arg"))));
+          declaredUpdates[name] = next;
+        }
       return {};
     }
     if (kind != "user_output")
@@ -82,18 +84,27 @@ public:
   }
 
   /// One forward pass starts from the stored tensors, so it is right whatever it does to them. In
-  /// training, each step would have to start from the last one's. Call this after `addOutput`.
-  Status checkNothingIsUpdated() const {
-    std::vector<std::string> updated = declaredUpdates;
-    for (auto [name, variable] : storedVariables)
-      if (variable->wasWritten())
-        updated.push_back(name.str());
-    if (updated.empty())
-      return {};
-    return Error{"the model updates " + quoteAll(updated) +
-                     " in its forward pass, but training cannot carry a change to a buffer or a "
-                     "parameter from one step to the next",
-                 "export the model without the update; eval() turns it off in most modules"};
+  /// training each step starts from the last one's, so the model also returns its buffers' next
+  /// values. Call this after `addOutput`. The result says why the model cannot be trained.
+  Status addUpdates(bool trains) {
+    std::vector<std::string> parameters, buffers;
+    for (const auto &[name, variable, isParameter] : storedVariables) {
+      Variable *next = variable->wasWritten() ? variable : declaredUpdates.lookup(name);
+      if (next && !isParameter && trains && hasWeights())
+        model.output(updatePrefix + name.str(), nn::detach(next->read()));
+      else if (next)
+        (isParameter ? parameters : buffers).push_back(name.str());
+    }
+    if (!parameters.empty())
+      return Error{"the model updates " + quoteAll(parameters) +
+                       " in its forward pass, but in training only the optimizer changes a parameter",
+                   "make it a buffer, or export the model without the update"};
+    if (!buffers.empty())
+      return Error{"the model updates " + quoteAll(buffers) + " in its forward pass, but " +
+                       (trains ? "the export has no values to start from"
+                               : "it was imported without that"),
+                   trains ? "export it with its weights" : "train from the .pt2 file itself"};
+    return {};
   }
 
 private:
@@ -129,7 +140,7 @@ private:
     if (isParameter && field(metadata, "requires_grad") == false)
       value = nn::detach(value);
     KERF_TRY(define(valueName, value, tensor->hasData && storageUses[tensor->pathName] > 1));
-    storedVariables.emplace_back(name, &scope.program.variables.back());
+    storedVariables.emplace_back(name, &scope.program.variables.back(), isParameter);
     return {};
   }
 
@@ -146,9 +157,10 @@ private:
   nn::ModelBuilder &model;
   llvm::StringMap<const rt::Pt2Tensor *> stored;
   llvm::StringMap<int64_t> storageUses;
-  SmallVector<std::pair<StringRef, const Variable *>> storedVariables;
+  /// Each with its name, and whether it is a parameter.
+  SmallVector<std::tuple<StringRef, Variable *, bool>> storedVariables;
   /// A decomposed export writes to no tensor, and returns the new values of those that change.
-  std::vector<std::string> declaredUpdates;
+  llvm::StringMap<Variable *> declaredUpdates;
   llvm::StringMap<std::string> ties;
   bool anyData = false, anyMissing = false;
   int64_t outputCount = 0;
@@ -200,7 +212,7 @@ Result<OwningOpRef<ModuleOp>> importProgram(const Json &exported, ArrayRef<rt::P
   model.setModulePath("");
   for (const Json &spec : elementsOf(field(signature, "output_specs")))
     KERF_TRY(importer.addOutput(spec));
-  const Status updates = importer.checkNothingIsUpdated();
+  const Status updates = importer.addUpdates(options.train);
   KERF_LET(module, model.finish());
   noteRefusal(*module, updates);
   auto isUnread = [](NamedTensor tensor) {

@@ -124,6 +124,15 @@ static Results meshgrid(Node &n) {
 }
 
 void addRearrangingOperators(OperatorTable &table) {
+  table.add("broadcast_tensors", [](Node &n) {
+    Results results;
+    for (auto [index, base] : llvm::enumerate(n.variables("tensors"))) {
+      const Shape shape = n.recorded(index).shape;
+      results.views.push_back(
+          n.viewOf(base, {[=](const Tensor &x) { return broadcastTo(x, shape); }}));
+    }
+    return results;
+  });
   table.add("cat concat concatenate", cat);
   table.add("stack", stack);
   table.add("repeat", [](Node &n) { return repeat(n.self(), n.integers("repeats")); });

@@ -69,17 +69,31 @@ static Tensor varianceOf(Node &n) {
   return variance(n.self(), reducedDims(n), correction, n.flag("keepdim"));
 }
 
-static Tensor vectorNorm(Node &n, double order) {
-  Tensor x = n.withDType(n.self());
-  Tensor wide = widen(x), magnitude = apply(Function::Abs, {wide});
-  Tensor norm;
+Tensor vectorNorm(const Tensor &x, double order, ArrayRef<int64_t> dims, bool keep) {
+  const Tensor wide = widen(x), magnitude = apply(Function::Abs, {wide});
   if (std::isinf(order))
-    norm = reduceWith(n, order > 0 ? amax : amin, magnitude);
-  else if (order == 0)
-    norm = reduceWith(n, sum, notEqual(x, 0));
-  else
-    norm = power(reduceWith(n, sum, power(order == 2 ? wide : magnitude, order)), 1 / order);
-  return convert(norm, x.element());
+    return (order > 0 ? amax : amin)(magnitude, dims, keep);
+  if (order == 0)
+    return convert(sum(notEqual(x, 0), dims, keep), wide.element());
+  return power(sum(power(order == 2 ? wide : magnitude, order), dims, keep), 1 / order);
+}
+
+static Tensor vectorNorm(Node &n, double order) {
+  const Tensor x = n.withDType(n.self());
+  return convert(vectorNorm(x, order, reducedDims(n), n.flag("keepdim")), x.element());
+}
+
+/// Only the export knows how many bins there are, and only if the model has said so.
+static Tensor countValues(Node &n) {
+  n.ignore("minlength");
+  const TensorRecord bins = n.recorded();
+  if (bins.shape.size() != 1)
+    return n.fail("its result is not a vector");
+  const Tensor x = unsqueeze(checkIndex(n.self(), bins.shape[0]), -1);
+  const Tensor isIn = equal(x, n.model.arange(bins.shape[0]));
+  const std::optional<Tensor> weights = n.optionalTensor("weights");
+  return convert(sum(weights ? where(isIn, unsqueeze(*weights, -1), 0) : isIn, 0),
+                 bins.type.element);
 }
 
 static Tensor histogram(Node &n) {
@@ -182,6 +196,7 @@ void addReductionOperators(OperatorTable &table) {
   table.add("cumsum", [](Node &n) { return cumsum(accumulated(n), n.integer("dim")); });
   table.addWide("cumprod", [](Node &n) { return cumprod(factorsOf(n), n.integer("dim")); });
   table.add("histc", histogram);
+  table.add("bincount", countValues);
   addOrderings(table);
 }
 

@@ -16,14 +16,33 @@ double learningRateAt(const TrainRequest &request, int64_t step) {
   const Optimizer &optimizer = request.optimizer;
   if (step <= optimizer.warmupSteps)
     return optimizer.learningRate * step / optimizer.warmupSteps;
-  if (optimizer.schedule != LrSchedule::Cosine)
+  if (optimizer.schedule == LrSchedule::Constant)
     return optimizer.learningRate;
   const int64_t last = optimizer.decaySteps ? optimizer.decaySteps : request.steps;
   if (step > last)
     return optimizer.minLearningRate;
-  const double done = double(step - 1 - optimizer.warmupSteps) / (last - optimizer.warmupSteps);
+  int64_t held = optimizer.warmupSteps;
+  if (optimizer.schedule == LrSchedule::WarmupStableDecay)
+    held = std::max(held, last - (optimizer.cooldownSteps ? optimizer.cooldownSteps : (last + 9) / 10));
+  const double done = double(std::max<int64_t>(step - 1 - held, 0)) / (last - held);
   return std::lerp(optimizer.minLearningRate, optimizer.learningRate,
-                   (1 + std::cos(std::numbers::pi * done)) / 2);
+                   optimizer.schedule == LrSchedule::Cosine
+                       ? (1 + std::cos(std::numbers::pi * done)) / 2
+                       : 1 - done);
+}
+
+Status checkHyperparametersAreRead(const TrainRequest &request, const Program &program) {
+  const Optimizer &own = request.optimizer, usual;
+  if (request.labelSmoothing > 0 && hasOwnLoss(program))
+    return Error{"--label-smoothing is for kerf's cross-entropy, but the model has its own loss",
+                 "leave it out, and smooth the labels in the model"};
+  if (own.momentum && !readsSetting(program, setting::momentum))
+    return Error{"--momentum is given, but the optimizer has none",
+                 "add --optimizer sgd or muon, or give adamw --betas"};
+  if ((own.beta1 != usual.beta1 || own.beta2 != usual.beta2 || own.eps != usual.eps) &&
+      !readsSetting(program, setting::eps))
+    return Error{"--betas and --eps are AdamW's, which trains no weight here", "leave them out"};
+  return {};
 }
 
 static Status writeScalar(Device &device, const Binding &binding, DType type, const void *value) {
@@ -47,7 +66,10 @@ Status writeHyperparameter(Device &device, const Binding &binding, const TrainRe
       {setting::labelSmoothing, request.labelSmoothing},
       {setting::firstRate, 1 - optimizer.beta1},
       {setting::secondRate, 1 - optimizer.beta2},
-      {setting::keep, 1 - rate * optimizer.weightDecay},
+      {setting::learningRate, rate},
+      {setting::momentum, optimizer.momentum.value_or(NAN)},
+      {setting::weightDecay, optimizer.weightDecay.value_or(NAN)},
+      {setting::keep, 1 - rate * optimizer.weightDecay.value_or(0.01)},
       {setting::stepSize, rate / (1 - std::pow(optimizer.beta1, step))},
       {setting::secondScale, 1 / std::sqrt(1 - std::pow(optimizer.beta2, step))}};
   for (const auto &[name, value] : values)

@@ -10,6 +10,9 @@ namespace kerf::rt {
 /// Steps count from 1.
 double learningRateAt(const TrainRequest &request, int64_t step);
 
+/// Refuses a hyper-parameter that was given, but would change nothing.
+Status checkHyperparametersAreRead(const TrainRequest &request, const Program &program);
+
 /// Writes the Setting `binding` for `step`.
 Status writeHyperparameter(Device &device, const Binding &binding, const TrainRequest &request,
                            int64_t step);

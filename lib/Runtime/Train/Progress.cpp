@@ -99,6 +99,8 @@ Status Progress::record(const StepMetrics &figures) {
         std::max(line.value("expert_imbalance", 1.0), double(std::ranges::max(counts)) / mean);
     line["expert_load"][layer] = counts;
   }
+  for (const auto &[name, value] : figures.outputs)
+    line["outputs"][name] = value;
   metrics << line.dump(-1, ' ', false, OrderedJson::error_handler_t::replace) + "\n" << std::flush;
   return metrics ? Status() : cannotWriteMetrics();
 }

@@ -15,6 +15,7 @@ struct StepMetrics {
   double loss, gradNorm, learningRate, seconds;
   /// For each layer of experts, how many tokens chose each. Only a metrics file needs them.
   std::vector<std::pair<std::string, std::vector<int64_t>>> loads = {};
+  std::vector<std::pair<std::string, double>> outputs = {}; ///< The model's other scalars.
 };
 
 class Progress {

@@ -15,7 +15,7 @@
 namespace kerf::rt {
 namespace {
 
-/// Stored for its effect on a cosine, and never restored.
+/// Stored for its effect on a decay, and never restored.
 constexpr const char *stepsFlag = "--steps";
 
 std::string valueOr(const NamedTexts &texts, const std::string &name,
@@ -53,10 +53,10 @@ void noteOptions(const NamedTexts &saved, const NamedTexts &current, const Train
     const std::string was = spellOption(valueOr(saved, flag, usual));
     const std::string now = spellOption(valueOr(current, flag));
     if (flag == stepsFlag) {
-      if (was != now && request.optimizer.schedule == LrSchedule::Cosine &&
+      if (was != now && request.optimizer.schedule != LrSchedule::Constant &&
           !request.optimizer.decaySteps)
         notes.push_back(describeChange(flag, was, now) +
-                        ", which moves the end of the cosine. --decay-steps would hold it.");
+                        ", which moves the end of the decay. --decay-steps would hold it.");
     } else if (was != now) {
       notes.push_back(describeChange(flag, was, now) + ".");
     } else if (now != spellOption(usual)) {
@@ -294,13 +294,15 @@ Status restoreOptions(const Manifest &saved, const Program &program, TrainReques
         stored != saved.options.end() && stored->second != option.text())
       KERF_TRY(option.field.set(
           {stored->second, quote(option.flag) + " in the checkpoint " + quote(request.resume)}));
-  // A run that leaves the cosine leaves its stored shape behind too.
-  if (Optimizer &optimizer = restored.train.optimizer; optimizer.schedule != LrSchedule::Cosine) {
+  // A run that leaves a schedule leaves its stored shape behind too.
+  if (restored.train.optimizer.schedule != LrSchedule::WarmupStableDecay)
+    restored.train.optimizer.cooldownSteps = request.optimizer.cooldownSteps;
+  if (Optimizer &optimizer = restored.train.optimizer; optimizer.schedule == LrSchedule::Constant) {
     optimizer.decaySteps = request.optimizer.decaySteps;
     optimizer.minLearningRate = request.optimizer.minLearningRate;
   }
   if (const Optimizer &optimizer = restored.train.optimizer;
-      optimizer.schedule == LrSchedule::Cosine &&
+      optimizer.schedule != LrSchedule::Constant &&
       optimizer.minLearningRate > optimizer.learningRate)
     for (const Option &option : unset)
       if (option.is("--lr") || option.is("--min-lr"))

@@ -52,8 +52,13 @@ Result<StepMetrics> takeStep(const Program &program, Device &device, int64_t ran
   KERF_LET(gradNorm, readScalar(program, device, rank, "grad_norm"));
   StepMetrics figures{step, loss, gradNorm, learningRateAt(request, step), seconds};
   for (const Binding &binding : program.bindings) {
-    if (request.metrics.empty() || binding.role != Role::Output ||
-        !binding.name.starts_with(loadPrefix) || !holds(binding, rank))
+    if (request.metrics.empty() || binding.role != Role::Output || !holds(binding, rank))
+      continue;
+    if (binding.name.starts_with(metricPrefix)) {
+      KERF_LET(value, readScalar(program, device, rank, binding.name));
+      figures.outputs.emplace_back(binding.name.substr(std::strlen(metricPrefix)), value);
+    }
+    if (!binding.name.starts_with(loadPrefix))
       continue;
     std::vector<double> counts(binding.shape[0]);
     KERF_TRY(readBuffer(device, binding, [&](const char *buffer) {

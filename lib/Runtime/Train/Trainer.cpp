@@ -150,6 +150,7 @@ Result<std::shared_ptr<const Training>> Trainer::prepare(const Program &program,
                                                          const RunRequest &request) {
   KERF_TRY(checkTrainOptions(request.train));
   KERF_TRY(checkNothingIsOverwritten(request));
+  KERF_TRY(checkHyperparametersAreRead(request.train, program));
   auto training = std::make_shared<Trainer>();
   training->program = &program;
   training->request = request.train;

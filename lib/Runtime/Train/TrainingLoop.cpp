@@ -13,6 +13,16 @@
 
 namespace kerf::rt {
 
+/// In a step: the labels, or else the first input's integers, or else its examples.
+static int64_t countTokens(const Program &program) {
+  if (const auto labels = findBinding(program, Role::Input, "labels"); labels.ok())
+    return *denseBytes(DType::U8, (*labels)->shape);
+  for (const Binding &input : program.bindings)
+    if (input.role == Role::Input && !input.shape.empty())
+      return isFloat(input.dtype) ? input.shape[0] : *denseBytes(DType::U8, input.shape);
+  return 1;
+}
+
 Status Trainer::tryFinalWeights(int64_t rank, Device &device, const Position &position) const {
   // The last batch is used again if there is one, so that a bad token in data that the run was
   // never to read cannot cost it its result.
@@ -43,9 +53,7 @@ Result<std::optional<Error>> Trainer::agreeToStop(Device &device, const Status &
 
 Result<Measured> Trainer::run(int64_t rank, Device &device, const Monitor &monitor,
                               const std::function<Status()> &afterFirstStep) const {
-  KERF_LET(labels, findBinding(*program, Role::Input, "labels"));
-  Progress progress(request, *denseBytes(DType::U8, labels->shape), /*speaks=*/rank == 0,
-                    isLaunched);
+  Progress progress(request, countTokens(*program), /*speaks=*/rank == 0, isLaunched);
   SavingDevice saving(*program, device, rank);
   std::optional<CheckpointWriter> writer;
   if (!request.save.empty()) {

@@ -1,11 +1,12 @@
-// Afterwards the model's one result is the mean cross-entropy of its first output, and its weights
-// are f32 or wider. The loss is plain ops, so logits that are split by class stay split, and only
+// Afterwards the model's first result is a loss, and its trained weights are f32 or wider. Unless
+// the model has its own, that is the mean cross-entropy of its first output. It is plain ops, so logits that are split by class stay split, and only
 // three numbers for each token are communicated.
 //
 //   loss = sum over counted tokens of (log(sum(exp(x))) - (1 - e) x[label] - e mean(x)) / count
 
 #include "Decomposition.h"
 #include "ModelPass.h"
+#include "OwnLoss.h"
 #include "Signature.h"
 #include "Trainable.h"
 #include "Weights.h"
@@ -42,7 +43,7 @@ static StringRef initialValueOf(NamedTensor weight) {
   return "zeros";
 }
 
-static void makeMasterWeights(func::FuncOp model) {
+static void makeMasterWeights(func::FuncOp model, const DenseSet<Value> &frozen) {
   OpBuilder builder(model.getContext());
   SignatureEditor editor(model);
   for (NamedTensor tensor : NamedTensor::all(model))
@@ -52,7 +53,7 @@ static void makeMasterWeights(func::FuncOp model) {
   for (NamedTensor tensor : NamedTensor::all(model)) {
     Value weight = tensor.value();
     Type narrow = elementTypeOf(weight);
-    if (!tensor.isWeight() || !(narrow.isBF16() || narrow.isF16()))
+    if (!tensor.isWeight() || frozen.contains(weight) || !(narrow.isBF16() || narrow.isF16()))
       continue;
     weight.setType(typeOf(weight).clone(builder.getF32Type()));
     if (weight.use_empty())
@@ -180,15 +181,67 @@ Status checkImporterAgrees(func::FuncOp model) {
   return raiseNotedRefusal(model->getParentOfType<ModuleOp>());
 }
 
+bool hasOwnLoss(func::FuncOp model) {
+  return model.getNumResults() > 0 && isOwnLoss(typeOf(NamedTensor::result(model, 0).value()));
+}
+
+Status checkHasLoss(func::FuncOp model) {
+  return hasOwnLoss(model) ? Status() : checkReturnsLogits(model);
+}
+
+using NamedValues = SmallVector<std::pair<std::string, Value>>;
+
+/// The next value of each buffer that the model updates, in the form of the buffer's argument.
+Result<NamedValues> findNextBuffers(func::FuncOp model) {
+  const std::vector<NamedTensor> tensors = NamedTensor::all(model);
+  OpBuilder builder(model.front().getTerminator());
+  NamedValues found;
+  for (NamedTensor output : tensors) {
+    if (!output.isOutput() || !output.name().starts_with(updatePrefix))
+      continue;
+    const std::string name = output.name().substr(std::strlen(updatePrefix));
+    const auto buffer = llvm::find_if(tensors, [&](NamedTensor own) {
+      return own.isParameter() && !own.isWeight() && own.name() == name;
+    });
+    if (buffer == tensors.end() ||
+        typeOf(buffer->value()).getNumElements() != typeOf(output.value()).getNumElements())
+      return Error{"the model updates " + quote(name) + ", which it does not read as one buffer",
+                   "register each part that it reads as a buffer of its own"};
+    TensorBuilder b(builder, output.value().getLoc());
+    Value next = fromStoredOrder(b, b.transpose(output.value(), storedOrder(output.view())),
+                                 shapeOf(buffer->value()), storedOrder(buffer->view()));
+    found.emplace_back(output.name(), b.cast(next, elementTypeOf(buffer->value())));
+  }
+  return found;
+}
+
 struct AttachLoss : ModelPass<impl::AttachLossPassBase<AttachLoss>> {
+  using ModelPass::ModelPass;
+
   LogicalResult runOnModel(func::FuncOp model) override {
-    for (auto check : {checkImporterAgrees, checkReturnsLogits, checkHasExtraLoss})
+    for (auto check : {checkImporterAgrees, checkHasLoss, checkHasExtraLoss})
       if (Status status = check(model); !status.ok())
         return emitError(UnknownLoc::get(&getContext()), status.error());
-    makeMasterWeights(model);
+    const FailureOr<DenseSet<Value>> frozen = findFrozenWeights(model, freeze);
+    if (failed(frozen))
+      return failure();
+    makeMasterWeights(model, *frozen);
     if (failed(decomposeForTraining(model)))
       return failure();
-    LossBuilder(model, NamedTensor::result(model, 0)).run();
+    if (hasOwnLoss(model))
+      prepareOwnLoss(model);
+    const Result<NamedValues> buffers = findNextBuffers(model);
+    if (!buffers.ok())
+      return emitError(UnknownLoc::get(&getContext()), buffers.error());
+    if (hasOwnLoss(model))
+      returnOwnLoss(model);
+    else
+      LossBuilder(model, NamedTensor::result(model, 0)).run();
+    {
+      SignatureExtender signature(model);
+      for (const auto &[name, next] : *buffers)
+        signature.addResult(next, {{attr::output, StringAttr::get(&getContext(), name)}});
+    }
     eraseDeadOps(model);
     return success();
   }

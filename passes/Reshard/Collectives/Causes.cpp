@@ -149,6 +149,9 @@ Cause causeOfMove(Value value, const Layout &from, const Layout &to, Operation *
                    "the ranks deal the queries out, and take their results back"
                  : "cp splits the sequence, but attention needs all of it, so the ranks "
                    "exchange positions for heads, and back")};
+  if (isa<FenceOp>(user) && scopeOf(user).phase() == StepPhase::Optimizer)
+    return {user->getLoc(), "the optimizer needs whole matrices, so the ranks share them out, and "
+                            "take their own parts back"};
   while (isHidden(user) && !user->use_empty())
     user = *user->user_begin();
   std::optional<NamedTensor> tensor = NamedTensor::of(value);
@@ -223,7 +226,8 @@ Cause causeOfHalo(Operation *op, const Axes &axes, const Origins &origins) {
                             ", so neighbours exchange a halo"};
 }
 
-Cause causeOfBucket(dist::BucketOp bucket, const std::string &storage) {
+Cause causeOfBucket(dist::BucketOp bucket, const std::string &axes) {
+  const std::string storage = axes.empty() ? "--shard-optimizer" : axes;
   switch (bucket.getTraffic()) {
   case Traffic::ForwardWeights:
     return {bucket.getLoc(),

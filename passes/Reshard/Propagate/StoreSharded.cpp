@@ -3,10 +3,12 @@
 //
 //   %w [tp, _]   =>   %w [tp * fsdp, _], and in each block that reads it, bucket %w [tp, _]
 //
-// `ep` does the same for all weights but the experts, which it has split for good.
+// `ep` does the same for all weights but the experts, which it has split for good. To shard the
+// optimizer, `dp` does it for the trained weights, which are then gathered only once in a step.
 
 #include "Blocks.h"
 #include "ModelPass.h"
+#include "Signature.h"
 #include "Weights.h"
 
 #include "kerf/Dialect/Roles.h"
@@ -29,8 +31,10 @@ static Layout storageLayout(ArrayRef<int64_t> shape, const Layout &used, const A
   return best;
 }
 
-static void storeSharded(func::FuncOp model, const LayoutTable &layouts, const Axes &storage) {
+static void storeSharded(func::FuncOp model, const LayoutTable &layouts, const Axes &storage,
+ const DenseSet<Value> &frozen) {
   const std::optional<Axis> ep = findRole(model, AxisRole::Expert);
+  const std::optional<Axis> dp = findRole(model, AxisRole::Data);
   const auto stacks = findExpertStacks(model);
   Blocks blocks(model);
   OpBuilder builder(model.getContext());
@@ -46,6 +50,8 @@ static void storeSharded(func::FuncOp model, const LayoutTable &layouts, const A
     for (Axis axis : storage) {
       if (axis == ep && stacks.contains(weight) && overlaps(used.dims[stacks.lookup(weight)], axis))
         continue;
+      if (axis == dp && frozen.contains(weight))
+        continue;
       gathered.push_back(axis);
       if (!tensor.get(attr::fixed) && !used.uses(axis) &&
           !(confined && overlaps(layouts.fromAttr(confined), axis)))
@@ -60,7 +66,7 @@ static void storeSharded(func::FuncOp model, const LayoutTable &layouts, const A
       editor.set(
           tensor.position(), attr::seed,
           seed ? builder.getAttr<dist::SeedAttr>(seed.getKind(), seed.getName(), /*withFsdp=*/true)
-               : builder.getAttr<dist::SeedAttr>(SeedKind::Axis, nameStorage(model, added)));
+               : builder.getAttr<dist::SeedAttr>(SeedKind::Axis, added.size() == 1 && added[0] == dp ? "dp" : nameStorage(model, added)));
     }
     for (Axes &axes : used.dims)
       llvm::erase_if(axes, [&](Axis axis) { return overlaps(gathered, axis); });
@@ -95,10 +101,21 @@ static void storeSharded(func::FuncOp model, const LayoutTable &layouts, const A
 namespace {
 
 struct StoreSharded : ModelPass<impl::StoreShardedPassBase<StoreSharded>> {
+  using ModelPass::ModelPass;
+
   LogicalResult runOnModel(func::FuncOp model) override {
-    LayoutTable layouts(model);
-    if (const Axes storage = findAxes(model, &RoleInfo::storesWeights); !storage.empty())
-      storeSharded(model, layouts, storage);
+    const LayoutTable layouts(model);
+    const FailureOr<DenseSet<Value>> frozen = findFrozenWeights(model, shardOptimizer ? StringRef(freeze) : "");
+    if (failed(frozen))
+      return failure();
+    Axes storage = findAxes(model, &RoleInfo::storesWeights);
+    if (const std::optional<Axis> dp = findRole(model, AxisRole::Data); shardOptimizer && dp && dp->size > 1) {
+      if (storage.empty())
+        getOperation()->setAttr(attr::keepsWeights, UnitAttr::get(&getContext()));
+      storage.insert(storage.begin(), *dp);
+    }
+    if (!storage.empty())
+      storeSharded(model, layouts, storage, *frozen);
     return success();
   }
 };

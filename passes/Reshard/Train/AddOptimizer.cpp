@@ -1,18 +1,16 @@
 // Afterwards the function also clips its gradients by their global norm, and returns the next value
-// of each trained weight and of its two moments, as PyTorch's AdamW computes them.
+// of each trained weight, of its optimizer's state, and of each buffer that the model updates.
 //
 // The norm is an ordinary sum over whole tensors, so a replicated or tied weight counts once. In a
-// pipeline, each stage sums its own weights' squares, leaving out the copies. Each weight's update
-// is elementwise, and becomes one kernel.
+// pipeline, each stage sums its own weights' squares, leaving out the copies.
 
 #include "ModelPass.h"
-#include "Signature.h"
+#include "Optimizers/Optimizer.h"
 
-#include "kerf/Dialect/LayoutTable.h"
 #include "kerf/Dialect/Stages.h"
-#include "kerf/Dialect/TensorBuilder.h"
-#include "kerf/Runtime/Program.h"
+#include "kerf/Dialect/TrainingNotes.h"
 #include "kerf/Support/ErrorCode.h"
+#include "kerf/Support/Formatting.h"
 
 #include <map>
 
@@ -24,33 +22,19 @@ using enum Function;
 
 namespace {
 
-struct Trained {
-  NamedTensor weight;
-  Value gradient;
-};
-
-class OptimizerBuilder {
+class Clipper {
 public:
-  explicit OptimizerBuilder(func::FuncOp model)
-      : layouts(model), builder(model.front().getTerminator()),
-        b(builder, locationIn(builder.getContext(), StepPhase::Optimizer)), signature(model) {}
+  explicit Clipper(UpdateBuilder &u) : u(u), layouts(u.layouts), builder(u.builder), b(u.b) {}
 
-  void run(ArrayRef<Trained> all, const DenseSet<Value> &undecayed) {
+  void run(ArrayRef<Trained> all) {
     Value norm = globalNorm(all);
-    signature.addResult(norm, {{attr::output, builder.getStringAttr("grad_norm")}});
+    u.signature.addResult(norm, {{attr::output, builder.getStringAttr("grad_norm")}});
     // The constant is that of torch.nn.utils.clip_grad_norm_.
-    Value ratio = b.apply(Div, {setting(rt::setting::clipNorm), b.apply(Add, norm, 1e-6)});
-    Value scale = b.apply(Min, ratio, 1);
-    for (const Trained &trained : all)
-      update(trained, scale, !undecayed.contains(trained.weight.value()));
+    Value ratio = b.apply(Div, {u.setting(rt::setting::clipNorm), b.apply(Add, norm, 1e-6)});
+    u.clipScale = b.apply(Min, ratio, 1);
   }
 
 private:
-  Value setting(StringRef name) {
-    Value &known = settings[name];
-    return known = known ? known : signature.addHyperparameter(name, builder.getF32Type());
-  }
-
   Value globalNorm(ArrayRef<Trained> all) {
     if (!stageOf(all.front().weight))
       return b.apply(Sqrt, sumOfSquares(all));
@@ -69,7 +53,7 @@ private:
   /// Gradients that the same axes split are summed first, and then share one all-reduce.
   Value sumOfSquares(ArrayRef<Trained> all) {
     std::map<Axes, SmallVector<Value>> terms;
-    for (const auto &[weight, gradient] : all) {
+    for (const auto &[weight, gradient, decays] : all) {
       // Rows first, since they can be summed in parallel.
       Value squares = b.apply(Mul, {gradient, gradient});
       if (rankOf(squares) > 1)
@@ -101,58 +85,64 @@ private:
     return sums.size() == 1 ? sums.front() : sumOf(sums);
   }
 
-  void update(const Trained &trained, Value clipScale, bool decays) {
-    NamedTensor weight = trained.weight;
-    Value value = weight.value();
-    auto spread = [&](Value scalar) {
-      return b.broadcast(b.cast(scalar, elementTypeOf(value)), shapeOf(value), {});
-    };
-    auto times = [&](Value input, StringRef name) {
-      return b.apply(Mul, {input, spread(setting(name))});
-    };
-    auto replace = [&](Value argument, Value next) {
-      NamedAttrList attributes =
-          placedLike(weight, attr::update,
-                     builder.getI64IntegerAttr(cast<BlockArgument>(argument).getArgNumber()));
-      attributes.set(attr::layout, layouts.toAttr(layouts.get(value)));
-      signature.addResult(next, attributes);
-      return next;
-    };
-    auto average = [&](StringRef moment, Value sample, StringRef rate) {
-      Value old = signature.addArgument(
-          value.getType(),
-          placedLike(weight, attr::state, builder.getStringAttr(moment + "/" + weight.name())));
-      return replace(old, b.apply(Add, {old, times(b.apply(Sub, {sample, old}), rate)}));
-    };
-
-    Value gradient = b.apply(Mul, {trained.gradient, spread(clipScale)});
-    Value first = average("exp_avg", gradient, rt::setting::firstRate);
-    Value second =
-        average("exp_avg_sq", b.apply(Mul, {gradient, gradient}), rt::setting::secondRate);
-    Value root = b.apply(Add, {times(b.apply(Sqrt, second), rt::setting::secondScale),
-                               spread(setting(rt::setting::eps))});
-    Value step = times(b.apply(Div, {first, root}), rt::setting::stepSize);
-    replace(value, b.apply(Sub, {decays ? times(value, rt::setting::keep) : value, step}));
-  }
-
-  LayoutTable layouts;
-  OpBuilder builder;
-  TensorBuilder b;
-  SignatureExtender signature;
-  DenseMap<StringRef, Value> settings;
+  UpdateBuilder &u;
+  const LayoutTable &layouts;
+  OpBuilder &builder;
+  TensorBuilder &b;
 };
 
-/// Every rank reports the loss, and stops if it is not finite.
+/// Every rank reports the loss and the model's other scalars, and stops if the loss is not finite.
 LogicalResult shareLoss(func::FuncOp model) {
-  FailureOr<DenseMap<Value, int64_t>> stages = findStages(model);
-  OpOperand &loss = model.front().getTerminator()->getOpOperand(0);
-  if (failed(stages) || !stages->contains(loss.get()))
-    return LogicalResult(stages);
-  OpBuilder builder(loss.getOwner());
-  loss.set(dist::SumStagesOp::create(
-      builder, loss.get().getLoc(), loss.get().getType(), loss.get(), stages->at(loss.get()),
-      builder.getStringAttr("every stage needs the loss, to stop if it is not finite")));
+  const FailureOr<DenseMap<Value, int64_t>> stages = findStages(model);
+  if (failed(stages))
+    return failure();
+  OpBuilder builder(model.front().getTerminator());
+  for (OpOperand &result : model.front().getTerminator()->getOpOperands()) {
+    const unsigned index = result.getOperandNumber();
+    if (Value own = result.get(); stages->contains(own) &&
+        (index == 0 || NamedTensor::result(model, index).name().starts_with(rt::metricPrefix)))
+      result.set(dist::SumStagesOp::create(
+          builder, own.getLoc(), own.getType(), own, stages->at(own),
+          builder.getStringAttr(index == 0 ? "every stage needs the loss, to stop if it is not finite"
+                                           : "the metrics show the model's scalar outputs")));
+  }
   return success();
+}
+
+/// Makes the outputs that are named for a buffer replace it. A checkpoint then holds the buffer.
+Status updateBuffers(func::FuncOp model) {
+  const LayoutTable layouts(model);
+  Builder builder(model.getContext());
+  const std::vector<NamedTensor> tensors = NamedTensor::all(model);
+  for (NamedTensor output : tensors)
+    if (const std::string name = output.isOutput() ? output.name() : ""; name.starts_with(updatePrefix))
+      for (NamedTensor buffer : tensors) {
+        if (!buffer.isParameter() || updatePrefix + buffer.name() != name)
+          continue;
+        if (buffer.get(attr::copy))
+          return Error{"the model updates " + quote(buffer.name()) + ", which several stages read",
+                       "choose --split-points that keep its readers on one stage"};
+        NamedAttrList attributes = placedLike(buffer, attr::update, builder.getI64IntegerAttr(buffer.position()));
+        attributes.set(attr::layout, layouts.toAttr(layouts.get(buffer.value())));
+        model.setResultAttrs(output.position() - model.getNumArguments(), attributes);
+        model.setArgAttr(buffer.position(), attr::initial, builder.getStringAttr("zeros"));
+      }
+  return {};
+}
+
+Status addUpdates(func::FuncOp model, OptimizerKind kind, ArrayRef<Trained> all) {
+  KERF_TRY(updateBuffers(model));
+  UpdateBuilder u(model);
+  Clipper(u).run(all);
+  switch (kind) {
+  case OptimizerKind::AdamW:
+    return stepWithAdamW(u, all);
+  case OptimizerKind::Sgd:
+    return stepWithSgd(u, all);
+  case OptimizerKind::Muon:
+    return stepWithMuon(u, all);
+  }
+  llvm_unreachable("every kind is handled");
 }
 
 struct AddOptimizer : ModelPass<impl::AddOptimizerPassBase<AddOptimizer>> {
@@ -174,7 +164,7 @@ struct AddOptimizer : ModelPass<impl::AddOptimizerPassBase<AddOptimizer>> {
       return emitError(model.getLoc(),
                        Error{"the function returns no gradient", "run kerf-differentiate first"});
     llvm::MapVector<std::pair<Attribute, Attribute>, int> originals;
-    for (const auto &[weight, gradient] : trained)
+    for (const auto &[weight, gradient, decays] : trained)
       originals[{weight.get(attr::param), weight.view()}] += !weight.get(attr::copy);
     for (const auto &[weight, count] : originals)
       if (count != 1)
@@ -186,7 +176,10 @@ struct AddOptimizer : ModelPass<impl::AddOptimizerPassBase<AddOptimizer>> {
         findWeightsNamed(model, noDecay, "--no-decay", ErrorCode::WrongNoDecayPattern);
     if (failed(undecayed) || failed(shareLoss(model)))
       return failure();
-    OptimizerBuilder(model).run(trained, *undecayed);
+    for (Trained &own : trained)
+      own.decays = !undecayed->contains(own.weight.value());
+    if (const Status status = addUpdates(model, optimizer, trained); !status.ok())
+      return emitError(UnknownLoc::get(&getContext()), status.error());
     return success();
   }
 };

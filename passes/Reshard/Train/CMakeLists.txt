@@ -1,3 +1,4 @@
 kerf_add_passes(KerfReshardTrain
   SOURCES AddOptimizer.cpp BalanceExperts.cpp Differentiate.cpp SavedValues.cpp Shedding.cpp
+    Optimizers/AdamW.cpp Optimizers/Muon.cpp Optimizers/Optimizer.cpp Optimizers/Sgd.cpp
   USES KerfAnalysis KerfPassSupport)

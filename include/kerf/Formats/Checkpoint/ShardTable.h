@@ -36,6 +36,8 @@ int64_t numBound(const Binding &binding);
 
 /// A weight or a State. Buffers never change, and so are no part of the shards.
 bool isCheckpointed(const Binding &binding);
+/// Whether an optimizer keeps some state for this weight.
+bool hasState(const std::string &weight, std::span<const Binding> all);
 /// Whether `weight` is a bias that the optimizer of `all` leaves alone, as it does a router's.
 bool isUntrainedBias(const Binding &weight, std::span<const Binding> all);
 
