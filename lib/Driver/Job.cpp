@@ -83,8 +83,10 @@ Status Job::import(bool atAnySize, bool mustSettleTies) {
   report.cluster = cluster;
   if (std::string path = inputsFile(); !path.empty()) {
     KERF_LET(inputs, path == options.run.inputs ? rt::TensorFile::open(path) : rt::openBatch(path));
+    const int64_t rows = path == options.run.inputs ? 0 : rt::countRows(inputs);
     for (const auto &[name, tensor] : inputs.tensors)
-      options.import.inputShapes[name] = tensor.shape;
+      if (auto &shape = options.import.inputShapes[name] = tensor.shape; !shape.empty() && shape[0] == rows)
+        shape[0] = std::min(rows, options.import.batchSize.value_or(rows));
   }
   ScopedDiagnosticHandler handler(&context, [&](Diagnostic &diagnostic) {
     if (diagnostic.getSeverity() == DiagnosticSeverity::Warning)

@@ -44,12 +44,17 @@ Status prepareToTrain(Options &options) {
   if (train.resume.empty())
     return {};
   const rt::NamedTexts stored = rt::readStoredOptions(train.resume);
-  // A batch of safetensors has sizes of its own.
+  // A batch of safetensors has sizes of its own, but a data set has no batch size.
   const bool takesSizes = rt::holdsTokens(train);
+  auto isDataSet = [&](const std::string &batchSize) {
+    const Result<rt::TensorFile> data = rt::openBatch(train.data);
+    int64_t size = 0;
+    return data.ok() && !StringRef(batchSize).getAsInteger(10, size) && rt::countRows(*data) > size;
+  };
   for (const Option &option : compiledOptions(options))
     if (auto found = stored.find(option.flag);
         found != stored.end() && !options.given.contains(option.key()) &&
-        (takesSizes || (!option.is("--batch-size") && !option.is("--seq-len"))))
+        (takesSizes || (option.is("--batch-size") ? isDataSet(found->second) : !option.is("--seq-len"))))
       KERF_TRY(option.field.set(
           {found->second, quote(option.flag) + " in the checkpoint " + quote(train.resume)}));
   return {};

@@ -99,8 +99,8 @@ FailureOr<DenseSet<Value>> findFrozenWeights(func::FuncOp model, StringRef patte
 
 SmallVector<int64_t> storedOrder(ViewAttr view) {
   auto order = llvm::to_vector(llvm::seq<int64_t>(std::ssize(view.getDims())));
-  std::ranges::stable_sort(order, {}, [&](int64_t dim) {
-    return std::pair(view.getDims()[dim], -view.getSteps()[dim]);
+  std::ranges::sort(order, {}, [&](int64_t dim) {
+    return std::tuple(view.getDims()[dim], -view.getSteps()[dim], dim);
   });
   return order;
 }

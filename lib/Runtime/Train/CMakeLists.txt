@@ -1,6 +1,8 @@
 kerf_add_library(KerfTraining NO_MLIR
   SOURCES
     Data.cpp
+    DataSet.cpp
+    DataSet.h
     Progress.cpp
     Progress.h
     Random.cpp

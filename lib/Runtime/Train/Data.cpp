@@ -22,4 +22,12 @@ Result<TensorFile> openBatch(const std::string &path) {
       "add --token-type uint16, uint32, int32 or int64, or uint8 to train on the bytes of a text"};
 }
 
+int64_t countRows(const TensorFile &data) {
+  std::vector<int64_t> deepest;
+  for (const auto &[name, tensor] : data.tensors)
+    if (tensor.shape.size() > deepest.size() || (tensor.shape.size() == deepest.size() && tensor.shape > deepest))
+      deepest = tensor.shape;
+  return deepest.empty() ? 0 : deepest[0];
+}
+
 } // namespace kerf::rt

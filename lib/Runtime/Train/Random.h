@@ -23,6 +23,11 @@ void randomNormals(uint64_t key, uint64_t counter, uint64_t stride, std::span<fl
 /// Entry `index` of a shuffle of 0 to `count` - 1, which takes no memory.
 int64_t shuffled(uint64_t key, int64_t index, int64_t count);
 
+/// Which of `count` examples a run takes after `position` others. Each pass has its own shuffle.
+inline int64_t exampleAt(int64_t seed, int64_t position, int64_t count) {
+  return shuffled(randomBits(randomKey(seed, "/data"), position / count), position % count, count);
+}
+
 } // namespace kerf::rt
 
 #endif // KERF_RUNTIME_TRAIN_RANDOM_H

@@ -198,9 +198,7 @@ Result<TokenFile::Batch> TokenFile::readBatch(int64_t seed, int64_t position) co
   Batch batch;
   std::vector<int64_t> tokens(sequenceLength + 1);
   for (int64_t row = 0; row < batchSize; ++row) {
-    const int64_t pass = (position + row) / sequences;
-    const int64_t sequence = shuffled(randomBits(randomKey(seed, "/data"), pass),
-                                      (position + row) % sequences, sequences);
+    const int64_t sequence = exampleAt(seed, position + row, sequences);
     KERF_TRY(read(sequence * sequenceLength, tokens));
     batch.tokens.insert(batch.tokens.end(), tokens.begin(), tokens.end() - 1);
     batch.labels.insert(batch.labels.end(), tokens.begin() + 1, tokens.end());

@@ -69,6 +69,8 @@ Status Trainer::openData() {
   if (!holdsTokens(request)) {
     if (const auto batch = MappedFile::open(request.data); batch.ok())
       start.dataChecksum = checksumText((*batch)->bytes());
+    KERF_LET(rows, DataSet::open(request, *program));
+    dataSet = std::move(rows);
     return {};
   }
   KERF_LET(file, TokenFile::open(request, *program));
@@ -187,7 +189,7 @@ Result<std::shared_ptr<const Training>> Trainer::prepare(const Program &program,
 bool Trainer::supplies(const Binding &binding) const {
   if (binding.role == Role::Parameter)
     return isCheckpointed(binding) && (checkpoint ? checkpoint->has(binding.name) : !hasWeights);
-  return binding.role != Role::Input || tokens;
+  return binding.role != Role::Input || tokens || dataSet;
 }
 
 Program Trainer::gradientFile() const {

@@ -4,6 +4,7 @@
 #define KERF_RUNTIME_TRAIN_TRAINER_H
 
 #include "../Training.h"
+#include "DataSet.h"
 #include "TokenFile.h"
 #include "kerf/Formats/Checkpoint/CheckpointReader.h"
 #include "kerf/Formats/Checkpoint/Extras.h"
@@ -46,6 +47,7 @@ private:
   bool hasWeights = false, isLaunched = false;
   Position start;
   std::optional<TokenFile> tokens;
+  std::optional<DataSet> dataSet; ///< With neither, one batch is repeated.
   std::optional<CheckpointReader> checkpoint;
   std::optional<DeferredStop> stop; ///< With --save.
   std::string modelConfig;

@@ -30,6 +30,8 @@ Status Trainer::tryFinalWeights(int64_t rank, Device &device, const Position &po
     KERF_LET(rows, tokens->readBatch(request.seed, position.sequences));
     KERF_TRY(tokens->writeBatch(device, *program, rank, rows));
   }
+  if (dataSet && position.step == start.step)
+    KERF_TRY(dataSet->writeBatch(device, *program, rank, request.seed, position.sequences));
   KERF_LET(figures, takeStep(*program, device, rank, request, position.step,
                              [&] { return runCheckedStep(program->partOf(rank), device); }));
   return checkFinalLoss(figures);
@@ -111,6 +113,9 @@ Result<Measured> Trainer::run(int64_t rank, Device &device, const Monitor &monit
     if (tokens) {
       KERF_TRY(tokens->writeBatch(device, *program, rank, *rows));
       position.sequences += tokens->batchSize;
+    } else if (dataSet) {
+      KERF_TRY(dataSet->writeBatch(device, *program, rank, request.seed, position.sequences));
+      position.sequences += dataSet->batchSize;
     }
     const Result<StepMetrics> taken =
         takeStep(*program, device, rank, request, ++position.step, [&] {

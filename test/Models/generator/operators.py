@@ -319,6 +319,33 @@ def windows(x: Tensor, y: Tensor, n: Tensor) -> Iterator[Any]:
     yield F.avg_pool2d(image, 2, divisor_override=3), F.adaptive_avg_pool2d(image, (7, 3))
 
 
+def losses(x: Tensor, y: Tensor, n: Tensor) -> Iterator[Any]:
+    labels, signs, weight = n[:, 0] + 4 & 3, n.sign() | 1, y[0].abs()
+    cube, classes = x.view(2, 3, 2, 2), n[:2, :4].abs().view(2, 2, 2) % 3
+    for how in ("none", "mean", "sum"):
+        yield F.cross_entropy(x, labels, weight, ignore_index=1, reduction=how, label_smoothing=0.2)
+        yield F.cross_entropy(x, y.softmax(1), weight, reduction=how, label_smoothing=0.1)
+        yield F.nll_loss(cube, classes, reduction=how), F.mse_loss(x, y, reduction=how)
+    yield F.cross_entropy(x[0], labels[0]), F.cross_entropy(cube, classes)
+    yield aten.nll_loss(x, labels), aten.nll_loss2d(cube, classes, weight[:3])
+    yield F.l1_loss(x, y), F.huber_loss(x, y, delta=0.7), F.smooth_l1_loss(x, y, beta=0.6)
+    yield F.binary_cross_entropy(x.clamp(0, 1), y.sigmoid(), weight, reduction="none")
+    yield F.binary_cross_entropy_with_logits(30 * x, y.sigmoid(), weight, pos_weight=weight + 1)
+    yield F.kl_div(x, y.relu(), reduction="batchmean")
+    yield F.kl_div(x, y, reduction="sum", log_target=True)
+    yield F.poisson_nll_loss(x, n.abs().float(), full=True), F.poisson_nll_loss(x.exp(), y, False)
+    yield F.soft_margin_loss(x, signs.float()), F.hinge_embedding_loss(x, signs, 0.5)
+    yield F.margin_ranking_loss(x, y, signs, 0.3), F.cosine_embedding_loss(x, y, signs[:, 0], -0.2)
+    yield F.triplet_margin_loss(x, y, n.float(), swap=True), F.pairwise_distance(x, y, 1.5)
+    yield F.cosine_similarity(x, y[:, :1]), x.clamp_min(y), x.clamp_max(y)
+    for counts in (labels.bincount(minlength=5), labels.bincount(y[:, 0], minlength=5)):
+        torch._check(counts.shape[0] == 5)
+        yield counts
+    mean, variance = y[0, :3].clone(), weight[:3].clone()
+    yield F.batch_norm(cube, mean, variance, training=True), mean.clone(), variance.clone()
+    yield F.instance_norm(cube, mean, variance, momentum=0.3), mean, variance
+
+
 def symbolic(x: Tensor, y: Tensor, n: Tensor) -> Iterator[Any]:
     rows, columns = x.shape
     aten._assert_scalar(columns > rows, "the matrix must be wide")
@@ -339,6 +366,7 @@ def program(body: Body, **options: Any) -> Case:
 
 OPERATORS = (
     *map(program, (arithmetic, dtypes, activations, factories, views, products, reductions)),
+    program(losses),
     *(program(body, decomposed=True) for body in (mutation, norms, indexing, ordering, windows)),
     program(
         symbolic,

@@ -14,9 +14,10 @@ from pathlib import Path
 import tensors
 from training import distance
 
-ADAMW = "--lr 0.01 --betas 0.9,0.95 --eps 1e-6 --weight-decay 0.1 --clip-norm 1".split()
 case = Path(sys.argv[1])
 expected = json.loads((case / "training.json").read_text())
+OPTIMIZER = "--lr 0.01 --weight-decay 0.1 --clip-norm 1".split()
+OPTIMIZER += expected.get("options", "--betas 0.9,0.95 --eps 1e-6").split()
 
 
 def compare_tensors(scratch):
@@ -32,11 +33,14 @@ def compare_tensors(scratch):
     subprocess.run(["kerf", "export", "saved", "-o", "trained"], cwd=scratch, check=True)
     files = [tensors.read(path) for path in (scratch / "trained", case / "trained.safetensors")]
     assert distance(*([x for name in wanted for x in file[name][1]] for file in files)) < 2e-4
+    for buffer in files[1].keys() - wanted.keys() if "options" in expected else []:
+        assert distance(*(file[buffer][1] for file in files)) < 1e-4, buffer
 
 
-def check(options, scratch):
+def check(model, options, scratch):
     files = ["--data", case / "batch.safetensors", "--save-grads", "grads", "--save", "saved"]
-    command = ["kerf", "train", case / "model.pt2", *options, *ADAMW, *files, "--quiet"]
+    command = ["kerf", "train", case / model, *options, *OPTIMIZER, *files, "--quiet"]
+    command += ["--metrics", "metrics"]
     subprocess.run([*command, "--steps", "5", "--report", "report"], cwd=scratch, check=True)
     report = json.loads((scratch / "report").read_text())
     for key in ("bytes_sent_per_rank", "peak_bytes_per_rank"):
@@ -49,10 +53,14 @@ def check(options, scratch):
     assert error < 1e-4, error
     assert distance(report["grad_norms"], expected["grad_norms"]) < 5e-4
     compare_tensors(scratch)
+    lines = (scratch / "metrics").read_text().splitlines()
+    for line, scalars in zip(lines, expected.get("scalars", []), strict=False):
+        assert math.dist(json.loads(line).get("outputs", {}).values(), scalars) < 1e-3, line
 
 
 assert sys.argv[2:], "no plan was given"
 for plan in sys.argv[2:]:
     print(plan, flush=True)
-    with tempfile.TemporaryDirectory() as scratch:
-        check(plan.split(), Path(scratch))
+    for model in ["model.pt2", "model.core.pt2"][: 2 if "options" in expected else 1]:
+        with tempfile.TemporaryDirectory() as scratch:
+            check(model, plan.split(), Path(scratch))

@@ -29,14 +29,11 @@ TEST(OperatorTable, FindsInPlaceForms) {
 
 TEST(OperatorTable, EveryEntryIsInAProgramWithPyTorchsAnswers) {
   std::string archives;
-  for (const auto &entry :
-       std::filesystem::recursive_directory_iterator(sourceDir / "test/Models/operators"))
+  for (const char *folder : {"test/Models/operators", "test/Models/objectives"})
+  for (const auto &entry : std::filesystem::recursive_directory_iterator(sourceDir / folder))
     if (entry.path().extension() == ".pt2")
       archives += contentsOf(entry.path());
   for (StringRef target : OperatorTable::get().targets()) {
-    // This one is in the table only to say that the model was exported in training mode.
-    if (target.contains("_native_batch_norm_legit_functional"))
-      continue;
     EXPECT_TRUE(StringRef(archives).contains(("\"torch.ops." + target + "\"").str()))
         << target.str();
   }
