@@ -2,6 +2,7 @@
 
 #include "../Transfer.h"
 #include "Random.h"
+#include "kerf/Formats/ModelWeights.h"
 #include "kerf/Formats/Shard.h"
 #include "kerf/Runtime/SequenceInputs.h"
 #include "kerf/Runtime/Train/Data.h"

@@ -171,6 +171,19 @@ TEST(ScheduleTest, WarmsUpAndThenFollowsACosine) {
   EXPECT_EQ(learningRateAt(request, 5), 1);
 }
 
+TEST(ScheduleTest, FallsLinearlyAtOnceOrAtTheEnd) {
+  TrainRequest request{.steps = 20, .optimizer = {.learningRate = 4, .warmupSteps = 4}};
+  request.optimizer.schedule = LrSchedule::Linear;
+  EXPECT_EQ(learningRateAt(request, 5), 4);
+  EXPECT_EQ(learningRateAt(request, 17), 1);
+  request.optimizer.schedule = LrSchedule::WarmupStableDecay;
+  EXPECT_EQ(learningRateAt(request, 19), 4);
+  EXPECT_EQ(learningRateAt(request, 20), 2);
+  request.optimizer.cooldownSteps = 4;
+  EXPECT_EQ(learningRateAt(request, 10), 4);
+  EXPECT_EQ(learningRateAt(request, 20), 1);
+}
+
 TEST(RandomTest, NormalsHaveTheRightMoments) {
   constexpr int count = 100'000;
   double moments[5] = {};
