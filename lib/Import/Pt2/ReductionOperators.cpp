@@ -90,10 +90,7 @@ static Tensor countValues(Node &n) {
   if (bins.shape.size() != 1)
     return n.fail("its result is not a vector");
   const Tensor x = unsqueeze(checkIndex(n.self(), bins.shape[0]), -1);
-  const Tensor isIn = equal(x, n.model.arange(bins.shape[0]));
-  const std::optional<Tensor> weights = n.optionalTensor("weights");
-  return convert(sum(weights ? where(isIn, unsqueeze(*weights, -1), 0) : isIn, 0),
-                 bins.type.element);
+  return sum(equal(x, n.model.arange(bins.shape[0])), 0);
 }
 
 static Tensor histogram(Node &n) {

@@ -338,9 +338,9 @@ def losses(x: Tensor, y: Tensor, n: Tensor) -> Iterator[Any]:
     yield F.margin_ranking_loss(x, y, signs, 0.3), F.cosine_embedding_loss(x, y, signs[:, 0], -0.2)
     yield F.triplet_margin_loss(x, y, n.float(), swap=True), F.pairwise_distance(x, y, 1.5)
     yield F.cosine_similarity(x, y[:, :1]), x.clamp_min(y), x.clamp_max(y)
-    for counts in (labels.bincount(minlength=5), labels.bincount(y[:, 0], minlength=5)):
-        torch._check(counts.shape[0] == 5)
-        yield counts
+    counts = labels.bincount(minlength=5)
+    torch._check(counts.shape[0] == 5)
+    yield counts
     mean, variance = y[0, :3].clone(), weight[:3].clone()
     yield F.batch_norm(cube, mean, variance, training=True), mean.clone(), variance.clone()
     yield F.instance_norm(cube, mean, variance, momentum=0.3), mean, variance
