@@ -85,7 +85,8 @@ Status Job::import(bool atAnySize, bool mustSettleTies) {
     KERF_LET(inputs, path == options.run.inputs ? rt::TensorFile::open(path) : rt::openBatch(path));
     const int64_t rows = path == options.run.inputs ? 0 : rt::countRows(inputs);
     for (const auto &[name, tensor] : inputs.tensors)
-      if (auto &shape = options.import.inputShapes[name] = tensor.shape; !shape.empty() && shape[0] == rows)
+      if (auto &shape = options.import.inputShapes[name] = tensor.shape;
+          !shape.empty() && shape[0] == rows)
         shape[0] = std::min(rows, options.import.batchSize.value_or(rows));
   }
   ScopedDiagnosticHandler handler(&context, [&](Diagnostic &diagnostic) {

@@ -54,7 +54,8 @@ Status prepareToTrain(Options &options) {
   for (const Option &option : compiledOptions(options))
     if (auto found = stored.find(option.flag);
         found != stored.end() && !options.given.contains(option.key()) &&
-        (takesSizes || (option.is("--batch-size") ? isDataSet(found->second) : !option.is("--seq-len"))))
+        (takesSizes ||
+         (option.is("--batch-size") ? isDataSet(found->second) : !option.is("--seq-len"))))
       KERF_TRY(option.field.set(
           {found->second, quote(option.flag) + " in the checkpoint " + quote(train.resume)}));
   return {};

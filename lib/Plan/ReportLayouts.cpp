@@ -101,7 +101,8 @@ void reportLayouts(ModuleOp module, Report &report) {
     if (tensor.get(attr::state) || tensor.get(attr::setting) || tensor.get(attr::gradient) ||
         tensor.get(attr::update) ||
         (tensor.isOutput() &&
-         (tensor.name() == statisticsOutput || tensor.name().starts_with(rt::loadPrefix) || tensor.name().starts_with(rt::metricPrefix))))
+         (tensor.name() == statisticsOutput || tensor.name().starts_with(rt::loadPrefix) ||
+          tensor.name().starts_with(rt::metricPrefix))))
       continue;
     auto layout = cast_or_null<dist::LayoutAttr>(tensor.get(attr::layout));
     Key key{tensor.isOutput()  ? &report.outputs

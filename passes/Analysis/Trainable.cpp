@@ -44,7 +44,8 @@ Status checkReturnsLogits(func::FuncOp model) {
   const ArrayRef<int64_t> shape = output.view().getShape();
   const std::string subject =
       "the loss is the cross-entropy of the first output, but " + quote(output.name());
-  const std::string logitsFirst = "make the model return first its logits, or a loss of one element";
+  const std::string logitsFirst =
+      "make the model return first its logits, or a loss of one element";
   if (!isFloat(output.value()) || shape.empty())
     return Error{subject + " is not floats with a last dimension of classes", logitsFirst};
   if (shape.back() == 1)

@@ -86,7 +86,8 @@ FailureOr<DenseSet<Value>> findFrozenWeights(func::FuncOp model, StringRef patte
     return failure();
   // A weight in several parts is trained as a whole.
   llvm::StringMap<bool> isDetached;
-  const auto weights = llvm::filter_to_vector(NamedTensor::all(model), std::mem_fn(&NamedTensor::isWeight));
+  const auto weights =
+      llvm::filter_to_vector(NamedTensor::all(model), std::mem_fn(&NamedTensor::isWeight));
   for (NamedTensor weight : weights)
     if (!weight.value().use_empty())
       isDetached.try_emplace(weight.name(), true).first->second &=
@@ -105,8 +106,10 @@ SmallVector<int64_t> storedOrder(ViewAttr view) {
   return order;
 }
 
-Value fromStoredOrder(TensorBuilder &b, Value value, ArrayRef<int64_t> shape, ArrayRef<int64_t> order) {
-  return b.transpose(b.reshape(value, applyPermutation(shape, order)), invertPermutationVector(order));
+Value fromStoredOrder(TensorBuilder &b, Value value, ArrayRef<int64_t> shape,
+                      ArrayRef<int64_t> order) {
+  return b.transpose(b.reshape(value, applyPermutation(shape, order)),
+                     invertPermutationVector(order));
 }
 
 } // namespace kerf

@@ -42,7 +42,8 @@ FailureOr<DenseSet<Value>> findFrozenWeights(func::FuncOp model, StringRef patte
 /// The transposition after which a value with this view has its elements in its file's order.
 SmallVector<int64_t> storedOrder(ViewAttr view);
 /// Undoes that `order`, and any reshape after it, for a value that had this `shape`.
-Value fromStoredOrder(TensorBuilder &b, Value value, ArrayRef<int64_t> shape, ArrayRef<int64_t> order);
+Value fromStoredOrder(TensorBuilder &b, Value value, ArrayRef<int64_t> shape,
+                      ArrayRef<int64_t> order);
 
 } // namespace kerf
 

@@ -98,7 +98,8 @@ struct Program {
   std::vector<Instruction> step;
   std::optional<Loop> loop; ///< Over microbatches.
   /// The step updates the parameters and the state in place. Its inputs include the I64 "labels",
-  /// unless the loss is the model's own, and its outputs include the F32 scalars "loss" and "grad_norm", the same on every rank.
+  /// unless the loss is the model's own, and its outputs include the F32 scalars "loss" and
+  /// "grad_norm", the same on every rank.
   bool trains = false;
   /// How training saves: "kerf", or the name of a `CheckpointLayout`.
   std::string checkpointLayout = "kerf";

@@ -17,7 +17,8 @@ namespace kerf::rt {
 enum class LrSchedule { Constant, Cosine, Linear, WarmupStableDecay };
 inline ChoiceNames<LrSchedule> choicesOf(LrSchedule) {
   using enum LrSchedule;
-  return {{Constant, "constant"}, {Cosine, "cosine"}, {Linear, "linear"}, {WarmupStableDecay, "wsd"}};
+  return {
+      {Constant, "constant"}, {Cosine, "cosine"}, {Linear, "linear"}, {WarmupStableDecay, "wsd"}};
 }
 
 enum class ProfileKinds { Kernel, Memory, Both };
@@ -30,7 +31,7 @@ inline ChoiceNames<ProfileKinds> choicesOf(ProfileKinds) {
 struct Optimizer {
   double learningRate = 1e-3, beta1 = 0.9, beta2 = 0.999, eps = 1e-8;
   std::optional<double> weightDecay = {}, momentum = {}; ///< By default, the optimizer's own.
-  double clipNorm = 0; ///< 0 for no clipping.
+  double clipNorm = 0;                                   ///< 0 for no clipping.
   int64_t warmupSteps = 0;
   LrSchedule schedule = LrSchedule::Constant; ///< Any other falls to `minLearningRate`
   int64_t decaySteps = 0;                     ///< after this many steps. 0 is the run's `steps`.

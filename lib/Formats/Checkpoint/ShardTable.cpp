@@ -104,7 +104,8 @@ bool isCheckpointed(const Binding &binding) {
 
 bool hasState(const std::string &weight, std::span<const Binding> all) {
   return std::ranges::any_of(all, [&](const Binding &state) {
-    return state.role == Role::State && std::string_view(state.name).substr(state.name.find('/') + 1) == weight;
+    return state.role == Role::State &&
+           std::string_view(state.name).substr(state.name.find('/') + 1) == weight;
   });
 }
 

@@ -183,7 +183,8 @@ static void addBinaryOperators(OperatorTable &table) {
 void addArithmeticOperators(OperatorTable &table) {
   addUnaryOperators(table);
   addBinaryOperators(table);
-  table.add("clamp clamp.Tensor clip clamp_min clamp_max clamp_min.Tensor clamp_max.Tensor", clampToGiven);
+  table.add("clamp clamp.Tensor clip clamp_min clamp_max clamp_min.Tensor clamp_max.Tensor",
+            clampToGiven);
   table.add("where.self where.ScalarSelf where.ScalarOther where.Scalar", [](Node &n) {
     return where(truth(n.tensor("condition")), n.operand("self"), n.operand("other"));
   });

@@ -112,13 +112,13 @@ Tensor huber(const Tensor &error, double bound) {
 Tensor poisson(Node &n) {
   const Tensor x = n.tensor("input"), target = n.tensor("target");
   const double eps = n.real("eps");
-  const Tensor losses = n.flag("log_input") ? apply(Exp, {x}) - target * x
-                                            : x - target * apply(Log, {x + eps});
+  const Tensor losses =
+      n.flag("log_input") ? apply(Exp, {x}) - target * x : x - target * apply(Log, {x + eps});
   if (!n.flag("full"))
     return losses;
   const Tensor count = maximum(target, 1);
-  const Tensor stirling = count * apply(Log, {count}) - count +
-                          apply(Log, {count * (2 * std::numbers::pi)}) * 0.5;
+  const Tensor stirling =
+      count * apply(Log, {count}) - count + apply(Log, {count * (2 * std::numbers::pi)}) * 0.5;
   return losses + where(target > 1, stirling, 0);
 }
 

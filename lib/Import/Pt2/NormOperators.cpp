@@ -81,7 +81,8 @@ static Tensor nextStatistic(Node &n, StringRef name, bool acrossBatch) {
   return convert(old * (1 - rate) + (acrossBatch ? own : mean(own, 0)) * rate, old.element());
 }
 
-static Tensor channelNormOf(Node &n, bool usesInputStatistics, bool acrossBatch, bool updates = true) {
+static Tensor channelNormOf(Node &n, bool usesInputStatistics, bool acrossBatch,
+                            bool updates = true) {
   n.ignore("momentum");
   n.ignore("cudnn_enabled");
   Tensor x = n.tensor("input");

@@ -9,8 +9,8 @@ const OperatorTable &OperatorTable::get() {
     OperatorTable table;
     for (auto addFamily :
          {addActivationOperators, addArithmeticOperators, addFactoryOperators, addIndexingOperators,
-          addLossOperators, addNormOperators, addProductOperators, addRearrangingOperators, addReductionOperators,
-          addScatterOperators, addViewOperators, addWindowOperators})
+          addLossOperators, addNormOperators, addProductOperators, addRearrangingOperators,
+          addReductionOperators, addScatterOperators, addViewOperators, addWindowOperators})
       addFamily(table);
     return table;
   }();

@@ -68,7 +68,7 @@ public:
     if (kind.ends_with("_mutation")) {
       for (StringRef key : {"buffer_name", "parameter_name"})
         if (StringRef name = textOf(field(details, key)); !name.empty()) {
-          KERF_LET(next, scope.find(tensorName(field(details, "arg"))));
+          KERF_LET(next, scope.find(textOf(field(field(details, "arg"), "name"))));
           declaredUpdates[name] = next;
         }
       return {};
@@ -96,14 +96,15 @@ public:
         (isParameter ? parameters : buffers).push_back(name.str());
     }
     if (!parameters.empty())
-      return Error{"the model updates " + quoteAll(parameters) +
-                       " in its forward pass, but in training only the optimizer changes a parameter",
-                   "make it a buffer, or export the model without the update"};
+      return Error{
+          "the model updates " + quoteAll(parameters) +
+              " in its forward pass, but in training only the optimizer changes a parameter",
+          "make it a buffer, or export the model without the update"};
     if (!buffers.empty())
-      return Error{"the model updates " + quoteAll(buffers) + " in its forward pass, but " +
-                       (trains ? "the export has no values to start from"
-                               : "it was imported without that"),
-                   trains ? "export it with its weights" : "train from the .pt2 file itself"};
+      return Error{
+          "the model updates " + quoteAll(buffers) + " in its forward pass, but " +
+              (trains ? "the export has no values to start from" : "it was imported without that"),
+          trains ? "export it with its weights" : "train from the .pt2 file itself"};
     return {};
   }
 

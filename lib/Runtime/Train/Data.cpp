@@ -25,7 +25,8 @@ Result<TensorFile> openBatch(const std::string &path) {
 int64_t countRows(const TensorFile &data) {
   std::vector<int64_t> deepest;
   for (const auto &[name, tensor] : data.tensors)
-    if (tensor.shape.size() > deepest.size() || (tensor.shape.size() == deepest.size() && tensor.shape > deepest))
+    if (tensor.shape.size() > deepest.size() ||
+        (tensor.shape.size() == deepest.size() && tensor.shape > deepest))
       deepest = tensor.shape;
   return deepest.empty() ? 0 : deepest[0];
 }

@@ -23,7 +23,8 @@ double learningRateAt(const TrainRequest &request, int64_t step) {
     return optimizer.minLearningRate;
   int64_t held = optimizer.warmupSteps;
   if (optimizer.schedule == LrSchedule::WarmupStableDecay)
-    held = std::max(held, last - (optimizer.cooldownSteps ? optimizer.cooldownSteps : (last + 9) / 10));
+    held = std::max(held,
+                    last - (optimizer.cooldownSteps ? optimizer.cooldownSteps : (last + 9) / 10));
   const double done = double(std::max<int64_t>(step - 1 - held, 0)) / (last - held);
   return std::lerp(optimizer.minLearningRate, optimizer.learningRate,
                    optimizer.schedule == LrSchedule::Cosine

@@ -41,8 +41,10 @@ static Error changed(const std::string &path, const std::string &how) {
 static Result<std::vector<int64_t>> checkInputs(const Program &program) {
   const char *remedy = "give --data a safetensors file with every input and the labels";
   if (hasOwnLoss(program))
-    return Error{"the model has its own loss, so kerf cannot tell which labels it needs from a file of tokens",
-                 "give --data a safetensors file with every input, or export the model without its loss"};
+    return Error{
+        "the model has its own loss, so kerf cannot tell which labels it needs from a file of "
+        "tokens",
+        "give --data a safetensors file with every input, or export the model without its loss"};
   const Binding *tokens = nullptr;
   for (const Binding &input : program.bindings) {
     if (input.role != Role::Input || input.name == "labels" || input.name == "attention_mask" ||

@@ -80,7 +80,10 @@ public:
       if (op->getNumResults() != 1 || !rowDims.contains(op->getResult(0)))
         late.insert_range(op->getResults());
     }
-    auto isLoss = [](const auto &entry) { return scopeOf(entry.first).phase() == StepPhase::Loss || rankOf(entry.first->getResult(0)) == 0; };
+    auto isLoss = [](const auto &entry) {
+      return scopeOf(entry.first).phase() == StepPhase::Loss ||
+             rankOf(entry.first->getResult(0)) == 0;
+    };
     return llvm::any_of(region, isLoss) && llvm::none_of(region, [&](const auto &entry) {
              const auto &[op, tiling] = entry;
              return tiling.result && isRead(op) && isLarge(op->getResult(0));

@@ -1,6 +1,7 @@
 // Afterwards a step is a prologue, the work for one microbatch, and an epilogue: everything that
 // reads a sum over the microbatches comes after the last of those sums.
 
+#include "BackwardSlice.h"
 #include "ModelPass.h"
 
 #include "kerf/Support/ErrorCode.h"
@@ -8,6 +9,24 @@
 namespace kerf {
 #define GEN_PASS_DEF_ORDERMICROBATCHESPASS
 #include "kerf/Passes/Passes.h.inc"
+
+/// Gathers the weights in the prologue, and not in each block of each microbatch.
+static void gatherWeightsFirst(func::FuncOp model) {
+  const DenseSet<Value> weights = findWeightValues(model);
+  SmallVector<Value> gathered;
+  for (dist::AllGatherOp gather : model.getOps<dist::AllGatherOp>())
+    if (gather->hasAttr(attr::bucket) && weights.contains(gather.getOperand()))
+      gathered.push_back(gather);
+  const DenseSet<Value> needed = backwardSlice(model, gathered);
+  SmallVector<Operation *> prologue;
+  for (Operation &op : model.front())
+    if (givesAnyOf(op, needed))
+      prologue.push_back(&op);
+  for (Operation *op : llvm::reverse(prologue)) {
+    op->removeDiscardableAttr(attr::bucket);
+    op->moveBefore(&model.front(), model.front().begin());
+  }
+}
 
 namespace {
 
@@ -17,6 +36,8 @@ struct OrderMicrobatches
     // A pipeline's ranks have their epilogues from kerf-cut-stages.
     if (model->hasAttr(attr::rank))
       return success();
+    if (getOperation()->hasAttr(attr::keepsWeights) && !model.getOps<dist::AccumulateOp>().empty())
+      gatherWeightsFirst(model);
     // For each value of the epilogue, a sum that it waits for.
     DenseMap<Value, Operation *> waitsFor;
     SmallVector<Operation *> epilogue;

@@ -1,6 +1,7 @@
 // Afterwards the model's first result is a loss, and its trained weights are f32 or wider. Unless
-// the model has its own, that is the mean cross-entropy of its first output. It is plain ops, so logits that are split by class stay split, and only
-// three numbers for each token are communicated.
+// the model has its own, that is the mean cross-entropy of its first output. It is plain ops, so
+// logits that are split by class stay split, and only three numbers for each token are
+// communicated.
 //
 //   loss = sum over counted tokens of (log(sum(exp(x))) - (1 - e) x[label] - e mean(x)) / count
 

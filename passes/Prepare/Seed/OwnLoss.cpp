@@ -67,7 +67,8 @@ static void selectLabels(func::FuncOp model) {
       continue;
     std::string rows = spec.tensors[0];
     const size_t classes = rows.find_first_not_of(spec.result());
-    if (classes == std::string::npos || !std::ranges::is_permutation(rows.erase(classes, 1), spec.result()) ||
+    if (classes == std::string::npos ||
+        !std::ranges::is_permutation(rows.erase(classes, 1), spec.result()) ||
         !std::ranges::is_permutation(rows, spec.tensors[1]))
       continue;
     OpBuilder builder(op);
@@ -75,7 +76,8 @@ static void selectLabels(func::FuncOp model) {
     Value label = b.rearrange(b.cast(op.getIndices()[0], builder.getI64Type()), spec.tensors[1],
                               spec.tensors[0], shapeOf(table));
     Value isLabel = b.apply(Eq, {b.iota(shapeOf(table), classes), label});
-    Value picked = b.reduce(Reduction::Sum, b.apply(Select, {isLabel, table, b.splatLike(0, table)}), classes);
+    Value picked =
+        b.reduce(Reduction::Sum, b.apply(Select, {isLabel, table, b.splatLike(0, table)}), classes);
     op.replaceAllUsesWith(b.rearrange(picked, rows, spec.result(), shapeOf(op)));
   }
 }

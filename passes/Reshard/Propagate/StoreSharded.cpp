@@ -32,7 +32,7 @@ static Layout storageLayout(ArrayRef<int64_t> shape, const Layout &used, const A
 }
 
 static void storeSharded(func::FuncOp model, const LayoutTable &layouts, const Axes &storage,
- const DenseSet<Value> &frozen) {
+                         const DenseSet<Value> &frozen) {
   const std::optional<Axis> ep = findRole(model, AxisRole::Expert);
   const std::optional<Axis> dp = findRole(model, AxisRole::Data);
   const auto stacks = findExpertStacks(model);
@@ -66,7 +66,9 @@ static void storeSharded(func::FuncOp model, const LayoutTable &layouts, const A
       editor.set(
           tensor.position(), attr::seed,
           seed ? builder.getAttr<dist::SeedAttr>(seed.getKind(), seed.getName(), /*withFsdp=*/true)
-               : builder.getAttr<dist::SeedAttr>(SeedKind::Axis, added.size() == 1 && added[0] == dp ? "dp" : nameStorage(model, added)));
+               : builder.getAttr<dist::SeedAttr>(SeedKind::Axis, added.size() == 1 && added[0] == dp
+                                                                     ? "dp"
+                                                                     : nameStorage(model, added)));
     }
     for (Axes &axes : used.dims)
       llvm::erase_if(axes, [&](Axis axis) { return overlaps(gathered, axis); });
@@ -105,11 +107,13 @@ struct StoreSharded : ModelPass<impl::StoreShardedPassBase<StoreSharded>> {
 
   LogicalResult runOnModel(func::FuncOp model) override {
     const LayoutTable layouts(model);
-    const FailureOr<DenseSet<Value>> frozen = findFrozenWeights(model, shardOptimizer ? StringRef(freeze) : "");
+    const FailureOr<DenseSet<Value>> frozen =
+        findFrozenWeights(model, shardOptimizer ? StringRef(freeze) : "");
     if (failed(frozen))
       return failure();
     Axes storage = findAxes(model, &RoleInfo::storesWeights);
-    if (const std::optional<Axis> dp = findRole(model, AxisRole::Data); shardOptimizer && dp && dp->size > 1) {
+    if (const std::optional<Axis> dp = findRole(model, AxisRole::Data);
+        shardOptimizer && dp && dp->size > 1) {
       if (storage.empty())
         getOperation()->setAttr(attr::keepsWeights, UnitAttr::get(&getContext()));
       storage.insert(storage.begin(), *dp);

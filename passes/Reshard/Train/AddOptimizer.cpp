@@ -99,12 +99,14 @@ LogicalResult shareLoss(func::FuncOp model) {
   OpBuilder builder(model.front().getTerminator());
   for (OpOperand &result : model.front().getTerminator()->getOpOperands()) {
     const unsigned index = result.getOperandNumber();
-    if (Value own = result.get(); stages->contains(own) &&
+    if (Value own = result.get();
+        stages->contains(own) &&
         (index == 0 || NamedTensor::result(model, index).name().starts_with(rt::metricPrefix)))
       result.set(dist::SumStagesOp::create(
           builder, own.getLoc(), own.getType(), own, stages->at(own),
-          builder.getStringAttr(index == 0 ? "every stage needs the loss, to stop if it is not finite"
-                                           : "the metrics show the model's scalar outputs")));
+          builder.getStringAttr(index == 0
+                                    ? "every stage needs the loss, to stop if it is not finite"
+                                    : "the metrics show the model's scalar outputs")));
   }
   return success();
 }
@@ -115,14 +117,16 @@ Status updateBuffers(func::FuncOp model) {
   Builder builder(model.getContext());
   const std::vector<NamedTensor> tensors = NamedTensor::all(model);
   for (NamedTensor output : tensors)
-    if (const std::string name = output.isOutput() ? output.name() : ""; name.starts_with(updatePrefix))
+    if (const std::string name = output.isOutput() ? output.name() : "";
+        name.starts_with(updatePrefix))
       for (NamedTensor buffer : tensors) {
         if (!buffer.isParameter() || updatePrefix + buffer.name() != name)
           continue;
         if (buffer.get(attr::copy))
           return Error{"the model updates " + quote(buffer.name()) + ", which several stages read",
                        "choose --split-points that keep its readers on one stage"};
-        NamedAttrList attributes = placedLike(buffer, attr::update, builder.getI64IntegerAttr(buffer.position()));
+        NamedAttrList attributes =
+            placedLike(buffer, attr::update, builder.getI64IntegerAttr(buffer.position()));
         attributes.set(attr::layout, layouts.toAttr(layouts.get(buffer.value())));
         model.setResultAttrs(output.position() - model.getNumArguments(), attributes);
         model.setArgAttr(buffer.position(), attr::initial, builder.getStringAttr("zeros"));

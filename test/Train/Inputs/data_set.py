@@ -12,7 +12,7 @@ ROWS = [[(3 * row + 5 * at * at + row * at) % 17 for at in range(6)] for row in 
 
 
 def losses(rows, options):
-    tensors.save("rows", {"input_ids": rows, "labels": rows})
+    tensors.save(Path("rows"), {"input_ids": rows, "labels": rows})
     command = ["kerf", "train", sys.argv[1], "--data", "rows", "--report", "report", "--quiet"]
     subprocess.run([*command, *options.split()], check=True)
     return json.loads(Path("report").read_text())["losses"]

@@ -30,9 +30,9 @@ TEST(OperatorTable, FindsInPlaceForms) {
 TEST(OperatorTable, EveryEntryIsInAProgramWithPyTorchsAnswers) {
   std::string archives;
   for (const char *folder : {"test/Models/operators", "test/Models/objectives"})
-  for (const auto &entry : std::filesystem::recursive_directory_iterator(sourceDir / folder))
-    if (entry.path().extension() == ".pt2")
-      archives += contentsOf(entry.path());
+    for (const auto &entry : std::filesystem::recursive_directory_iterator(sourceDir / folder))
+      if (entry.path().extension() == ".pt2")
+        archives += contentsOf(entry.path());
   for (StringRef target : OperatorTable::get().targets()) {
     EXPECT_TRUE(StringRef(archives).contains(("\"torch.ops." + target + "\"").str()))
         << target.str();

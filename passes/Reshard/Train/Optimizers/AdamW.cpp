@@ -12,13 +12,15 @@ Status stepWithAdamW(UpdateBuilder &u, ArrayRef<Trained> all) {
   for (const Trained &trained : all) {
     const NamedTensor weight = trained.weight;
     Value value = weight.value(), gradient = u.clipped(trained);
-    Value first = u.average(weight, "exp_avg", gradient, [&] { return u.setting(setting::firstRate); });
+    Value first =
+        u.average(weight, "exp_avg", gradient, [&] { return u.setting(setting::firstRate); });
     Value second = u.average(weight, "exp_avg_sq", b.apply(Mul, {gradient, gradient}),
                              [&] { return u.setting(setting::secondRate); });
     Value root = times(b.apply(Sqrt, second), setting::secondScale);
     root = u.with(Add, root, u.setting(setting::eps));
     Value step = times(b.apply(Div, {first, root}), setting::stepSize);
-    u.replace(weight, value, b.apply(Sub, {trained.decays ? times(value, setting::keep) : value, step}));
+    u.replace(weight, value,
+              b.apply(Sub, {trained.decays ? times(value, setting::keep) : value, step}));
   }
   return {};
 }

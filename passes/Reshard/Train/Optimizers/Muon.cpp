@@ -52,7 +52,8 @@ Value orthogonalize(TensorBuilder &b, Value x) {
   const bool isTall = shapeOf(x)[1] > shapeOf(x)[2];
   const Type narrow = elementTypeOf(x);
   auto combine = [&](Value p, double pTimes, Value q, double qTimes) {
-    return b.cast(b.apply(Add, {b.apply(Mul, b.widen(p), pTimes), b.apply(Mul, b.widen(q), qTimes)}), narrow);
+    return b.cast(
+        b.apply(Add, {b.apply(Mul, b.widen(p), pTimes), b.apply(Mul, b.widen(q), qTimes)}), narrow);
   };
   Value wide = b.widen(x);
   Value norm = b.apply(Sqrt, b.reduce(Reduction::Sum, b.apply(Mul, {wide, wide}), {1, 2}));
@@ -60,17 +61,19 @@ Value orthogonalize(TensorBuilder &b, Value x) {
   for (int step = 0; step < 5; ++step) {
     Value gram = b.einsum(isTall ? "nki,nkj->nij" : "nik,njk->nij", x, x);
     Value factor = combine(gram, third, b.einsum("nik,nkj->nij", gram, gram), fifth);
-    x = combine(x, first, isTall ? b.einsum("nkj,nij->nki", x, factor) : b.einsum("nij,njk->nik", factor, x), 1);
+    x = combine(x, first,
+                isTall ? b.einsum("nkj,nij->nki", x, factor) : b.einsum("nij,njk->nik", factor, x),
+                1);
   }
   return x;
 }
 
-  Type typeInStep(Value weight) {
-    for (Operation *user : weight.getUsers())
-      if (user->getNumResults() == 1 && elementTypeOf(user->getResult(0)).isBF16())
-        return elementTypeOf(user->getResult(0));
-    return elementTypeOf(weight);
-  }
+Type typeInStep(Value weight) {
+  for (Operation *user : weight.getUsers())
+    if (user->getNumResults() == 1 && elementTypeOf(user->getResult(0)).isBF16())
+      return elementTypeOf(user->getResult(0));
+  return elementTypeOf(weight);
+}
 
 class Muon {
 public:
@@ -102,9 +105,11 @@ private:
         sharing.push_back(axis);
 
     SmallVector<Value> parts;
-    SmallVector<std::pair<Value, Value>> forms; // Of each stack of parts: as stored, and shared out.
+    SmallVector<std::pair<Value, Value>>
+        forms; // Of each stack of parts: as stored, and shared out.
     for (auto [index, part] : llvm::enumerate(stack[0])) {
-      auto rows = llvm::map_to_vector(stack, [&](const Matrix &own) { return directionOf(own[index]); });
+      auto rows =
+          llvm::map_to_vector(stack, [&](const Matrix &own) { return directionOf(own[index]); });
       Layout stored = u.layouts.get(part.weight.value());
       stored.dims.insert(stored.dims.begin(), Axes());
       Layout shared = Layout::replicated(stored.dims.size());
@@ -120,7 +125,8 @@ private:
     for (auto [index, part] : llvm::enumerate(stack[0])) {
       const auto [home, whole] = forms[index];
       const int64_t length = shapeOf(parts[index])[seam];
-      Value own = fromStoredOrder(b, b.slice(all, seam, start, length), shapeOf(whole), orderOfStack(part));
+      Value own =
+          fromStoredOrder(b, b.slice(all, seam, start, length), shapeOf(whole), orderOfStack(part));
       own = place(place(own, u.layouts.get(whole)), u.layouts.get(home));
       for (auto [row, matrix] : llvm::enumerate(stack))
         move(matrix[index], b.slice(own, 0, row, 1));
@@ -147,7 +153,8 @@ private:
     Value gradient = u.clipped(part), weight = part.weight.value();
     Value average = u.average(part.weight, "momentum_buffer", gradient,
                               [&] { return b.apply(Sub, {b.splatLike(1, momentum), momentum}); });
-    Value direction = b.apply(Add, {gradient, u.with(Mul, b.apply(Sub, {average, gradient}), momentum)});
+    Value direction =
+        b.apply(Add, {gradient, u.with(Mul, b.apply(Sub, {average, gradient}), momentum)});
     SmallVector<int64_t> shape{1};
     llvm::append_range(shape, shapeOf(weight));
     return b.reshape(b.cast(direction, typeInStep(weight)), shape);
@@ -157,8 +164,10 @@ private:
     Value value = part.weight.value();
     const ArrayRef<int64_t> whole = part.weight.view().getShape();
     Value step = b.cast(b.reshape(direction, shapeOf(value)), elementTypeOf(value));
-    step = u.with(Mul, step, b.apply(Mul, rate, std::sqrt(std::max(1.0, double(whole[0]) / whole[1]))));
-    u.replace(part.weight, value, b.apply(Sub, {part.decays ? u.with(Mul, value, keep) : value, step}));
+    step = u.with(Mul, step,
+                  b.apply(Mul, rate, std::sqrt(std::max(1.0, double(whole[0]) / whole[1]))));
+    u.replace(part.weight, value,
+              b.apply(Sub, {part.decays ? u.with(Mul, value, keep) : value, step}));
   }
 
   UpdateBuilder &u;
@@ -173,8 +182,9 @@ Attribute formOf(const Matrix &parts, UpdateBuilder &u) {
   for (const Trained &part : parts) {
     Value value = part.weight.value();
     Attribute stage = part.weight.get(attr::stage);
-    form.append({TypeAttr::get(value.getType()), TypeAttr::get(typeInStep(value)), part.weight.view(),
-                 u.layouts.toAttr(u.layouts.get(value)), stage ? stage : u.builder.getUnitAttr()});
+    form.append({TypeAttr::get(value.getType()), TypeAttr::get(typeInStep(value)),
+                 part.weight.view(), u.layouts.toAttr(u.layouts.get(value)),
+                 stage ? stage : u.builder.getUnitAttr()});
   }
   return u.builder.getArrayAttr(form);
 }
@@ -196,13 +206,15 @@ Status stepWithMuon(UpdateBuilder &u, ArrayRef<Trained> all) {
     else
       others.push_back(own);
   if (matrices.empty())
-    return Error{"muon takes the matrices of a model's repeated layers, but no such matrix is trained",
-                 "use --optimizer adamw or sgd"};
+    return Error{
+        "muon takes the matrices of a model's repeated layers, but no such matrix is trained",
+        "use --optimizer adamw or sgd"};
 
   llvm::MapVector<Attribute, SmallVector<Matrix, 0>> stacks;
   for (const Matrix &parts : llvm::make_second_range(matrices)) {
     if (!findSeam(parts))
-      return Error{"muon needs " + quote(parts[0].weight.name()) + " whole, but the model reads it in "
+      return Error{"muon needs " + quote(parts[0].weight.name()) +
+                       " whole, but the model reads it in "
                        "parts that are on different stages, or that are cut both ways",
                    "use --optimizer adamw or sgd"};
     stacks[formOf(parts, u)].push_back(parts);

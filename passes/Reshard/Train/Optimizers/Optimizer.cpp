@@ -21,7 +21,8 @@ Value UpdateBuilder::setting(StringRef name, double usual) {
 }
 
 Value UpdateBuilder::with(Function function, Value input, Value scalar) {
-  return b.apply(function, {input, b.broadcast(b.cast(scalar, elementTypeOf(input)), shapeOf(input), {})});
+  return b.apply(function,
+                 {input, b.broadcast(b.cast(scalar, elementTypeOf(input)), shapeOf(input), {})});
 }
 
 Value UpdateBuilder::addState(NamedTensor weight, StringRef kind) {
@@ -38,7 +39,8 @@ Value UpdateBuilder::replace(NamedTensor like, Value argument, Value next) {
   return next;
 }
 
-Value UpdateBuilder::average(NamedTensor weight, StringRef kind, Value sample, function_ref<Value()> rate) {
+Value UpdateBuilder::average(NamedTensor weight, StringRef kind, Value sample,
+                             function_ref<Value()> rate) {
   Value old = addState(weight, kind), gap = b.apply(Sub, {sample, old});
   return replace(weight, old, b.apply(Add, {old, with(Mul, gap, rate())}));
 }

@@ -15,7 +15,8 @@ Status stepWithSgd(UpdateBuilder &u, ArrayRef<Trained> all) {
     if (trained.decays)
       gradient = b.apply(Add, {gradient, u.with(Mul, value, decay)});
     Value old = u.addState(trained.weight, "momentum_buffer");
-    Value velocity = u.replace(trained.weight, old, b.apply(Add, {u.with(Mul, old, momentum), gradient}));
+    Value velocity =
+        u.replace(trained.weight, old, b.apply(Add, {u.with(Mul, old, momentum), gradient}));
     u.replace(trained.weight, value, b.apply(Sub, {value, u.with(Mul, velocity, rate)}));
   }
   return {};
