@@ -131,7 +131,10 @@ def SetPrecisionPass : Kerf_Pass<"kerf-set-precision"> {
     of casts stay wide up to the next matmul with a narrow operand. A model that has 16-bit weights
     keeps all its f32. `f32` widens every 16-bit float.
   }];
-  let options = [Option<"precision", "precision", "::kerf::Precision", "Precision::Model", "f32, bf16, or model for its own">];
+  let options = [
+    Option<"precision", "precision", "::kerf::Precision", "Precision::Model", "f32, bf16, or model for its own">,
+    Option<"train", "train", "bool", "false", "Note which weights the model itself keeps in 16 bits">,
+  ];
 }
 
 def ExpandDropoutPass : Kerf_Pass<"kerf-expand-dropout"> {

@@ -37,7 +37,7 @@ void buildPreProcessPipeline(OpPassManager &passes, const CompileOptions &option
   passes.addPass(createRaiseAttentionPass({options.train}));
   passes.addPass(createSimplifyMasksPass());
   passes.addPass(createInferScopesPass());
-  passes.addPass(createSetPrecisionPass({options.precision}));
+  passes.addPass(createSetPrecisionPass({options.precision, options.train}));
   addCleanUp(passes);
 }
 

@@ -135,7 +135,7 @@ void Mixture::emitCall(CallEmitter &call, Value outGrad, ValueRange results) con
   Value kept = link ? call.keptUnder(link) : Value();
   Value scratch = bytes(sizes.partsOfScratch(dtype).end), out = write(results[0]);
 
-  auto build = [&]<typename Op>(auto... operands) {
+  auto build = [&]<typename Op>(const auto &...operands) {
     Op::create(call.builder, op->getLoc(), x, ids, weights, operands...,
                Activation(gating.activation), APFloat(gating.slope), APFloat(gating.limit),
                APFloat(gating.shift), transposed, total, sizes.roundRows);

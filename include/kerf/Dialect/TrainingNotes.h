@@ -31,6 +31,8 @@ constexpr StringLiteral mayBeBuffers = "may_be_buffers";
 /// A dictionary from each weight whose gradient passes through a custom autograd function to where
 /// that is, as "model.py:12". An export has its forward ops, but not its backward.
 constexpr StringLiteral customBackward = "custom_backward";
+/// The names of the weights that are bf16 in the model itself, and not by --precision.
+constexpr StringLiteral narrowWeights = "narrow_weights";
 } // namespace note
 
 /// Null if there is none.

@@ -19,6 +19,9 @@ enum Reduce : int64_t { Each, Mean, Sum };
 
 Tensor total(const Tensor &x) { return sum(x, x.allDims()); }
 
+/// Unlike a ReLU, this has a slope at 0, where a head that starts as zeros is.
+Tensor hinge(const Tensor &x) { return where(x < 0, 0, x); }
+
 /// `count` is what a mean divides by.
 Tensor reduced(Node &n, const Tensor &losses, const Operand &count) {
   const int64_t how = n.integer("reduction", int64_t(Mean));
@@ -112,7 +115,7 @@ Tensor huber(const Tensor &error, double bound) {
 Tensor poisson(Node &n) {
   const Tensor x = n.tensor("input"), target = n.tensor("target");
   const double eps = n.real("eps");
-  const Tensor losses =
+  Tensor losses =
       n.flag("log_input") ? apply(Exp, {x}) - target * x : x - target * apply(Log, {x + eps});
   if (!n.flag("full"))
     return losses;
@@ -141,7 +144,7 @@ Tensor cosineEmbedding(Node &n) {
   const Tensor cosine =
       sum(a * b, -1) / apply(Sqrt, {(sum(a * a, -1) + eps) * (sum(b * b, -1) + eps)});
   return where(equal(target, 1), 1 - cosine,
-               where(equal(target, -1), relu(cosine - n.real("margin", 0)), 0));
+               where(equal(target, -1), hinge(cosine - n.real("margin", 0)), 0));
 }
 
 Tensor distance(Node &n, StringRef from, StringRef to) {
@@ -153,7 +156,7 @@ Tensor triplet(Node &n) {
   Tensor far = distance(n, "anchor", "negative");
   if (n.flag("swap"))
     far = minimum(far, distance(n, "positive", "negative"));
-  return relu(distance(n, "anchor", "positive") - far + n.real("margin", 1));
+  return hinge(distance(n, "anchor", "positive") - far + n.real("margin", 1));
 }
 
 Tensor errorOf(Node &n) { return n.self() - n.tensor("target"); }
@@ -184,12 +187,12 @@ void addLossOperators(OperatorTable &table) {
   addMean("poisson_nll_loss", poisson);
   addMean("soft_margin_loss", [](Node &n) { return softplus(-(n.self() * n.tensor("target"))); });
   addMean("margin_ranking_loss", [](Node &n) {
-    return relu((n.tensor("input2") - n.tensor("input1")) * n.tensor("target") +
-                n.real("margin", 0));
+    return hinge((n.tensor("input2") - n.tensor("input1")) * n.tensor("target") +
+                 n.real("margin", 0));
   });
   addMean("hinge_embedding_loss", [](Node &n) {
     const Tensor x = n.self(), target = n.tensor("target");
-    return where(notEqual(target, 1), relu(n.real("margin", 1) - x), 0) +
+    return where(notEqual(target, 1), hinge(n.real("margin", 1) - x), 0) +
            where(notEqual(target, -1), x, 0);
   });
   addMean("cosine_embedding_loss", cosineEmbedding);

@@ -107,7 +107,8 @@ Status Trainer::resume(const std::string &model) {
   if (const std::vector<std::string> &frozen = reader.newlyFrozen;
       !frozen.empty() && areSameEntry(request.save, request.resume))
     notes.push_back(
-        "The first save discards the optimizer state of " + quote(frozen.front()) +
+        "The first save discards the optimizer state, and any master copy, of " +
+        quote(frozen.front()) +
         (frozen.size() > 1 ? " and " + std::to_string(frozen.size() - 1) + " more" : "") +
         ", now frozen. To keep it, stop and --save to another folder.");
   modelConfig = reader.manifest.modelConfig;

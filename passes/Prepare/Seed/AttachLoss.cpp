@@ -51,10 +51,17 @@ static void makeMasterWeights(func::FuncOp model, const DenseSet<Value> &frozen)
     if (tensor.isWeight() && isa<FloatType>(elementTypeOf(tensor.value())))
       editor.set(tensor.position(), attr::initial, builder.getStringAttr(initialValueOf(tensor)));
 
+  auto module = model->getParentOfType<ModuleOp>();
+  DenseSet<Attribute> storedNarrow;
+  if (auto names = dyn_cast_or_null<ArrayAttr>(findTrainingNote(module, note::narrowWeights)))
+    storedNarrow.insert_range(names);
+  setTrainingNote(module, note::narrowWeights, nullptr);
   for (NamedTensor tensor : NamedTensor::all(model)) {
     Value weight = tensor.value();
     Type narrow = elementTypeOf(weight);
-    if (!tensor.isWeight() || frozen.contains(weight) || !(narrow.isBF16() || narrow.isF16()))
+    if (!tensor.isWeight() ||
+        (frozen.contains(weight) && storedNarrow.contains(tensor.get(attr::param))) ||
+        !(narrow.isBF16() || narrow.isF16()))
       continue;
     weight.setType(typeOf(weight).clone(builder.getF32Type()));
     if (weight.use_empty())

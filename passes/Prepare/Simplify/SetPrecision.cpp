@@ -10,6 +10,7 @@
 
 #include "kerf/Dialect/Pinned.h"
 #include "kerf/Dialect/TensorBuilder.h"
+#include "kerf/Dialect/TrainingNotes.h"
 
 namespace kerf {
 #define GEN_PASS_DEF_SETPRECISIONPASS
@@ -149,10 +150,23 @@ private:
   DenseMap<Value, Type> original; ///< The element type that a retyped value had.
 };
 
+/// Only these can be frozen without a wider copy, and still be saved as they were.
+void noteNarrowWeights(func::FuncOp model) {
+  SmallVector<Attribute> names;
+  for (NamedTensor tensor : NamedTensor::all(model))
+    if (tensor.isWeight() && elementTypeOf(tensor.value()).isBF16())
+      names.push_back(tensor.get(attr::param));
+  if (!names.empty())
+    setTrainingNote(model->getParentOfType<ModuleOp>(), note::narrowWeights,
+                    ArrayAttr::get(model.getContext(), names));
+}
+
 struct SetPrecision : ModelPass<impl::SetPrecisionPassBase<SetPrecision>> {
   using ModelPass::ModelPass;
 
   LogicalResult runOnModel(func::FuncOp model) override {
+    if (train)
+      noteNarrowWeights(model);
     if (precision == Precision::Model)
       return success();
     if (precision == Precision::BF16)

@@ -123,7 +123,7 @@ private:
   }
 
   double elementsSent(ReshardPlanner &planner, LetterAxes axes) {
-    auto sentFor = [&](unsigned tensor, Layout to) {
+    auto sentFor = [&](unsigned tensor, const Layout &to) {
       Value value = tensorOf(op, tensor);
       SmallVector<int64_t> shape(shapeOf(value));
       int64_t &length = shape[spec.tensors[tensor].find_first_of("st")];

@@ -26,12 +26,14 @@ class Clipper {
 public:
   explicit Clipper(UpdateBuilder &u) : u(u), layouts(u.layouts), builder(u.builder), b(u.b) {}
 
-  void run(ArrayRef<Trained> all) {
+  /// Returns the norm.
+  Value run(ArrayRef<Trained> all) {
     Value norm = globalNorm(all);
     u.signature.addResult(norm, {{attr::output, builder.getStringAttr("grad_norm")}});
     // The constant is that of torch.nn.utils.clip_grad_norm_.
     Value ratio = b.apply(Div, {u.setting(rt::setting::clipNorm), b.apply(Add, norm, 1e-6)});
     u.clipScale = b.apply(Min, ratio, 1);
+    return norm;
   }
 
 private:
@@ -99,11 +101,10 @@ LogicalResult shareLoss(func::FuncOp model) {
   OpBuilder builder(model.front().getTerminator());
   for (OpOperand &result : model.front().getTerminator()->getOpOperands()) {
     const unsigned index = result.getOperandNumber();
-    if (Value own = result.get();
-        stages->contains(own) &&
-        (index == 0 || NamedTensor::result(model, index).name().starts_with(rt::metricPrefix)))
+    const bool isMetric = NamedTensor::result(model, index).name().starts_with(rt::metricPrefix);
+    if (Value own = result.get(); isMetric ? !stages->empty() : index == 0 && stages->contains(own))
       result.set(dist::SumStagesOp::create(
-          builder, own.getLoc(), own.getType(), own, stages->at(own),
+          builder, own.getLoc(), own.getType(), own, stages->lookup(own),
           builder.getStringAttr(index == 0
                                     ? "every stage needs the loss, to stop if it is not finite"
                                     : "the metrics show the model's scalar outputs")));
@@ -111,33 +112,57 @@ LogicalResult shareLoss(func::FuncOp model) {
   return success();
 }
 
-/// Makes the outputs that are named for a buffer replace it. A checkpoint then holds the buffer.
-Status updateBuffers(func::FuncOp model) {
-  const LayoutTable layouts(model);
-  Builder builder(model.getContext());
+/// A buffer that the model updates, and its next value.
+using Update = std::pair<NamedTensor, Value>;
+
+/// Removes the outputs that are named for buffers. A checkpoint then holds those buffers.
+Result<SmallVector<Update>> takeUpdates(func::FuncOp model) {
+  SmallVector<Update> updates;
+  BitVector taken(model.getNumResults());
   const std::vector<NamedTensor> tensors = NamedTensor::all(model);
-  for (NamedTensor output : tensors)
-    if (const std::string name = output.isOutput() ? output.name() : "";
-        name.starts_with(updatePrefix))
-      for (NamedTensor buffer : tensors) {
-        if (!buffer.isParameter() || updatePrefix + buffer.name() != name)
-          continue;
-        if (buffer.get(attr::copy))
-          return Error{"the model updates " + quote(buffer.name()) + ", which several stages read",
-                       "choose --split-points that keep its readers on one stage"};
-        NamedAttrList attributes =
-            placedLike(buffer, attr::update, builder.getI64IntegerAttr(buffer.position()));
-        attributes.set(attr::layout, layouts.toAttr(layouts.get(buffer.value())));
-        model.setResultAttrs(output.position() - model.getNumArguments(), attributes);
-        model.setArgAttr(buffer.position(), attr::initial, builder.getStringAttr("zeros"));
-      }
-  return {};
+  for (unsigned index : llvm::seq(model.getNumResults())) {
+    const NamedTensor output = NamedTensor::result(model, index);
+    if (!output.name().starts_with(updatePrefix))
+      continue;
+    for (NamedTensor buffer : tensors) {
+      if (!buffer.isParameter() || updatePrefix + buffer.name() != output.name())
+        continue;
+      if (taken[index] || buffer.get(attr::copy))
+        return Error{"the model updates " + quote(buffer.name()) + ", which several stages read",
+                     "choose --split-points that keep its readers on one stage"};
+      model.setArgAttr(buffer.position(), attr::initial,
+                       StringAttr::get(model.getContext(), "zeros"));
+      updates.emplace_back(buffer, output.value());
+      taken.set(index);
+    }
+  }
+  if (taken.any()) {
+    model.front().getTerminator()->eraseOperands(taken);
+    (void)model.eraseResults(taken);
+  }
+  return updates;
+}
+
+/// Until the step's end anything may read a buffer's old value, and a microbatch must change none.
+/// So every next value is first set aside, and then written, by ops that wait for the gradients'
+/// norm. They keep the old value if that is NaN.
+void updateBuffers(UpdateBuilder &u, ArrayRef<Update> updates, Value norm) {
+  auto unlessNan = [&](NamedTensor buffer, Value next) {
+    Value isNumber = u.b.broadcast(u.b.apply(Eq, {norm, norm}), shapeOf(next), {});
+    return u.place(u.b.apply(Select, {isNumber, next, buffer.value()}),
+                   u.layouts.get(buffer.value()));
+  };
+  const auto aside = llvm::map_to_vector(updates, [&](const Update &own) {
+    return u.fence(unlessNan(own.first, own.second), u.layouts.get(own.first.value()));
+  });
+  for (auto [buffer, next] : llvm::zip_equal(llvm::make_first_range(updates), aside))
+    u.replace(buffer, buffer.value(), unlessNan(buffer, next));
 }
 
 Status addUpdates(func::FuncOp model, OptimizerKind kind, ArrayRef<Trained> all) {
-  KERF_TRY(updateBuffers(model));
+  KERF_LET(updates, takeUpdates(model));
   UpdateBuilder u(model);
-  Clipper(u).run(all);
+  updateBuffers(u, updates, Clipper(u).run(all));
   switch (kind) {
   case OptimizerKind::AdamW:
     return stepWithAdamW(u, all);

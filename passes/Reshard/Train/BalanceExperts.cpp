@@ -89,7 +89,7 @@ namespace {
 
 class Balancer {
 public:
-  Balancer(func::FuncOp model, DenseMap<Value, int64_t> stages)
+  Balancer(func::FuncOp model, const DenseMap<Value, int64_t> &stages)
       : model(model), layouts(model), builder(model.getContext()),
         b(builder, locationIn(model.getContext(), StepPhase::Statistics)) {
     const DenseSet<Value> forward = findForwardValues(model, /*trains=*/true);
@@ -199,7 +199,7 @@ struct BalanceExperts : ModelPass<impl::BalanceExpertsPassBase<BalanceExperts>> 
     FailureOr<DenseMap<Value, int64_t>> stages = findStages(model);
     if (failed(stages))
       return failure();
-    if (Status status = Balancer(model, std::move(*stages)).run(biasRate); !status.ok())
+    if (Status status = Balancer(model, *stages).run(biasRate); !status.ok())
       return emitError(UnknownLoc::get(&getContext()), status.error());
     return success();
   }

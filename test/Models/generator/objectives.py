@@ -58,6 +58,30 @@ class Normed(nn.Module):
         return F.binary_cross_entropy_with_logits(logits, y)
 
 
+class Remembering(nn.Module):
+    """Its buffers are read before and after they change, overwritten, and copied."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(Gated(), Gated())
+        self.head = nn.Linear(8, 4)
+        self.register_buffer("steps", torch.tensor(1))
+        self.register_buffer("teacher", torch.randn(4, 8))
+        for name in ("last", "before"):
+            self.register_buffer(name, torch.randn(8))
+
+    def forward(self, x: Tensor) -> tuple[Tensor, ...]:
+        self.steps += 1
+        hidden = self.layers(x)
+        taught = F.linear(hidden, self.teacher.clone())
+        loss = F.mse_loss(self.head(hidden * self.before.clone()), taught) / self.steps
+        with torch.no_grad():
+            self.teacher.lerp_(self.head.weight, 0.25)
+            self.before.copy_(self.last)
+            self.last.copy_(hidden.mean(0))
+        return loss, x.max()
+
+
 def muon(model: nn.Module) -> Callable[[], None]:
     """torch.optim.Muon iterates in bfloat16, so this is its definition again in float64."""
     named = dict(model.named_parameters())
@@ -118,3 +142,7 @@ if __name__ == "__main__":
     write(Path("objectives/labelled"), Labelled(), tokens, muon, options)
     signals = {"x": torch.randn(6, 3, 9), "y": torch.rand(6, 2)}
     write(Path("objectives/normed"), Normed(), signals, sgd, "--optimizer sgd --momentum 0.9")
+    rows = {"x": torch.randn(6, 8)}
+    write(
+        Path("objectives/remembering"), Remembering(), rows, sgd, "--optimizer sgd --momentum 0.9"
+    )

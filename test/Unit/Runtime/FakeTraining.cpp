@@ -129,8 +129,8 @@ void FakeTraining::useMesh(int64_t rows, int64_t columns) {
     add({Role::Input, name, {}, DType::I64, {3, 4}, {0, 0}, {{3, 0, 1, down}, {4, 1, 1, {}}}});
   for (const char *name : {"loss", "grad_norm"})
     add({Role::Output, name, {}, DType::F32});
-  for (const char *name :
-       {setting::clipNorm, setting::keep, setting::stepSize, setting::secondScale})
+  for (const char *name : {setting::clipNorm, setting::keep, setting::stepSize,
+                           setting::secondScale, setting::labelSmoothing})
     add({Role::Setting, name, {}, DType::F32});
   add({Role::Setting, setting::randomKey, {}, DType::I64});
 }

@@ -34,7 +34,7 @@ struct ShardTable {
 /// How many elements of its tensor a binding covers, over all ranks.
 int64_t numBound(const Binding &binding);
 
-/// A weight or a State. Buffers never change, and so are no part of the shards.
+/// A weight, a State, or a buffer that training changes. Other buffers are no part of the shards.
 bool isCheckpointed(const Binding &binding);
 /// Whether an optimizer keeps some state for this weight.
 bool hasState(const std::string &weight, std::span<const Binding> all);

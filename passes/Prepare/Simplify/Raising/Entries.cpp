@@ -185,8 +185,9 @@ std::optional<WrittenLayer> Entries::matchProduct(EinsumOp product) {
     // Either each row has its expert's matrix, or each matrix has its own rows and zeros.
     if (stack[0] == result[0]) {
       if (typeOf(input).getNumElements() / count == columns && rankOf(bare(weight)) == 3 &&
-          shapeOf(bare(weight)) == shapeOf(weight) && (weight = lookedUpByExpert(weight)))
-        return WrittenLayer{input, weight, {}, transposed, product};
+          shapeOf(bare(weight)) == shapeOf(weight))
+        if (Value own = lookedUpByExpert(weight))
+          return WrittenLayer{input, own, {}, transposed, product};
       continue;
     }
     ElementwiseOp masked = definedBy(input, Select);

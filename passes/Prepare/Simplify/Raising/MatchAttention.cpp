@@ -93,7 +93,7 @@ static Labelled matchScores(const Labelled &scores, WrittenAttention &attention,
   }
   if (const auto squashed = own.operandsOf(Tanh); !squashed.empty()) {
     WrittenAttention inner = attention;
-    const Labelled product = matchScores(squashed[0], inner, masks, depth - 1);
+    Labelled product = matchScores(squashed[0], inner, masks, depth - 1);
     if (!product || !inner.steps.empty() || inner.softCap != 0)
       return {};
     attention.scale = inner.scale;

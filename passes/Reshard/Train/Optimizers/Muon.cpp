@@ -114,7 +114,7 @@ private:
       stored.dims.insert(stored.dims.begin(), Axes());
       Layout shared = Layout::replicated(stored.dims.size());
       shared.dims[0] = sharing;
-      Value home = place(concatInGroups(b, rows, 0), stored), whole = place(home, shared);
+      Value home = u.fence(concatInGroups(b, rows, 0), stored), whole = u.fence(home, shared);
       forms.emplace_back(home, whole);
       const auto [height, width] = extentOf(part.weight);
       parts.push_back(b.reshape(b.transpose(whole, orderOfStack(part)), {count, height, width}));
@@ -127,7 +127,7 @@ private:
       const int64_t length = shapeOf(parts[index])[seam];
       Value own =
           fromStoredOrder(b, b.slice(all, seam, start, length), shapeOf(whole), orderOfStack(part));
-      own = place(place(own, u.layouts.get(whole)), u.layouts.get(home));
+      own = u.fence(u.fence(own, u.layouts.get(whole)), u.layouts.get(home));
       for (auto [row, matrix] : llvm::enumerate(stack))
         move(matrix[index], b.slice(own, 0, row, 1));
       start += length;
@@ -141,17 +141,10 @@ private:
     return order;
   }
 
-  Value place(Value value, const Layout &layout) {
-    value = FenceOp::create(u.builder, b.location, value);
-    u.layouts.set(value, layout);
-    value.getDefiningOp()->setDiscardableAttr(attr::fixed, u.builder.getUnitAttr());
-    return value;
-  }
-
   /// Nesterov's momentum, as a stack of one, in the type that the step computes with the weight.
   Value directionOf(const Trained &part) {
     Value gradient = u.clipped(part), weight = part.weight.value();
-    Value average = u.average(part.weight, "momentum_buffer", gradient,
+    Value average = u.average(part.weight, "muon_average", gradient,
                               [&] { return b.apply(Sub, {b.splatLike(1, momentum), momentum}); });
     Value direction =
         b.apply(Add, {gradient, u.with(Mul, b.apply(Sub, {average, gradient}), momentum)});

@@ -25,6 +25,12 @@ Value UpdateBuilder::with(Function function, Value input, Value scalar) {
                  {input, b.broadcast(b.cast(scalar, elementTypeOf(input)), shapeOf(input), {})});
 }
 
+Value UpdateBuilder::place(Value value, const Layout &layout) {
+  layouts.set(value, layout);
+  value.getDefiningOp()->setDiscardableAttr(attr::fixed, builder.getUnitAttr());
+  return value;
+}
+
 Value UpdateBuilder::addState(NamedTensor weight, StringRef kind) {
   return signature.addArgument(
       weight.value().getType(),

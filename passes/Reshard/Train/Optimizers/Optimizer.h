@@ -27,6 +27,12 @@ public:
   Value with(Function function, Value input, Value scalar);
   Value clipped(const Trained &trained) { return with(Function::Mul, trained.gradient, clipScale); }
 
+  /// Fixes the layout of the op that gives `value`, or of a new fence after it.
+  Value place(Value value, const Layout &layout);
+  Value fence(Value value, const Layout &layout) {
+    return place(FenceOp::create(builder, b.location, value), layout);
+  }
+
   /// A tensor like the weight, which starts as zeros and is saved as "KIND/WEIGHT".
   Value addState(NamedTensor weight, StringRef kind);
   /// `argument`, which is `like` or its state, has the value `next` in the next step.
