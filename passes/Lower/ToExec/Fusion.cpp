@@ -63,6 +63,14 @@ Fusion::Fusion(func::FuncOp model, const Views &views) : views(views) {
   for (NamedTensor tensor : NamedTensor::all(model))
     if (auto index = cast_or_null<IntegerAttr>(tensor.get(attr::update)))
       writtenInPlace[views.of(tensor.value()).base] = model.getArgument(index.getInt());
+  // The next value of a buffer may read any part of any buffer, so it is whole before one changes.
+  for (auto [next, argument] : writtenInPlace)
+    if (ElementwiseOp write = definedBy(next, Function::Select);
+        write && NamedTensor::of(argument)->get(attr::buffer)) {
+      Value aside = views.of(write.getInputs()[1]).base;
+      stored.insert(aside);
+      firstMemoryUse.try_emplace(aside, write);
+    }
   for (dist::AccumulateOp sum : model.getOps<dist::AccumulateOp>())
     writtenInPlace[sum] = sum;
   unsigned section = 0;

@@ -55,7 +55,10 @@ public:
       if (!tensor.isOutput() ||
           !(tensor.get(attr::gradient) || tensor.get(attr::update) || rankOf(tensor.value()) == 0))
         continue;
-      results.try_emplace(tensor.value(), tensor);
+      // A buffer's next value is aligned where it is set aside, since only a kernel may write it.
+      ElementwiseOp write =
+          tensor.get(attr::update) ? definedBy(tensor.value(), Function::Select) : nullptr;
+      results.try_emplace(write ? write.getInputs()[1] : tensor.value(), tensor);
       if (std::optional<int64_t> stage = stageOf(tensor))
         this->stages[tensor.value()] = *stage;
     }

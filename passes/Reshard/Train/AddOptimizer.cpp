@@ -127,9 +127,10 @@ Result<SmallVector<Update>> takeUpdates(func::FuncOp model) {
     for (NamedTensor buffer : tensors) {
       if (!buffer.isParameter() || updatePrefix + buffer.name() != output.name())
         continue;
-      if (taken[index] || buffer.get(attr::copy))
-        return Error{"the model updates " + quote(buffer.name()) + ", which several stages read",
-                     "choose --split-points that keep its readers on one stage"};
+      if (LayoutTable(model).stageAxis())
+        return Error{"the model updates the buffer " + quote(buffer.name()) +
+                         ", which a pipeline cannot do",
+                     "use fsdp in place of pp, or export the model without the update"};
       model.setArgAttr(buffer.position(), attr::initial,
                        StringAttr::get(model.getContext(), "zeros"));
       updates.emplace_back(buffer, output.value());
