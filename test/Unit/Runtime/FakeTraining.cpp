@@ -130,7 +130,7 @@ void FakeTraining::useMesh(int64_t rows, int64_t columns) {
   for (const char *name : {"loss", "grad_norm"})
     add({Role::Output, name, {}, DType::F32});
   for (const char *name : {setting::clipNorm, setting::keep, setting::stepSize,
-                           setting::secondScale, setting::labelSmoothing})
+                           setting::secondScale, setting::labelSmoothing, setting::eps})
     add({Role::Setting, name, {}, DType::F32});
   add({Role::Setting, setting::randomKey, {}, DType::I64});
 }
