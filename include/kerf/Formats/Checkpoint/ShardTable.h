@@ -5,6 +5,8 @@
 
 #include "kerf/Formats/Shard.h"
 
+#include <span>
+
 namespace kerf::rt {
 
 /// The layout in which the weights lie in the shards, beside the optimizer's state.
