@@ -38,6 +38,11 @@ std::string Job::inputsFile() const {
   return !train.data.empty() && !rt::holdsTokens(train) ? train.data : options.run.inputs;
 }
 
+Result<rt::TensorFile> Job::sampleInputs() const {
+  const std::string path = inputsFile();
+  return path == options.run.inputs ? rt::TensorFile::open(path) : rt::sampleTokenTensors(path);
+}
+
 /// The weights that training would update although they may be buffers.
 static std::vector<std::string> findDoubtfulWeights(ModuleOp module,
                                                     const CompileOptions &options) {
@@ -81,13 +86,16 @@ Status Job::import(bool atAnySize, bool mustSettleTies) {
     return resolved.error();
   KERF_LET(cluster, Cluster::find(options.cluster));
   report.cluster = cluster;
-  if (std::string path = inputsFile(); !path.empty()) {
-    KERF_LET(inputs, path == options.run.inputs ? rt::TensorFile::open(path) : rt::openBatch(path));
-    const int64_t rows = path == options.run.inputs ? 0 : rt::countRows(inputs);
+  if (const std::string path = inputsFile(); !path.empty() && path == options.run.inputs) {
+    KERF_LET(inputs, rt::TensorFile::open(path));
     for (const auto &[name, tensor] : inputs.tensors)
-      if (auto &shape = options.import.inputShapes[name] = tensor.shape;
-          !shape.empty() && shape[0] == rows)
-        shape[0] = std::min(rows, options.import.batchSize.value_or(rows));
+      options.import.inputShapes[name] = tensor.shape;
+  } else if (!path.empty()) {
+    KERF_LET(data, rt::readDataShapes(path));
+    for (const auto &[name, whole] : data.shapes)
+      if (auto &shape = options.import.inputShapes[name] = whole;
+          !shape.empty() && shape[0] == data.rows)
+        shape[0] = std::min(data.rows, options.import.batchSize.value_or(data.rows));
   }
   ScopedDiagnosticHandler handler(&context, [&](Diagnostic &diagnostic) {
     if (diagnostic.getSeverity() == DiagnosticSeverity::Warning)
@@ -168,7 +176,7 @@ Status Job::checkInputs() {
   for (NamedTensor input : inputs)
     taken.insert(input.name());
   const bool isDecoder = module()->hasAttr(attr::conventions);
-  KERF_LET(file, rt::TensorFile::open(inputsFile()));
+  KERF_LET(file, sampleInputs());
   if (!isDecoder)
     KERF_TRY(rt::checkNothingIsLost(file, taken));
   // The flattening collator also describes its documents in the terms of other kernels.

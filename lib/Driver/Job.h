@@ -5,6 +5,7 @@
 
 #include "Options.h"
 #include "kerf/Dialect/Kerf.h"
+#include "kerf/Formats/TensorFile.h"
 #include "kerf/Plan/Report.h"
 
 #include <chrono>
@@ -41,6 +42,8 @@ public:
   std::string weights();
   /// The file or folder that has the model's own tensors, if any has.
   std::string modelFile();
+  /// The inputs file, or as much of --data as shows its masks and positions.
+  Result<rt::TensorFile> sampleInputs() const;
   void warn(const Error &warning) const;
 
   Options options;
@@ -49,7 +52,7 @@ public:
 
 private:
   double seconds() const;
-  /// The safetensors file with the inputs, or empty.
+  /// The safetensors file or the folder with the inputs, or empty.
   std::string inputsFile() const;
   /// Whether the model's inputs are what the options and the inputs file say.
   Status checkInputs();

@@ -52,7 +52,7 @@ Status notePackedDocuments(Job &job, const std::string &inputs) {
   if (!job.printsWarnings || job.options.run.isRemote() ||
       !job.module()->hasAttr(attr::conventions) || !shapes.contains("position_ids"))
     return {};
-  KERF_LET(file, rt::TensorFile::open(inputs));
+  KERF_LET(file, job.sampleInputs());
   KERF_LET(restarts, rt::positionsRestart(file));
   if (!restarts)
     return {};

@@ -47,9 +47,9 @@ Status prepareToTrain(Options &options) {
   // A batch of safetensors has sizes of its own, but a data set has no batch size.
   const bool takesSizes = rt::holdsTokens(train);
   auto isDataSet = [&](const std::string &batchSize) {
-    const Result<rt::TensorFile> data = rt::openBatch(train.data);
+    const Result<rt::DataShapes> data = rt::readDataShapes(train.data);
     int64_t size = 0;
-    return data.ok() && !StringRef(batchSize).getAsInteger(10, size) && rt::countRows(*data) > size;
+    return data.ok() && !StringRef(batchSize).getAsInteger(10, size) && data->rows > size;
   };
   for (const Option &option : compiledOptions(options))
     if (auto found = stored.find(option.flag);

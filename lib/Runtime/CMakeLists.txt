@@ -5,6 +5,7 @@ kerf_add_library(KerfRuntime NO_MLIR
     AttentionChoice.cpp
     Buffers.h
     Compare.cpp
+    InputChanges.h
     Launched.cpp
     Monitor.cpp
     OutputFile.cpp

@@ -28,16 +28,15 @@ Result<TensorFile> openWeightsAmongInputs(const RunRequest &request, const Progr
 }
 
 Result<TensorFile> openFileOf(const Binding &binding, const RunRequest &request,
-                              const Program &program, const Training *training) {
+                              const Program &program) {
   if (binding.role != Role::Input)
     return request.weights.empty() && !request.inputs.empty() && !program.trains
                ? openWeightsAmongInputs(request, program)
                : openWeights(request.weights, program.bindings, request.model, program.trains);
-  const std::string &path = program.trains ? request.train.data : request.inputs;
-  if (path.empty())
+  if (request.inputs.empty())
     return Error{"the model needs the " + describe(binding) + ", but no file was given",
                  "pass --inputs FILE.safetensors"};
-  return training ? training->openInputs() : TensorFile::open(path);
+  return TensorFile::open(request.inputs);
 }
 
 std::shared_ptr<Profiler> createProfiler(const ProfileRequest &request) {
@@ -69,7 +68,7 @@ Status Run::openSources(const RunRequest &request) {
       continue;
     }
     if (!files.contains(binding.role)) {
-      KERF_LET(file, openFileOf(binding, request, *program, training.get()));
+      KERF_LET(file, openFileOf(binding, request, *program));
       if (binding.role == Role::Input)
         KERF_TRY(adaptInputs(file, *program, request.train.allowCopiedLabels));
       mappings.insert(mappings.end(), file.mappings.begin(), file.mappings.end());

@@ -81,7 +81,8 @@ OptionTable optionRows(RunRequest &request) {
       {"--repeat", "N", "Run N times, to time the later steps (1)",
        countField(request.repeat, 1, maxRepeat), OneForward},
 
-      {"--data", "FILE", "One batch or a data set, as safetensors; or a file of tokens",
+      {"--data", "FILE",
+       "One batch or a data set, as safetensors or a folder of them; or a file of tokens",
        pathField(train.data), OneTraining},
       {"--token-type", "TYPE",
        "For --data with no header: uint16, uint32, int32, int64, or uint8 for a text",

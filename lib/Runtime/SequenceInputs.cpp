@@ -1,5 +1,6 @@
 #include "kerf/Runtime/SequenceInputs.h"
 
+#include "InputChanges.h"
 #include "kerf/Formats/Shard.h"
 #include "kerf/Support/Formatting.h"
 
@@ -119,21 +120,22 @@ bool couldBeLabelled(const StoredTensor *tokens, const StoredTensor *labels) {
          denseBytes(DType::U8, tokens->shape) == denseBytes(DType::U8, labels->shape);
 }
 
-/// As transformers does for a decoder.
-Status alignLabels(TensorFile &batch) {
-  // transformers prefers these, which a collator has shifted already.
-  if (const StoredTensor *aligned = batch.find("shift_labels")) {
-    batch.tensors["labels"] = *aligned;
-    return {};
-  }
+/// Whether they are a collator's, which transformers shifts for a decoder.
+Result<bool> labelsNeedShift(const TensorFile &batch) {
   const StoredTensor *ids = batch.find("input_ids"), *given = batch.find("labels");
-  if (!couldBeLabelled(ids, given) || ids->shape != given->shape)
-    return {};
+  if (batch.find("shift_labels") || !couldBeLabelled(ids, given) || ids->shape != given->shape)
+    return false;
   KERF_LET(tokens, readAll<int64_t>(*ids, DType::I64));
   KERF_LET(labels, readAll<int64_t>(*given, DType::I64));
-  if (!labels.empty() && labelsCopyTokens(labels, tokens, ids->shape.back()))
-    batch.tensors["labels"] = shifted(std::move(labels), ids->shape);
-  return {};
+  return !labels.empty() && labelsCopyTokens(labels, tokens, ids->shape.back());
+}
+
+std::set<std::string> inputsOf(const Program &program) {
+  std::set<std::string> taken;
+  for (const Binding &binding : program.bindings)
+    if (binding.role == Role::Input)
+      taken.insert(binding.name);
+  return taken;
 }
 
 /// An export does not show reliably whether it is a decoder, so any model is taken for one, unless
@@ -223,19 +225,36 @@ Status checkNothingIsLost(const TensorFile &inputs, const std::set<std::string> 
   return {};
 }
 
-Status adaptInputs(TensorFile &inputs, const Program &program, bool allowCopiedLabels) {
-  std::set<std::string> taken;
-  for (const Binding &binding : program.bindings)
-    if (binding.role == Role::Input)
-      taken.insert(binding.name);
+Result<bool> judgeInputs(const TensorFile &inputs, const Program &program, bool allowCopiedLabels) {
+  const std::set<std::string> taken = inputsOf(program);
   KERF_TRY(checkNothingIsLost(inputs, taken, program.conventions));
-  if (program.conventions)
-    KERF_TRY(makeMaskIntegers(inputs));
   if (!program.trains || hasOwnLoss(program))
-    return {};
+    return false;
   if (program.conventions)
-    return alignLabels(inputs);
-  return allowCopiedLabels ? Status() : checkLabelsAreNoCopy(inputs, taken);
+    return labelsNeedShift(inputs);
+  if (!allowCopiedLabels)
+    KERF_TRY(checkLabelsAreNoCopy(inputs, taken));
+  return false;
+}
+
+Status changeInputs(TensorFile &inputs, const Program &program, bool shiftsLabels) {
+  KERF_TRY(checkNothingIsLost(inputs, inputsOf(program), program.conventions));
+  if (!program.conventions)
+    return {};
+  // transformers prefers these, which a collator has shifted already.
+  if (const StoredTensor *aligned = inputs.find("shift_labels");
+      aligned && program.trains && !hasOwnLoss(program))
+    inputs.tensors["labels"] = *aligned;
+  if (const StoredTensor *given = inputs.find("labels"); given && shiftsLabels) {
+    KERF_LET(labels, readAll<int64_t>(*given, DType::I64));
+    inputs.tensors["labels"] = shifted(std::move(labels), given->shape);
+  }
+  return makeMaskIntegers(inputs);
+}
+
+Status adaptInputs(TensorFile &inputs, const Program &program, bool allowCopiedLabels) {
+  KERF_LET(shiftsLabels, judgeInputs(inputs, program, allowCopiedLabels));
+  return changeInputs(inputs, program, shiftsLabels);
 }
 
 } // namespace kerf::rt

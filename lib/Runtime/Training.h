@@ -15,12 +15,10 @@ public:
 
   virtual bool resumes() const = 0;
 
-  /// False for what the caller must load: a Parameter from the weights, or an Input from the data.
+  /// False for what the caller must load: a Parameter from the weights.
   virtual bool supplies(const Binding &binding) const = 0;
   /// The value of a buffer, if it is one that checkpoints keep. Otherwise null.
   virtual const StoredTensor *keptBuffer(const Binding &binding) const = 0;
-  /// The file with the inputs that this does not supply.
-  virtual Result<TensorFile> openInputs() const = 0;
 
   /// A program whose outputs are the whole gradients.
   virtual Program gradientFile() const = 0;

@@ -1,8 +1,14 @@
 kerf_add_library(KerfTraining NO_MLIR
   SOURCES
+    BatchStream.cpp
+    BatchStream.h
     Data.cpp
+    DataFiles.cpp
+    DataFiles.h
     DataSet.cpp
     DataSet.h
+    Examples.cpp
+    Examples.h
     Progress.cpp
     Progress.h
     Random.cpp

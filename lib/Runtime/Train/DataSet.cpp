@@ -1,79 +1,155 @@
 #include "DataSet.h"
 
-#include "../Transfer.h"
-#include "Random.h"
+#include "../InputChanges.h"
 #include "kerf/Formats/ModelWeights.h"
-#include "kerf/Formats/Shard.h"
 #include "kerf/Runtime/SequenceInputs.h"
-#include "kerf/Runtime/Train/Data.h"
 #include "kerf/Support/Formatting.h"
 
 #include <algorithm>
-#include <cstring>
+#include <numeric>
 
 namespace kerf::rt {
 
-static bool hasMoreRows(const StoredTensor *tensor, const Binding &input) {
-  return tensor && tensor->data && !input.shape.empty() &&
-         tensor->shape.size() == input.shape.size() && tensor->shape[0] > input.shape[0] &&
-         std::equal(input.shape.begin() + 1, input.shape.end(), tensor->shape.begin() + 1) &&
-         tensor->strides == rowMajorStrides(tensor->shape);
+/// Checkpoints of version 3 have the checksum of a whole file, with no prefix.
+constexpr const char *fingerprintPrefix = "rows-";
+
+static bool hasRowsFor(const StoredTensor *tensor, const Binding &input) {
+  return input.role == Role::Input && tensor && !input.shape.empty() && input.shape[0] > 0 &&
+         tensor->shape.size() == input.shape.size() &&
+         std::equal(input.shape.begin() + 1, input.shape.end(), tensor->shape.begin() + 1);
 }
 
-Result<std::optional<DataSet>> DataSet::open(const TrainRequest &request, const Program &program) {
-  KERF_LET(file, openBatch(request.data));
-  const auto first = std::ranges::find_if(program.bindings, [&](const Binding &input) {
-    return input.role == Role::Input && hasMoreRows(file.find(input.name), input);
-  });
-  if (first == program.bindings.end())
-    return std::nullopt;
-  KERF_TRY(adaptInputs(file, program, request.allowCopiedLabels));
-  DataSet set;
-  set.rows = file.find(first->name)->shape[0];
-  set.batchSize = first->shape[0];
-  set.file = std::move(file);
-  for (const Binding &input : program.bindings) {
-    if (input.role != Role::Input)
+/// The input whose first dimension is the batch: one of which the data has another number of rows,
+/// or else the one with most dimensions.
+const Binding *DataSet::findLead(Purpose purpose) const {
+  const Binding *deepest = nullptr;
+  for (const Binding &input : program->bindings) {
+    if (!hasRowsFor(data.files.front().find(input.name), input))
       continue;
-    // An input that has no rows, such as a temperature, is the same in every batch.
-    const StoredTensor *tensor = set.file.find(input.name);
-    const bool hasRows = !input.shape.empty() && input.shape[0] == set.batchSize;
-    if (tensor && (hasRows || hasMoreRows(tensor, input)) &&
-        (!hasRows || tensor->shape.empty() || tensor->shape[0] != set.rows))
-      return Error{quote(request.data) + " has " + std::to_string(set.rows) + " rows of " +
-                       quote(first->name) + ", but its " + quote(input.name) + " is " +
-                       formatShape(tensor->shape),
-                   "give each tensor of a data set one row for each example"};
-    KERF_TRY(set.batchOf(input, 0, 0));
+    auto differs = [&](const TensorFile &file) {
+      return file.find(input.name)->shape != input.shape;
+    };
+    if (std::ranges::any_of(data.files, differs) &&
+        (purpose == Evaluation || data.rowsOf(input.name) >= input.shape[0]))
+      return &input;
+    if (!deepest || input.shape.size() > deepest->shape.size())
+      deepest = &input;
   }
-  return std::optional(std::move(set));
+  return deepest;
 }
 
-Result<StoredTensor> DataSet::batchOf(const Binding &input, int64_t seed, int64_t position) const {
-  const StoredTensor *all = file.find(input.name);
-  if (!hasMoreRows(all, input))
-    return findMatchingTensor(file, input);
-  const int64_t rowBytes = all->strides[0] * byteWidth(all->dtype);
-  StoredTensor batch{all->dtype, input.shape, all->strides};
-  batch.owned.reset(new char[batchSize * rowBytes]);
-  batch.data = batch.owned.get();
-  for (int64_t row = 0; row < batchSize; ++row)
-    std::memcpy(batch.owned.get() + row * rowBytes,
-                all->data + exampleAt(seed, position + row, rows) * rowBytes, rowBytes);
-  KERF_TRY(checkFits(input, batch, describe(input) + " in " + quote(file.path)));
+Status DataSet::chooseTensors(const Binding *lead) {
+  const TensorFile &first = data.files.front();
+  for (const auto &entry : first.tensors)
+    if (describesTokens(entry.first) || entry.first == "shift_labels")
+      used.insert(entry.first);
+  for (const Binding &input : program->bindings) {
+    const StoredTensor *tensor = input.role == Role::Input ? first.find(input.name) : nullptr;
+    if (!tensor)
+      continue;
+    used.insert(input.name);
+    // An input that has no rows, such as a temperature, is the same in every batch.
+    const bool hasRows = !input.shape.empty() && input.shape[0] == batchSize;
+    if (!hasRows)
+      data.perRow.erase(input.name);
+    if (!lead || (count == batchSize && data.files.size() == 1) ||
+        (hasRows ? data.perRow.contains(input.name)
+                 : !hasRowsFor(tensor, input) || tensor->shape[0] <= input.shape[0]))
+      continue;
+    auto ragged = std::ranges::find_if(data.files, [&](const TensorFile &file) {
+      const std::vector<int64_t> &shape = file.find(input.name)->shape;
+      return shape.empty() || shape[0] != file.find(lead->name)->shape[0];
+    });
+    const TensorFile &file = ragged == data.files.end() ? first : *ragged;
+    return Error{quote(file.path) + " has " + std::to_string(file.find(lead->name)->shape[0]) +
+                     " rows of " + quote(lead->name) + ", but its " + quote(input.name) + " is " +
+                     formatShape(file.find(input.name)->shape),
+                 "give each tensor of a data set one row for each example"};
+  }
+  for (const std::string &name : used)
+    if (!data.perRow.contains(name))
+      KERF_TRY(data.checkIsShared(name));
+  return {};
+}
+
+Result<std::unique_ptr<Examples>> DataSet::open(const TrainRequest &request, const Program &program,
+                                                Purpose purpose) {
+  auto set = std::make_unique<DataSet>();
+  KERF_LET(files, DataFiles::open(request.data));
+  DataFiles &data = set->data = std::move(files);
+  set->program = &program;
+  const Binding *lead = set->findLead(purpose);
+  data.countRowsBy(lead ? lead->name : "");
+  set->count = lead ? data.rows() : 1;
+  set->batchSize = lead ? lead->shape[0] : 1;
+  if (set->count == 0 || (purpose == Training && set->count < set->batchSize)) {
+    if (data.files.size() == 1)
+      KERF_TRY(findMatchingTensor(data.files.front(), *lead));
+    return Error{quote(request.data) + " has " + std::to_string(set->count) +
+                     " rows in all, but a batch takes " + std::to_string(set->batchSize),
+                 "use more data, or a smaller batch"};
+  }
+  KERF_TRY(set->chooseTensors(lead));
+
+  std::set<std::string> judged = data.tokenTensors();
+  std::erase_if(judged, [&](const std::string &name) { return !set->used.contains(name); });
+  KERF_LET(sample, data.sample(judged));
+  KERF_LET(shifts, judgeInputs(sample, program, request.allowCopiedLabels));
+  set->shiftsLabels = shifts;
+
+  std::vector<int64_t> indices(set->batchSize);
+  for (int64_t row = 0; row < set->batchSize; ++row)
+    indices[row] = row % set->count;
+  // Without this the error for a missing input could not suggest a name.
+  for (const Binding &input : program.bindings)
+    if (input.role == Role::Input && !set->used.contains(input.name) &&
+        !(input.name == "labels" && set->used.contains("shift_labels")))
+      KERF_TRY(findMatchingTensor(data.files.front(), input));
+  KERF_LET(batch, set->gather(indices));
+  if (set->count == set->batchSize)
+    set->whole = std::move(batch);
+  KERF_LET(sum, set->fingerprint());
+  set->start.dataChecksum = std::move(sum);
+  return std::unique_ptr<Examples>(std::move(set));
+}
+
+Result<std::string> DataSet::fingerprint() const {
+  KERF_LET(sample, data.sample(used));
+  std::string sums = std::to_string(count);
+  for (const auto &[name, tensor] : sample.tensors)
+    sums +=
+        name + checksumText(std::string_view(tensor.data, *denseBytes(tensor.dtype, tensor.shape)));
+  return fingerprintPrefix + checksumText(sums);
+}
+
+bool DataSet::continues(const Position &saved) const {
+  if (Examples::continues(saved))
+    return true;
+  if (saved.tokens != 0 || saved.dataChecksum.starts_with(fingerprintPrefix) ||
+      data.files.size() != 1)
+    return false;
+  const auto file = MappedFile::open(data.files.front().path);
+  return file.ok() && checksumText((*file)->bytes()) == saved.dataChecksum;
+}
+
+Result<Batch> DataSet::adapt(TensorFile rows) const {
+  KERF_TRY(changeInputs(rows, *program, shiftsLabels));
+  Batch batch;
+  for (const Binding &input : program->bindings)
+    if (input.role == Role::Input && !batch.contains(input.name)) {
+      KERF_LET(tensor, findMatchingTensor(rows, input));
+      batch[input.name] = std::move(tensor);
+    }
   return batch;
 }
 
-Status DataSet::writeBatch(Device &device, const Program &program, int64_t rank, int64_t seed,
-                           int64_t position) const {
-  for (const Binding &input : program.bindings) {
-    if (input.role != Role::Input || !holds(input, rank))
-      continue;
-    KERF_LET(batch, batchOf(input, seed, position));
-    KERF_TRY(writeBuffer(device, input,
-                         [&](char *buffer) { return readShard(input, rank, batch, buffer); }));
-  }
-  return {};
+Result<Batch> DataSet::gather(std::span<const int64_t> indices) const {
+  std::vector<int64_t> inOrder(whole ? count : 0);
+  std::iota(inOrder.begin(), inOrder.end(), 0);
+  if (whole && std::ranges::equal(indices, inOrder))
+    return *whole;
+  KERF_LET(rows, data.gather(used, indices));
+  return adapt(std::move(rows));
 }
 
 } // namespace kerf::rt

@@ -1,31 +1,37 @@
-// A safetensors file with more rows than a batch, as an endless stream of batches.
+// The rows of safetensors files as a program's inputs.
 //
-// Every pass over the rows has a shuffle of its own. A position counts the rows so far, so neither
-// the mesh nor the batch size changes what comes next.
+// Whether the labels need a shift is judged once, from a sample of the rows, and then holds for
+// every batch. All else that could make a batch unfit is also checked when that batch is read.
 
 #ifndef KERF_RUNTIME_TRAIN_DATASET_H
 #define KERF_RUNTIME_TRAIN_DATASET_H
 
-#include "kerf/Formats/TensorFile.h"
-#include "kerf/Runtime/Device.h"
+#include "DataFiles.h"
+#include "Examples.h"
+
+#include <optional>
 
 namespace kerf::rt {
 
-class DataSet {
+class DataSet final : public Examples {
 public:
-  /// There is none if no input has more rows in the file than `program` takes.
-  static Result<std::optional<DataSet>> open(const TrainRequest &request, const Program &program);
+  static Result<std::unique_ptr<Examples>> open(const TrainRequest &request, const Program &program,
+                                                Purpose purpose);
 
-  /// Writes `rank`'s share of the batch that starts at `position` to the program's inputs.
-  Status writeBatch(Device &device, const Program &program, int64_t rank, int64_t seed,
-                    int64_t position) const;
-
-  int64_t rows = 0, batchSize = 0;
+  bool continues(const Position &saved) const override;
 
 private:
-  Result<StoredTensor> batchOf(const Binding &input, int64_t seed, int64_t position) const;
+  const Binding *findLead(Purpose purpose) const;
+  Status chooseTensors(const Binding *lead);
+  Result<std::string> fingerprint() const;
+  Result<Batch> adapt(TensorFile rows) const;
+  Result<Batch> gather(std::span<const int64_t> indices) const override;
 
-  TensorFile file;
+  const Program *program = nullptr;
+  DataFiles data;
+  std::set<std::string> used; ///< The tensors that bear on the program's inputs.
+  bool shiftsLabels = false;
+  std::optional<Batch> whole; ///< All the rows in their order, if they are one batch.
 };
 
 } // namespace kerf::rt

@@ -1,9 +1,7 @@
 #include "TokenFile.h"
 
-#include "../Transfer.h"
-#include "Random.h"
 #include "kerf/Formats/Checkpoint/Manifest.h"
-#include "kerf/Formats/Shard.h"
+#include "kerf/Formats/WholeTensors.h"
 #include "kerf/Runtime/SequenceInputs.h"
 #include "kerf/Support/ErrorCode.h"
 #include "kerf/Support/Formatting.h"
@@ -67,10 +65,13 @@ static Result<std::vector<int64_t>> checkInputs(const Program &program) {
   return tokens->shape;
 }
 
-Result<TokenFile> TokenFile::open(const TrainRequest &request, const Program &program) {
+Result<std::unique_ptr<Examples>> TokenFile::open(const TrainRequest &request,
+                                                  const Program &program) {
   KERF_LET(shape, checkInputs(program));
   KERF_LET(layout, findTokens(request.data, request.tokenType));
-  TokenFile tokens;
+  auto opened = std::make_unique<TokenFile>();
+  TokenFile &tokens = *opened;
+  tokens.program = &program;
   tokens.layout = layout;
   tokens.batchSize = shape[0];
   tokens.sequenceLength = shape[1];
@@ -89,12 +90,16 @@ Result<TokenFile> TokenFile::open(const TrainRequest &request, const Program &pr
   if (tokens.source->descriptor < 0)
     return cannotRead(layout.path);
   KERF_LET(checksum, tokens.sample());
-  tokens.checksum = std::move(checksum);
+  tokens.count = (tokens.numTokens - 1) / tokens.sequenceLength;
+  tokens.start = {.sequenceLength = tokens.sequenceLength,
+                  .tokens = tokens.numTokens,
+                  .dataChecksum = std::move(checksum)};
   KERF_TRY(tokens.checkUnchanged());
-  return tokens;
+  KERF_TRY(tokens.findDocuments(request.eosToken));
+  return std::unique_ptr<Examples>(std::move(opened));
 }
 
-Status TokenFile::findDocuments(std::optional<int64_t> eos, std::vector<std::string> &notes) {
+Status TokenFile::findDocuments(std::optional<int64_t> eos) {
   if (eos && !packs)
     return Error{"--eos-token is given, but the program does not keep documents apart",
                  "compile it with --packed"};
@@ -104,11 +109,11 @@ Status TokenFile::findDocuments(std::optional<int64_t> eos, std::vector<std::str
                  "give the id that the tokenizer writes after each document"};
   eosToken = eos;
   if (eos) {
-    std::vector<int64_t> start(std::min<int64_t>(numTokens, 1 << 20));
-    KERF_TRY(read(0, start));
-    if (std::ranges::find(start, *eos) == start.end())
+    std::vector<int64_t> head(std::min<int64_t>(numTokens, 1 << 20));
+    KERF_TRY(readTokens(0, head));
+    if (std::ranges::find(head, *eos) == head.end())
       notes.push_back("--eos-token is " + std::to_string(*eos) +
-                      ", but no document ends in the first " + std::to_string(start.size()) +
+                      ", but no document ends in the first " + std::to_string(head.size()) +
                       " tokens of " + quote(layout.path) + ".");
   }
   if (!packs || eos)
@@ -122,7 +127,7 @@ Status TokenFile::findDocuments(std::optional<int64_t> eos, std::vector<std::str
   return {};
 }
 
-Status TokenFile::read(int64_t first, std::span<int64_t> tokens) const {
+Status TokenFile::readTokens(int64_t first, std::span<int64_t> tokens) const {
   const auto [width, isSigned, isBigEndian] = layout.type;
   std::vector<unsigned char> bytes(tokens.size() * width);
   for (size_t done = 0; done < bytes.size();) {
@@ -153,7 +158,7 @@ Result<std::string> TokenFile::sample() const {
   for (int64_t i = 0; i < blocks; ++i) {
     // The blocks are spread from the start to the end, and overlap if the file is small.
     const int64_t first = blocks == 1 ? 0 : (numTokens - blockTokens) * i / (blocks - 1);
-    KERF_TRY(read(first, block));
+    KERF_TRY(readTokens(first, block));
     sums += checksumText(
         {reinterpret_cast<const char *>(block.data()), block.size() * sizeof(int64_t)});
   }
@@ -170,20 +175,20 @@ Status TokenFile::checkUnchanged() const {
   if (written == source->verifiedAt)
     return {};
   KERF_LET(now, sample());
-  if (now != checksum)
+  if (now != start.dataChecksum)
     return changed(layout.path, "was given other tokens");
   source->verifiedAt = written;
   return {};
 }
 
 /// The row begins at token `first` of the file.
-Status TokenFile::packLastRow(Batch &batch, int64_t first) const {
+Status TokenFile::packLastRow(Rows &batch, int64_t first) const {
   const size_t row = batch.positions.size();
   std::vector<bool> ends(sequenceLength);
   if (documents) {
     KERF_LET(starts, documents->startsBetween(first, first + sequenceLength));
-    for (int64_t start : starts)
-      ends[start - first - 1] = true;
+    for (int64_t begin : starts)
+      ends[begin - first - 1] = true;
   }
   for (int64_t at = 0, position = 0; at < sequenceLength; ++at) {
     batch.positions.push_back(position++);
@@ -195,28 +200,23 @@ Status TokenFile::packLastRow(Batch &batch, int64_t first) const {
   return {};
 }
 
-Result<TokenFile::Batch> TokenFile::readBatch(int64_t seed, int64_t position) const {
-  const int64_t sequences = (numTokens - 1) / sequenceLength;
-  Batch batch;
+Result<Batch> TokenFile::gather(std::span<const int64_t> indices) const {
+  Rows batch;
   std::vector<int64_t> tokens(sequenceLength + 1);
-  for (int64_t row = 0; row < batchSize; ++row) {
-    const int64_t sequence = exampleAt(seed, position + row, sequences);
-    KERF_TRY(read(sequence * sequenceLength, tokens));
+  for (const int64_t sequence : indices) {
+    KERF_TRY(readTokens(sequence * sequenceLength, tokens));
     batch.tokens.insert(batch.tokens.end(), tokens.begin(), tokens.end() - 1);
     batch.labels.insert(batch.labels.end(), tokens.begin() + 1, tokens.end());
     if (hasPositions)
       KERF_TRY(packLastRow(batch, sequence * sequenceLength));
   }
   KERF_TRY(checkUnchanged());
-  return batch;
-}
 
-Status TokenFile::writeBatch(Device &device, const Program &program, int64_t rank,
-                             const Batch &batch) const {
+  Batch inputs;
   const int64_t one = 1;
   const float realOne = 1;
-  for (const Binding &input : program.bindings) {
-    if (input.role != Role::Input || !holds(input, rank))
+  for (const Binding &input : program->bindings) {
+    if (input.role != Role::Input || inputs.contains(input.name))
       continue;
     auto view = [&](DType type, const void *first, std::vector<int64_t> strides) {
       return StoredTensor{type, input.shape, std::move(strides), static_cast<const char *>(first)};
@@ -228,10 +228,10 @@ Status TokenFile::writeBatch(Device &device, const Program &program, int64_t ran
     if (input.name == "attention_mask")
       tensor = isFloat(input.dtype) ? view(DType::F32, &realOne, {0, 0})
                                     : view(DType::I64, &one, {0, 0});
-    KERF_TRY(writeBuffer(device, input,
-                         [&](char *buffer) { return readShard(input, rank, tensor, buffer); }));
+    KERF_LET(copy, copyOf({input.name, tensor, tensor.dtype}));
+    inputs[input.name] = std::move(copy);
   }
-  return {};
+  return inputs;
 }
 
 } // namespace kerf::rt

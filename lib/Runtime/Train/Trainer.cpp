@@ -1,14 +1,17 @@
 #include "Trainer.h"
 
 #include "../Transfer.h"
+#include "DataFiles.h"
 #include "Hyperparameters.h"
 #include "Resume.h"
 #include "SavingDevice.h"
 #include "kerf/Formats/HuggingFace/CheckpointFolder.h"
 #include "kerf/Formats/Shard.h"
+#include "kerf/Formats/Tokens/TokenFormats.h"
 #include "kerf/Runtime/RunFiles.h"
 #include "kerf/Runtime/RunOptions.h"
 #include "kerf/Support/Disk.h"
+#include "kerf/Support/Folder.h"
 #include "kerf/Support/Formatting.h"
 #include "kerf/Support/PythonJson.h"
 
@@ -20,7 +23,8 @@ namespace {
 
 Status checkNothingIsOverwritten(const RunRequest &request) {
   const TrainRequest &train = request.train;
-  std::vector<std::string> kept = {train.data, request.weights, train.modelConfig};
+  std::vector<std::string> kept = DataFiles::list(train.data);
+  kept.insert(kept.end(), {request.weights, train.modelConfig});
   if (const Result<TokenLayout> tokens = findTokens(train.data, train.tokenType); tokens.ok())
     kept.insert(kept.end(), {tokens->path, tokens->index});
   for (const std::string &folder : {train.resume, train.save})
@@ -31,6 +35,11 @@ Status checkNothingIsOverwritten(const RunRequest &request) {
       if (areSameEntry(written, path))
         return Error{"the run would write over " + quote(path) + ", which it reads",
                      "write to another file"};
+  if (train.saveGrads.ends_with(".safetensors") &&
+      areSameEntry(resolvePath(train.saveGrads).parent_path(), train.data))
+    return Error{"--save-grads is " + quote(train.saveGrads) +
+                     ", which would become a part of the data set " + quote(train.data),
+                 "write to another folder"};
   KERF_TRY(checkIsOutsideCheckpoints(train, "--metrics", train.metrics));
   return checkIsOutsideCheckpoints(train, "--save-grads", train.saveGrads);
 }
@@ -66,18 +75,21 @@ Status checkIsOutsideCheckpoints(const TrainRequest &request, const std::string 
 }
 
 Status Trainer::openData() {
-  if (!holdsTokens(request)) {
-    if (const auto batch = MappedFile::open(request.data); batch.ok())
-      start.dataChecksum = checksumText((*batch)->bytes());
-    KERF_LET(rows, DataSet::open(request, *program));
-    dataSet = std::move(rows);
-    return {};
+  KERF_LET(opened, Examples::open(request.data, request, *program, Examples::Training));
+  data = std::move(opened);
+  start = data->start;
+  if (checkpoint) {
+    const Position &saved = checkpoint->manifest.position;
+    start.step = saved.step;
+    if (data->continues(saved))
+      start.sequences = saved.sequences;
+    else
+      notes.emplace_back(
+          data->areTokens()
+              ? "The data or the sequence length is new, so a new pass over it begins."
+              : "The data is new.");
   }
-  KERF_LET(file, TokenFile::open(request, *program));
-  start.sequenceLength = file.sequenceLength;
-  start.tokens = file.numTokens;
-  start.dataChecksum = file.checksum;
-  tokens = std::move(file);
+  notes.insert(notes.end(), data->notes.begin(), data->notes.end());
   return {};
 }
 
@@ -95,15 +107,7 @@ Status Trainer::resume(const std::string &model) {
                  saved.step == request.steps
                      ? "--save-grads needs a step: leave it out, or raise --steps"
                      : "--steps counts from the start of training"};
-  start.step = saved.step;
   KERF_TRY(restoreOptions(reader.manifest, *program, request, notes));
-  if (saved.tokens == start.tokens && saved.sequenceLength == start.sequenceLength &&
-      (saved.dataChecksum.empty() || saved.dataChecksum == start.dataChecksum))
-    start.sequences = saved.sequences;
-  else
-    notes.emplace_back(tokens
-                           ? "The data or the sequence length is new, so a new pass over it begins."
-                           : "The data is new.");
   if (const std::vector<std::string> &frozen = reader.newlyFrozen;
       !frozen.empty() && areSameEntry(request.save, request.resume))
     notes.push_back(
@@ -161,12 +165,10 @@ Result<std::shared_ptr<const Training>> Trainer::prepare(const Program &program,
   training->isLaunched = request.launched.has_value();
   KERF_TRY(settleCheckpointFolders(training->request));
   KERF_TRY(checkMetricsAreKept(training->request));
-  KERF_TRY(training->openData());
   if (!training->request.resume.empty())
     KERF_TRY(training->resume(request.model.empty() ? request.weights : request.model));
-  if (training->tokens)
-    KERF_TRY(training->tokens->findDocuments(training->request.eosToken, training->notes));
-  else if (request.train.eosToken)
+  KERF_TRY(training->openData());
+  if (request.train.eosToken && !training->data->areTokens())
     return Error{"--eos-token is for a file of tokens, but " + quote(request.train.data) +
                      " is a batch",
                  "leave it out, and let the batch's 'position_ids' restart at each document"};
@@ -190,7 +192,7 @@ Result<std::shared_ptr<const Training>> Trainer::prepare(const Program &program,
 bool Trainer::supplies(const Binding &binding) const {
   if (binding.role == Role::Parameter)
     return isCheckpointed(binding) && (checkpoint ? checkpoint->has(binding.name) : !hasWeights);
-  return binding.role != Role::Input || tokens || dataSet;
+  return true;
 }
 
 Program Trainer::gradientFile() const {

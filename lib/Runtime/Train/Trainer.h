@@ -4,12 +4,10 @@
 #define KERF_RUNTIME_TRAIN_TRAINER_H
 
 #include "../Training.h"
-#include "DataSet.h"
-#include "TokenFile.h"
+#include "BatchStream.h"
 #include "kerf/Formats/Checkpoint/CheckpointReader.h"
 #include "kerf/Formats/Checkpoint/Extras.h"
 #include "kerf/Runtime/StopSignals.h"
-#include "kerf/Runtime/Train/Data.h"
 
 #include <functional>
 
@@ -25,13 +23,13 @@ public:
   const StoredTensor *keptBuffer(const Binding &binding) const override {
     return extras.find(binding);
   }
-  Result<TensorFile> openInputs() const override { return openBatch(request.data); }
   Program gradientFile() const override;
   Status load(int64_t rank, Device &device) const override;
   Result<Measured> run(int64_t rank, Device &device, const Monitor &monitor,
                        const std::function<Status()> &afterFirstStep) const override;
 
 private:
+  /// Follows `resume`, which may give the eos token.
   Status openData();
   Status resume(const std::string &model);
   /// Why all ranks stop before the next step, if they do. `read` is how this one's batch fared.
@@ -46,8 +44,7 @@ private:
   TrainRequest request; ///< With the seed, the hyper-parameters and the checkpoint decided.
   bool hasWeights = false, isLaunched = false;
   Position start;
-  std::optional<TokenFile> tokens;
-  std::optional<DataSet> dataSet; ///< With neither, one batch is repeated.
+  std::unique_ptr<Examples> data;
   std::optional<CheckpointReader> checkpoint;
   std::optional<DeferredStop> stop; ///< With --save.
   std::string modelConfig;

@@ -26,12 +26,10 @@ static int64_t countTokens(const Program &program) {
 Status Trainer::tryFinalWeights(int64_t rank, Device &device, const Position &position) const {
   // The last batch is used again if there is one, so that a bad token in data that the run was
   // never to read cannot cost it its result.
-  if (tokens && position.step == start.step) {
-    KERF_LET(rows, tokens->readBatch(request.seed, position.sequences));
-    KERF_TRY(tokens->writeBatch(device, *program, rank, rows));
+  if (position.step == start.step) {
+    KERF_LET(batch, BatchStream(*data, position).take());
+    KERF_TRY(writeBatch(device, *program, rank, batch));
   }
-  if (dataSet && position.step == start.step)
-    KERF_TRY(dataSet->writeBatch(device, *program, rank, request.seed, position.sequences));
   KERF_LET(figures, takeStep(*program, device, rank, request, position.step,
                              [&] { return runCheckedStep(program->partOf(rank), device); }));
   return checkFinalLoss(figures);
@@ -96,10 +94,10 @@ Result<Measured> Trainer::run(int64_t rank, Device &device, const Monitor &monit
   };
 
   Measured measured;
+  BatchStream batches(*data, start);
   std::optional<Error> interruption;
   while (position.step < request.steps) {
-    const Result<TokenFile::Batch> rows =
-        tokens ? tokens->readBatch(request.seed, position.sequences) : TokenFile::Batch();
+    const Result<Batch> rows = batches.take();
     if (writer) {
       KERF_LET(cause, agreeToStop(device, rows.ok() ? Status() : rows.error(), position.step));
       interruption = std::move(cause);
@@ -110,13 +108,9 @@ Result<Measured> Trainer::run(int64_t rank, Device &device, const Monitor &monit
     const bool isSaving = isSaveDue(position.step);
     if (isSaving)
       KERF_TRY(withLastSave(writer->write(position)));
-    if (tokens) {
-      KERF_TRY(tokens->writeBatch(device, *program, rank, *rows));
-      position.sequences += tokens->batchSize;
-    } else if (dataSet) {
-      KERF_TRY(dataSet->writeBatch(device, *program, rank, request.seed, position.sequences));
-      position.sequences += dataSet->batchSize;
-    }
+    KERF_TRY(writeBatch(device, *program, rank, *rows));
+    batches.advance(/*isWanted=*/position.step + 1 < request.steps);
+    position.sequences = batches.place();
     const Result<StepMetrics> taken =
         takeStep(*program, device, rank, request, ++position.step, [&] {
           return monitor.step(*program, rank, device, position.step - start.step - 1,

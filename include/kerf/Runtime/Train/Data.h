@@ -10,10 +10,16 @@ namespace kerf::rt {
 
 /// Whether --data is a file of tokens, by --token-type or by its own account, and not a batch.
 bool holdsTokens(const TrainRequest &request);
-/// Opens what --data names when it does not hold tokens.
-Result<TensorFile> openBatch(const std::string &path);
-/// The examples in it: the first dimension of the tensor that has most dimensions, or 0.
-int64_t countRows(const TensorFile &data);
+
+/// The tensors of a safetensors file, or of a folder of them as if their rows were in one.
+struct DataShapes {
+  int64_t rows; ///< The first dimension of the tensor that has most dimensions, or 0.
+  std::map<std::string, std::vector<int64_t>> shapes = {};
+};
+Result<DataShapes> readDataShapes(const std::string &path);
+
+/// Their tokens, labels, masks and positions. Of a large data set these are only some rows.
+Result<TensorFile> sampleTokenTensors(const std::string &path);
 
 } // namespace kerf::rt
 
