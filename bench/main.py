@@ -24,6 +24,8 @@ import experts
 import gpu_step
 import ordering
 import published
+import objectives
+import saving
 from harness import HERE, Failure, Harness, Json
 from tables import Table
 
@@ -34,6 +36,8 @@ GROUPS: dict[str, Callable[[Harness], Table | published.Estimates]] = {
     "experts": experts.measure,
     "context": context.measure,
     "ordering": ordering.measure,
+    "objectives": objectives.measure,
+    "saving": saving.measure,
     "cuda": cuda_counts.measure,
     "gpu": gpu_step.measure,
     "published": published.measure,

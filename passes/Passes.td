@@ -140,6 +140,13 @@ def SetPrecisionPass : Kerf_Pass<"kerf-set-precision"> {
 def ExpandDropoutPass : Kerf_Pass<"kerf-expand-dropout"> {
   let summary = "Turn each dropout into a hash of the step's key and the element's global index";
   let description = "An attention with dropout gets its `row_state`, and finishes the hash itself.";
+  let options = [Option<"off", "off", "bool", "false", "Remove each dropout, for an evaluation">];
+}
+def CountExamplesPass : Kerf_Pass<"kerf-count-examples"> {
+  let summary = "Also return what each scalar result is a mean over, unless it mixes its examples";
+}
+def EvaluatePass : Kerf_Pass<"kerf-evaluate"> {
+  let summary = "In place of the backward pass and the update, give every stage the loss and the metrics";
 }
 
 def AttachLossPass : Kerf_Pass<"kerf-attach-loss"> {
@@ -251,7 +258,8 @@ def DifferentiatePass : Kerf_Pass<"kerf-differentiate"> {
   let summary = "Also return the gradient of the first result for each weight, in reverse mode";
   let description = [{
     Each op's `GradientOpInterface` builds its part. The forward pass's layouts are fixed, and each
-    gradient takes its value's once all its terms are summed.
+    gradient takes its value's once all its terms are summed. If a gradient is f16, the loss is scaled by the setting
+    `loss_scale`, and the weights' gradients are scaled back.
   }];
   let options = [
     Option<"recompute", "recompute", "::kerf::Recompute", "Recompute::None", "none, selective, full or auto">,
@@ -270,7 +278,7 @@ def AddOptimizerPass : Kerf_Pass<"kerf-add-optimizer"> {
   let summary = "Clip the gradients by their global norm, and update the weights and the buffers";
   let options = [
     Option<"noDecay", "no-decay", "std::string", "", "A pattern for the weights that do not decay">,
-    Option<"optimizer", "optimizer", "::kerf::OptimizerKind", "OptimizerKind::AdamW", "adamw, sgd or muon">,
+    Option<"optimizer", "optimizer", "std::string", "\"adamw\"", "adamw, sgd, muon or a plugin's">,
   ];
 }
 

@@ -44,8 +44,10 @@ void buildPreProcessPipeline(OpPassManager &passes, const CompileOptions &option
 void buildSeedPipeline(OpPassManager &passes, const CompileOptions &options,
                        const LayerCommunication &layers) {
   if (options.train) {
-    passes.addPass(createExpandDropoutPass());
+    passes.addPass(createExpandDropoutPass({options.evaluates}));
     passes.addPass(createAttachLossPass({options.freeze}));
+    if (options.evaluates)
+      passes.addPass(createCountExamplesPass());
   }
   passes.addPass(createCloneBroadcastsPass());
   passes.addPass(createSeedLayoutsPass({options.mesh.str(), options.layoutMap}));
@@ -55,9 +57,10 @@ void buildSeedPipeline(OpPassManager &passes, const CompileOptions &options,
     passes.addPass(createGatherLogitsPass());
   if (!options.statsModules.empty())
     passes.addPass(createWatchTensorsPass({options.statsModules}));
-  passes.addPass(createChooseSchedulePass(
-      {options.schedule, options.microbatches, options.stagesPerRank, options.train,
-       options.reshardAfterForward != ReshardAfterForward::Always}));
+  passes.addPass(
+      createChooseSchedulePass({options.schedule, options.microbatches, options.stagesPerRank,
+                                options.train && !options.evaluates,
+                                options.reshardAfterForward != ReshardAfterForward::Always}));
   // Without a pipeline, a forward pass gains nothing from microbatches.
   passes.addPass(createSplitMicrobatchesPass({options.train ? options.microbatches : 0}));
 }
@@ -72,7 +75,10 @@ void buildReshardPipeline(OpPassManager &passes, const CompileOptions &options,
   passes.addPass(createSplitAttentionPass({options.train}));
   passes.addPass(createSplitStagesPass({llvm::to_vector(options.splitPoints)}));
   passes.addPass(createStoreShardedPass({options.shardOptimizer, options.freeze}));
-  if (options.train) {
+  if (options.evaluates) {
+    passes.addPass(createEvaluatePass());
+    passes.addPass(createPropagatePass());
+  } else if (options.train) {
     passes.addPass(createDifferentiatePass(
         {options.recompute, options.recomputedShare, options.reshardAfterForward, options.freeze,
          layers.column == LayerCommunication::Column::GathersAgain}));

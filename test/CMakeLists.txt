@@ -14,7 +14,7 @@ add_subdirectory(../examples/backend-plugin examples/backend-plugin)
 add_subdirectory(../examples/tiny-compiler examples/tiny-compiler)
 add_subdirectory(../python-free-examples/einsum-transformer examples/einsum-transformer)
 add_subdirectory(Package/Inputs/embedder)
-foreach(example einsum-kerf embedder tiny tiny-dialect two-phase)
+foreach(example einsum-kerf embedder lion tiny tiny-dialect two-phase)
   kerf_use_mlir(${example})
 endforeach()
 

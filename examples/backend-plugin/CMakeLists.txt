@@ -5,4 +5,6 @@ find_package(Kerf 0.1 REQUIRED)
 
 add_library(two-phase MODULE TwoPhase.cpp)
 target_link_libraries(two-phase PRIVATE Kerf::Kerf)
-set_target_properties(two-phase PROPERTIES PREFIX "")
+add_library(lion MODULE Lion.cpp)
+target_link_libraries(lion PRIVATE Kerf::Kerf)
+set_target_properties(two-phase lion PROPERTIES PREFIX "")

@@ -1,5 +1,6 @@
 #include "BuiltIn.h"
 
+#include "kerf/Passes/Optimizer.h"
 #include "kerf/Support/Formatting.h"
 
 #include "kerf/Formats/Checkpoint/CheckpointLayout.h"
@@ -115,6 +116,7 @@ static Status completeOptions(const Backend &backend, std::map<std::string, std:
 Result<CompileOptions> resolveOptions(CompileOptions options) {
   KERF_LET(backend, BackendRegistry::global().find(options.backend));
   KERF_TRY(completeOptions(*backend, options.backendOptions));
+  KERF_TRY(findOptimizer(options.optimizer));
   KERF_TRY(backend->validate(options));
   return options;
 }

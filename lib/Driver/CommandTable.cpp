@@ -87,22 +87,25 @@ static ArrayRef<Command> commands() {
       {"train",
        "MODEL [options] --data FILE --steps N [--save DIR] [--resume DIR]",
        "Compile a training step and run it",
-       "The loss is the mean cross-entropy of the first output, over the labels other than -100. A "
+       "The loss is the first output if that is one number, and otherwise its mean cross-entropy "
+       "over the labels other than -100. A "
        "model without weights starts from --seed.",
        {"--data", "--steps"},
        {"--weights", "--report", "--config"},
        trainCommand},
       {"export",
-       "CHECKPOINT -o PATH",
+       "CHECKPOINT -o PATH [--trained-only]",
        "Write a checkpoint's weights for other tools",
        "PATH becomes one safetensors file, with the parameters and the persistent buffers in the "
        "model's types. If it is an empty folder or ends in '/', it becomes a directory for "
        "transformers' from_pretrained, with the tokenizer and the generation config. A checkpoint "
        "of version 1 or 2 needs --model for the buffers, the types and the ties, and --weights too "
-       "if "
-       "its run was given any.",
+       "if its run was given any. For a later one, --weights says where its frozen weights are "
+       "now. With --trained-only, a PATH that is named adapter_model.safetensors, or is a folder "
+       "with an adapter_config.json, gets peft's names.",
        {"-o"},
-       {"--model-config", "--model", "--weights", "--allow-model-change", "--backend-plugin"},
+       {"--trained-only", "--model-config", "--model", "--weights", "--allow-model-change",
+        "--backend-plugin"},
        exportCommand},
       {"check",
        "MODEL [options] [--train]",

@@ -46,6 +46,7 @@ Status checkNothingIsOverwritten(Job &job) {
       {"the model", options.model},
       {"the model's config", options.run.train.modelConfig},
       {"--data", options.run.train.data},
+      {"--eval-data", options.run.train.evalData},
       {"the manifest of --save", manifestIn(options.run.train.save)},
       {"the manifest of --resume", manifestIn(options.run.train.resume)},
       {"the weights file", job.weights()},
@@ -143,7 +144,7 @@ Status compileCommand(const Options &options) {
   KERF_TRY(job.import(/*atAnySize=*/false, /*mustSettleTies=*/options.compile.train));
   if (options.compile.train)
     recordRecipe(job, /*withIdentity=*/true);
-  KERF_TRY(job.compile());
+  KERF_TRY(options.compile.train ? job.compileWithEvaluation() : job.compile());
   KERF_TRY(annotateProgram(job.module(), job.report.cluster));
   if (const std::string_view own = rt::formatOf(job.modelFile());
       own != rt::format::mlir || job.module()->hasAttr(attr::weights))
@@ -166,7 +167,7 @@ Status runCommand(const Options &options) {
   }
   if (options.compile.train)
     recordRecipe(job, !options.run.train.save.empty() || !options.run.train.resume.empty());
-  KERF_TRY(job.compile());
+  KERF_TRY(options.run.train.evalData.empty() ? job.compile() : job.compileWithEvaluation());
   KERF_TRY(job.run());
   if (!report)
     return {};
@@ -202,13 +203,18 @@ Status exportCommand(const Options &options) {
     KERF_TRY(imported);
     KERF_TRY(checkNothingIsOverwritten(job));
     model = {job.modelFile(), job.weights(), listParameters(job.model()).bindings};
-  } else if (!options.run.weights.empty()) {
+  } else if (const auto manifest = rt::Manifest::read(options.model);
+             !options.run.weights.empty() && (!manifest.ok() || manifest->version < 4)) {
     return Error{"--weights has the buffers and the ties of a model, but none is given",
                  "add --model"};
   }
   return rt::exportCheckpoint(
-      options.model, options.output, options.run.train.modelConfig, model ? &*model : nullptr,
-      [](const std::string &note) { llvm::errs() << "note: " << note << "\n"; });
+      options.model, options.output,
+      {.modelConfig = options.run.train.modelConfig,
+       .model = model ? &*model : nullptr,
+       .weights = options.run.weights,
+       .isTrainedOnly = options.trainedOnly,
+       .note = [](const std::string &note) { llvm::errs() << "note: " << note << "\n"; }});
 }
 
 } // namespace kerf::driver

@@ -2,6 +2,7 @@
 
 #include "Identity.h"
 #include "UnreadWeights.h"
+#include "kerf/Formats/CheckpointSource.h"
 #include "kerf/Formats/ModelWeights.h"
 #include "kerf/Support/Formatting.h"
 #include "kerf/Support/PythonJson.h"
@@ -142,7 +143,7 @@ Status checkGivenWithCheckpoint(const Options &options) {
   if (train.modelConfig.empty() || train.allowModelChange)
     return {};
   // The export itself says what is wrong with a checkpoint.
-  const Result<rt::TensorFile> weights = rt::TensorFile::open(options.model);
+  const Result<rt::TensorFile> weights = rt::openWeightsOf(options.model, options.run.weights);
   if (!weights.ok() || weights->whyNamesDiffer)
     return {};
   return refuse(

@@ -9,6 +9,7 @@
 #include "kerf/Formats/Signatures.h"
 #include "kerf/Import/AnySize.h"
 #include "kerf/Passes/Passes.h"
+#include "kerf/Plan/Entries.h"
 #include "kerf/Plan/Planning.h"
 #include "kerf/Plan/Search.h"
 #include "kerf/Runtime/RunOptions.h"
@@ -211,6 +212,22 @@ Status Job::checkLimits() const {
 
 Status Job::compile(const Hooks &hooks) {
   KERF_TRY(plan(hooks));
+  return checkLimits();
+}
+
+Status Job::compileWithEvaluation() {
+  const OwningOpRef<ModuleOp> original = module().clone();
+  KERF_TRY(plan());
+  CompileOptions own = options.compile;
+  own.evaluates = true;
+  own.statsModules.clear();
+  own.stopOnNan = false;
+  const Status added = addEntry(module(), report, rt::evaluationEntry, *original, own);
+  if (!added.ok() && options.run.train.evalData.empty())
+    warn(
+        {added.error().message + ", so the program will refuse --eval-data", added.error().remedy});
+  else
+    KERF_TRY(added);
   return checkLimits();
 }
 

@@ -31,6 +31,8 @@ public:
   Status checkLimits() const;
   /// Both.
   Status compile(const Hooks &hooks = {});
+  /// The same for training, with an entry that evaluates.
+  Status compileWithEvaluation();
   /// Leaves the best plan in the options and the report, and the module as it is.
   Status search();
   /// Runs the program on the options' target, and adds what was measured to the report.

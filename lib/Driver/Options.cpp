@@ -109,6 +109,8 @@ static OptionTable ownRows(Options &o) {
       {"--with-formats", "LIST",
        "What else the program can read: pt2, onnx, mlir, checkpoint or nanotron (its model's)",
        listField(o.formats, "formats"), OneRun},
+      {"--trained-only", "", "Write only what training has changed, such as an adapter",
+       switchField(o.trainedOnly), OneRun},
       {"--json", "", "Print JSON in place of the tables", switchField(o.json), OneRun},
       {"--html", "FILE", "Also write the plan as a page with pictures", pathField(o.html), OneRun},
       {"--report", "FILE", "Where to write the plan and what the run measured, as JSON",

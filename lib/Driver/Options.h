@@ -24,6 +24,7 @@ struct Options {
   std::string output;
   std::string report;
   bool json = false;
+  bool trainedOnly = false;
   std::string html;
   std::vector<std::string> formats; ///< For an emitted project to read, besides its model's.
 

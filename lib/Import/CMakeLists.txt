@@ -42,14 +42,19 @@ kerf_add_library(KerfImport
     Onnx/ShapeOperators.cpp
     Onnx/TrainingCheck.cpp
     Pt2/ActivationOperators.cpp
+    Pt2/Aliases.cpp
     Pt2/ArithmeticOperators.cpp
+    Pt2/BagOperators.cpp
     Pt2/CustomFunctions.cpp
     Pt2/DiagonalViews.cpp
+    Pt2/DistanceOperators.cpp
     Pt2/FactoryOperators.cpp
     Pt2/Graph.cpp
     Pt2/Guards.cpp
     Pt2/IndexingOperators.cpp
+    Pt2/JoiningOperators.cpp
     Pt2/LossOperators.cpp
+    Pt2/MatrixOperators.cpp
     Pt2/Node.cpp
     Pt2/NodeList.cpp
     Pt2/NormOperators.cpp
@@ -58,10 +63,15 @@ kerf_add_library(KerfImport
     Pt2/Pt2Importer.cpp
     Pt2/PythonExpression.cpp
     Pt2/RearrangingOperators.cpp
+    Pt2/RecurrentOperators.cpp
     Pt2/ReductionOperators.cpp
+    Pt2/ResamplingOperators.cpp
+    Pt2/ScanOperators.cpp
     Pt2/ScatterOperators.cpp
     Pt2/Scope.cpp
     Pt2/SizeExpression.cpp
+    Pt2/SpecialOperators.cpp
+    Pt2/SplitOperators.cpp
     Pt2/Symbols.cpp
     Pt2/Ties.cpp
     Pt2/Variable.cpp

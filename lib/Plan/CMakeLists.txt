@@ -14,7 +14,7 @@ kerf_add_library(KerfPlanOptions SOURCES Cluster.cpp Search/SearchedOptions.cpp 
 target_include_directories(KerfPlanOptions PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 kerf_add_library(KerfPlan
-  SOURCES Annotate.cpp DeriveLayoutMap.cpp Folding.cpp FormatEstimates.cpp FormatJson.cpp
+  SOURCES Annotate.cpp DeriveLayoutMap.cpp Entries.cpp Folding.cpp FormatEstimates.cpp FormatJson.cpp
     FormatTables.cpp FormatTimeline.cpp Limits.cpp ParameterLayouts.cpp FormatFields.cpp
     Planning.cpp RecomputeBudget.cpp
   ReportLayouts.cpp ReportProgram.cpp

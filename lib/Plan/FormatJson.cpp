@@ -169,6 +169,7 @@ std::string formatJson(const Report &report) {
   if (report.measured && report.trains) {
     add("losses", dump(report.measured->losses));
     add("grad_norms", dump(report.measured->gradNorms));
+    add("eval_losses", dump(report.measured->evalLosses));
   }
   return block("{}", lines, "") + "\n";
 }

@@ -5,6 +5,9 @@ kerf_add_library(KerfRuntime NO_MLIR
     AttentionChoice.cpp
     Buffers.h
     Compare.cpp
+    Formula.cpp
+    HostMemory.cpp
+    HostMemory.h
     InputChanges.h
     Launched.cpp
     Monitor.cpp

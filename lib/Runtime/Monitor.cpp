@@ -61,7 +61,8 @@ static Status readStatistics(const Statistics &table, const StatisticsRequest &r
 }
 
 Result<double> Monitor::step(const Program &program, int64_t rank, Device &device, int64_t index,
-                             int64_t number) const {
+                             int64_t number,
+                             const std::function<Result<bool>()> &isRepeated) const {
   // All ranks time a step if one does: NCCL needs them all to replay a graph, or none.
   std::optional<TimedStep> timed;
   for (int64_t other = 0, ranks = profiler ? program.numRanks() : 0; other < ranks && !timed;
@@ -75,6 +76,14 @@ Result<double> Monitor::step(const Program &program, int64_t rank, Device &devic
 
   const Program &part = program.partOf(rank);
   Result<double> seconds = runCheckedStep(part, device, timed ? &*timed : nullptr);
+  while (seconds.ok() && isRepeated) {
+    KERF_LET(again, isRepeated());
+    if (!again)
+      break;
+    if (timed)
+      timed->spans.clear();
+    seconds = runCheckedStep(part, device, timed ? &*timed : nullptr);
+  }
   const Status recorded =
       timed && profiler->times(rank, index) ? profiler->record(*timed) : Status();
   KERF_TRY(seconds);

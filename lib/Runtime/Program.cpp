@@ -1,6 +1,7 @@
 #include "kerf/Runtime/Program.h"
 
 #include "kerf/Formats/Shard.h"
+#include "kerf/Runtime/Formula.h"
 
 #include <algorithm>
 #include <set>
@@ -23,10 +24,36 @@ std::span<const Program> Program::allParts() const {
   return partAxis ? std::span(parts) : std::span(this, 1);
 }
 
+std::optional<size_t> Program::findEntry(std::string_view wanted) const {
+  const auto found = std::ranges::find(entries, wanted, &Program::name);
+  return found == entries.end() ? std::nullopt : std::optional<size_t>(found - entries.begin() + 1);
+}
+
+std::span<const Instruction> Program::stepOf(size_t entry) const {
+  return {step.begin() + (entry == 0 ? 0 : entryStarts[entry - 1]),
+          entry < entryStarts.size() ? step.begin() + entryStarts[entry] : step.end()};
+}
+
+void forEachInstruction(const Program &program,
+                        const std::function<void(const Instruction &)> &visit) {
+  for (const Program &part : program.allParts()) {
+    std::ranges::for_each(part.step, visit);
+    for (const TaskBody &task : part.tasks)
+      std::ranges::for_each(task.instructions, visit);
+  }
+  for (const Program &entry : program.entries)
+    forEachInstruction(entry, visit);
+}
+
 bool readsSetting(const Program &program, std::string_view name) {
-  return std::ranges::any_of(program.bindings, [&](const Binding &binding) {
-    return binding.role == Role::Setting && binding.name == name;
-  });
+  bool isRead = false;
+  for (const Binding &binding : program.bindings)
+    if (binding.role == Role::Setting)
+      (void)evaluateFormula(binding.name, [&](std::string_view variable) {
+        isRead |= variable == name;
+        return 0.0;
+      });
+  return isRead;
 }
 
 std::vector<RankAxes> groupsOf(const Program &program) {

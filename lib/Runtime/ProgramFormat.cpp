@@ -9,9 +9,10 @@
 namespace kerf::rt {
 
 /// Version 2 adds `conventions`, `options` and `identity`. Version 3 adds wide unsigned tensors,
-/// and the instructions that `isOfVersion1` leaves out. A table is written in the oldest version
-/// that has all it needs, so a checkpoint's is of version 1.
-constexpr int64_t newestVersion = 3;
+/// and the instructions that `isOfVersion1` leaves out. Version 4 adds entries, and names each
+/// setting by its formula. A table is written in the oldest version that has all it needs, so a
+/// checkpoint's is of version 1.
+constexpr int64_t newestVersion = 4;
 
 using NamedText = std::pair<std::string, std::string>;
 
@@ -88,7 +89,8 @@ void fields(auto &f, Is<Program> auto &x) {
    .unlessDefault("options", x.options).unlessDefault("identity", x.identity)
    .unlessDefault("parts", x.parts)("part_axis", x.partAxis).unlessDefault("tasks", x.tasks)
    .unlessDefault("runs", x.runs).unlessDefault("microbatches", x.microbatches, int64_t(1))
-   ("notes", x.notes)("statistics", x.statistics)("conventions", x.conventions);
+   ("notes", x.notes)("statistics", x.statistics)("conventions", x.conventions)
+   .unlessDefault("entries", x.entries).unlessDefault("name", x.name);
 }
 // clang-format on
 
@@ -105,6 +107,10 @@ static bool isOfVersion1(const Instruction &instruction) {
 }
 
 static int64_t versionOf(const Program &program) {
+  if (!program.entries.empty() || std::ranges::any_of(program.bindings, [](const Binding &binding) {
+        return binding.role == Role::Setting && binding.name.find(' ') != std::string::npos;
+      }))
+    return 4;
   for (const Binding &binding : program.bindings)
     if (binding.dtype == DType::U16 || binding.dtype == DType::U32 || binding.dtype == DType::U64)
       return 3;
@@ -119,6 +125,19 @@ static int64_t versionOf(const Program &program) {
   for (const Program &part : program.parts)
     version = std::max(version, versionOf(part));
   return version;
+}
+
+void upgradeSettings(Program &program) {
+  constexpr std::pair<std::string_view, const char *> formulas[] = {
+      {"first_rate", "1 - beta1"},
+      {"second_rate", "1 - beta2"},
+      {"keep", "1 - lr * (weight_decay or 0.01)"},
+      {"step_size", "lr / (1 - beta1 ^ step)"},
+      {"second_scale", "1 / (1 - beta2 ^ step) ^ 0.5"}};
+  for (Binding &binding : program.bindings)
+    for (const auto &[name, formula] : formulas)
+      if (binding.role == Role::Setting && binding.name == name)
+        binding.name = formula;
 }
 
 std::string serialize(const Program &program) {
@@ -141,6 +160,7 @@ Result<Program> deserialize(std::string_view text) {
   fields(reader, program);
   if (culprit)
     return Error{"the compiled program lacks a valid " + quote(culprit), remedy};
+  upgradeSettings(program);
   KERF_TRY(verify(program));
   return program;
 }

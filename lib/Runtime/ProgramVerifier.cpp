@@ -142,6 +142,18 @@ static Status verifyParts(const Program &program) {
   return {};
 }
 
+static Status verifyEntries(const Program &program) {
+  for (const Program &entry : program.entries) {
+    KERF_TRY(verify(entry));
+    if (!entry.entries.empty() || entry.mesh != program.mesh || entry.kernels != program.kernels ||
+        entry.partAxis != program.partAxis ||
+        !std::ranges::equal(entry.allParts(), program.allParts(), std::less_equal(),
+                            &Program::arenaBytes, &Program::arenaBytes))
+      return invalid("the entry " + quote(entry.name));
+  }
+  return {};
+}
+
 static bool areSlotsInside(const Statistics &statistics) {
   auto isInside = [&](int64_t slot) { return slot >= 0 && slot < statistics.count; };
   return statistics.count > 0 && statistics.count <= INT32_MAX &&
@@ -199,6 +211,7 @@ Status verify(const Program &program) {
   if (!areTouchesKnown(program))
     return invalid("the list of an instruction's buffers");
   KERF_TRY(verifyTasks(program));
+  KERF_TRY(verifyEntries(program));
   return verifyParts(program);
 }
 

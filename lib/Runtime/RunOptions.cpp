@@ -90,6 +90,10 @@ OptionTable optionRows(RunRequest &request) {
       {"--eos-token", "ID",
        "In a file of tokens, this one ends a document, and documents do not see each other",
        countField(train.eosToken, 0, INT64_MAX), Training, Recorded},
+      {"--eval-data", "FILE", "Held-out data of the same kind, whose loss is reported",
+       pathField(train.evalData), OneTraining},
+      {"--eval-every", "N", "Evaluate after every Nth step (only after the last)",
+       steps(train.evalEvery, 1), OneTraining},
       {"--allow-copied-labels", "", "Train an export although the labels equal one of its inputs",
        switchField(train.allowCopiedLabels), OneTraining},
       {"--steps", "N", "The step to end with, counted from the start of training",
@@ -202,6 +206,8 @@ Status checkTrainOptions(const TrainRequest &request) {
                  "see --help"};
   if (request.saveEvery > 0 && request.save.empty())
     return Error{"--save-every has no folder to save in", "add --save DIR"};
+  if (request.evalEvery > 0 && request.evalData.empty())
+    return Error{"--eval-every has no data to evaluate", "add --eval-data FILE"};
   if (request.resumeIfPresent && request.save.empty())
     return Error{"--resume-if-present is about the folder of --save, and there is none",
                  "add --save DIR"};

@@ -45,6 +45,14 @@ public:
     appendStep(done, std::ssize(rolled));
   }
 
+  /// Takes over the instructions of an entry's part, which is unrolled.
+  void appendEntry(Program &entry) {
+    program.entryStarts.push_back(std::ssize(program.step));
+    std::map<int64_t, int64_t> ownIds;
+    for (const Instruction &instruction : std::exchange(entry.step, {}))
+      append(instruction, ownIds);
+  }
+
 private:
   void appendStep(int64_t first, int64_t end) {
     for (int64_t at = first; at < end; ++at)
@@ -76,9 +84,18 @@ void relocate(std::span<Instruction> instructions, std::span<const Frame> frames
 }
 
 Program unroll(Program program) {
-  for (Program &part : program.parts)
-    Unroller(part).run();
-  Unroller(program).run();
+  for (Program &entry : program.entries)
+    entry = unroll(std::move(entry));
+  for (size_t index = 0; index < program.allParts().size(); ++index) {
+    auto partOf = [&](Program &whole) -> Program & {
+      return whole.partAxis ? whole.parts[index] : whole;
+    };
+    Unroller unroller(partOf(program));
+    unroller.run();
+    for (Program &entry : program.entries)
+      if (partOf(program).entryStarts.size() < program.entries.size())
+        unroller.appendEntry(partOf(entry));
+  }
   return program;
 }
 

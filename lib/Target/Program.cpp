@@ -69,15 +69,16 @@ namespace {
 
 class Describer {
 public:
-  explicit Describer(ModuleOp module) : module(module), layouts(module) {
+  Describer(ModuleOp module, ArrayRef<exec::KernelOp> kernels) : module(module), layouts(module) {
     program.mesh = layouts.rankAxes();
     if (auto layout = module->getAttrOfType<StringAttr>(attr::checkpointLayout))
       program.checkpointLayout = layout.str();
     if (layouts.stageAxis() && layouts.timeAxis())
       program.microbatches = layouts.timeAxis()->size;
-    for (exec::KernelOp kernel : module.getOps<exec::KernelOp>()) {
-      kernelIds[kernel.getSymName()] = program.kernels.size();
-      program.kernels.push_back(kernel.getSymName().str());
+    for (exec::KernelOp kernel : kernels) {
+      if (kernel->getParentOp() == module)
+        kernelIds[kernel.getSymName()] = program.kernels.size();
+      program.kernels.push_back(nameOf(kernel));
     }
   }
 
@@ -224,7 +225,20 @@ private:
 
 } // namespace
 
-Result<rt::Program> buildProgram(ModuleOp module) {
+SmallVector<exec::KernelOp> kernelsOf(ModuleOp module) {
+  auto kernels = llvm::to_vector(module.getOps<exec::KernelOp>());
+  for (ModuleOp entry : module.getOps<ModuleOp>())
+    llvm::append_range(kernels, entry.getOps<exec::KernelOp>());
+  return kernels;
+}
+
+std::string nameOf(exec::KernelOp kernel) {
+  auto owner = cast<ModuleOp>(kernel->getParentOp());
+  const bool isInEntry = owner.getSymName() && owner->getParentOp();
+  return ((isInEntry ? owner.getSymName()->str() + "." : "") + kernel.getSymName()).str();
+}
+
+static Result<rt::Program> describe(ModuleOp module, ArrayRef<exec::KernelOp> kernels) {
   auto programs = llvm::to_vector(module.getOps<exec::ProgramOp>());
   std::optional<Axis> stages = LayoutTable(module).stageAxis();
   bool isWhole = programs.size() == (stages ? stages->size : 1);
@@ -236,12 +250,25 @@ Result<rt::Program> buildProgram(ModuleOp module) {
                  "run kerf-opt --kerf-parallelize --kerf-lower on the model first"};
   std::vector<rt::Program> parts;
   for (exec::ProgramOp program : programs) {
-    KERF_LET(part, Describer(module).describe(program));
+    KERF_LET(part, Describer(module, kernels).describe(program));
     parts.push_back(std::move(part));
   }
-  rt::Program whole = stages ? Describer(module).join(std::move(parts)) : std::move(parts.front());
+  rt::Program whole =
+      stages ? Describer(module, kernels).join(std::move(parts)) : std::move(parts.front());
   whole.conventions = readConventions(module);
-  return withRecipe(module, std::move(whole));
+  rt::upgradeSettings(whole);
+  return whole;
+}
+
+Result<rt::Program> buildProgram(ModuleOp module) {
+  const SmallVector<exec::KernelOp> kernels = kernelsOf(module);
+  KERF_LET(program, describe(module, kernels));
+  for (ModuleOp nested : module.getOps<ModuleOp>()) {
+    KERF_LET(entry, describe(nested, kernels));
+    entry.name = nested.getSymName().value_or("");
+    program.entries.push_back(std::move(entry));
+  }
+  return withRecipe(module, std::move(program));
 }
 
 } // namespace kerf

@@ -1,6 +1,7 @@
 #include "Signature.h"
 
 #include "kerf/Dialect/Dist.h"
+#include "kerf/Dialect/TrainingNotes.h"
 #include "kerf/Layout/LayoutMap.h"
 #include "kerf/Support/ErrorCode.h"
 #include "kerf/Support/Formatting.h"
@@ -85,17 +86,30 @@ FailureOr<DenseSet<Value>> findFrozenWeights(func::FuncOp model, StringRef patte
   if (failed(frozen))
     return failure();
   // A weight in several parts is trained as a whole.
-  llvm::StringMap<bool> isDetached;
+  llvm::StringMap<bool> isWhollyDetached;
   const auto weights =
       llvm::filter_to_vector(NamedTensor::all(model), std::mem_fn(&NamedTensor::isWeight));
   for (NamedTensor weight : weights)
     if (!weight.value().use_empty())
-      isDetached.try_emplace(weight.name(), true).first->second &=
-          llvm::all_of(weight.value().getUsers(), llvm::IsaPred<DetachOp>);
+      isWhollyDetached.try_emplace(weight.name(), true).first->second &= isDetached(weight.value());
   for (NamedTensor weight : weights)
-    if (isDetached.lookup(weight.name()))
+    if (isWhollyDetached.lookup(weight.name()))
       frozen->insert(weight.value());
   return frozen;
+}
+
+bool isDetached(Value weight) { return llvm::all_of(weight.getUsers(), llvm::IsaPred<DetachOp>); }
+
+SmallVector<std::pair<NamedTensor, NamedTensor>> findUpdatedBuffers(func::FuncOp model) {
+  llvm::StringMap<unsigned> outputs;
+  for (unsigned index : llvm::seq(model.getNumResults()))
+    outputs[NamedTensor::result(model, index).name()] = index;
+  SmallVector<std::pair<NamedTensor, NamedTensor>> found;
+  for (NamedTensor buffer : NamedTensor::all(model))
+    if (buffer.isParameter() && !buffer.isWeight())
+      if (auto output = outputs.find(updatePrefix + buffer.name()); output != outputs.end())
+        found.emplace_back(buffer, NamedTensor::result(model, output->second));
+  return found;
 }
 
 SmallVector<int64_t> storedOrder(ViewAttr view) {

@@ -17,7 +17,7 @@ public:
   ~SignatureExtender();
 
   Value addArgument(Type type, ArrayRef<NamedAttribute> attributes);
-  /// A scalar that the host sets before each step, under a name of kerf/Runtime/Program.h.
+  /// A scalar that the host sets before each step, by a formula of kerf/Runtime/Formula.h.
   Value addHyperparameter(StringRef name, Type element);
   void addResult(Value value, ArrayRef<NamedAttribute> attributes);
   void removeResults();
@@ -38,6 +38,12 @@ FailureOr<DenseSet<Value>> findWeightsNamed(func::FuncOp model, StringRef patter
 /// The weights that no step changes: those that `pattern` names, and those that are read only
 /// through a kerf.detach, as the ones are that were exported with `requires_grad` off.
 FailureOr<DenseSet<Value>> findFrozenWeights(func::FuncOp model, StringRef pattern);
+
+/// Whether a kerf.detach stands before all that reads `weight`.
+bool isDetached(Value weight);
+
+/// Each argument that holds a buffer which the model updates, with the output of its next value.
+SmallVector<std::pair<NamedTensor, NamedTensor>> findUpdatedBuffers(func::FuncOp model);
 
 /// The transposition after which a value with this view has its elements in its file's order.
 SmallVector<int64_t> storedOrder(ViewAttr view);

@@ -7,6 +7,8 @@
 
 namespace kerf::nn {
 
+/// Holds for -0 too, and for a NaN with that bit.
+Tensor hasSignBit(const Tensor &x);
 /// Extends `function` to negative numbers. Unlike one through `abs`, this has a slope at 0.
 Tensor oddly(const Tensor &x, function_ref<Tensor(const Tensor &)> function);
 

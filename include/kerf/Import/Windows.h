@@ -35,7 +35,8 @@ Tensor sumPool(const Tensor &x, ArrayRef<Window> windows);
 Tensor averagePool(const Tensor &x, ArrayRef<Window> windows, bool countPadding);
 Tensor adaptiveAveragePool(const Tensor &x, int64_t dim, int64_t size);
 
-enum class Interpolation { Linear, Cubic };
+/// An antialiased filter widens by the factor that the image shrinks by.
+enum class Interpolation { Linear, Cubic, AntialiasedLinear, AntialiasedCubic };
 
 /// PyTorch's `interpolate` along one dimension. `scale` replaces the ratio of the sizes.
 Tensor resample(const Tensor &x, int64_t dim, int64_t size, Interpolation mode, bool alignCorners,

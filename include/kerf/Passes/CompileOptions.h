@@ -36,12 +36,6 @@ inline ChoiceNames<ReshardAfterForward> choicesOf(ReshardAfterForward) {
   return {{Always, "always"}, {Never, "never"}, {Auto, "auto"}};
 }
 
-enum class OptimizerKind { AdamW, Sgd, Muon };
-inline ChoiceNames<OptimizerKind> choicesOf(OptimizerKind) {
-  using enum OptimizerKind;
-  return {{AdamW, "adamw"}, {Sgd, "sgd"}, {Muon, "muon"}};
-}
-
 struct CompileOptions {
   Mesh mesh;             ///< With no axes, the module's own mesh, or else one rank.
   std::string layoutMap; ///< The path of a file, or empty.
@@ -60,6 +54,9 @@ struct CompileOptions {
 
   /// The program is a training step. The options below matter only then.
   bool train = false;
+  /// It only gives that step's loss: with the weights as training holds them, and with no dropout,
+  /// no backward pass and no update.
+  bool evaluates = false;
   Recompute recompute = Recompute::None;
   /// For `Auto`, from 0 for `None` to 1 for `Full`. `planModel` finds it, and no user sets it.
   double recomputedShare = -1;
@@ -67,7 +64,7 @@ struct CompileOptions {
   /// Patterns (RE2) for the whole names of parameters that are not trained, or not decayed.
   std::string freeze, noDecay;
   double routerBiasRate = 0;
-  OptimizerKind optimizer = OptimizerKind::AdamW;
+  std::string optimizer = "adamw"; ///< A name of kerf/Passes/Optimizer.h.
   bool shardOptimizer = false; ///< `dp` splits the master weights and their state, as in ZeRO-1.
 
   /// A pattern (RE2) for the whole paths of the modules whose tensors each step describes.
@@ -126,8 +123,8 @@ inline OptionTable optionRows(CompileOptions &o) {
       {"--reshard-after-forward", "WHEN",
        "Whether fsdp gathers a block again for the backward pass: always, never or auto (auto)",
        choiceField(o.reshardAfterForward), Training, Searched},
-      {"--optimizer", "NAME", "adamw, sgd, or muon for the layers' matrices (adamw)",
-       choiceField(o.optimizer), Training, Recorded},
+      {"--optimizer", "NAME", "adamw, sgd, muon for the layers' matrices, or a plugin's (adamw)",
+       nameField(o.optimizer, "the name of an optimizer"), Training, Recorded},
       {"--shard-optimizer", "", "Split the master weights and the optimizer's state over dp",
        switchField(o.shardOptimizer), Training},
       {"--freeze", "PATTERN", "Do not train the parameters whose whole name matches",

@@ -35,7 +35,7 @@ public:
 
   /// Called once after the uploads and not timed: the place to warm up, and to wait for the others.
   virtual Status beginSteps() { return {}; }
-  /// Runs Program::step to its end. The words of the index checks are already zero.
+  /// Runs the instructions of `entry` to their end. The words of the index checks are already zero.
   virtual Status runStep() = 0;
   /// The same, and adds a span for each instruction that it has finished, also if it then fails.
   virtual Status runTimedStep(std::vector<Span> &spans) {
@@ -52,6 +52,8 @@ public:
   virtual int64_t peakBytes() const = 0;
   /// What a profile says that it measured.
   virtual std::string name() const { return "a CPU"; }
+
+  size_t entry = 0; ///< As in `Program::entry`. Only the program's own step can be timed.
 };
 
 class Training;

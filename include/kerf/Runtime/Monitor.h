@@ -5,6 +5,8 @@
 
 #include "kerf/Runtime/Profiler.h"
 
+#include <functional>
+
 namespace kerf::rt {
 
 class Device;
@@ -24,8 +26,9 @@ public:
   /// Before the ranks start. Unless it `appends`, the leader empties the statistics' file.
   Status begin(const Program &program, bool isLeader, bool appends) const;
   /// Every rank calls it. Returns the step's seconds. `index` and `number` are as in `TimedStep`.
+  /// The step is run again for as long as `isRepeated` says, and only its last run is watched.
   Result<double> step(const Program &program, int64_t rank, Device &device, int64_t index,
-                      int64_t number) const;
+                      int64_t number, const std::function<Result<bool>()> &isRepeated = {}) const;
   /// Finishes the profiles, and prints what they lack. If `outcome` is an error, that is returned
   /// whatever else goes wrong.
   Status finish(const Status &outcome) const;

@@ -14,6 +14,7 @@
 #include "kerf/Runtime/ProfileMetadata.h"
 #include "kerf/Support/Result.h"
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -26,17 +27,22 @@ constexpr const char *loadPrefix = "(load) ";
 /// Before the name of a model's scalar output, it names the output that reports it in training.
 constexpr const char *metricPrefix = "(metric) ";
 
-/// The names of a training program's settings. A program binds only those that it reads.
+/// Before the name of an evaluation's scalar, it names what that is a mean over. The two multiply
+/// to a sum with a term for each example. A scalar that mixes its examples has no count.
+constexpr const char *countPrefix = "(count) ";
+/// The entry of a training program that gives only its loss and its metrics.
+constexpr const char *evaluationEntry = "evaluate";
+
+/// The variables of a training program's settings, which are formulas (see Formula.h).
 namespace setting {
-/// F32. `clipNorm` is infinite for no clipping.
-constexpr const char *clipNorm = "clip_norm", *eps = "eps", *labelSmoothing = "label_smoothing";
-/// F32, worked out in double precision for step t, from 1: 1 - beta1, 1 - beta2, 1 - lr * decay,
-/// lr / (1 - beta1^t) and 1 / sqrt(1 - beta2^t).
-constexpr const char *firstRate = "first_rate", *secondRate = "second_rate", *keep = "keep",
-                     *stepSize = "step_size", *secondScale = "second_scale";
-/// F32. The last two are NaN unless they are given, since each optimizer has its own defaults.
-constexpr const char *learningRate = "lr", *momentum = "momentum", *weightDecay = "weight_decay";
-/// I64: well-mixed bits of the seed and the step's number, from which dropout draws.
+constexpr const char *learningRate = "lr", *beta1 = "beta1", *beta2 = "beta2", *eps = "eps",
+                     *labelSmoothing = "label_smoothing";
+/// These have no value unless the user gives one, since each optimizer has its own defaults.
+constexpr const char *momentum = "momentum", *weightDecay = "weight_decay";
+constexpr const char *clipNorm = "clip_norm"; ///< Infinite for no clipping.
+constexpr const char *step = "step";          ///< From 1.
+constexpr const char *lossScale = "loss_scale";
+/// No formula, but an I64: well-mixed bits of the seed and the step, from which dropout draws.
 constexpr const char *randomKey = "random_key";
 } // namespace setting
 
@@ -124,13 +130,35 @@ struct Program {
   std::optional<PlanMetadata> notes;
   std::optional<Statistics> statistics;
 
+  /// Further entry points. Each has this program's mesh, arena and kernels, and binds its
+  /// parameters and its state. Its constants, inputs and outputs last only until another entry
+  /// runs.
+  std::vector<Program> entries = {};
+  std::string name = {}; ///< Of an entry.
+  /// Once unrolled, the entries' instructions follow the program's own in `step`, from these
+  /// places.
+  std::vector<int64_t> entryStarts = {};
+
+  /// Entries count from 1, and 0 is the program itself.
+  const Program &entry(size_t number) const { return number == 0 ? *this : entries[number - 1]; }
+  std::optional<size_t> findEntry(std::string_view wanted) const;
+  /// Of an unrolled part.
+  std::span<const Instruction> stepOf(size_t entry) const;
+
   int64_t numRanks() const;
   /// What `rank` runs: its part, or the program itself if it has none.
   const Program &partOf(int64_t rank) const;
   std::span<const Program> allParts() const;
 };
 
-/// Whether a training program reads this one of `setting`.
+/// Of all parts, tasks and entries.
+void forEachInstruction(const Program &program,
+                        const std::function<void(const Instruction &)> &visit);
+
+/// Gives the formulas of the settings that IR of version 1 and tables before version 4 have names
+/// for.
+void upgradeSettings(Program &program);
+/// Whether a setting of a training program has this variable.
 bool readsSetting(const Program &program, std::string_view name);
 /// Whether a training program's loss is the model's own, and not the one that kerf attaches.
 inline bool hasOwnLoss(const Program &program) {

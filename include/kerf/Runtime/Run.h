@@ -59,6 +59,8 @@ struct TrainRequest {
   std::vector<std::string> given = {};
   bool allowCopiedLabels = false;       ///< The model is meant to give back its input.
   std::optional<int64_t> eosToken = {}; ///< In a file of tokens, it ends a document.
+  std::string evalData = {};            ///< Held out, and of the same kind as `data`.
+  int64_t evalEvery = 0;                ///< 0 evaluates only after the last step.
 };
 
 struct ProfileRequest {
@@ -96,7 +98,8 @@ struct Measured {
   int64_t peakBytesPerRank = 0;
   std::vector<double> stepSeconds;
   std::vector<double> losses,
-      gradNorms; ///< In training: one for each step, the same on every rank.
+      gradNorms;                       ///< In training: one for each step, the same on every rank.
+  std::vector<double> evalLosses = {}; ///< One for each evaluation.
 };
 
 /// A resumed run takes fewer.

@@ -3,8 +3,8 @@
 #ifndef KERF_TARGET_PROGRAM_H
 #define KERF_TARGET_PROGRAM_H
 
+#include "kerf/Dialect/Exec.h"
 #include "kerf/Runtime/Program.h"
-#include "kerf/Support/MLIR.h"
 
 #include "mlir/IR/BuiltinOps.h"
 
@@ -14,6 +14,11 @@ namespace kerf {
 
 /// Describes the exec.program of `module` to the runtime. The kernels' bodies are left to a target.
 Result<rt::Program> buildProgram(ModuleOp module);
+
+/// Those of the module, and then those of its entries. Programs number their kernels so.
+SmallVector<exec::KernelOp> kernelsOf(ModuleOp module);
+/// Its symbol, after the name of its entry if it is in one.
+std::string nameOf(exec::KernelOp kernel);
 
 /// Leaves on the module what `buildProgram` gives as the program's `options` and `identity`.
 void attachRecipe(mlir::ModuleOp module, const std::map<std::string, std::string> &options,

@@ -6,6 +6,7 @@ kerf_add_library(KerfCheckpoint NO_MLIR
     Checksum.cpp
     Companions.cpp
     Extras.cpp
+    FrozenWeights.cpp
     Manifest.cpp
     SavedWeights.cpp
     ShardTable.cpp

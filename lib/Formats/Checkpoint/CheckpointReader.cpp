@@ -1,5 +1,6 @@
 #include "kerf/Formats/Checkpoint/CheckpointReader.h"
 
+#include "kerf/Formats/Checkpoint/FrozenWeights.h"
 #include "kerf/Formats/ModelWeights.h"
 #include "kerf/Formats/Shard.h"
 #include "kerf/Support/Disk.h"
@@ -95,9 +96,29 @@ Result<CheckpointReader> CheckpointReader::open(const std::string &folder) {
   const std::vector<Binding> &bindings = reader.manifest.layout.bindings;
   for (size_t i = 0; i < bindings.size(); ++i)
     reader.bindingsOf[bindings[i].name].push_back(i);
+  for (size_t i = 0; i < reader.manifest.frozen.weights.size(); ++i)
+    reader.frozenOf[reader.manifest.frozen.weights[i].name] = i;
   if (layout)
     KERF_TRY(reader.openWeightFiles(*layout));
   return reader;
+}
+
+Status CheckpointReader::openBase(const std::string &given) {
+  if (manifest.frozen.base.empty())
+    return {};
+  KERF_LET(found, rt::openBase(manifest.frozen, folder, given));
+  base = std::move(found);
+  return {};
+}
+
+const FrozenWeights::Weight *CheckpointReader::findFrozen(const std::string &name) const {
+  const auto found = frozenOf.find(name);
+  return found == frozenOf.end() ? nullptr : &manifest.frozen.weights[found->second];
+}
+
+bool CheckpointReader::isLeftOut(const std::string &name) const {
+  const FrozenWeights::Weight *frozen = findFrozen(name);
+  return frozen && frozen->isLeftOut;
 }
 
 bool CheckpointReader::wasTrained(const std::string &weight) const {
@@ -112,6 +133,9 @@ CheckpointReader::matchNames(std::span<const Binding> wanted, const std::string 
   for (const Binding &stored : manifest.layout.bindings)
     if (stored.role == Role::Parameter && std::ranges::count(weights, stored.name) == 0)
       weights.push_back(stored.name);
+  for (const FrozenWeights::Weight &frozen : manifest.frozen.weights)
+    if (frozen.isLeftOut)
+      weights.push_back(frozen.name);
 
   std::map<std::string, std::string> storedAs;
   std::set<std::string> unused(weights.begin(), weights.end());
@@ -186,13 +210,28 @@ Status CheckpointReader::match(std::span<const Binding> wanted, const std::strin
   for (const std::string &name : dropped)
     withUnreadState.erase(name);
 
+  auto checkStored = [&](const auto &stored, const Binding &binding) -> Status {
+    if (stored.shape == binding.shape && isConvertible(stored.dtype, binding.dtype))
+      return {};
+    return Error{subject + " has the " + describe(binding) + " as " + formatShape(stored.shape) +
+                     " " + std::string(dtypeName(stored.dtype)) + ", but the model needs " +
+                     formatShape(binding.shape) + " " + std::string(dtypeName(binding.dtype)),
+                 otherModel};
+  };
   std::map<std::string, std::vector<size_t>> renamed;
+  std::map<std::string, size_t> renamedFrozen;
   for (const Binding &binding : wanted) {
     const size_t start = binding.role == Role::State ? binding.name.find('/') + 1 : 0;
     const std::string weight = binding.name.substr(start);
     if ((binding.role != Role::Parameter && binding.role != Role::State) ||
         !storedAs.contains(weight))
       continue;
+    if (frozenOf.contains(storedAs[weight]))
+      renamedFrozen[weight] = frozenOf[storedAs[weight]];
+    if (binding.role == Role::Parameter && isLeftOut(storedAs[weight])) {
+      KERF_TRY(checkStored(*findFrozen(storedAs[weight]), binding));
+      continue;
+    }
     auto found = bindingsOf.find(binding.name.substr(0, start) + storedAs[weight]);
     if (found == bindingsOf.end() && wasTrained(storedAs[weight]))
       return Error{subject + " has the state of another optimizer for " + quote(weight),
@@ -202,18 +241,14 @@ Status CheckpointReader::match(std::span<const Binding> wanted, const std::strin
                        ", which was not being trained",
                    "keep it frozen, or start a new run with --weights from 'kerf export'"};
     for (size_t index : found->second)
-      if (const Binding &part = manifest.layout.bindings[index];
-          part.shape != binding.shape || !isConvertible(part.dtype, binding.dtype))
-        return Error{subject + " has the " + describe(binding) + " as " + formatShape(part.shape) +
-                         " " + std::string(dtypeName(part.dtype)) + ", but the model needs " +
-                         formatShape(binding.shape) + " " + std::string(dtypeName(binding.dtype)),
-                     otherModel};
+      KERF_TRY(checkStored(manifest.layout.bindings[index], binding));
     renamed[binding.name] = found->second;
     if (binding.role == Role::State)
       withUnreadState.erase(storedAs[weight]);
   }
   newlyFrozen.assign(withUnreadState.begin(), withUnreadState.end());
   bindingsOf = std::move(renamed);
+  frozenOf = std::move(renamedFrozen);
   return {};
 }
 
@@ -253,6 +288,8 @@ Status CheckpointReader::assemble(const std::vector<size_t> &bindings, const Bou
 }
 
 StoredTensor CheckpointReader::tensor(const std::string &name) const {
+  if (isLeftOut(name))
+    return base.tensors.at(findFrozen(name)->name);
   const std::vector<size_t> &bindings = bindingsOf.at(name);
   const Binding &first = manifest.layout.bindings[bindings.front()];
   if (!manifest.isInShards(first) && weightFiles.find(first.name))

@@ -139,9 +139,6 @@ Status CheckpointWriter::begin(Manifest description, const Extras &kept) {
     weightFiles = std::move(files);
   }
 
-  if (rank == 0)
-    KERF_TRY(claim());
-  KERF_TRY(owner.barrier());
   KERF_LET(old, readOld(folder));
   if (old && rank == 0)
     KERF_TRY(publish(folder, *old));
@@ -163,7 +160,7 @@ void CheckpointWriter::removeUnlistedShards() const {
   }
 }
 
-Status CheckpointWriter::writeWeightFiles(std::vector<uint64_t> &sums) const {
+Status CheckpointWriter::writeWeightFiles(SavingRank &owner, std::vector<uint64_t> &sums) const {
   for (const WeightFile &file : weightFiles) {
     if (file.writer != rank)
       continue;
@@ -171,8 +168,7 @@ Status CheckpointWriter::writeWeightFiles(std::vector<uint64_t> &sums) const {
     KERF_LET(whole, allocateStaging(weight, *denseBytes(file.dtype, weight.shape)));
     for (size_t index : file.bindings) {
       KERF_LET(piece, owner.pieceOf(index));
-      KERF_TRY(scatterPiece(manifest.layout.bindings[index], rank, piece.get(), file.dtype,
-                            whole.get()));
+      KERF_TRY(scatterPiece(manifest.layout.bindings[index], rank, piece, file.dtype, whole.get()));
     }
     const std::string path = fs::path(manifest.shardFolder(folder)) / stagedWeightsName / file.path;
     KERF_TRY(layout->write(path, manifest.layout, file, whole.get()));
@@ -185,12 +181,14 @@ Status CheckpointWriter::writeWeightFiles(std::vector<uint64_t> &sums) const {
   return {};
 }
 
-Status CheckpointWriter::writeShard() const {
+Status CheckpointWriter::write(SavingRank &owner) {
+  if (rank == 0)
+    KERF_TRY(extras->write(folder, manifest));
   const std::vector<Binding> &stored = manifest.layout.bindings;
   if (!storesAnything(manifest.layout, rank))
     return {};
   std::vector<uint64_t> sums(stored.size());
-  KERF_TRY(writeWeightFiles(sums));
+  KERF_TRY(writeWeightFiles(owner, sums));
 
   std::vector<SafetensorsHeader::Entry> entries;
   std::vector<size_t> held;
@@ -208,7 +206,7 @@ Status CheckpointWriter::writeShard() const {
   auto entry = entries.begin();
   for (size_t index : held) {
     KERF_LET(piece, owner.pieceOf(index));
-    const std::string_view bytes(piece.get(), *denseBytes(entry->dtype, entry->shape));
+    const std::string_view bytes(piece, *denseBytes(entry->dtype, entry->shape));
     sums[index] = checksum(bytes);
     std::ranges::copy(bytes, &data[header.starts[entry++->name]]);
   }
@@ -217,7 +215,7 @@ Status CheckpointWriter::writeShard() const {
   return syncToDisk(path);
 }
 
-Status CheckpointWriter::writeManifest() {
+Status CheckpointWriter::commit() {
   manifest.shards.clear();
   for (int64_t writer = 0; writer < manifest.layout.numRanks(); ++writer) {
     if (!storesAnything(manifest.layout, writer))
@@ -245,7 +243,7 @@ Status CheckpointWriter::writeManifest() {
   committed.reset();
   if (std::rename(draft.c_str(), Manifest::pathIn(folder).c_str()) != 0)
     return cannotWrite(Manifest::pathIn(folder));
-  isRenamed = true;
+  isHeld = isRenamed = true;
   KERF_TRY(syncToDisk(folder));
   KERF_TRY(publish(folder, manifest));
   committed = manifest;
@@ -253,38 +251,20 @@ Status CheckpointWriter::writeManifest() {
   return {};
 }
 
-Status CheckpointWriter::makeFolders() {
+Status CheckpointWriter::prepare(const Position &position) {
+  ++manifest.generation;
+  manifest.position = position;
+  isRenamed = false;
+  if (rank != 0)
+    return {};
   removeUnlistedShards();
   KERF_TRY(makeFolder(manifest.shardFolder(folder)));
-  KERF_TRY(extras->write(folder, manifest));
   if (!layout)
     return {};
   // Something may have come in the way since the run began.
   KERF_TRY(layout->checkRoom(folder, isHeld ? &*committed : nullptr,
                              [&](int64_t step) { return step == manifest.position.step; }));
   return makeWeightFolders(manifest.shardFolder(folder), weightFiles);
-}
-
-Status CheckpointWriter::write(const Position &position) {
-  ++manifest.generation;
-  manifest.position = position;
-  isRenamed = false;
-  if (rank == 0)
-    KERF_TRY(makeFolders());
-  KERF_TRY(owner.barrier());
-  // Rank 0 clears the shard folder when it leaves, so no rank leaves while another still writes.
-  const Status written = writeShard(), allHaveStopped = owner.barrier();
-  KERF_TRY(written);
-  KERF_TRY(allHaveStopped);
-  // A rank that has failed never gets here, and so its error is the first.
-  return owner.barrier();
-}
-
-Status CheckpointWriter::commit() {
-  // A rank may have failed alone in the step that tried these weights.
-  KERF_TRY(owner.barrier());
-  isHeld = true;
-  return rank == 0 ? writeManifest() : Status();
 }
 
 } // namespace kerf::rt

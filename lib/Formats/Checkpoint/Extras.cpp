@@ -13,7 +13,7 @@
 namespace kerf::rt {
 namespace {
 
-constexpr const char *widenedKey = "widened";
+constexpr const char *widenedKey = "widened", *transientKind = "transient";
 
 std::string pathIn(const std::string &folder, const Manifest &manifest) {
   return manifest.shardFolder(folder) + "/" + extrasName;
@@ -84,6 +84,12 @@ Status gatherBuffers(Extras &extras, std::span<const Binding> bindings, const Or
     bound.insert(binding.name);
     if (isCheckpointed(binding))
       bound.insert(binding.aliases.begin(), binding.aliases.end());
+    auto isConstant = [&](const std::string &name) { return model.isConstant(name); };
+    if (isCheckpointed(binding) && model.listsStateDict && isConstant(binding.name) &&
+        std::ranges::all_of(binding.aliases, isConstant) && !hasState(binding.name, bindings))
+      extras.transient.insert(binding.name);
+    else if (model.listsStateDict)
+      extras.transient.erase(binding.name);
     if (isCheckpointed(binding) || extras.find(binding))
       continue;
     KERF_LET(tensor, findMatchingTensor(origins.weights, binding));
@@ -137,6 +143,8 @@ Result<Extras> Extras::read(const std::string &folder, const Manifest &manifest)
   for (const auto &[key, value] : file->metadata)
     if (const std::optional<DType> dtype = parseDType(value))
       extras.types[splitKind(key).second] = *dtype;
+    else if (const auto [kind, name] = splitKind(key); kind == transientKind)
+      extras.transient.insert(name);
   extras.isWidened = file->metadata.contains(widenedKey);
   return extras;
 }
@@ -178,7 +186,9 @@ Status Extras::gather(std::span<const Binding> bindings, const RunOrigins &reque
     addMissing(companions, found);
   }
   if (weights.ok() && !request.weights.empty() && !checkpointMarker(request.weights).empty())
-    if (const Result<SavedWeights> saved = SavedWeights::open(request.weights); saved.ok())
+    if (const Result<SavedWeights> saved =
+            SavedWeights::open(request.weights, nullptr, {request.model});
+        saved.ok())
       addMissing(companions, saved->extras.companions);
   return {};
 }
@@ -194,6 +204,8 @@ Status Extras::write(const std::string &folder, Manifest &manifest) const {
   std::map<std::string, std::string> metadata;
   for (const auto &[name, dtype] : types)
     metadata["type/" + name] = dtypeName(dtype);
+  for (const std::string &name : transient)
+    metadata[transientKind + ("/" + name)] = "true";
   if (isWidened)
     metadata[widenedKey] = "true";
   if (tensors.empty() && metadata.empty())

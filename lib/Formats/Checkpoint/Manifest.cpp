@@ -1,16 +1,26 @@
 #include "kerf/Formats/Checkpoint/Manifest.h"
 
+#include "kerf/Formats/JsonFields.h"
 #include "kerf/Support/JsonFormatting.h"
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
 namespace kerf::rt {
+
+void fields(auto &f, Is<FrozenWeights::Weight> auto &x) {
+  f("name", x.name)("aliases", x.aliases)("dtype", x.dtype)("shape", x.shape);
+  f("fingerprint", x.fingerprint)("left_out", x.isLeftOut);
+}
+void fields(auto &f, Is<FrozenWeights> auto &x) { f("base", x.base)("weights", x.weights); }
+
 namespace {
 
 /// Version 2 adds Nanotron's layout, which the table under "layout" names. Version 3, of either
-/// layout, adds the options, the model's identity, the data's checksum and the extras.
-constexpr int64_t formatVersion = 3;
+/// layout, adds the options, the model's identity, the data's checksum and the extras. Version 4
+/// adds the frozen weights and the loss scale, and samples a data set for its checksum.
+constexpr int64_t formatVersion = 4;
 /// Leaves room to count on without overflow.
 constexpr int64_t maxCount = int64_t{1} << 60;
 
@@ -40,9 +50,24 @@ std::string checksumOfFields(Json root) {
 }
 
 /// A pattern or a name may hold bytes that are not UTF-8, which JSON cannot.
-OrderedJson asValidText(const NamedTexts &texts) {
-  return OrderedJson::parse(Json(texts).dump(-1, ' ', false, Json::error_handler_t::replace),
-                            nullptr, /*allow_exceptions=*/false);
+OrderedJson asValidText(const Json &texts) {
+  return OrderedJson::parse(texts.dump(-1, ' ', false, Json::error_handler_t::replace), nullptr,
+                            /*allow_exceptions=*/false);
+}
+
+/// Each frozen weight is either in the shards or in the base.
+bool readFrozen(const Json &object, Manifest &manifest) {
+  const char *culprit = nullptr;
+  if (!object.is_null() && !FieldReader{object, culprit}.read(object, manifest.frozen))
+    return false;
+  std::set<std::string> stored;
+  for (const Binding &binding : manifest.layout.bindings)
+    stored.insert(binding.name);
+  return std::ranges::all_of(manifest.frozen.weights, [&](const FrozenWeights::Weight &weight) {
+    return weight.isLeftOut != stored.contains(weight.name) &&
+           !(weight.isLeftOut && manifest.frozen.base.empty()) &&
+           denseBytes(weight.dtype, weight.shape);
+  });
 }
 
 /// Returns the part that is wrong, if there is one.
@@ -61,6 +86,10 @@ std::optional<std::string> readFields(const Json &root, Manifest &manifest) {
                        count(data, "tokens")};
   if (const Json &sum = memberOf(data, "checksum"); sum.is_string())
     manifest.position.dataChecksum = sum.get<std::string>();
+  if (const Json &scale = memberOf(root, "loss_scale"); scale.is_number() && scale >= 0)
+    manifest.position.lossScale = scale.get<double>();
+  else if (!scale.is_null())
+    wrong = "loss_scale";
   for (auto [key, texts] :
        {std::pair("options", &manifest.options), {"identity", &manifest.identity}})
     for (const auto &entry : memberOf(root, key).items())
@@ -77,6 +106,8 @@ std::optional<std::string> readFields(const Json &root, Manifest &manifest) {
   if (!layout)
     return "layout";
   manifest.layout = std::move(*layout);
+  if (!readFrozen(memberOf(root, "frozen"), manifest))
+    return "frozen";
   if (!shards.is_array())
     return "shards";
   for (const Json &shard : shards) {
@@ -135,6 +166,10 @@ std::string Manifest::text() const {
         {{"rank", shard.rank}, {"bytes", shard.bytes}, {"checksum", shard.checksum}});
   if (!extrasChecksum.empty())
     root["extras"] = extrasChecksum;
+  if (position.lossScale != 0)
+    root["loss_scale"] = position.lossScale;
+  if (!frozen.weights.empty())
+    root["frozen"] = asValidText(FieldWriter::write(frozen));
   const std::string table = layout.text();
   Json fields(root);
   fields["layout"] = Json::parse(table, nullptr, /*allow_exceptions=*/false);

@@ -48,6 +48,23 @@ Status complete(SavedWeights &saved, const CheckpointReader &reader, const Train
       {.model = model.path, .weights = model.weights, .config = reader.manifest.modelConfig});
 }
 
+/// Each has the type that it would have had in the shards.
+void addLeftOut(SavedWeights &saved, const CheckpointReader &reader) {
+  for (const auto &[name, tensor] : reader.base.tensors) {
+    const FrozenWeights::Weight &weight = *reader.findFrozen(name);
+    auto convertWhole = [whole = wholeOutput(name, weight.dtype, weight.shape),
+                         stored = tensor](const Bounds &, char *buffer) {
+      return readShard(whole, 0, stored, buffer);
+    };
+    saved.file.tensors[name] =
+        tensor.dtype == weight.dtype
+            ? tensor
+            : StoredTensor::inShards(weight.dtype, weight.shape, convertWhole);
+    saved.aliases[name] = weight.aliases;
+  }
+  saved.file.mappings = reader.base.mappings;
+}
+
 } // namespace
 
 Error SavedWeights::noConfig(const std::string &folder) {
@@ -56,7 +73,8 @@ Error SavedWeights::noConfig(const std::string &folder) {
 }
 
 Result<SavedWeights> SavedWeights::openByManifest(const std::string &folder,
-                                                  const TrainedModel *model) {
+                                                  const TrainedModel *model,
+                                                  const BaseRequest &base) {
   KERF_LET(opened, CheckpointReader::open(folder));
   if (model && !opened.manifest.isOlder())
     return Error{"--model is for a checkpoint of version 1 or 2, and " + quote(folder) +
@@ -64,6 +82,10 @@ Result<SavedWeights> SavedWeights::openByManifest(const std::string &folder,
                  "leave it out"};
   if (model)
     KERF_TRY(opened.match(model->parameters, model->path));
+  if (std::ranges::any_of(opened.manifest.frozen.weights, [&](const FrozenWeights::Weight &weight) {
+        return weight.isLeftOut && (!base.isNeeded || base.isNeeded(weight.name));
+      }))
+    KERF_TRY(opened.openBase(base.weights));
   const auto reader = std::make_shared<const CheckpointReader>(std::move(opened));
   const Manifest &manifest = reader->manifest;
   SavedWeights saved{{.path = folder}, manifest.modelConfig};
@@ -77,7 +99,11 @@ Result<SavedWeights> SavedWeights::openByManifest(const std::string &folder,
       };
       saved.file.tensors[part.name] = std::move(tensor);
       saved.aliases[part.name] = part.aliases;
+      if (reader->wasTrained(part.name))
+        saved.withState.insert(part.name);
     }
+  addLeftOut(saved, *reader);
+  saved.frozen = manifest.frozen;
   KERF_LET(extras, Extras::read(folder, *reader));
   saved.extras = std::move(extras);
   saved.isIncomplete = manifest.isOlder() && !model;
@@ -99,17 +125,19 @@ Result<SavedWeights> SavedWeights::openByManifest(const std::string &folder,
   return saved;
 }
 
-Result<SavedWeights> SavedWeights::open(const std::string &folder, const TrainedModel *model) {
+Result<SavedWeights> SavedWeights::open(const std::string &folder, const TrainedModel *model,
+                                        const BaseRequest &base) {
   for (const CheckpointLayout *layout : checkpointLayouts()) {
     KERF_LET(published, layout->openPublished(folder, model));
     if (published)
       return std::move(*published);
   }
-  return openByManifest(folder, model);
+  return openByManifest(folder, model, base);
 }
 
-Result<TensorFile> SavedWeightsSource::open(const std::string &path) const {
-  KERF_LET(saved, SavedWeights::open(path));
+Result<TensorFile> SavedWeightsSource::openWithBase(const std::string &path,
+                                                    const std::string &base) const {
+  KERF_LET(saved, SavedWeights::open(path, nullptr, {base}));
   return std::move(saved.file);
 }
 

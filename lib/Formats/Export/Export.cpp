@@ -1,5 +1,7 @@
 #include "kerf/Formats/Export/Export.h"
 
+#include "Adapter.h"
+#include "kerf/Formats/Checkpoint/FrozenWeights.h"
 #include "kerf/Formats/Checkpoint/SavedWeights.h"
 #include "kerf/Formats/HuggingFace/Experts.h"
 #include "kerf/Formats/WholeTensors.h"
@@ -17,7 +19,7 @@ namespace fs = std::filesystem;
 static std::vector<WholeTensor> stateOf(const SavedWeights &saved, bool repeatsTies) {
   std::vector<WholeTensor> state;
   for (const auto &[name, tensor] : saved.file.tensors) {
-    if (saved.extras.constants.contains(name))
+    if (saved.extras.constants.contains(name) || saved.extras.transient.contains(name))
       continue;
     const DType dtype = saved.extras.exportedType(name, tensor.dtype);
     state.push_back({name, tensor, dtype});
@@ -115,24 +117,72 @@ static std::vector<std::string> describeGaps(const SavedWeights &saved) {
   return notes;
 }
 
-static Status writeExport(const SavedWeights &saved, const std::string &checkpoint,
-                          const std::string &output, const std::string &modelConfig) {
+/// The weights in `state` that are not known to be as they were when training began.
+static Result<std::set<std::string>> findChanged(const SavedWeights &saved,
+                                                 const std::vector<WholeTensor> &state) {
+  std::set<std::string> changed;
+  for (const WholeTensor &tensor : state)
+    if (!saved.extras.buffers.contains(tensor.name))
+      changed.insert(tensor.name);
+  for (const FrozenWeights::Weight &weight : saved.frozen.weights) {
+    if (!changed.contains(weight.name))
+      continue;
+    KERF_LET(now, weight.isLeftOut || weight.fingerprint.empty()
+                      ? weight.fingerprint
+                      : fingerprintOf(saved.file.tensors.at(weight.name), /*readsAll=*/true));
+    if (now == weight.fingerprint)
+      changed.erase(weight.name);
+  }
+  return changed;
+}
+
+static bool namesFolder(const std::string &path) {
+  std::error_code ignored;
+  return path.ends_with('/') || fs::is_directory(path, ignored);
+}
+
+static bool namesAdapter(const std::string &path) {
+  return fs::path(path).filename() == adapterWeightsName;
+}
+
+static Status writeTrained(SavedWeights &saved, const std::string &output) {
+  std::vector<WholeTensor> state = stateOf(saved, /*repeatsTies=*/false);
+  KERF_LET(changed, findChanged(saved, state));
+  std::vector<std::string> stateless;
+  std::ranges::set_difference(changed, saved.withState, std::back_inserter(stateless));
+  if (!stateless.empty())
+    saved.notes.push_back("the export also has " + quoteAll(stateless) +
+                          ", which training may have changed without optimizer state");
+  if (namesAdapter(output)) {
+    KERF_LET(adapter, asAdapter(std::move(state), changed));
+    return writeWeights(adapter, output);
+  }
+  std::erase_if(state, [&](const WholeTensor &tensor) { return !changed.contains(tensor.name); });
+  return writeWeights(state, output);
+}
+
+static Status writeExport(SavedWeights &saved, const std::string &checkpoint,
+                          const std::string &output, const ExportOptions &options) {
+  const std::string &modelConfig = options.modelConfig;
   const Result<Json> own =
       parseJson(saved.modelConfig.ok() ? *saved.modelConfig : "{}", checkpoint);
   if (own.ok())
     KERF_TRY(checkEmbeddingIsTrained(saved, *own));
   if (saved.includes(output))
     return Error{quote(output) + " is a part of the checkpoint", "write to another file"};
+  for (const std::string &base : {saved.frozen.base, options.model ? "" : options.weights})
+    KERF_TRY(checkBaseIsKept(base, "-o", output));
   if (saved.lacksExtras)
     return Error{quote(checkpoint) +
                      " has only the weights of a checkpoint, which keeps the "
                      "model's buffers, types and tokenizer beside its manifest.json",
                  "export the whole checkpoint, of which this folder was a step"};
-  if (std::error_code ignored; !output.ends_with('/') && !fs::is_directory(output, ignored)) {
+  if (!namesFolder(output)) {
     if (!modelConfig.empty())
       return Error{"--model-config is for a directory, but " + quote(output) + " names a file",
                    "end the path with '/'"};
-    return writeWeights(stateOf(saved, /*repeatsTies=*/false), output);
+    return options.isTrainedOnly ? writeTrained(saved, output)
+                                 : writeWeights(stateOf(saved, /*repeatsTies=*/false), output);
   }
   // transformers would fill in every weight at random, with no more than a warning.
   if (saved.file.whyNamesDiffer)
@@ -157,12 +207,27 @@ static Status writeExport(const SavedWeights &saved, const std::string &checkpoi
 }
 
 Status exportCheckpoint(const std::string &checkpoint, const std::string &output,
-                        const std::string &modelConfig, const TrainedModel *model,
-                        const std::function<void(const std::string &)> &note) {
-  KERF_LET(saved, SavedWeights::open(checkpoint, model));
-  KERF_TRY(writeExport(saved, checkpoint, output, modelConfig));
-  if (note)
-    std::ranges::for_each(describeGaps(saved), note);
+                        const ExportOptions &options) {
+  std::string path = output;
+  BaseRequest base{options.weights};
+  if (options.isTrainedOnly) {
+    if (!options.modelConfig.empty())
+      return Error{"--model-config is for a whole model, and --trained-only writes a part",
+                   "give one of the two"};
+    if (namesFolder(output) && !isPresent(fs::path(output) / adapterConfigName))
+      return Error{"--trained-only writes no whole model, and the folder " + quote(output) +
+                       " has no " + adapterConfigName,
+                   "name a file, or save peft's config in that folder first"};
+    if (namesFolder(output))
+      path = fs::path(output) / adapterWeightsName;
+    base.isNeeded = [&](const std::string &name) {
+      return namesAdapter(path) && belongsToAdapter(name);
+    };
+  }
+  KERF_LET(saved, SavedWeights::open(checkpoint, options.model, base));
+  KERF_TRY(writeExport(saved, checkpoint, path, options));
+  if (options.note)
+    std::ranges::for_each(describeGaps(saved), options.note);
   return {};
 }
 

@@ -101,7 +101,8 @@ Result<std::string> pathOfWeightFile(const ShardTable &layout, const WeightFile 
   if (const std::string axis = otherAxisOf(layout, file.writer); !axis.empty())
     return Error{"Nanotron's layout splits a weight only over 'tp', but " + quote(weight.name) +
                      " is split over " + quote(axis),
-                 "change the layout map, or save with --backend default"};
+                 "leave out --shard-optimizer, or change the layout map, if either splits it; or "
+                 "save with --backend default"};
   WeightPath name{weight.name};
   if (!file.isWhole)
     for (RankAxis axis : {layout.axis("pp"), layout.axis("tp")})

@@ -1,5 +1,6 @@
 #include "kerf/Formats/ModelWeights.h"
 
+#include "kerf/Formats/CheckpointSource.h"
 #include "kerf/Support/Formatting.h"
 
 #include <algorithm>
@@ -77,7 +78,7 @@ Result<TensorFile> completeWeights(TensorFile weights, std::span<const Binding> 
 Result<TensorFile> openWeights(const std::string &weights, std::span<const Binding> bindings,
                                const std::string &model, bool trains) {
   if (!weights.empty()) {
-    KERF_LET(file, TensorFile::open(weights));
+    KERF_LET(file, openWeightsOf(weights, model));
     return completeWeights(std::move(file), bindings, model);
   }
   KERF_LET(constants, completeWeights({}, bindings, model));

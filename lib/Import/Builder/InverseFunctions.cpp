@@ -19,11 +19,15 @@ Tensor inverseHyperbolicTangent(const Tensor &x) {
   return (apply(Log1p, {x}) - apply(Log1p, {-x})) * 0.5;
 }
 
-Tensor oddly(const Tensor &x, function_ref<Tensor(const Tensor &)> function) {
+Tensor hasSignBit(const Tensor &x) {
   if (!x.isFloat())
     return x.fail(x.str() + " does not hold floats");
   const Type bits = IntegerType::get(&x.builder().context(), x.element().getIntOrFloatBitWidth());
-  const Tensor isNegative = bitcast(x, bits) < 0, size = function(where(isNegative, -x, x));
+  return bitcast(x, bits) < 0;
+}
+
+Tensor oddly(const Tensor &x, function_ref<Tensor(const Tensor &)> function) {
+  const Tensor isNegative = hasSignBit(x), size = function(where(isNegative, -x, x));
   return where(isNegative, -size, size);
 }
 

@@ -1,6 +1,7 @@
 #include "kerf/Import/Reductions.h"
 
 #include "kerf/Import/Arithmetic.h"
+#include "kerf/Import/Scan.h"
 #include "kerf/Import/Shaping.h"
 
 #include <cmath>
@@ -85,11 +86,7 @@ Tensor cumsum(const Tensor &x, int64_t dim) {
 }
 
 Tensor cumprod(const Tensor &x, int64_t dim) {
-  // Each round doubles the number of factors that an element holds.
-  Tensor product = x.axes(dim) ? countable(x) : Tensor();
-  for (int64_t shift = 1; shift < x.size(dim); shift *= 2)
-    product = product * pad(product, dim, shift, -shift, 1);
-  return product;
+  return scan(countable(x), dim, 1, [](const Tensor &a, const Tensor &b) { return a * b; });
 }
 
 Tensor softmax(const Tensor &x, int64_t dim) {

@@ -81,6 +81,16 @@ void addActivationOperators(OperatorTable &table) {
   table.addWide("elu", [](Node &n) {
     return elu(n.self(), n.real("alpha", 1), n.real("scale", 1), n.real("input_scale", 1));
   });
+  table.addWide("celu", [](Node &n) {
+    const double alpha = n.real("alpha", 1);
+    return elu(n.self(), alpha, 1, 1 / alpha);
+  });
+  for (bool isSoft : {false, true})
+    table.add(isSoft ? "softshrink" : "hardshrink", [=](Node &n) {
+      const Tensor x = n.self();
+      const double bound = n.real("lambd", 0.5);
+      return where(apply(Abs, {x}) <= bound, 0, isSoft ? where(x > 0, x - bound, x + bound) : x);
+    });
   table.addWide("softplus", [](Node &n) {
     double beta = n.real("beta", 1);
     Tensor scaled = n.self() * beta;

@@ -134,7 +134,11 @@ static void addUnaryOperators(OperatorTable &table) {
   table.addWide("cosh", [](Node &n) { return hyperbolicCosine(n.self()); });
   add("bitwise_not", [](const Tensor &x) { return ~x; });
   add("logical_not", [](const Tensor &x) { return ~truth(x); });
-  add("isnan", [](const Tensor &x) { return notEqual(x, x); });
+  add("isnan", isNan);
+  add("isposinf", [](const Tensor &x) { return equal(toFloat(x), HUGE_VAL); });
+  add("isneginf", [](const Tensor &x) { return equal(toFloat(x), -HUGE_VAL); });
+  table.add("isreal",
+            [](Node &n) { return n.model.full(n.self().shape(), true, n.model.boolean()); });
   add("isinf", [](const Tensor &x) { return equal(apply(Abs, {toFloat(x)}), HUGE_VAL); });
   add("isfinite", [](const Tensor &x) { return apply(Abs, {toFloat(x)}) < HUGE_VAL; });
   table.add("nan_to_num", replaceNonFinite);
@@ -163,6 +167,14 @@ static void addBinaryOperators(OperatorTable &table) {
             [](Node &n) { return nn::apply(Rem, dividendAndDivisor(n)); });
   add("maximum max.other", Max);
   add("minimum min.other", Min);
+  for (Function keeps : {Ge, Le})
+    table.add(keeps == Ge ? "fmax" : "fmin", [=](Node &n) {
+      const Tensor a = n.self(), b = n.tensor("other");
+      return where(apply(keeps, {a, b}) | isNan(b), a, b);
+    });
+  table.add("heaviside", [](Node &n) {
+    return where(equal(n.self(), 0), n.tensor("values"), convert(n.self() > 0, n.self().element()));
+  });
 
   table.add("add.Tensor add.Scalar", [](Node &n) { return n.self() + scaledOperand(n, "other"); });
   table.add("sub.Tensor sub.Scalar subtract.Tensor",

@@ -40,18 +40,18 @@ static Tensor arange(Node &n) {
   return convert(values, factoryType(n));
 }
 
-static Tensor linspace(Node &n) {
+/// The points of `linspace`, in f64.
+static Tensor evenlySpaced(Node &n, bool hasWholeEnds) {
   int64_t steps = n.integer("steps");
-  Type type = factoryType(n);
   auto endpoint = [&](StringRef name) {
-    return isa<FloatType>(type) ? n.real(name) : std::trunc(n.real(name));
+    return hasWholeEnds ? std::trunc(n.real(name)) : n.real(name);
   };
   double start = endpoint("start"), end = endpoint("end");
   double step = (end - start) / static_cast<double>(std::max<int64_t>(steps - 1, 1));
   // Each half counts from its own end, so that both ends are exact.
   Tensor index = convert(n.model.arange(steps), n.model.f64());
   Tensor rising = start + index * step, falling = end - (steps - 1 - index) * step;
-  return convert(where(index < std::max<int64_t>(steps / 2, 1), rising, falling), type);
+  return where(index < std::max<int64_t>(steps / 2, 1), rising, falling);
 }
 
 static Tensor triangle(Node &n, Function keeps) {
@@ -154,7 +154,13 @@ void addFactoryOperators(OperatorTable &table) {
   table.add("scalar_tensor",
             [](Node &n) { return n.model.full({}, n.number("s"), factoryType(n)); });
   table.add("arange arange.start arange.start_step", arange);
-  table.add("linspace", linspace);
+  table.add("linspace", [](Node &n) {
+    return convert(evenlySpaced(n, !isa<FloatType>(factoryType(n))), factoryType(n));
+  });
+  table.add("logspace", [](Node &n) {
+    return convert(power(n.real("base", 10), evenlySpaced(n, /*hasWholeEnds=*/false)),
+                   factoryType(n));
+  });
   table.add("eye eye.m", [](Node &n) {
     Shape shape{n.integer("n"), n.integer("m", n.integer("n"))};
     return convert(equal(n.model.iota(shape, 0), n.model.iota(shape, 1)), factoryType(n));

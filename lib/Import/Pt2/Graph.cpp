@@ -21,7 +21,8 @@ static Status defineResults(Scope &scope, ArrayRef<StringRef> names, ArrayRef<Va
       continue;
     KERF_LET(record, scope.record(name));
     Tensor value = result->read();
-    if (value.shape() != record.shape || value.element() != record.type.element) {
+    const bool hasShape = value.shape() == record.shape || scope.misrecorded.contains(name);
+    if (!hasShape || value.element() != record.type.element) {
       std::string expected;
       llvm::raw_string_ostream stream(expected);
       for (int64_t size : record.shape)
@@ -68,6 +69,9 @@ static Status importOperator(const Json &json, Scope &scope, bool underAutocast,
   node.rejectUnread();
   if (node.failed())
     return node.model.error();
+  auto isMisrecorded = [&](StringRef name) { return scope.misrecorded.contains(name); };
+  if (!scope.misrecorded.empty() && llvm::any_of(operandNamesOf(json), isMisrecorded))
+    scope.misrecorded.insert_range(node.resultNames());
   for (auto [name, result] : llvm::zip(node.resultNames(), results.views))
     if (detached.contains(name))
       result = node.viewOf(result, View::detached());

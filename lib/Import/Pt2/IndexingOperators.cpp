@@ -105,6 +105,9 @@ void addIndexingOperators(OperatorTable &table) {
     int64_t dim = n.integer("dim");
     return take(n.self(), dim, checkIndex(flatten(n.tensor("index"), 0, -1), n.self().size(dim)));
   });
+  table.add("take", [](Node &n) {
+    return take(flatten(n.self(), 0, -1), 0, wrapIndex(n.tensor("index"), n.self().numElements()));
+  });
   table.add("gather", gather);
   table.add("take_along_dim", takeAlongDim);
 

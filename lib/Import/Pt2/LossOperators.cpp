@@ -4,6 +4,7 @@
 #include "kerf/Import/Indexing.h"
 #include "kerf/Import/Reductions.h"
 #include "kerf/Import/Shaping.h"
+#include "kerf/Import/Training.h"
 
 #include <numbers>
 
@@ -82,13 +83,12 @@ Tensor timesWeight(Node &n, const Tensor &losses) {
 }
 
 Tensor binaryCrossEntropy(Node &n) {
-  // PyTorch cuts each logarithm off at -100. The inner choice keeps a zero's slope finite.
-  auto logOf = [](const Tensor &p) {
-    const Tensor isZero = equal(p, 0);
-    return where(isZero, -100, maximum(apply(Log, {where(isZero, 1, p)}), -100));
-  };
-  const Tensor x = n.self(), target = n.tensor("target");
-  return timesWeight(n, (target - 1) * logOf(1 - x) - target * logOf(x));
+  // PyTorch cuts each logarithm off at -100. Its slope is not that of the result, but a formula
+  // with a bound of its own, so here the slope belongs to a term whose value is 0.
+  auto logOf = [](const Tensor &p) { return maximum(apply(Log, {p}), -100); };
+  const Tensor given = n.self(), x = detach(given), target = n.tensor("target");
+  const Tensor slope = (x - detach(target)) / maximum((1 - x) * x, 1e-12);
+  return timesWeight(n, (target - 1) * logOf(1 - x) - target * logOf(x) + (given - x) * slope);
 }
 
 Tensor binaryCrossEntropyOfLogits(Node &n) {
@@ -159,6 +159,17 @@ Tensor triplet(Node &n) {
   return hinge(distance(n, "anchor", "positive") - far + n.real("margin", 1));
 }
 
+Tensor multiMargin(Node &n) {
+  const Tensor x = n.self().rank() < 2 ? reshape(n.self(), {1, -1}) : n.self();
+  const Tensor target = n.tensor("target"),
+               labels = checkIndex(reshape(target, {-1, 1}), x.size(1));
+  const Tensor excess = relu(x - takeAlong(x, 1, labels) + n.real("margin", 1));
+  Tensor losses = where(equal(labels, n.model.arange(x.size(1))), 0, power(excess, n.real("p", 1)));
+  if (const std::optional<Tensor> weight = n.optionalTensor("weight"))
+    losses = losses * take(*weight, 0, labels);
+  return reshape(mean(losses, 1), target.shape());
+}
+
 Tensor errorOf(Node &n) { return n.self() - n.tensor("target"); }
 
 } // namespace
@@ -167,6 +178,13 @@ void addLossOperators(OperatorTable &table) {
   table.addWide("cross_entropy_loss", crossEntropy);
   table.addWide("nll_loss nll_loss_nd nll_loss2d",
                 [](Node &n) { return negativeLogLikelihood(n, n.self(), 0).tensors[0]; });
+  table.addWide("nll_loss_forward nll_loss2d_forward", [](Node &n) {
+    Results results = negativeLogLikelihood(n, n.self(), 0);
+    // PyTorch does not sum the weights of a batch that it does not reduce.
+    if (!n.failed() && n.integer("reduction") == Each && n.self().rank() > 1)
+      results.tensors[1] = n.model.full({}, 0, n.self().element());
+    return results;
+  });
 
   auto addMean = [&](StringRef name, Tensor (*each)(Node &)) {
     table.addWide(name, [=](Node &n) {
@@ -195,6 +213,7 @@ void addLossOperators(OperatorTable &table) {
     return where(notEqual(target, 1), hinge(n.real("margin", 1) - x), 0) +
            where(notEqual(target, -1), x, 0);
   });
+  addMean("multi_margin_loss", multiMargin);
   addMean("cosine_embedding_loss", cosineEmbedding);
   addMean("triplet_margin_loss", triplet);
   table.addWide("cosine_similarity", cosineSimilarity);

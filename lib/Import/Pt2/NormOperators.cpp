@@ -146,7 +146,7 @@ void addNormOperators(OperatorTable &table) {
     return channelNormOf(n, n.flag("use_input_stats"), /*acrossBatch=*/false);
   });
   table.add("native_batch_norm _native_batch_norm_legit_no_training "
-            "_native_batch_norm_legit.no_stats",
+            "_native_batch_norm_legit _native_batch_norm_legit.no_stats",
             [](Node &n) { return nativeBatchNorm(n, /*updates=*/true); });
   table.add("_native_batch_norm_legit_functional", [](Node &n) {
     Results results = nativeBatchNorm(n, /*updates=*/false);

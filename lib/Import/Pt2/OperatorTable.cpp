@@ -4,14 +4,22 @@
 
 namespace kerf::pt2 {
 
+static std::string wholeName(StringRef name) {
+  return ("aten." + name + (name.contains('.') ? "" : ".default")).str();
+}
+
 const OperatorTable &OperatorTable::get() {
   static const OperatorTable instance = [] {
     OperatorTable table;
-    for (auto addFamily :
-         {addActivationOperators, addArithmeticOperators, addFactoryOperators, addIndexingOperators,
-          addLossOperators, addNormOperators, addProductOperators, addRearrangingOperators,
-          addReductionOperators, addScatterOperators, addViewOperators, addWindowOperators})
+    for (auto addFamily : {addActivationOperators, addArithmeticOperators, addBagOperators,
+                           addDistanceOperators,   addFactoryOperators,    addIndexingOperators,
+                           addJoiningOperators,    addLossOperators,       addMatrixOperators,
+                           addNormOperators,       addProductOperators,    addRearrangingOperators,
+                           addRecurrentOperators,  addReductionOperators,  addResamplingOperators,
+                           addScanOperators,       addScatterOperators,    addSpecialOperators,
+                           addSplitOperators,      addViewOperators,       addWindowOperators})
       addFamily(table);
+    addAliases(table);
     return table;
   }();
   return instance;
@@ -19,7 +27,7 @@ const OperatorTable &OperatorTable::get() {
 
 void OperatorTable::add(StringRef names, const Importer &importer) {
   for (StringRef name : llvm::split(names, ' '))
-    addTarget(("aten." + name + (name.contains('.') ? "" : ".default")).str(), importer);
+    addTarget(wholeName(name), importer);
 }
 
 void OperatorTable::addWide(StringRef names, const Importer &importer) {
@@ -44,6 +52,10 @@ void OperatorTable::addAutocast(StringRef names, const Importer &importer) {
 
 void OperatorTable::addTarget(StringRef target, const Importer &importer) {
   importers[target] = importer;
+}
+
+OperatorTable::Importer OperatorTable::importerOf(StringRef name) const {
+  return importers.at(wholeName(name));
 }
 
 std::optional<OperatorTable::Match> OperatorTable::find(StringRef target) const {

@@ -28,6 +28,8 @@ public:
   void addAutocast(StringRef names, const Importer &importer);
   /// For an operator outside ATen, by its whole name.
   void addTarget(StringRef target, const Importer &importer);
+  /// The importer of an entry that exists, for an operator that is defined by that one.
+  Importer importerOf(StringRef name) const;
   SmallVector<StringRef> targets() const { return llvm::to_vector(importers.keys()); }
   /// `target` is "aten.add.Tensor". "aten.add_.Tensor" finds the same entry, unless it has its own.
   std::optional<Match> find(StringRef target) const;
@@ -36,6 +38,11 @@ private:
   llvm::StringMap<Importer> importers;
 };
 
+/// An argument as `count` integers. One stands for all, and none for the fallback.
+Shape perDim(Node &n, StringRef name, int64_t count, const Shape &fallback);
+inline Tensor isNan(const Tensor &x) { return notEqual(x, x); }
+/// log(exp(a) + exp(b)), without overflow.
+Tensor logAddExp(const Tensor &a, const Tensor &b);
 /// log(1 + exp(x)), without overflow.
 Tensor softplus(const Tensor &x);
 /// The norm of this order, in f32 or wider.
@@ -43,16 +50,27 @@ Tensor vectorNorm(const Tensor &x, double order, ArrayRef<int64_t> dims, bool ke
 
 void addActivationOperators(OperatorTable &table);
 void addArithmeticOperators(OperatorTable &table);
+void addBagOperators(OperatorTable &table);
+void addDistanceOperators(OperatorTable &table);
 void addFactoryOperators(OperatorTable &table);
 void addIndexingOperators(OperatorTable &table);
+void addJoiningOperators(OperatorTable &table);
 void addLossOperators(OperatorTable &table);
+void addMatrixOperators(OperatorTable &table);
 void addNormOperators(OperatorTable &table);
 void addProductOperators(OperatorTable &table);
 void addRearrangingOperators(OperatorTable &table);
+void addRecurrentOperators(OperatorTable &table);
 void addReductionOperators(OperatorTable &table);
+void addResamplingOperators(OperatorTable &table);
+void addScanOperators(OperatorTable &table);
 void addScatterOperators(OperatorTable &table);
+void addSpecialOperators(OperatorTable &table);
+void addSplitOperators(OperatorTable &table);
 void addViewOperators(OperatorTable &table);
 void addWindowOperators(OperatorTable &table);
+/// After the families.
+void addAliases(OperatorTable &table);
 
 } // namespace kerf::pt2
 

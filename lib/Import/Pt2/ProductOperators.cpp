@@ -10,20 +10,50 @@ namespace kerf::pt2 {
 
 using namespace nn;
 
-/// beta * self + alpha * (a @ b)
-static Tensor addProduct(Node &n, StringRef a, StringRef b) {
+/// beta * self + alpha * multiply(a, b)
+static Tensor addProduct(Node &n, StringRef a, StringRef b,
+                         Tensor (*multiply)(const Tensor &, const Tensor &) = matmul) {
   Number alpha = n.number("alpha", 1), beta = n.number("beta", 1);
   Tensor self = n.self(), left = n.tensor(a), right = n.tensor(b);
   const Type type = left.element();
   // PyTorch scales the sum before it is rounded. Only f16 may lack the range for the bare sum.
   const bool widens = type && type.isF16() && alpha.real() != 1;
-  Tensor product = widens ? matmul(widen(left), widen(right)) : matmul(left, right);
+  Tensor product = widens ? multiply(widen(left), widen(right)) : multiply(left, right);
   if (alpha.real() != 1)
     product = product * alpha;
   // With a beta of 0, even a NaN in `self` is ignored.
   if (beta.real() != 0)
     product = product + (beta.real() == 1 ? self : self * beta);
   return widens ? convert(product, type) : product;
+}
+
+static Tensor outer(const Tensor &a, const Tensor &b) { return einsum("i,j->ij", {a, b}); }
+
+static Tensor sumOfProducts(const Tensor &a, const Tensor &b) {
+  return einsum("bij,bjk->ik", {a, b});
+}
+
+static Tensor bilinear(Node &n) {
+  const Tensor product =
+      einsum("...i,oij,...j->...o", {n.tensor("input1"), n.tensor("weight"), n.tensor("input2")});
+  return n.has("bias") ? product + n.tensor("bias") : product;
+}
+
+/// What `bilinear` decomposes to: an einsum, given as the dimensions that each operand lacks.
+static Tensor trilinear(Node &n) {
+  n.ignore("unroll_dim");
+  const int64_t rank = n.tensor("i1").rank() + std::ssize(n.integers("expand1"));
+  auto lettersWithout = [&](StringRef name) {
+    const Shape dims = n.integers(name);
+    std::string letters;
+    for (int64_t dim : llvm::seq(std::min(rank, limits::rank)))
+      if (!llvm::is_contained(dims, dim) && !llvm::is_contained(dims, dim - rank))
+        letters += static_cast<char>('a' + dim);
+    return letters;
+  };
+  return einsum(lettersWithout("expand1") + "," + lettersWithout("expand2") + "," +
+                    lettersWithout("expand3") + "->" + lettersWithout("sumdim"),
+                {n.tensor("i1"), n.tensor("i2"), n.tensor("i3")});
 }
 
 static Results einsumOf(Node &n) {
@@ -46,9 +76,8 @@ static Results einsumOf(Node &n) {
   return view;
 }
 
-static Tensor tensordot(Node &n) {
+static Tensor tensordot(Node &n, const Shape &dimsOfA, const Shape &dimsOfB) {
   Tensor a = n.self(), b = n.tensor("other");
-  Shape dimsOfA = n.integers("dims_self"), dimsOfB = n.integers("dims_other");
   std::optional<Shape> summedOfA = a.axes(dimsOfA), summedOfB = b.axes(dimsOfB);
   if (!summedOfA || !summedOfB || summedOfA->size() != dimsOfA.size() ||
       summedOfB->size() != dimsOfA.size())
@@ -98,10 +127,22 @@ void addProductOperators(OperatorTable &table) {
   table.addAutocast("mm bmm", [](Node &n) { return matmul(n.self(), n.tensor("mat2")); });
   table.addAutocast("mv", [](Node &n) { return matmul(n.self(), n.tensor("vec")); });
   table.addAutocast("dot", [](Node &n) { return matmul(n.self(), n.tensor("tensor")); });
-  table.add("outer", [](Node &n) { return einsum("i,j->ij", {n.self(), n.tensor("vec2")}); });
+  table.add("outer", [](Node &n) { return outer(n.self(), n.tensor("vec2")); });
+  table.addWide("addr", [](Node &n) { return addProduct(n, "vec1", "vec2", outer); });
+  table.addAutocast("addmv", [](Node &n) { return addProduct(n, "mat", "vec"); });
+  table.addAutocast("addbmm",
+                    [](Node &n) { return addProduct(n, "batch1", "batch2", sumOfProducts); });
   table.addAutocast("addmm", [](Node &n) { return addProduct(n, "mat1", "mat2"); });
   table.addAutocast("baddbmm", [](Node &n) { return addProduct(n, "batch1", "batch2"); });
-  table.addAutocast("tensordot", tensordot);
+  table.addAutocast("tensordot", [](Node &n) {
+    return tensordot(n, n.integers("dims_self"), n.integers("dims_other"));
+  });
+  table.addAutocast("inner", [](Node &n) {
+    const Tensor a = n.self(), b = n.tensor("other");
+    return a.rank() == 0 || b.rank() == 0 ? a * b : tensordot(n, {-1}, {-1});
+  });
+  table.addAutocast("bilinear", bilinear);
+  table.addAutocast("_trilinear", trilinear);
   table.addAutocast("_grouped_mm", [](Node &n) { return groupedProduct(n, "self", "mat2"); });
   table.addTarget("transformers.grouped_mm_fallback.default",
                   [](Node &n) { return groupedProduct(n, "input", "weight"); });

@@ -1,4 +1,4 @@
-// Operators that copy elements to new places: joining, repeating, padding and shifting.
+// Operators that copy elements to new places: repeating, padding and shifting.
 
 #include "OperatorTable.h"
 #include "kerf/Import/Indexing.h"
@@ -8,24 +8,14 @@ namespace kerf::pt2 {
 
 using namespace nn;
 
-static Tensor cat(Node &n) {
-  SmallVector<Tensor> parts = n.tensors("tensors");
-  // PyTorch skips tensors of shape [0], whatever the rank of the others, but promotes with them.
-  Type type;
-  for (const Tensor &part : parts)
-    type = promoteTypes(type, part.element());
-  Tensor first = parts.front();
-  llvm::erase_if(parts, [](const Tensor &part) { return part.shape() == Shape{0}; });
-  int64_t dim = n.integer("dim", 0);
-  return convert(parts.empty() ? first : concat(parts, dim), type);
-}
-
-static Tensor stack(Node &n) {
-  int64_t dim = n.integer("dim", 0);
-  SmallVector<Tensor> parts = n.tensors("tensors");
-  for (Tensor &part : parts)
-    part = unsqueeze(part, dim);
-  return concat(parts, dim);
+static Tensor quarterTurns(Node &n) {
+  Tensor x = n.self();
+  const Shape dims = n.integersOr("dims", {0, 1});
+  if (dims.size() != 2)
+    return n.fail("a rotation needs two dimensions");
+  for (int64_t turns = llvm::mod(n.integer("k", 1), 4); turns > 0; --turns)
+    x = transpose(flip(x, dims[1]), dims[0], dims[1]);
+  return x;
 }
 
 /// `times` aligns with the last dimensions, and adds leading ones if it is longer.
@@ -54,6 +44,14 @@ static Tensor roll(Node &n) {
     return n.fail("there must be one shift for each dimension");
   for (auto [dim, shift] : llvm::zip(dims, shifts))
     x = rollAlong(x, dim, shift);
+  return x;
+}
+
+/// Moves element 0 of each dimension to the middle, or back for a `direction` of -1.
+static Tensor rollByHalf(Node &n, int64_t direction) {
+  Tensor x = n.self();
+  for (int64_t dim : n.integersOr("dim", x.allDims()))
+    x = rollAlong(x, dim, x.size(dim) / 2 * direction);
   return x;
 }
 
@@ -126,15 +124,14 @@ static Results meshgrid(Node &n) {
 void addRearrangingOperators(OperatorTable &table) {
   table.add("broadcast_tensors", [](Node &n) {
     Results results;
-    for (auto [index, base] : llvm::enumerate(n.variables("tensors"))) {
-      const Shape shape = n.recorded(index).shape;
+    Shape shape;
+    for (const Tensor &x : n.tensors("tensors"))
+      shape = broadcastShapes(shape, x.shape()).value_or(shape);
+    for (Variable *base : n.variables("tensors"))
       results.views.push_back(
           n.viewOf(base, {[=](const Tensor &x) { return broadcastTo(x, shape); }}));
-    }
     return results;
   });
-  table.add("cat concat concatenate", cat);
-  table.add("stack", stack);
   table.add("repeat", [](Node &n) { return repeat(n.self(), n.integers("repeats")); });
   table.add("tile", [](Node &n) { return repeat(n.self(), n.integers("dims")); });
   table.add("repeat_interleave.self_int", [](Node &n) {
@@ -150,6 +147,11 @@ void addRearrangingOperators(OperatorTable &table) {
       x = flip(x, dim);
     return x;
   });
+  table.add("flipud", [](Node &n) { return flip(n.self(), 0); });
+  table.add("fliplr", [](Node &n) { return flip(n.self(), 1); });
+  table.add("rot90", quarterTurns);
+  table.add("fft_fftshift", [](Node &n) { return rollByHalf(n, 1); });
+  table.add("fft_ifftshift", [](Node &n) { return rollByHalf(n, -1); });
   table.add("diff", difference);
   table.add("meshgrid meshgrid.indexing", meshgrid);
 
@@ -162,6 +164,9 @@ void addRearrangingOperators(OperatorTable &table) {
   table.add("replication_pad1d replication_pad2d replication_pad3d",
             [](Node &n) { return padLastDims(n, "padding", "replicate"); });
 
+  table.add("channel_shuffle", [](Node &n) {
+    return flatten(transpose(unflatten(n.self(), 1, {n.integer("groups"), -1}), 1, 2), 1, 2);
+  });
   table.add("pixel_shuffle", [](Node &n) {
     int64_t factor = n.integer("upscale_factor");
     // [..., c, i, j, h, w] becomes [..., c, h, i, w, j].

@@ -130,9 +130,34 @@ static Results median(Node &n, const Tensor &x, int64_t dim) {
   if (!x.isFloat())
     return middle;
   const Selection peak = extremum(x, dim);
-  const Tensor value = dropUnlessKept(n, peak.values, dim), isNan = notEqual(value, value);
-  return {where(isNan, value, middle.tensors[0]),
-          where(isNan, dropUnlessKept(n, peak.indices, dim), middle.tensors[1])};
+  const Tensor value = dropUnlessKept(n, peak.values, dim);
+  return {where(isNan(value), value, middle.tensors[0]),
+          where(isNan(value), dropUnlessKept(n, peak.indices, dim), middle.tensors[1])};
+}
+
+/// The median of what is not NaN, which a sort puts first. `dim` keeps size 1.
+static Selection medianOfNumbers(const Tensor &x, int64_t dim) {
+  Selection sorted = topK(x, dim, x.size(dim), /*largest=*/false);
+  if (x.rank() == 0)
+    return sorted;
+  const Tensor middle = apply(Function::Div, {sum(~isNan(x), dim, /*keep=*/true) - 1, 2});
+  const Tensor index = takeAlong(sorted.indices, dim, middle);
+  return {takeAlong(x, dim, index), index};
+}
+
+static Tensor sumOfNumbers(Node &n) {
+  const Tensor x = accumulated(n);
+  return convert(reduceWith(n, sum, where(isNan(x), false, x)), x.element());
+}
+
+static Tensor sumToSize(Node &n) {
+  const Tensor x = n.self();
+  const Shape shape = n.integers("size");
+  Shape dims;
+  for (int64_t dim = -x.rank(); dim < 0; ++dim)
+    if (dim < -std::ssize(shape) || shape.end()[dim] != x.size(dim))
+      dims.push_back(dim);
+  return reshape(sum(convert(x, n.recorded().type.element), dims), shape);
 }
 
 static void addOrderings(OperatorTable &table) {
@@ -159,6 +184,14 @@ static void addOrderings(OperatorTable &table) {
             [](Node &n) { return ranked(n, n.self(), n.integer("dim", -1), n.integer("k") - 1); });
   table.add("median.dim", [](Node &n) { return median(n, n.self(), n.integer("dim")); });
   table.add("median", [](Node &n) { return median(n, flatten(n.self(), 0, -1), 0).tensors[0]; });
+  table.add("nanmedian.dim", [](Node &n) -> Results {
+    const int64_t dim = n.integer("dim");
+    const Selection middle = medianOfNumbers(n.self(), dim);
+    return {dropUnlessKept(n, middle.values, dim), dropUnlessKept(n, middle.indices, dim)};
+  });
+  table.add("nanmedian", [](Node &n) {
+    return reshape(medianOfNumbers(flatten(n.self(), 0, -1), 0).values, {});
+  });
   table.add("argsort argsort.stable", [](Node &n) { return sorted(n).indices; });
 }
 
@@ -170,6 +203,15 @@ void addReductionOperators(OperatorTable &table) {
   table.add("mean mean.dim", [](Node &n) { return reduceWith(n, mean, n.withDType(n.self())); });
   table.add("amax max", [](Node &n) { return reduceWith(n, amax, n.self()); });
   table.add("amin min", [](Node &n) { return reduceWith(n, amin, n.self()); });
+  table.add("aminmax", [](Node &n) -> Results {
+    return {reduceWith(n, amin, n.self()), reduceWith(n, amax, n.self())};
+  });
+  table.add("nansum", sumOfNumbers);
+  table.addWide("nanmean",
+                [](Node &n) { return sumOfNumbers(n) / reduceWith(n, sum, ~isNan(n.self())); });
+  table.add("count_nonzero count_nonzero.dim_IntList",
+            [](Node &n) { return reduceWith(n, sum, notEqual(n.self(), 0)); });
+  table.add("sum_to_size", sumToSize);
   table.add("logsumexp", [](Node &n) { return reduceWith(n, logSumExp, n.self()); });
   table.add("any any.dim any.dims", [](Node &n) { return anyOrAll(n, amax); });
   table.add("all all.dim all.dims", [](Node &n) { return anyOrAll(n, amin); });
@@ -184,12 +226,8 @@ void addReductionOperators(OperatorTable &table) {
   table.add("var_mean var_mean.correction var_mean.dim",
             [](Node &n) -> Results { return {varianceOf(n), reduceWith(n, mean, n.self())}; });
   table.add("linalg_vector_norm", [](Node &n) { return vectorNorm(n, n.real("ord", 2)); });
-  table.add("norm.ScalarOpt_dim", [](Node &n) { return vectorNorm(n, n.real("p", 2)); });
-  table.add("linalg_norm", [](Node &n) {
-    if (n.has("ord") && reducedDims(n).size() != 1)
-      return n.fail("matrix norms other than Frobenius's are not supported");
-    return vectorNorm(n, n.real("ord", 2));
-  });
+  table.add("norm.Scalar norm.ScalarOpt_dim",
+            [](Node &n) { return vectorNorm(n, n.real("p", 2)); });
   table.add("cumsum", [](Node &n) { return cumsum(accumulated(n), n.integer("dim")); });
   table.addWide("cumprod", [](Node &n) { return cumprod(factorsOf(n), n.integer("dim")); });
   table.add("histc", histogram);

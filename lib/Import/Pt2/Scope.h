@@ -56,6 +56,8 @@ public:
 
   Program &program;
   const Json &graph;
+  /// The values whose recorded shape is not the one that they have when PyTorch runs the program.
+  llvm::DenseSet<StringRef> misrecorded;
 
 private:
   llvm::StringMap<Variable *> names;

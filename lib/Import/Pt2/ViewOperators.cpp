@@ -1,6 +1,5 @@
 // Operators whose results share their operand's elements.
 
-#include "DiagonalViews.h"
 #include "OperatorTable.h"
 #include "kerf/Import/Shaping.h"
 #include "kerf/Import/Windows.h"
@@ -36,6 +35,15 @@ static Results viewOrCopy(Node &n, const Tensor &reshaped) {
   if (reshapesInPlace(n.self().shape(), n.strides("self"), reshaped.shape()))
     return viewAs(n, reshaped);
   return reshaped;
+}
+
+/// Unlike `flatten`, this copies an operand with gaps between its elements.
+static Results ravel(Node &n) {
+  const Tensor x = n.self(), flat = flatten(x, 0, -1);
+  bool hasGaps = x.numElements() > 1;
+  for (auto [size, stride] : llvm::zip(x.shape(), n.strides("self")))
+    hasGaps &= size == 1 || stride != 1;
+  return hasGaps ? Results(flat) : viewOrCopy(n, flat);
 }
 
 static Variable *squeeze(Node &n) {
@@ -127,35 +135,6 @@ static Variable *restride(Node &n) {
                  }});
 }
 
-/// One view for each result. The archive's list bounds their number, whatever the sizes say.
-static Results views(Node &n, int64_t count, function_ref<View(int64_t)> viewOf) {
-  if (count != std::ssize(n.resultNames()))
-    return n.fail("it has " + Twine(count) + " results, but the archive lists " +
-                  Twine(n.resultNames().size()));
-  Results results;
-  for (int64_t index = 0; index < count && !n.failed(); ++index)
-    results.views.push_back(n.view(viewOf(index)));
-  return results;
-}
-
-static Results splitEvenly(Node &n, int64_t piece) {
-  int64_t dim = n.integer("dim", 0), size = n.self().size(dim);
-  if (piece < 1)
-    return n.fail("the pieces must have a positive size");
-  return views(n, std::max<int64_t>((size + piece - 1) / piece, 1), [&](int64_t index) {
-    return View::sliced(dim, index * piece, std::min(piece, size - index * piece));
-  });
-}
-
-static Results splitBySizes(Node &n) {
-  Shape sizes = n.integers(n.has("split_size") ? "split_size" : "split_sizes");
-  int64_t dim = n.integer("dim", 0), end = 0;
-  Results pieces = views(n, std::ssize(sizes), [&](int64_t index) {
-    return View::sliced(dim, std::exchange(end, end + sizes[index]), sizes[index]);
-  });
-  return end == n.self().size(dim) ? pieces : n.fail("the pieces do not add up to the dimension");
-}
-
 static void addReshapes(OperatorTable &table) {
   table.add("view _unsafe_view",
             [](Node &n) { return n.view(View::reshaped(n.integers("size"))); });
@@ -167,6 +146,7 @@ static void addReshapes(OperatorTable &table) {
   table.add("flatten.using_ints", [](Node &n) {
     return viewOrCopy(n, flatten(n.self(), n.integer("start_dim", 0), n.integer("end_dim", -1)));
   });
+  table.add("ravel", ravel);
   table.add("unflatten.int", [](Node &n) {
     return viewAs(n, unflatten(n.self(), n.integer("dim"), n.integers("sizes")));
   });
@@ -189,17 +169,6 @@ static void addSlices(OperatorTable &table) {
   table.add("slice_scatter", [](Node &n) { return sliceOf(n).write(n.self(), n.tensor("src")); });
   table.add("select_scatter",
             [](Node &n) { return selectionOf(n).write(n.self(), n.tensor("src")); });
-
-  table.add("split.Tensor", [](Node &n) { return splitEvenly(n, n.integer("split_size")); });
-  table.add("split.sizes split_with_sizes", splitBySizes);
-  table.add("chunk", [](Node &n) {
-    int64_t chunks = n.integer("chunks"), size = n.self().size(n.integer("dim", 0));
-    return splitEvenly(n, chunks > 0 ? (size + chunks - 1) / chunks : 0);
-  });
-  table.add("unbind.int", [](Node &n) {
-    int64_t dim = n.integer("dim", 0);
-    return views(n, n.self().size(dim), [&](int64_t index) { return View::selected(dim, index); });
-  });
 }
 
 void addViewOperators(OperatorTable &table) {
@@ -217,9 +186,6 @@ void addViewOperators(OperatorTable &table) {
   table.add("t numpy_T", reverseDims);
   table.add("movedim.int movedim.intlist", moveDims);
 
-  table.add("diagonal", [](Node &n) {
-    return n.view(diagonalView(n.integer("dim1", 0), n.integer("dim2", 1), n.integer("offset", 0)));
-  });
   table.add("unfold", [](Node &n) {
     int64_t dim = n.self().axis(n.integer("dimension")).value_or(0);
     Window window{.size = n.integer("size"), .stride = n.integer("step")};

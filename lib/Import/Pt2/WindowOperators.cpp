@@ -1,6 +1,7 @@
-// Convolution, pooling and resampling.
+// Convolution, pooling, and cutting an image into patches.
 
 #include "OperatorTable.h"
+#include "kerf/Import/Indexing.h"
 #include "kerf/Import/Shaping.h"
 #include "kerf/Import/Windows.h"
 #include "kerf/Support/Formatting.h"
@@ -12,8 +13,7 @@ namespace kerf::pt2 {
 using namespace nn;
 using llvm::formatv;
 
-/// Always `count` integers. One stands for all, and none for the default.
-static Shape perDim(Node &n, StringRef name, int64_t count, const Shape &fallback) {
+Shape perDim(Node &n, StringRef name, int64_t count, const Shape &fallback) {
   Shape values = n.integersOr(name, {});
   if (values.empty())
     values = fallback;
@@ -77,17 +77,35 @@ static Tensor averagePoolOf(Node &n, int64_t count) {
   return averagePool(n.self(), windows, countPadding);
 }
 
+/// Windows that overlap or differ in size are first laid side by side. A short one repeats its end.
 static Selection adaptiveMaxPoolOf(Node &n, int64_t count) {
   Tensor x = n.self();
+  Shape image;
+  for (int64_t dim = -count; dim < 0; ++dim)
+    image.push_back(x.size(dim));
+  Tensor origins = reshape(n.model.arange(boundedProduct(image)), image);
   SmallVector<Window, 3> windows;
   int64_t dim = -count;
   for (int64_t size : perDim(n, "output_size", count, {})) {
-    int64_t from = x.size(dim++);
-    if (size < 1 || from % size != 0)
-      return {n.fail(formatv("an output size of {0} does not divide the input's {1}", size, from))};
-    windows.push_back({.size = from / size, .stride = from / size});
+    const int64_t from = x.size(dim);
+    if (size < 1)
+      return {n.fail(formatv("an output size of {0} is not positive", size))};
+    const int64_t width = from / size + (from % size == 0 ? 0 : 2);
+    if (from % size != 0) {
+      const Tensor window = n.model.iota({size, width}, 0);
+      const Tensor first = floorDivide(window * from, size);
+      const Tensor last = floorDivide((window + 1) * from - 1, size);
+      const Tensor places = flatten(minimum(first + n.model.arange(width), last), 0, 1);
+      x = take(x, dim, places);
+      origins = take(origins, dim, places);
+    }
+    windows.push_back({.size = width, .stride = width});
+    ++dim;
   }
-  return maxPool(x, windows);
+  Selection pooled = maxPool(x, windows);
+  if (origins.shape() != image)
+    pooled.indices = take(flatten(origins, 0, -1), 0, pooled.indices);
+  return pooled;
 }
 
 /// F.unfold: [..., c, h, w] becomes [..., c * kh * kw, windows].
@@ -98,55 +116,40 @@ static Tensor imageToColumns(Node &n) {
   return flatten(flatten(patches, -5, -3), -2, -1);
 }
 
-namespace {
-
-/// What `interpolate` makes of each spatial dimension.
-struct Resizing {
-  Shape sizes;
-  SmallVector<std::optional<double>> scales;
-};
-
-} // namespace
-
-static Resizing resizingOf(Node &n, int64_t count) {
-  Tensor x = n.tensor(n.firstArgument());
-  if (!n.has("scale_factors"))
-    return {perDim(n, "output_size", count, {}), SmallVector<std::optional<double>>(count)};
-  SmallVector<double> factors = n.reals("scale_factors");
-  if (std::ssize(factors) != count)
-    n.fail("there must be one scale factor for each dimension");
-  factors.resize(count, 1);
-  Resizing resizing;
-  for (int64_t dim : llvm::seq(count)) {
-    resizing.sizes.push_back(
-        Number(static_cast<double>(x.size(dim - count)) * factors[dim]).integer());
-    resizing.scales.push_back(factors[dim]);
-  }
-  return resizing;
+/// F.fold: adds each element to the place that `imageToColumns` would have read it from.
+static Tensor columnsToImage(Node &n) {
+  const Tensor x = n.self();
+  const Shape sizes = perDim(n, "output_size", 2, {});
+  SmallVector<Window, 3> windows = windowsOf(n, perDim(n, "kernel_size", 2, {}), {1});
+  // As [place in the window, 1, window]. Padding has the index -1, where nothing is written.
+  auto placesAlong = [&](int64_t dim) {
+    return unsqueeze(
+        transpose(slidingWindows(n.model.arange(sizes[dim]) + 1, 0, windows[dim]) - 1, 0, 1), 1);
+  };
+  const Tensor rows = placesAlong(0), columns = placesAlong(1);
+  const Tensor patches = unflatten(unflatten(x, -2, {-1, rows.size(0), columns.size(0)}), -1,
+                                   {rows.size(2), columns.size(2)});
+  if (!patches)
+    return {};
+  Shape shape(ArrayRef(patches.shape()).drop_back(4));
+  const int64_t first = std::ssize(shape);
+  shape.append(sizes);
+  return putAt(n.model.full(shape, 0, x.element()), {first, first + 1},
+               {unsqueeze(rows, -1), columns}, first, patches, Write::Add);
 }
 
-static Tensor upsampleNearest(Node &n, int64_t count, bool exact) {
-  constexpr int64_t smallImage = 128, fewChannels = 3;
-  Tensor x = n.tensor(n.firstArgument());
-  auto [sizes, scales] = resizingOf(n, count);
-  Shape strides = n.strides(n.firstArgument());
-  bool hasChannelsLast = strides.size() > 1 && strides[1] == 1 && x.size(1) > fewChannels;
-  bool isSmall = count == 2 && sizes[1] > 0 && sizes[0] <= smallImage - sizes[1];
-  for (int64_t dim : llvm::seq(count))
-    x = resampleNearest(x, dim - count, sizes[dim],
-                        {exact, count > 1 && (hasChannelsLast || isSmall), scales[dim]});
-  return x;
-}
-
-static Tensor upsample(Node &n, int64_t count, Interpolation mode) {
-  Tensor x = n.tensor(n.firstArgument());
-  auto [sizes, scales] = resizingOf(n, count);
-  bool alignCorners = n.flag("align_corners");
-  auto *function = n.recorded().type.isByte() ? resampleBytes : resample;
-  // Bytes are rounded after each dimension, so the order is PyTorch's.
-  for (int64_t dim : llvm::reverse(llvm::seq(count)))
-    x = function(x, dim - count, sizes[dim], mode, alignCorners, scales[dim]);
-  return x;
+static Tensor unpool(Node &n, int64_t count) {
+  n.ignore("stride");
+  n.ignore("padding");
+  const Shape sizes = perDim(n, "output_size", count, {});
+  const Tensor x = flatten(n.self(), -count, -1), places = flatten(n.tensor("indices"), -count, -1);
+  if (!x)
+    return {};
+  Shape shape = x.shape();
+  shape.back() = boundedProduct(sizes);
+  const Tensor zeros = n.model.full(shape, 0, x.element());
+  return unflatten(scatter(zeros, -1, checkIndex(places, shape.back()), x, Write::Replace), -1,
+                   sizes);
 }
 
 /// The operators that exist for one, two and three spatial dimensions.
@@ -180,9 +183,6 @@ static void addOperatorsOfRank(OperatorTable &table, int64_t count) {
               x = adaptiveAveragePool(x, dim++, size);
             return x;
           });
-
-  add("upsample_nearest{0}d.vec", [=](Node &n) { return upsampleNearest(n, count, false); });
-  add("_upsample_nearest_exact{0}d.vec", [=](Node &n) { return upsampleNearest(n, count, true); });
 }
 
 void addWindowOperators(OperatorTable &table) {
@@ -190,12 +190,9 @@ void addWindowOperators(OperatorTable &table) {
     addOperatorsOfRank(table, count);
   table.add("convolution", [](Node &n) { return convolve(n, n.flag("transposed"), false); });
   table.add("im2col", imageToColumns);
-
-  using enum Interpolation;
-  table.addWide("upsample_linear1d.vec", [](Node &n) { return upsample(n, 1, Linear); });
-  table.addWide("upsample_bilinear2d.vec", [](Node &n) { return upsample(n, 2, Linear); });
-  table.addWide("upsample_trilinear3d.vec", [](Node &n) { return upsample(n, 3, Linear); });
-  table.addWide("upsample_bicubic2d.vec", [](Node &n) { return upsample(n, 2, Cubic); });
+  table.addWide("col2im", columnsToImage);
+  table.add("max_unpool2d", [](Node &n) { return unpool(n, 2); });
+  table.add("max_unpool3d", [](Node &n) { return unpool(n, 3); });
 }
 
 } // namespace kerf::pt2

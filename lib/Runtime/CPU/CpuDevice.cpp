@@ -70,7 +70,7 @@ public:
   }
 
   Status runStep() override {
-    for (const Instruction &instruction : program.step) {
+    for (const Instruction &instruction : program.stepOf(entry)) {
       KERF_TRY(communicator.poll());
       KERF_TRY(std::visit([&](const auto &op) { return run(op); }, instruction.operation));
     }
@@ -84,7 +84,7 @@ public:
     // When such a collective ends is not known, but only that it has by the end of its wait.
     std::map<int64_t, size_t> inFlight;
     spans.reserve(program.step.size());
-    for (const Instruction &instruction : program.step) {
+    for (const Instruction &instruction : program.stepOf(entry)) {
       KERF_TRY(communicator.poll());
       const double start = now();
       KERF_TRY(std::visit([&](const auto &op) { return run(op); }, instruction.operation));

@@ -1,11 +1,10 @@
 #include "Resources.h"
 
+#include "../HostMemory.h"
 #include "kerf/Runtime/CPU.h"
 #include "kerf/Support/Formatting.h"
 
 #include <algorithm>
-#include <fstream>
-#include <limits>
 #include <thread>
 
 #include <sched.h>
@@ -14,49 +13,12 @@ namespace kerf::rt {
 namespace {
 
 constexpr int64_t maxThreads = 4096;
-constexpr double unlimited = std::numeric_limits<double>::infinity();
 
 int64_t usableCores() {
   cpu_set_t allowed;
   if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
     return CPU_COUNT(&allowed);
   return std::thread::hardware_concurrency();
-}
-
-std::optional<double> memoryFigure(const std::string &root, std::string_view label) {
-  std::ifstream figures(root + "/proc/meminfo");
-  for (std::string word; figures >> word;)
-    if (double kibibytes = 0; word == label && figures >> kibibytes)
-      return kibibytes * 1024;
-  return std::nullopt;
-}
-
-/// A limit binds every group below it. A container may see only the top of its own path.
-double leastLimit(const std::string &mount, std::string group, const char *file) {
-  double least = unlimited;
-  while (true) {
-    if (double limit = 0; std::ifstream(mount + group + "/" + file) >> limit)
-      least = std::min(least, limit);
-    size_t slash = group.rfind('/');
-    if (slash == std::string::npos)
-      return least;
-    group.resize(slash);
-  }
-}
-
-double controlGroupLimit(const std::string &root) {
-  constexpr std::string_view version2 = "0::", version1 = ":memory:";
-  std::string mount = root + "/sys/fs/cgroup";
-  double least = unlimited;
-  std::ifstream groups(root + "/proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {
-    if (line.starts_with(version2))
-      least = std::min(least, leastLimit(mount, line.substr(version2.size()), "memory.max"));
-    else if (size_t at = line.find(version1); at != std::string::npos)
-      least = std::min(least, leastLimit(mount + "/memory", line.substr(at + version1.size()),
-                                         "memory.limit_in_bytes"));
-  }
-  return least;
 }
 
 } // namespace
@@ -66,9 +28,8 @@ int64_t threadsPerRank(int64_t ranksOnHost, int64_t requested) {
 }
 
 double usableMemory(const std::string &root) {
-  return std::min(memoryFigure(root, "MemAvailable:").value_or(unlimited),
-                  controlGroupLimit(root)) +
-         memoryFigure(root, "SwapFree:").value_or(0);
+  const HostMemory memory = HostMemory::read(root);
+  return std::min(memory.available, memory.groupLimit) + memory.freeSwap;
 }
 
 Status checkResources(const Program &program, int64_t threads) {

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <utility>
 
 namespace kerf::cuda {
 
@@ -166,6 +167,7 @@ Status Collectives::start(const rt::Collective &collective, char *arena, cudaStr
     return earlier.empty() ? rt::describeCollective(program, *instructions[collective.id])
                            : earlier;
   });
+  hasStarted = true;
   const Group &group = groups.at(collective.group);
   KERF_CHECK(cudaEventRecord(group.ready, compute));
   KERF_CHECK(cudaStreamWaitEvent(group.stream, group.ready, cudaEventWaitDefault));
@@ -203,7 +205,7 @@ Status Collectives::wait(int64_t collectiveId, cudaStream_t compute) {
 }
 
 Status Collectives::waitForAll(cudaStream_t compute) {
-  if (instructions.empty())
+  if (!std::exchange(hasStarted, false))
     return {};
   // The marks' stream has waited for every collective.
   KERF_CHECK(cudaEventRecord(marked, marking));
@@ -265,8 +267,10 @@ rt::Waiting Collectives::watch(rt::Watchdog::Question describe) const {
   return {watchdog, {std::move(describe), findFault, abortAll}};
 }
 
-rt::Waiting Collectives::watchStep() {
-  std::fill_n(markOf(marks, 0), instructions.size(), 0);
+rt::Waiting Collectives::watchStep(std::span<const rt::Instruction> step) {
+  for (size_t i = 0; i < instructions.size(); ++i)
+    *markOf(marks, i) =
+        instructions[i] < step.data() || instructions[i] >= step.data() + step.size();
   return watch([this] { return firstUnfinished(); });
 }
 

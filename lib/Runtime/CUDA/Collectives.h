@@ -26,7 +26,7 @@ public:
 
   /// Covers one step, from before its first call until the host has waited for its end. If it gets
   /// stuck, the watchdog names the first collective that has not finished, and aborts NCCL's work.
-  rt::Waiting watchStep();
+  rt::Waiting watchStep(std::span<const rt::Instruction> step);
 
   /// Queues `collective` on its group's stream, after what `compute` holds so far. `bounds` may be
   /// null.
@@ -79,6 +79,7 @@ private:
   /// collective waits for one. They arrive in order, which hides nothing from `firstUnfinished`.
   Stream marking;
   Event marked;
+  bool hasStarted = false; ///< Some collective, since the last `waitForAll`.
   std::vector<const rt::Instruction *> instructions; ///< By id.
 
   /// For `takeLargest`. They are kept, since a run that saves calls it between any two steps.

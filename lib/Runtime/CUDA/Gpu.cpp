@@ -87,7 +87,7 @@ Status Gpu::issue(const rt::Launch &launch) {
 Status Gpu::issue(const rt::Matmul &matmul) { return matmuls.run(matmul, at(0), stream); }
 
 Status Gpu::issue(const rt::Collective &collective) {
-  sentInStep += rt::bytesSent(collective);
+  sentInStep[entry] += rt::bytesSent(collective);
   return collectives.start(collective, at(0), stream, bounds);
 }
 
@@ -108,10 +108,10 @@ Status Gpu::issue(const rt::Instruction &instruction) {
 }
 
 Status Gpu::issueStep(bool isTimed) {
-  sentInStep = 0;
+  sentInStep[entry] = 0;
   if (isTimed)
     KERF_TRY(timer.begin(program, stream));
-  for (std::span<const rt::Instruction> rest = program.step; !rest.empty();) {
+  for (std::span<const rt::Instruction> rest = program.stepOf(entry); !rest.empty();) {
     const rt::Instruction &instruction = rest.front();
     if (!isTimed && batches.has(instruction)) {
       KERF_TRY(naming(instruction, batches.run(instruction, at(0), stream)));
@@ -135,13 +135,14 @@ Status Gpu::captureStep() {
   KERF_TRY(issueStep(/*isTimed=*/false));
   Owned<cudaGraph_t, cudaGraphDestroy> graph;
   KERF_CHECK(cudaStreamEndCapture(stream, graph.out()));
-  KERF_CHECK(
-      cudaGraphInstantiateWithFlags(replay.out(), graph, cudaGraphInstantiateFlagUseNodePriority));
+  KERF_CHECK(cudaGraphInstantiateWithFlags(replays[entry].out(), graph,
+                                           cudaGraphInstantiateFlagUseNodePriority));
   return {};
 }
 
 Status Gpu::run(std::vector<rt::Span> *spans) {
-  const rt::Waiting waiting = collectives.watchStep();
+  const rt::Waiting waiting = collectives.watchStep(program.stepOf(entry));
+  const auto &replay = replays[entry];
   if (replay && !spans)
     KERF_CHECK(cudaGraphLaunch(replay, stream));
   else
@@ -150,8 +151,8 @@ Status Gpu::run(std::vector<rt::Span> *spans) {
   KERF_TRY(collectives.checkHealth());
   if (spans)
     KERF_TRY(timer.read(*spans));
-  sentInAll += sentInStep;
-  if (--stepsLeft > 0 && !replay && !spans)
+  sentInAll += sentInStep[entry];
+  if ((entry > 0 || --stepsLeft > 0) && !replay && !spans)
     return captureStep();
   return {};
 }

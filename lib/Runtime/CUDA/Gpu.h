@@ -16,8 +16,8 @@
 namespace kerf::cuda {
 
 /// The first step is issued call by call, which lets CUDA load its modules and NCCL connect. If
-/// more follow, the step is then captured as a graph, and they replay it. A step that is timed is
-/// issued call by call again, and its batches launch by launch.
+/// more follow, the step is then captured as a graph, and they replay it. Each entry has a graph of
+/// its own. A step that is timed is issued call by call again, and its batches launch by launch.
 ///
 /// Destroying a communicator waits for its peers. After an error, end the process instead.
 class Gpu final : public rt::Device {
@@ -75,7 +75,8 @@ private:
   Placement placement;
   int64_t stepsLeft;
   int64_t arenaBytes = 0;
-  double sentInStep = 0, sentInAll = 0;
+  std::map<size_t, double> sentInStep; ///< By entry.
+  double sentInAll = 0;
 
   DeviceMemory arena;
   Stream stream;
@@ -87,7 +88,7 @@ private:
   StepTimer timer;
   const StepTimer::Bounds *bounds = nullptr; ///< For the collective that is being issued.
   /// Last, so that it goes first: ncclCommDestroy waits for every graph that uses the communicator.
-  Owned<cudaGraphExec_t, cudaGraphExecDestroy> replay;
+  std::map<size_t, Owned<cudaGraphExec_t, cudaGraphExecDestroy>> replays; ///< By entry.
 };
 
 } // namespace kerf::cuda

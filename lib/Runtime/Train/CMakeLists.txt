@@ -7,14 +7,20 @@ kerf_add_library(KerfTraining NO_MLIR
     DataFiles.h
     DataSet.cpp
     DataSet.h
+    Evaluation.cpp
+    Evaluation.h
     Examples.cpp
     Examples.h
+    Frozen.cpp
+    Frozen.h
     Progress.cpp
     Progress.h
     Random.cpp
     Random.h
     Resume.cpp
     Resume.h
+    Saver.cpp
+    Saver.h
     SavingDevice.cpp
     SavingDevice.h
     Hyperparameters.cpp

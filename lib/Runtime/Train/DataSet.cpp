@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 namespace kerf::rt {
 
@@ -96,6 +97,8 @@ Result<std::unique_ptr<Examples>> DataSet::open(const TrainRequest &request, con
   KERF_LET(sample, data.sample(judged));
   KERF_LET(shifts, judgeInputs(sample, program, request.allowCopiedLabels));
   set->shiftsLabels = shifts;
+  if (lead && data.files.size() > 1)
+    KERF_TRY(set->checkFilesAgree(judged, lead->name, request.allowCopiedLabels));
 
   std::vector<int64_t> indices(set->batchSize);
   for (int64_t row = 0; row < set->batchSize; ++row)
@@ -111,6 +114,28 @@ Result<std::unique_ptr<Examples>> DataSet::open(const TrainRequest &request, con
   KERF_LET(sum, set->fingerprint());
   set->start.dataChecksum = std::move(sum);
   return std::unique_ptr<Examples>(std::move(set));
+}
+
+/// Each file may have been written by another script.
+Status DataSet::checkFilesAgree(const std::set<std::string> &judged, const std::string &lead,
+                                bool allowCopiedLabels) const {
+  constexpr int64_t mostRows = 16;
+  int64_t first = 0;
+  for (const TensorFile &file : data.files) {
+    const int64_t rows = file.find(lead)->shape[0];
+    std::vector<int64_t> indices(std::min(rows, mostRows));
+    std::iota(indices.begin(), indices.end(), std::exchange(first, first + rows));
+    if (indices.empty())
+      continue;
+    KERF_LET(sample, data.gather(judged, indices));
+    sample.path = file.path;
+    KERF_LET(shifts, judgeInputs(sample, *program, allowCopiedLabels));
+    if (shifts != shiftsLabels)
+      return Error{"the labels of " + quote(file.path) + (shifts ? " equal" : " do not equal") +
+                       " its tokens, unlike those of other files of the data set",
+                   "shift the labels of all the files, or of none"};
+  }
+  return {};
 }
 
 Result<std::string> DataSet::fingerprint() const {

@@ -23,6 +23,8 @@ public:
 private:
   const Binding *findLead(Purpose purpose) const;
   Status chooseTensors(const Binding *lead);
+  Status checkFilesAgree(const std::set<std::string> &judged, const std::string &lead,
+                         bool allowCopiedLabels) const;
   Result<std::string> fingerprint() const;
   Result<Batch> adapt(TensorFile rows) const;
   Result<Batch> gather(std::span<const int64_t> indices) const override;

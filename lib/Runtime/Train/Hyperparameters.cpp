@@ -3,6 +3,7 @@
 #include "../Transfer.h"
 #include "Random.h"
 #include "kerf/Formats/Shard.h"
+#include "kerf/Runtime/Formula.h"
 
 #include <algorithm>
 #include <array>
@@ -32,6 +33,17 @@ double learningRateAt(const TrainRequest &request, int64_t step) {
                        : 1 - done);
 }
 
+Status checkCooldown(const TrainRequest &request) {
+  const Optimizer &own = request.optimizer;
+  const int64_t last = own.decaySteps ? own.decaySteps : request.steps;
+  if (own.cooldownSteps > last - own.warmupSteps && own.cooldownSteps > 0)
+    return Error{"--cooldown-steps is " + std::to_string(own.cooldownSteps) + ", but only " +
+                     std::to_string(std::max<int64_t>(last - own.warmupSteps, 0)) +
+                     " steps follow the warm-up",
+                 "shorten it, or give --decay-steps the step at which the whole run ends"};
+  return {};
+}
+
 Status checkHyperparametersAreRead(const TrainRequest &request, const Program &program) {
   const Optimizer &own = request.optimizer, usual;
   if (request.labelSmoothing > 0 && hasOwnLoss(program))
@@ -40,9 +52,10 @@ Status checkHyperparametersAreRead(const TrainRequest &request, const Program &p
   if (own.momentum && !readsSetting(program, setting::momentum))
     return Error{"--momentum is given, but the optimizer has none",
                  "add --optimizer sgd or muon, or give adamw --betas"};
-  if ((own.beta1 != usual.beta1 || own.beta2 != usual.beta2 || own.eps != usual.eps) &&
-      !readsSetting(program, setting::eps))
-    return Error{"--betas and --eps are AdamW's, which trains no weight here", "leave them out"};
+  if (((own.beta1 != usual.beta1 || own.beta2 != usual.beta2) &&
+       !readsSetting(program, setting::beta1) && !readsSetting(program, setting::beta2)) ||
+      (own.eps != usual.eps && !readsSetting(program, setting::eps)))
+    return Error{"--betas or --eps is given, but the optimizer does not read it", "leave it out"};
   return {};
 }
 
@@ -53,31 +66,41 @@ static Status writeScalar(Device &device, const Binding &binding, DType type, co
   });
 }
 
-Status writeHyperparameter(Device &device, const Binding &binding, const TrainRequest &request,
-                           int64_t step) {
-  if (binding.name == setting::randomKey && binding.dtype == DType::I64) {
-    const uint64_t key = randomBits(randomKey(request.seed, "/dropout"), step);
-    return writeScalar(device, binding, DType::I64, &key);
-  }
+Status writeSettings(Device &device, const Program &program, int64_t rank,
+                     const TrainRequest &request, int64_t step, double lossScale) {
   const Optimizer &optimizer = request.optimizer;
-  const double rate = learningRateAt(request, step);
-  const std::pair<const char *, double> values[] = {
+  const std::pair<std::string_view, double> values[] = {
+      {setting::beta1, optimizer.beta1},
+      {setting::beta2, optimizer.beta2},
       {setting::clipNorm, optimizer.clipNorm > 0 ? optimizer.clipNorm : INFINITY},
       {setting::eps, optimizer.eps},
       {setting::labelSmoothing, request.labelSmoothing},
-      {setting::firstRate, 1 - optimizer.beta1},
-      {setting::secondRate, 1 - optimizer.beta2},
-      {setting::learningRate, rate},
+      {setting::learningRate, learningRateAt(request, step)},
+      {setting::lossScale, lossScale},
       {setting::momentum, optimizer.momentum.value_or(NAN)},
-      {setting::weightDecay, optimizer.weightDecay.value_or(NAN)},
-      {setting::keep, 1 - rate * optimizer.weightDecay.value_or(0.01)},
-      {setting::stepSize, rate / (1 - std::pow(optimizer.beta1, step))},
-      {setting::secondScale, 1 / std::sqrt(1 - std::pow(optimizer.beta2, step))}};
-  for (const auto &[name, value] : values)
-    if (binding.name == name && isFloat(binding.dtype))
-      return writeScalar(device, binding, DType::F64, &value);
-  return Error{"the program asks for the " + describe(binding) + ", which this runtime lacks",
-               "compile the model again"};
+      {setting::step, step},
+      {setting::weightDecay, optimizer.weightDecay.value_or(NAN)}};
+  const Variables variables = [&](std::string_view wanted) -> std::optional<double> {
+    for (const auto &[name, value] : values)
+      if (name == wanted)
+        return value;
+    return std::nullopt;
+  };
+  for (const Binding &binding : program.bindings) {
+    if (binding.role != Role::Setting || !holds(binding, rank))
+      continue;
+    if (binding.name == setting::randomKey && binding.dtype == DType::I64) {
+      const uint64_t key = randomBits(randomKey(request.seed, "/dropout"), step);
+      KERF_TRY(writeScalar(device, binding, DType::I64, &key));
+      continue;
+    }
+    KERF_LET(value, evaluateFormula(binding.name, variables));
+    if (!isFloat(binding.dtype))
+      return Error{"the program's " + describe(binding) + " is no float",
+                   "compile the model again"};
+    KERF_TRY(writeScalar(device, binding, DType::F64, &value));
+  }
+  return {};
 }
 
 static InitialValue initialValueOf(const Program &program, const Binding &binding) {

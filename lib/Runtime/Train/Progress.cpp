@@ -81,9 +81,19 @@ void Progress::show(const StepMetrics &figures) {
   isLineOpen = isTerminal;
 }
 
+void Progress::show(const Evaluated &heldOut, int64_t step) {
+  if (!speaks || request.quiet)
+    return;
+  endLine();
+  std::printf("step %ld/%ld  held-out loss %.4f\n", step, request.steps, heldOut.loss);
+  std::fflush(stdout);
+}
+
 Status Progress::record(const StepMetrics &figures) {
   if (speaks && !request.quiet)
     show(figures);
+  if (figures.evaluated)
+    show(*figures.evaluated, figures.step);
   if (!metrics.is_open())
     return {};
   // A pipe or a terminal cannot be emptied, and need not be.
@@ -101,6 +111,14 @@ Status Progress::record(const StepMetrics &figures) {
   }
   for (const auto &[name, value] : figures.outputs)
     line["outputs"][name] = value;
+  if (figures.lossScale > 0)
+    line["loss_scale"] = figures.lossScale;
+  if (figures.evaluated) {
+    line["eval_loss"] = figures.evaluated->loss;
+    line["eval_seconds"] = figures.evaluated->seconds;
+    for (const auto &[name, value] : figures.evaluated->outputs)
+      line["eval_outputs"][name] = value;
+  }
   metrics << line.dump(-1, ' ', false, OrderedJson::error_handler_t::replace) + "\n" << std::flush;
   return metrics ? Status() : cannotWriteMetrics();
 }

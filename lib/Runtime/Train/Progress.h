@@ -10,12 +10,26 @@
 
 namespace kerf::rt {
 
+using NamedFigures = std::vector<std::pair<std::string, double>>;
+
+/// Of the held-out data.
+struct Evaluated {
+  double loss = 0;
+  double seconds = 0;
+  NamedFigures outputs = {};
+  /// The data is at fault, and all ranks know that. Those that met the fault say which it is.
+  bool hasFailed = false;
+  std::optional<Error> fault = {};
+};
+
 struct StepMetrics {
   int64_t step;
   double loss, gradNorm, learningRate, seconds;
   /// For each layer of experts, how many tokens chose each. Only a metrics file needs them.
   std::vector<std::pair<std::string, std::vector<int64_t>>> loads = {};
-  std::vector<std::pair<std::string, double>> outputs = {}; ///< The model's other scalars.
+  NamedFigures outputs = {};               ///< The model's other scalars.
+  double lossScale = 0;                    ///< 0 if the loss is not scaled.
+  std::optional<Evaluated> evaluated = {}; ///< After the step's update.
 };
 
 class Progress {
@@ -32,6 +46,7 @@ public:
   Status start();
   void say(const std::string &sentence);
   Status record(const StepMetrics &figures);
+  void show(const Evaluated &heldOut, int64_t step);
 
 private:
   using Clock = std::chrono::steady_clock;

@@ -30,8 +30,8 @@ Result<const Binding *> findBinding(const Program &program, Role role, const std
   return Error{"the training program has no " + quote(name), "compile the model again"};
 }
 
-static Result<double> readScalar(const Program &program, Device &device, int64_t rank,
-                                 const std::string &name) {
+Result<double> readScalar(const Program &program, Device &device, int64_t rank,
+                          const std::string &name) {
   KERF_LET(binding, findBinding(program, Role::Output, name, rank));
   double value = 0;
   KERF_TRY(readBuffer(device, *binding, [&](const char *buffer) {
@@ -42,15 +42,39 @@ static Result<double> readScalar(const Program &program, Device &device, int64_t
 }
 
 Result<StepMetrics> takeStep(const Program &program, Device &device, int64_t rank,
-                             const TrainRequest &request, int64_t step,
-                             const std::function<Result<double>()> &run) {
-  for (const Binding &binding : program.bindings)
-    if (binding.role == Role::Setting && holds(binding, rank))
-      KERF_TRY(writeHyperparameter(device, binding, request, step));
-  KERF_LET(seconds, run());
-  KERF_LET(loss, readScalar(program, device, rank, "loss"));
-  KERF_LET(gradNorm, readScalar(program, device, rank, "grad_norm"));
-  StepMetrics figures{step, loss, gradNorm, learningRateAt(request, step), seconds};
+                             const TrainRequest &request, int64_t step, double &lossScale,
+                             const StepRunner &run) {
+  // The first two are those of PyTorch's GradScaler.
+  constexpr int64_t doublesEvery = 2000;
+  constexpr double firstScale = 0x1p16, leastScale = 0x1p-14, mostScale = 0x1p32;
+  if (readsSetting(program, setting::lossScale))
+    lossScale = lossScale <= 0             ? firstScale
+                : step % doublesEvery == 0 ? std::min(2 * lossScale, mostScale)
+                                           : lossScale;
+  else
+    lossScale = 0;
+  StepMetrics figures{.step = step, .learningRate = learningRateAt(request, step)};
+  auto readFigures = [&]() -> Status {
+    KERF_LET(loss, readScalar(program, device, rank, "loss"));
+    KERF_LET(gradNorm, readScalar(program, device, rank, "grad_norm"));
+    figures.loss = loss;
+    figures.gradNorm = gradNorm;
+    return {};
+  };
+  auto lowerScale = [&]() -> Result<bool> {
+    if (lossScale <= leastScale)
+      return false;
+    KERF_TRY(readFigures());
+    if (!std::isfinite(figures.loss) || std::isfinite(figures.gradNorm))
+      return false;
+    KERF_TRY(writeSettings(device, program, rank, request, step, lossScale /= 2));
+    return true;
+  };
+  KERF_TRY(writeSettings(device, program, rank, request, step, lossScale));
+  KERF_LET(seconds, run(lowerScale));
+  KERF_TRY(readFigures());
+  figures.seconds = seconds;
+  figures.lossScale = lossScale;
   for (const Binding &binding : program.bindings) {
     if (request.metrics.empty() || binding.role != Role::Output || !holds(binding, rank))
       continue;

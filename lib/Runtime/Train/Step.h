@@ -13,10 +13,18 @@ namespace kerf::rt {
 Result<const Binding *> findBinding(const Program &program, Role role, const std::string &name,
                                     std::optional<int64_t> holder = {});
 
-/// Writes the settings of `step`, calls `run` for its seconds, and reads the loss and the norm.
+Result<double> readScalar(const Program &program, Device &device, int64_t rank,
+                          const std::string &name);
+
+/// Runs a step, and again while `isRepeated` says so. Returns its seconds.
+using StepRunner = std::function<Result<double>(const std::function<Result<bool>()> &isRepeated)>;
+
+/// Writes the settings of `step`, runs it, and reads the loss and the norm. If the program scales
+/// its loss, a step that overflows has changed nothing, and is repeated at half the `lossScale`.
+/// That is 0 before the first step.
 Result<StepMetrics> takeStep(const Program &program, Device &device, int64_t rank,
-                             const TrainRequest &request, int64_t step,
-                             const std::function<Result<double>()> &run);
+                             const TrainRequest &request, int64_t step, double &lossScale,
+                             const StepRunner &run);
 
 /// Every rank sees the same figures, so all stop together.
 Status checkFinite(const StepMetrics &figures, const Program &program, Device &device,

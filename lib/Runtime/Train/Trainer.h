@@ -4,7 +4,7 @@
 #define KERF_RUNTIME_TRAIN_TRAINER_H
 
 #include "../Training.h"
-#include "BatchStream.h"
+#include "Evaluation.h"
 #include "kerf/Formats/Checkpoint/CheckpointReader.h"
 #include "kerf/Formats/Checkpoint/Extras.h"
 #include "kerf/Runtime/StopSignals.h"
@@ -31,24 +31,37 @@ public:
 private:
   /// Follows `resume`, which may give the eos token.
   Status openData();
-  Status resume(const std::string &model);
+  Status resume(const RunRequest &run);
+  Status settleFrozen(const RunRequest &run);
+  /// What one rank's loop keeps from step to step.
+  struct Loop;
+  Status beginSaving(Loop &loop) const;
   /// Why all ranks stop before the next step, if they do. `read` is how this one's batch fared.
-  Result<std::optional<Error>> agreeToStop(Device &device, const Status &read, int64_t step) const;
+  Result<std::optional<Error>> agreeToStop(Loop &loop, const Status &read) const;
+  /// The held-out figures, if they are due.
+  Result<std::optional<Evaluated>> evaluate(Loop &loop) const;
+  Status advance(Loop &loop, const Batch &batch,
+                 const std::function<Status()> &afterFirstStep) const;
+  /// Takes the steps, and saves after the last. An interruption is an error.
+  Status runSteps(Loop &loop, const std::function<Status()> &afterFirstStep) const;
   /// Whether --save-every asks for a checkpoint after `step`.
   bool isSaveDue(int64_t step) const;
   Status noteOrigins(const std::string &weights);
   /// Runs a step for its loss alone. That spoils the weights, so their shards are written first.
-  Status tryFinalWeights(int64_t rank, Device &device, const Position &position) const;
+  Status tryFinalWeights(Loop &loop) const;
 
   const Program *program = nullptr;
   TrainRequest request; ///< With the seed, the hyper-parameters and the checkpoint decided.
-  bool hasWeights = false, isLaunched = false;
+  bool hasWeights = false;
+  std::optional<int64_t> localRank; ///< Among those on its host, under a launcher.
   Position start;
   std::unique_ptr<Examples> data;
+  std::optional<Evaluation> evaluation;
   std::optional<CheckpointReader> checkpoint;
   std::optional<DeferredStop> stop; ///< With --save.
   std::string modelConfig;
   Extras extras;
+  FrozenWeights frozen;
   std::vector<std::string> notes; ///< For rank 0 to print.
 };
 

@@ -3,13 +3,15 @@
 #include "Trainer.h"
 
 #include "../Transfer.h"
+#include "BatchStream.h"
 #include "Resume.h"
-#include "SavingDevice.h"
+#include "Saver.h"
 #include "Step.h"
-#include "kerf/Support/Disk.h"
 #include "kerf/Support/Formatting.h"
 
 #include <algorithm>
+#include <cmath>
+#include <tuple>
 
 namespace kerf::rt {
 
@@ -23,127 +25,167 @@ static int64_t countTokens(const Program &program) {
   return 1;
 }
 
-Status Trainer::tryFinalWeights(int64_t rank, Device &device, const Position &position) const {
+struct Trainer::Loop {
+  int64_t rank;
+  Device &device;
+  const Monitor &monitor;
+  Position position;
+  BatchStream batches;
+  Progress progress;
+  Measured measured = {};
+  double sentInEvaluations = 0;
+  std::optional<Evaluated> failedEvaluation = {}; ///< It ends the run, which first saves.
+  std::optional<Saver> saver = {};                ///< With --save.
+};
+
+Status Trainer::beginSaving(Loop &loop) const {
+  KERF_LET(table, shardTableOf(*program, frozen));
+  return loop.saver.emplace(*program, frozen, request, loop.device, loop.rank)
+      .begin({.layout = std::move(table),
+              .options = optionsOf(request, *program),
+              .identity = {program->identity.begin(), program->identity.end()},
+              .modelConfig = modelConfig,
+              .frozen = frozen},
+             extras, start.step, localRank.value_or(loop.rank));
+}
+
+Status Trainer::tryFinalWeights(Loop &loop) const {
   // The last batch is used again if there is one, so that a bad token in data that the run was
   // never to read cannot cost it its result.
-  if (position.step == start.step) {
-    KERF_LET(batch, BatchStream(*data, position).take());
-    KERF_TRY(writeBatch(device, *program, rank, batch));
+  if (loop.position.step == start.step) {
+    KERF_LET(batch, loop.batches.take());
+    KERF_TRY(writeBatch(loop.device, *program, loop.rank, batch));
   }
-  KERF_LET(figures, takeStep(*program, device, rank, request, position.step,
-                             [&] { return runCheckedStep(program->partOf(rank), device); }));
+  double lossScale = loop.position.lossScale;
+  KERF_LET(figures, takeStep(*program, loop.device, loop.rank, request, loop.position.step,
+                             lossScale, [&](const auto &) {
+                               return runCheckedStep(program->partOf(loop.rank), loop.device);
+                             }));
   return checkFinalLoss(figures);
 }
 
-Result<std::optional<Error>> Trainer::agreeToStop(Device &device, const Status &read,
-                                                  int64_t step) const {
+Result<std::optional<Error>> Trainer::agreeToStop(Loop &loop, const Status &read) const {
+  if (!loop.saver)
+    return read.ok() ? std::nullopt : std::optional(read.error());
   // Ranks get a signal at different times, or only one does, and each host has its own view of a
   // file. A rank that went by what it saw would wait in a save for ranks that are in a step.
-  constexpr uint8_t dataIsLost = UINT8_MAX;
-  KERF_LET(cause, device.largestOverRanks(read.ok() ? stop->signal() : dataIsLost));
+  constexpr uint8_t dataIsLost = Saver::largestCause;
+  KERF_LET(cause, loop.saver->exchange(read.ok() ? stop->signal() : dataIsLost));
   if (cause == 0)
     return std::nullopt;
   if (cause == dataIsLost)
     return std::optional(read.ok() ? Error{"another rank can no longer read " + quote(request.data)}
                                    : read.error());
+  const int64_t step = loop.position.step;
   return std::optional(Error{std::string("the run was stopped by ") + nameOfStopSignal(cause) +
                                  " after step " + std::to_string(step),
                              step > 0 ? "go on with --resume or --resume-if-present" : ""});
 }
 
+Result<std::optional<Evaluated>> Trainer::evaluate(Loop &loop) const {
+  const int64_t step = loop.position.step;
+  const int64_t every =
+      request.evalEvery > 0 && step > start.step ? request.evalEvery : request.steps;
+  if (!evaluation || step % every != 0)
+    return std::nullopt;
+  loop.sentInEvaluations -= loop.device.bytesSent();
+  KERF_LET(evaluated, evaluation->run(loop.device, loop.rank, request, step));
+  loop.sentInEvaluations += loop.device.bytesSent();
+  if (evaluated.hasFailed) {
+    loop.failedEvaluation = std::move(evaluated);
+    return std::nullopt;
+  }
+  loop.measured.evalLosses.push_back(evaluated.loss);
+  return std::optional(std::move(evaluated));
+}
+
+Status Trainer::advance(Loop &loop, const Batch &batch,
+                        const std::function<Status()> &afterFirstStep) const {
+  const int64_t step = ++loop.position.step;
+  KERF_TRY(writeBatch(loop.device, *program, loop.rank, batch));
+  loop.batches.advance(/*isWanted=*/step < request.steps);
+  loop.position.sequences = loop.batches.place();
+  KERF_LET(figures, takeStep(*program, loop.device, loop.rank, request, step,
+                             loop.position.lossScale, [&](const auto &isRepeated) {
+                               return loop.monitor.step(*program, loop.rank, loop.device,
+                                                        step - start.step - 1, step, isRepeated);
+                             }));
+  const bool isFinite = std::isfinite(figures.loss) && std::isfinite(figures.gradNorm);
+  if (loop.saver && isFinite)
+    loop.saver->confirm();
+  // An evaluation writes over the gradients.
+  if (isFinite && step == start.step + 1)
+    KERF_TRY(afterFirstStep());
+  const auto evaluated = isFinite ? evaluate(loop) : std::optional<Evaluated>();
+  figures.evaluated = evaluated.ok() ? *evaluated : std::nullopt;
+  KERF_TRY(loop.progress.record(figures));
+  KERF_TRY(evaluated);
+  // Every rank sees these figures, so all can still finish a save that an earlier step confirmed.
+  if (loop.saver && !isFinite)
+    KERF_TRY(loop.saver->finish());
+  KERF_TRY(checkFinite(figures, *program, loop.device, loop.rank));
+  loop.measured.stepSeconds.push_back(figures.seconds);
+  loop.measured.losses.push_back(figures.loss);
+  loop.measured.gradNorms.push_back(figures.gradNorm);
+  return {};
+}
+
+Status Trainer::runSteps(Loop &loop, const std::function<Status()> &afterFirstStep) const {
+  const Position &position = loop.position;
+  std::optional<Error> interruption;
+  if (position.step == request.steps) {
+    KERF_LET(evaluated, evaluate(loop));
+    if (evaluated)
+      loop.progress.show(*evaluated, position.step);
+  }
+  while (position.step < request.steps && !loop.failedEvaluation) {
+    const Result<Batch> batch = loop.batches.take();
+    KERF_LET(cause, agreeToStop(loop, batch.ok() ? Status() : batch.error()));
+    interruption = std::move(cause);
+    if (interruption)
+      break;
+    if (isSaveDue(position.step))
+      KERF_TRY(loop.saver->start(position));
+    KERF_TRY(advance(loop, *batch, afterFirstStep));
+  }
+  loop.measured.bytesSentPerRank = (loop.device.bytesSent() - loop.sentInEvaluations) /
+                                   std::max<size_t>(loop.measured.losses.size(), 1);
+  if (loop.saver && loop.saver->savedStep != position.step &&
+      !(interruption && position.step == start.step))
+    KERF_TRY(loop.saver->saveLast(position, [&] { return tryFinalWeights(loop); }));
+  if (!loop.failedEvaluation)
+    return interruption ? *interruption : Status();
+  // A rank that knows the fault does not wait here, and so its error is the first.
+  if (!loop.failedEvaluation->fault)
+    KERF_TRY(loop.device.barrier());
+  return loop.failedEvaluation->fault.value_or(Error{"another rank could not evaluate"});
+}
+
 Result<Measured> Trainer::run(int64_t rank, Device &device, const Monitor &monitor,
                               const std::function<Status()> &afterFirstStep) const {
-  Progress progress(request, countTokens(*program), /*speaks=*/rank == 0, isLaunched);
-  SavingDevice saving(*program, device, rank);
-  std::optional<CheckpointWriter> writer;
-  if (!request.save.empty()) {
-    KERF_LET(table, shardTableOf(*program));
-    Manifest description{.layout = std::move(table),
-                         .options = optionsOf(request, *program),
-                         .identity = {program->identity.begin(), program->identity.end()},
-                         .modelConfig = modelConfig};
-    KERF_TRY(writer.emplace(request.save, saving, rank).begin(std::move(description), extras));
-    // Another run may have saved there since the folder was looked at.
-    if (writer->holdsCheckpoint() && !request.overwrite &&
-        (!areSameEntry(request.save, request.resume) || writer->heldStep() != start.step))
-      return wouldReplaceCheckpoint(request, writer->heldStep());
-  }
-  KERF_TRY(progress.start());
+  Loop loop{rank,
+            device,
+            monitor,
+            start,
+            BatchStream(*data, start),
+            Progress(request, countTokens(*program), /*speaks=*/rank == 0, localRank.has_value())};
+  if (!request.save.empty())
+    KERF_TRY(beginSaving(loop));
+  KERF_TRY(loop.progress.start());
   for (const std::string &note : notes)
-    progress.say(note);
-
-  Position position = start;
-  std::optional<int64_t> savedStep;
-  if (areSameEntry(request.save, request.resume))
-    savedStep = start.step;
-  auto withLastSave = [&](const Status &status) -> Status {
-    if (status.ok() || !savedStep)
-      return status;
-    Error error = status.error();
-    error.remedy += (error.remedy.empty() ? "" : "; ") + quote(request.save) +
-                    " still holds step " + std::to_string(*savedStep);
-    return error;
-  };
-  // A step's loss is from before its update, so only the next step shows that the weights are good.
-  // Until then their shards wait beside the old checkpoint.
-  auto commit = [&](int64_t step) -> Status {
-    const Status status = writer->commit();
-    if (status.ok() || writer->isReplaced())
-      savedStep = step;
-    return withLastSave(status);
-  };
-
-  Measured measured;
-  BatchStream batches(*data, start);
-  std::optional<Error> interruption;
-  while (position.step < request.steps) {
-    const Result<Batch> rows = batches.take();
-    if (writer) {
-      KERF_LET(cause, agreeToStop(device, rows.ok() ? Status() : rows.error(), position.step));
-      interruption = std::move(cause);
-      if (interruption)
-        break;
-    }
-    KERF_TRY(rows);
-    const bool isSaving = isSaveDue(position.step);
-    if (isSaving)
-      KERF_TRY(withLastSave(writer->write(position)));
-    KERF_TRY(writeBatch(device, *program, rank, *rows));
-    batches.advance(/*isWanted=*/position.step + 1 < request.steps);
-    position.sequences = batches.place();
-    const Result<StepMetrics> taken =
-        takeStep(*program, device, rank, request, ++position.step, [&] {
-          return monitor.step(*program, rank, device, position.step - start.step - 1,
-                              position.step);
-        });
-    KERF_TRY(withLastSave(taken.ok() ? Status() : taken.error()));
-    const StepMetrics &figures = *taken;
-    KERF_TRY(progress.record(figures));
-    KERF_TRY(withLastSave(checkFinite(figures, *program, device, rank)));
-    if (isSaving)
-      KERF_TRY(commit(position.step - 1));
-    measured.stepSeconds.push_back(figures.seconds);
-    measured.losses.push_back(figures.loss);
-    measured.gradNorms.push_back(figures.gradNorm);
-    if (position.step == start.step + 1)
-      KERF_TRY(afterFirstStep());
+    loop.progress.say(note);
+  if (const Status status = runSteps(loop, afterFirstStep); !status.ok()) {
+    if (!loop.saver)
+      return status.error();
+    // Any error of an only rank is one that all ranks see.
+    if (program->numRanks() == 1)
+      std::ignore = loop.saver->finish();
+    return loop.saver->explain(status.error());
   }
-  measured.bytesSentPerRank = device.bytesSent() / std::max<size_t>(measured.losses.size(), 1);
-
-  if (writer && savedStep != position.step && !(interruption && position.step == start.step)) {
-    KERF_TRY(withLastSave(writer->write(position)));
-    if (writer->holdsCheckpoint())
-      KERF_TRY(withLastSave(tryFinalWeights(rank, device, position)));
-    KERF_TRY(commit(position.step));
-  }
-  if (interruption) {
-    // A launcher ends all ranks when one exits, and rank 0 may still be writing the manifest.
-    KERF_TRY(device.barrier());
-    return withLastSave(*interruption).error();
-  }
-  if (writer)
-    progress.say(quote(request.save) + " holds step " + std::to_string(position.step) + ".");
-  return measured;
+  if (loop.saver)
+    loop.progress.say(quote(request.save) + " holds step " + std::to_string(loop.position.step) +
+                      ".");
+  return std::move(loop.measured);
 }
 
 } // namespace kerf::rt

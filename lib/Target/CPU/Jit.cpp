@@ -4,6 +4,7 @@
 #include "KernelEmitter.h"
 #include "ObjectCache.h"
 #include "kerf/Target/CPU.h"
+#include "kerf/Target/Program.h"
 
 #include "llvm-c/Core.h"
 #include "llvm-c/Transforms/PassBuilder.h"
@@ -27,7 +28,7 @@ Error jitError(const std::string &cause) {
 Error jitError(llvm::Error cause) { return jitError(llvm::toString(std::move(cause))); }
 
 /// The prefix keeps a kernel named "exp" apart from the C library's function.
-std::string symbolOf(exec::KernelOp kernel) { return ("kerf." + kernel.getSymName()).str(); }
+std::string symbolOf(exec::KernelOp kernel) { return "kerf." + nameOf(kernel); }
 
 Result<orc::JITTargetMachineBuilder> describeHost() {
   static const bool isMissing =
@@ -53,7 +54,7 @@ Result<std::vector<rt::CpuKernel>> translate(ModuleOp module, const llvm::Target
   code.setDataLayout(machine.createDataLayout());
   code.setTargetTriple(machine.getTargetTriple());
   std::vector<rt::CpuKernel> kernels;
-  for (exec::KernelOp kernel : module.getOps<exec::KernelOp>()) {
+  for (exec::KernelOp kernel : kernelsOf(module)) {
     KERF_LET(numTasks, cpu::emitKernel(kernel, symbolOf(kernel), code));
     kernels.push_back({nullptr, numTasks, llvm::product_of(kernel.getSpace())});
   }
@@ -134,7 +135,7 @@ Result<cpu::CompiledKernels> cpu::compileKernels(ModuleOp module) {
   KERF_LET(object, objectOf(code, *machine, **jit));
   if (llvm::Error error = (*jit)->addObjectFile(std::move(object)))
     return jitError(std::move(error));
-  for (auto [op, kernel] : llvm::zip(module.getOps<exec::KernelOp>(), kernels)) {
+  for (auto [op, kernel] : llvm::zip(kernelsOf(module), kernels)) {
     llvm::Expected<orc::ExecutorAddr> address = (*jit)->lookup(symbolOf(op));
     if (!address)
       return jitError(address.takeError());

@@ -13,14 +13,16 @@ using llvm::formatv;
 
 BatchPrinter::BatchPrinter(ModuleOp module, ArrayRef<NamedKernel> kernels, CodeWriter &out)
     : kernels(kernels), out(out), mappings(kernels.size()) {
-  DenseMap<Attribute, size_t> numbers;
+  DenseMap<Operation *, DenseMap<Attribute, size_t>> numbers; // By module.
   for (const NamedKernel &named : kernels) {
     exec::KernelOp kernel = named.op;
-    numbers[kernel.getSymNameAttr()] = ownMappings.size();
+    numbers[kernel->getParentOp()][kernel.getSymNameAttr()] = ownMappings.size();
     ownMappings.emplace_back(kernel, exec::KernelAnalysis(kernel));
   }
-  for (exec::ProgramOp program : module.getOps<exec::ProgramOp>())
-    collect(*program.getBody(), numbers);
+  module.walk<WalkOrder::PreOrder>([&](exec::ProgramOp program) {
+    collect(*program.getBody(), numbers[program->getParentOp()]);
+    return WalkResult::skip();
+  });
   for (const auto &[members, threads] : batches)
     for (size_t kernel : members)
       mappings[kernel].try_emplace(threads, ownMappings[kernel].inBlocksOf(threads));

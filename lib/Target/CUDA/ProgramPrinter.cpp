@@ -26,7 +26,7 @@ static std::string functionName(size_t number, StringRef symbol) {
 template <typename FloatType>
 static bool mentions(ModuleOp module) {
   auto isWanted = [](Type type) { return isa<FloatType>(getElementTypeOrSelf(type)); };
-  return llvm::any_of(module.getOps<exec::KernelOp>(), [&](exec::KernelOp kernel) {
+  return llvm::any_of(kernelsOf(module), [&](exec::KernelOp kernel) {
     return llvm::any_of(kernel.getBody()->getArgumentTypes(), isWanted) ||
            llvm::any_of(*kernel.getBody(),
                         [&](Operation &op) { return llvm::any_of(op.getResultTypes(), isWanted); });
@@ -65,8 +65,8 @@ Result<std::string> cuda::printProgram(ModuleOp module, const rt::Program &progr
   printPreamble(module, out);
 
   SmallVector<cuda::NamedKernel> kernels;
-  for (exec::KernelOp kernel : module.getOps<exec::KernelOp>())
-    kernels.push_back({kernel, functionName(kernels.size(), kernel.getSymName())});
+  for (exec::KernelOp kernel : kernelsOf(module))
+    kernels.push_back({kernel, functionName(kernels.size(), nameOf(kernel))});
   cuda::BatchPrinter batches(module, kernels, out);
 
   SmallVector<std::string> table;

@@ -39,16 +39,11 @@ bool isOnlyForAttention(StringRef path) {
 }
 
 bool hasAttention(const rt::Program &program) {
-  auto attends = [](const std::vector<rt::Instruction> &instructions) {
-    return llvm::any_of(instructions, [](const rt::Instruction &instruction) {
-      return rt::attention::problemOf(instruction).has_value();
-    });
-  };
-  return llvm::any_of(program.allParts(), [&](const rt::Program &part) {
-    return attends(part.step) || llvm::any_of(part.tasks, [&](const rt::TaskBody &task) {
-             return attends(task.instructions);
-           });
+  bool attends = false;
+  rt::forEachInstruction(program, [&](const rt::Instruction &instruction) {
+    attends |= rt::attention::problemOf(instruction).has_value();
   });
+  return attends;
 }
 
 /// The struct of the call that `path` holds the kernels of, or nothing.
@@ -64,15 +59,8 @@ std::set<std::string> callsOf(const rt::Program &program) {
     if constexpr (rt::LibraryCall<Operation>)
       calls.insert(llvm::convertToCamelFromSnakeCase(Operation::name, /*capitalizeFirst=*/true));
   };
-  auto addAll = [&](const std::vector<rt::Instruction> &instructions) {
-    for (const rt::Instruction &instruction : instructions)
-      std::visit(add, instruction.operation);
-  };
-  for (const rt::Program &part : program.allParts()) {
-    addAll(part.step);
-    for (const rt::TaskBody &task : part.tasks)
-      addAll(task.instructions);
-  }
+  rt::forEachInstruction(
+      program, [&](const rt::Instruction &instruction) { std::visit(add, instruction.operation); });
   if (calls.contains("Scatter")) // It sorts its indices.
     calls.insert("Argsort");
   return calls;

@@ -11,6 +11,7 @@
 #include "llvm/Support/Program.h"
 #include "llvm/Support/raw_ostream.h"
 
+#include <cmath>
 #include <csignal>
 #include <cstring>
 #include <fcntl.h>
@@ -92,9 +93,16 @@ Result<rt::Measured> readReport(const std::string &path) {
   KERF_LET(report, readJson(path));
   // The executable that wrote this was built from this kerf's own sources.
   const Json &measured = report["measured"];
-  return rt::Measured{measured["bytes_sent_per_rank"], measured["peak_bytes_per_rank"],
-                      measured["step_seconds"], report.value("losses", Json::array()),
-                      report.value("grad_norms", Json::array())};
+  // JSON has null for what is not finite, and only a held-out loss can be that.
+  std::vector<double> heldOut;
+  for (const Json &loss : report.value("eval_losses", Json::array()))
+    heldOut.push_back(loss.is_number() ? loss.get<double>() : NAN);
+  return rt::Measured{measured["bytes_sent_per_rank"],
+                      measured["peak_bytes_per_rank"],
+                      measured["step_seconds"],
+                      report.value("losses", Json::array()),
+                      report.value("grad_norms", Json::array()),
+                      heldOut};
 }
 
 } // namespace

@@ -201,17 +201,17 @@ using NamedValues = SmallVector<std::pair<std::string, Value>>;
 
 /// The next value of each buffer that the model updates, in the form of the buffer's argument.
 Result<NamedValues> findNextBuffers(func::FuncOp model) {
-  const std::vector<NamedTensor> tensors = NamedTensor::all(model);
+  const auto updated = findUpdatedBuffers(model);
   OpBuilder builder(model.front().getTerminator());
   NamedValues found;
-  for (NamedTensor output : tensors) {
+  for (NamedTensor output : NamedTensor::all(model)) {
     if (!output.isOutput() || !output.name().starts_with(updatePrefix))
       continue;
     const std::string name = output.name().substr(std::strlen(updatePrefix));
-    const auto buffer = llvm::find_if(tensors, [&](NamedTensor own) {
-      return own.isParameter() && !own.isWeight() && own.name() == name;
-    });
-    if (buffer == tensors.end() ||
+    const auto *pair = llvm::find_if(
+        updated, [&](const auto &own) { return own.second.position() == output.position(); });
+    const NamedTensor *buffer = pair == updated.end() ? nullptr : &pair->first;
+    if (!buffer ||
         typeOf(buffer->value()).getNumElements() != typeOf(output.value()).getNumElements())
       return Error{"the model updates " + quote(name) + ", which it does not read as one buffer",
                    "register each part that it reads as a buffer of its own"};

@@ -62,6 +62,16 @@ static void expand(TensorBuilder &b, AttentionOp op, Value key) {
   op.setSpec(spec.str());
 }
 
+static void turnOff(Operation *op) {
+  if (auto attention = dyn_cast<AttentionOp>(op)) {
+    attention.removeDropoutAttr();
+    attention.removeStreamAttr();
+    return;
+  }
+  op->replaceAllUsesWith(op->getOperands());
+  op->erase();
+}
+
 namespace {
 
 struct NumberDropouts : ModelPass<impl::NumberDropoutsPassBase<NumberDropouts>> {
@@ -72,9 +82,13 @@ struct NumberDropouts : ModelPass<impl::NumberDropoutsPassBase<NumberDropouts>> 
 };
 
 struct ExpandDropout : ModelPass<impl::ExpandDropoutPassBase<ExpandDropout>> {
+  using ModelPass::ModelPass;
+
   LogicalResult runOnModel(func::FuncOp model) override {
     SmallVector<Operation *> dropouts = numberDropouts(model);
-    if (dropouts.empty())
+    if (off)
+      llvm::for_each(dropouts, turnOff);
+    if (off || dropouts.empty())
       return success();
 
     OpBuilder builder(&getContext());

@@ -1,5 +1,6 @@
 #include "OwnLoss.h"
 
+#include "BackwardSlice.h"
 #include "Signature.h"
 
 #include "kerf/Dialect/Scope.h"
@@ -22,7 +23,7 @@ static void hoistTotals(func::FuncOp model) {
       ofBatch.insert(tensor.value());
     else if (tensor.isWeight())
       late.insert(tensor.value());
-  SmallVector<ReduceOp> totals;
+  SmallVector<Value> totals;
   SmallVector<Operation *> early;
   for (Operation &op : model.front().without_terminator()) {
     for (DenseSet<Value> *set : {&late, &ofBatch})
@@ -36,13 +37,8 @@ static void hoistTotals(func::FuncOp model) {
       totals.push_back(total);
   }
 
-  DenseSet<Value> needed(llvm::from_range, totals);
-  auto isNeeded = [&](Operation *op) {
-    return llvm::any_of(op->getResults(), [&](Value result) { return needed.contains(result); });
-  };
-  for (Operation *op : llvm::reverse(early))
-    if (isNeeded(op))
-      needed.insert_range(op->getOperands());
+  const DenseSet<Value> needed = backwardSlice(model, totals);
+  auto isNeeded = [&](Operation *op) { return givesAnyOf(*op, needed); };
   auto builder = OpBuilder::atBlockBegin(&model.front());
   const Location location = locationIn(model.getContext(), StepPhase::Loss);
   IRMapping whole;

@@ -7,16 +7,13 @@
 
 #include "ModelPass.h"
 #include "Narrowing.h"
+#include "Signature.h"
 
 #include "kerf/Dialect/Pinned.h"
 
 namespace kerf {
 #define GEN_PASS_DEF_PINCASTSPASS
 #include "kerf/Passes/Passes.h.inc"
-
-static bool isFrozen(Value weight) {
-  return llvm::all_of(weight.getUsers(), llvm::IsaPred<DetachOp>);
-}
 
 static bool isMatmulOperand(Value weight) {
   SetVector<Operation *> users(weight.user_begin(), weight.user_end());
@@ -34,10 +31,10 @@ static void castFrozenTables(func::FuncOp model) {
     if (tensor.isWeight() && isa<FloatType>(elementTypeOf(tensor.value())))
       weights.push_back(tensor.value());
   // An export for inference may freeze everything, which sets no weight apart.
-  if (llvm::all_of(weights, isFrozen))
+  if (llvm::all_of(weights, isDetached))
     return;
   for (Value weight : weights)
-    if (isFrozen(weight) && !isMatmulOperand(weight))
+    if (isDetached(weight) && !isMatmulOperand(weight))
       for (Operation *detach : llvm::to_vector(weight.getUsers())) {
         OpBuilder builder(detach);
         detach->setOperand(0, ElementwiseOp::create(builder, detach->getLoc(), weight.getType(),

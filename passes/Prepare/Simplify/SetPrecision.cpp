@@ -151,10 +151,12 @@ private:
 };
 
 /// Only these can be frozen without a wider copy, and still be saved as they were.
-void noteNarrowWeights(func::FuncOp model) {
+void noteNarrowWeights(func::FuncOp model, Precision precision) {
   SmallVector<Attribute> names;
   for (NamedTensor tensor : NamedTensor::all(model))
-    if (tensor.isWeight() && elementTypeOf(tensor.value()).isBF16())
+    if (const Type element = elementTypeOf(tensor.value());
+        tensor.isWeight() &&
+        (element.isBF16() || (element.isF16() && precision == Precision::Model)))
       names.push_back(tensor.get(attr::param));
   if (!names.empty())
     setTrainingNote(model->getParentOfType<ModuleOp>(), note::narrowWeights,
@@ -166,7 +168,7 @@ struct SetPrecision : ModelPass<impl::SetPrecisionPassBase<SetPrecision>> {
 
   LogicalResult runOnModel(func::FuncOp model) override {
     if (train)
-      noteNarrowWeights(model);
+      noteNarrowWeights(model, precision);
     if (precision == Precision::Model)
       return success();
     if (precision == Precision::BF16)

@@ -27,6 +27,13 @@ class Splitter {
 public:
   Splitter(func::FuncOp model, ArrayRef<Operation *> work, ArrayRef<size_t> starts)
       : model(model), layouts(model), builder(model.getContext()), lastStage(starts.size()) {
+    for (NamedTensor tensor : NamedTensor::all(model))
+      if (tensor.isWeight())
+        held.insert(tensor.value());
+    for (const auto &[buffer, next] : findUpdatedBuffers(model)) {
+      held.insert(buffer.value());
+      updateStages[next.position() - model.getNumArguments()] = 0;
+    }
     for (auto [place, op] : llvm::enumerate(work))
       stageOfWork[op] = llvm::upper_bound(starts, place) - starts.begin();
     firstOps.push_back(work.front());
@@ -42,9 +49,10 @@ public:
       builder.setInsertionPoint(op);
       if (auto own = stageOfWork.find(op); own != stageOfWork.end() || isa<func::ReturnOp>(op)) {
         for (OpOperand &operand : op->getOpOperands())
-          operand.set(own != stageOfWork.end()
-                          ? on(own->second, operand.get())
-                          : versions.lookup_or({operand.get(), lastStage}, operand.get()));
+          operand.set(
+              own != stageOfWork.end()
+                  ? on(own->second, operand.get())
+                  : versions.lookup_or({operand.get(), stageOfResult(operand)}, operand.get()));
       } else if (op->getNumResults() > 0 && fromWeights.contains(op->getResult(0))) {
         for (int64_t stage : readers[op])
           cloneOnto(stage, op);
@@ -56,23 +64,51 @@ public:
 private:
   using Stages = std::set<int64_t>;
 
+  int64_t stageOfResult(OpOperand &result) const {
+    return updateStages.lookup_or(result.getOperandNumber(), lastStage);
+  }
+
   /// The stages that need each weight, and each op that works on weights alone.
   void findReaders(ArrayRef<Operation *> ops) {
-    for (NamedTensor tensor : NamedTensor::all(model))
-      if (tensor.isWeight())
-        fromWeights.insert(tensor.value());
-    auto isFromWeights = [&](Value value) { return fromWeights.contains(value); };
+    fromWeights = held;
     for (Operation *op : ops)
-      if (!stageOfWork.contains(op) && llvm::any_of(op->getOperands(), isFromWeights))
+      if (!stageOfWork.contains(op) &&
+          llvm::any_of(op->getOperands(), [&](Value value) { return fromWeights.contains(value); }))
         fromWeights.insert_range(op->getResults());
-    for (Operation *op : llvm::reverse(ops)) {
-      const Stages stages = isa<func::ReturnOp>(op)    ? Stages{lastStage}
-                            : stageOfWork.contains(op) ? Stages{stageOfWork[op]}
-                                                       : readers.lookup(op);
-      for (Value operand : llvm::make_filter_range(op->getOperands(), isFromWeights))
-        (operand.getDefiningOp() ? readers[operand.getDefiningOp()] : weightReaders[operand])
-            .insert(stages.begin(), stages.end());
+    const MutableArrayRef<OpOperand> results = ops.back()->getOpOperands();
+    for (OpOperand &result : results)
+      if (!updateStages.contains(result.getOperandNumber()))
+        addReaders(result.get(), {lastStage});
+    passReadersBack(ops);
+    if (updateStages.empty())
+      return;
+
+    // A buffer's next value that needs no activation, such as a moving average of a weight, is
+    // computed on the latest of the stages where its weights begin.
+    DenseMap<Value, int64_t> homes;
+    for (const auto &[weight, stages] : weightReaders)
+      homes[weight] = stages.empty() ? 0 : *stages.begin();
+    for (Operation *op : ops)
+      for (Value operand : op->getOperands())
+        for (Value result : op->getResults())
+          homes[result] = std::max(homes.lookup(result), homes.lookup(operand));
+    for (auto &[index, stage] : updateStages)
+      addReaders(results[index].get(), {stage = homes.lookup(results[index].get())});
+    passReadersBack(ops);
+  }
+
+  void passReadersBack(ArrayRef<Operation *> ops) {
+    for (Operation *op : llvm::reverse(ops.drop_back())) {
+      const Stages stages = stageOfWork.contains(op) ? Stages{stageOfWork[op]} : readers.lookup(op);
+      for (Value operand : op->getOperands())
+        addReaders(operand, stages);
     }
+  }
+
+  void addReaders(Value value, const Stages &stages) {
+    if (fromWeights.contains(value))
+      (value.getDefiningOp() ? readers[value.getDefiningOp()] : weightReaders[value])
+          .insert(stages.begin(), stages.end());
   }
 
   void placeWeights() {
@@ -81,7 +117,7 @@ private:
       SignatureEditor editor(model);
       int64_t first = 0; // A weight that nothing reads stays with its neighbour.
       for (NamedTensor weight : NamedTensor::all(model)) {
-        if (!weight.isWeight())
+        if (weight.isOutput() || !held.contains(weight.value()))
           continue;
         const Stages &stages = weightReaders[weight.value()];
         first = stages.empty() ? first : *stages.begin();
@@ -150,7 +186,9 @@ private:
   int64_t lastStage;
   DenseMap<Operation *, int64_t> stageOfWork;
   SmallVector<Operation *> firstOps; ///< Of each stage.
+  DenseSet<Value> held;              ///< The weights, and the buffers that the model updates.
   DenseSet<Value> fromWeights;
+  DenseMap<unsigned, int64_t> updateStages; ///< By the number of the result.
   DenseMap<Operation *, Stages> readers;
   DenseMap<Value, Stages> weightReaders;
   DenseMap<std::pair<Value, int64_t>, Value> versions;

@@ -117,6 +117,11 @@ struct StoreSharded : ModelPass<impl::StoreShardedPassBase<StoreSharded>> {
       if (storage.empty())
         getOperation()->setAttr(attr::keepsWeights, UnitAttr::get(&getContext()));
       storage.insert(storage.begin(), *dp);
+    } else if (shardOptimizer && !dp) {
+      emitWarning(UnknownLoc::get(&getContext()),
+                  "the mesh has no 'dp', so --shard-optimizer splits nothing")
+              .attachNote()
+          << "add an axis such as dp=2 to --mesh; 'fsdp' splits the optimizer's state anyway";
     }
     if (!storage.empty())
       storeSharded(model, layouts, storage, *frozen);

@@ -5,10 +5,11 @@
 // pipeline, each stage sums its own weights' squares, leaving out the copies.
 
 #include "ModelPass.h"
-#include "Optimizers/Optimizer.h"
+#include "Signature.h"
+#include "StepResults.h"
 
 #include "kerf/Dialect/Stages.h"
-#include "kerf/Dialect/TrainingNotes.h"
+#include "kerf/Runtime/Program.h"
 #include "kerf/Support/ErrorCode.h"
 #include "kerf/Support/Formatting.h"
 
@@ -26,14 +27,12 @@ class Clipper {
 public:
   explicit Clipper(UpdateBuilder &u) : u(u), layouts(u.layouts), builder(u.builder), b(u.b) {}
 
-  /// Returns the norm.
-  Value run(ArrayRef<Trained> all) {
-    Value norm = globalNorm(all);
-    u.signature.addResult(norm, {{attr::output, builder.getStringAttr("grad_norm")}});
+  void run(ArrayRef<Trained> all) {
+    u.norm = globalNorm(all);
+    u.signature->addResult(u.norm, {{attr::output, builder.getStringAttr("grad_norm")}});
     // The constant is that of torch.nn.utils.clip_grad_norm_.
-    Value ratio = b.apply(Div, {u.setting(rt::setting::clipNorm), b.apply(Add, norm, 1e-6)});
+    Value ratio = b.apply(Div, {u.setting(rt::setting::clipNorm), b.apply(Add, u.norm, 1e-6)});
     u.clipScale = b.apply(Min, ratio, 1);
-    return norm;
   }
 
 private:
@@ -93,88 +92,6 @@ private:
   TensorBuilder &b;
 };
 
-/// Every rank reports the loss and the model's other scalars, and stops if the loss is not finite.
-LogicalResult shareLoss(func::FuncOp model) {
-  const FailureOr<DenseMap<Value, int64_t>> stages = findStages(model);
-  if (failed(stages))
-    return failure();
-  OpBuilder builder(model.front().getTerminator());
-  for (OpOperand &result : model.front().getTerminator()->getOpOperands()) {
-    const unsigned index = result.getOperandNumber();
-    const bool isMetric = NamedTensor::result(model, index).name().starts_with(rt::metricPrefix);
-    if (Value own = result.get(); isMetric ? !stages->empty() : index == 0 && stages->contains(own))
-      result.set(dist::SumStagesOp::create(
-          builder, own.getLoc(), own.getType(), own, stages->lookup(own),
-          builder.getStringAttr(index == 0
-                                    ? "every stage needs the loss, to stop if it is not finite"
-                                    : "the metrics show the model's scalar outputs")));
-  }
-  return success();
-}
-
-/// A buffer that the model updates, and its next value.
-using Update = std::pair<NamedTensor, Value>;
-
-/// Removes the outputs that are named for buffers. A checkpoint then holds those buffers.
-Result<SmallVector<Update>> takeUpdates(func::FuncOp model) {
-  SmallVector<Update> updates;
-  BitVector taken(model.getNumResults());
-  const std::vector<NamedTensor> tensors = NamedTensor::all(model);
-  for (unsigned index : llvm::seq(model.getNumResults())) {
-    const NamedTensor output = NamedTensor::result(model, index);
-    if (!output.name().starts_with(updatePrefix))
-      continue;
-    for (NamedTensor buffer : tensors) {
-      if (!buffer.isParameter() || updatePrefix + buffer.name() != output.name())
-        continue;
-      if (LayoutTable(model).stageAxis())
-        return Error{"the model updates the buffer " + quote(buffer.name()) +
-                         ", which a pipeline cannot do",
-                     "use fsdp in place of pp, or export the model without the update"};
-      model.setArgAttr(buffer.position(), attr::initial,
-                       StringAttr::get(model.getContext(), "zeros"));
-      updates.emplace_back(buffer, output.value());
-      taken.set(index);
-    }
-  }
-  if (taken.any()) {
-    model.front().getTerminator()->eraseOperands(taken);
-    (void)model.eraseResults(taken);
-  }
-  return updates;
-}
-
-/// Until the step's end anything may read a buffer's old value, and a microbatch must change none.
-/// So every next value is first set aside, and then written, by ops that wait for the gradients'
-/// norm. They keep the old value if that is NaN.
-void updateBuffers(UpdateBuilder &u, ArrayRef<Update> updates, Value norm) {
-  auto unlessNan = [&](NamedTensor buffer, Value next) {
-    Value isNumber = u.b.broadcast(u.b.apply(Eq, {norm, norm}), shapeOf(next), {});
-    return u.place(u.b.apply(Select, {isNumber, next, buffer.value()}),
-                   u.layouts.get(buffer.value()));
-  };
-  const auto aside = llvm::map_to_vector(updates, [&](const Update &own) {
-    return u.fence(unlessNan(own.first, own.second), u.layouts.get(own.first.value()));
-  });
-  for (auto [buffer, next] : llvm::zip_equal(llvm::make_first_range(updates), aside))
-    u.replace(buffer, buffer.value(), unlessNan(buffer, next));
-}
-
-Status addUpdates(func::FuncOp model, OptimizerKind kind, ArrayRef<Trained> all) {
-  KERF_LET(updates, takeUpdates(model));
-  UpdateBuilder u(model);
-  updateBuffers(u, updates, Clipper(u).run(all));
-  switch (kind) {
-  case OptimizerKind::AdamW:
-    return stepWithAdamW(u, all);
-  case OptimizerKind::Sgd:
-    return stepWithSgd(u, all);
-  case OptimizerKind::Muon:
-    return stepWithMuon(u, all);
-  }
-  llvm_unreachable("every kind is handled");
-}
-
 struct AddOptimizer : ModelPass<impl::AddOptimizerPassBase<AddOptimizer>> {
   using ModelPass::ModelPass;
 
@@ -204,11 +121,20 @@ struct AddOptimizer : ModelPass<impl::AddOptimizerPassBase<AddOptimizer>> {
 
     FailureOr<DenseSet<Value>> undecayed =
         findWeightsNamed(model, noDecay, "--no-decay", ErrorCode::WrongNoDecayPattern);
-    if (failed(undecayed) || failed(shareLoss(model)))
+    if (failed(undecayed) || failed(shareScalars(model)))
       return failure();
     for (Trained &own : trained)
       own.decays = !undecayed->contains(own.weight.value());
-    if (const Status status = addUpdates(model, optimizer, trained); !status.ok())
+    const Result<OptimizerStep> step = findOptimizer(optimizer);
+    if (!step.ok())
+      return emitError(UnknownLoc::get(&getContext()), step.error());
+    const FailureOr<SmallVector<BufferUpdate>> updates = takeUpdates(model);
+    if (failed(updates))
+      return failure();
+    UpdateBuilder u(model);
+    Clipper(u).run(trained);
+    updateBuffers(u, *updates);
+    if (const Status status = (*step)(u, trained); !status.ok())
       return emitError(UnknownLoc::get(&getContext()), status.error());
     return success();
   }

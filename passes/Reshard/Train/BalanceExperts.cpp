@@ -14,6 +14,7 @@
 #include "kerf/Dialect/LayoutTable.h"
 #include "kerf/Dialect/Scope.h"
 #include "kerf/Dialect/Stages.h"
+#include "kerf/Passes/Optimizer.h"
 #include "kerf/Runtime/Program.h"
 #include "kerf/Support/Formatting.h"
 
@@ -130,13 +131,13 @@ public:
     for (auto [bias, load] : loadOfBias)
       model.setArgAttr(cast<BlockArgument>(bias).getArgNumber(), attr::initial,
                        builder.getStringAttr("zeros"));
-    SignatureExtender signature(model);
+    UpdateBuilder u(model);
     for (const auto &[name, load] : outputs)
-      signature.addResult(load, {{attr::output, builder.getStringAttr(rt::loadPrefix + name)},
-                                 {attr::layout, layouts.toAttr(Layout::replicated(1))}});
+      u.signature->addResult(load, {{attr::output, builder.getStringAttr(rt::loadPrefix + name)},
+                                    {attr::layout, layouts.toAttr(Layout::replicated(1))}});
     for (auto [bias, load] : loadOfBias)
       if (rate > 0)
-        update(signature, *NamedTensor::of(bias), load, rate);
+        update(u, *NamedTensor::of(bias), load, rate);
     return {};
   }
 
@@ -171,16 +172,13 @@ private:
     return {};
   }
 
-  void update(SignatureExtender &signature, NamedTensor bias, Value load, double rate) {
+  void update(UpdateBuilder &u, NamedTensor bias, Value load, double rate) {
     load = b.cast(load, builder.getI64Type());
     Value total = b.broadcast(b.reduce(Reduction::Sum, load, 0), shapeOf(load), {});
     Value lack = b.apply(Sub, {total, b.apply(Mul, load, double(shapeOf(load)[0]))});
     Value sign = b.cast(b.apply(Min, b.apply(Max, lack, -1), 1), elementTypeOf(bias.value()));
     Value step = b.reshape(b.apply(Mul, sign, rate), shapeOf(bias.value()));
-    NamedAttrList attributes =
-        placedLike(bias, attr::update, builder.getI64IntegerAttr(bias.position()));
-    attributes.set(attr::layout, layouts.toAttr(layouts.get(bias.value())));
-    signature.addResult(b.apply(Add, {bias.value(), step}), attributes);
+    u.replace(bias, bias.value(), b.apply(Add, {bias.value(), step}));
   }
 
   func::FuncOp model;

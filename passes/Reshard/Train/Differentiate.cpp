@@ -16,6 +16,7 @@
 #include "kerf/Dialect/Stages.h"
 #include "kerf/Dialect/Statistics.h"
 #include "kerf/Dialect/Subscripts.h"
+#include "kerf/Runtime/Program.h"
 #include "kerf/Support/ErrorCode.h"
 #include "kerf/Support/Formatting.h"
 
@@ -44,7 +45,7 @@ public:
     if (shed > 0)
       saved.shed(model, findBackwardReads(forward), shed);
     Value loss = model.front().getTerminator()->getOperand(0);
-    gradients[loss] = TensorBuilder(builder, loss.getLoc()).splatLike(1, loss);
+    gradients[loss] = seedOf(loss);
     for (Operation *op : llvm::reverse(forward)) {
       if (failed(passBack(op)))
         return failure();
@@ -71,6 +72,27 @@ private:
               !isa<DetachOp>(op))
             trained.insert(result);
       }
+  }
+
+  /// Small gradients underflow in f16. So the loss is scaled, and the weights' gradients are scaled
+  /// back. The host chooses the scale, and repeats a step that overflows.
+  Value seedOf(Value loss) {
+    TensorBuilder b(builder, loss.getLoc());
+    if (llvm::none_of(trained, [](Value value) { return elementTypeOf(value).isF16(); }))
+      return b.splatLike(1, loss);
+    SignatureExtender signature(model);
+    Value scale = signature.addHyperparameter(rt::setting::lossScale, elementTypeOf(loss));
+    inverseScale = signature.addHyperparameter("1 / " + std::string(rt::setting::lossScale),
+                                               builder.getF32Type());
+    return scale;
+  }
+
+  Value unscaled(Value gradient, Type element) {
+    if (!inverseScale)
+      return gradient;
+    TensorBuilder b(builder, locationIn(model.getContext(), StepPhase::Optimizer));
+    Value factor = b.broadcast(b.cast(inverseScale, element), shapeOf(gradient), {});
+    return b.apply(Function::Mul, {b.cast(gradient, element), factor});
   }
 
   /// The backward pass follows the forward pass's layouts, and never changes them.
@@ -128,11 +150,6 @@ private:
                        Error{quote(op->getName().getStringRef()) + " has no gradient rule",
                              "attach GradientOpInterface or CompositeOpInterface to it, or freeze "
                              "the weights before it"});
-    if (llvm::any_of(op->getResults(), [](Value result) { return elementTypeOf(result).isF16(); }))
-      return emitError(builder.getUnknownLoc(),
-                       Error{"the model computes in f16, where small gradients underflow, and kerf "
-                             "does not scale the loss",
-                             "train with --precision bf16 or --precision f32"});
     saved.enter(blocks.of(op));
     const bool matmul =
         kindOf(op) == OpKind::Matmul && op->getNumOperands() == 2 && isa<ShardingOpInterface>(op);
@@ -300,14 +317,14 @@ private:
     const auto watched = findWatchedGradients();
     SignatureExtender signature(model);
     for (auto [gradient, fields] : watched)
-      signature.addResult(gradient, {{attr::watch, fields}});
+      signature.addResult(unscaled(gradient, builder.getF32Type()), {{attr::watch, fields}});
     for (NamedTensor weight : weights) {
       Value gradient = gradients.lookup(weight.value());
       if (!gradient)
         gradient = TensorBuilder(builder, model.getLoc()).splatLike(0, weight.value());
       NamedAttrList attributes = placedLike(weight, attr::gradient, weight.get(attr::param));
       attributes.set(attr::layout, layouts.toAttr(layouts.get(weight.value())));
-      signature.addResult(gradient, attributes);
+      signature.addResult(unscaled(gradient, elementTypeOf(gradient)), attributes);
     }
     return success();
   }
@@ -318,6 +335,7 @@ private:
   OpBuilder builder;
   SavedValues saved;
   bool regathersInputs;
+  Value inverseScale;      ///< Null unless the loss is scaled.
   DenseSet<Value> trained; ///< The weights that are trained, and the floats that depend on them.
   DenseMap<Operation *, SmallVector<Value, 1>> firstReadBy;
   DenseMap<Value, Value> gradients;

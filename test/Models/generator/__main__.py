@@ -6,9 +6,13 @@ from pathlib import Path
 import torch
 
 from .architectures import ARCHITECTURES
+from .compositions import COMPOSITIONS
 from .emit import emit
+from .layers import LAYERS
 from .models import MODELS
 from .operators import OPERATORS
+
+COMMITTED = MODELS + OPERATORS + COMPOSITIONS + LAYERS
 
 
 def main() -> None:
@@ -19,13 +23,13 @@ def main() -> None:
     )
     arguments = parser.parse_args()
 
-    known = {case.name: (case,) for case in MODELS + OPERATORS + ARCHITECTURES} | {
+    known = {case.name: (case,) for case in COMMITTED + ARCHITECTURES} | {
         "architectures": ARCHITECTURES
     }
     if unknown := set(arguments.names) - known.keys():
         parser.error(f"unknown case {min(unknown)}; the cases are {', '.join(known)}")
     torch.set_num_threads(1)
-    for case in [case for name in arguments.names for case in known[name]] or MODELS + OPERATORS:
+    for case in [case for name in arguments.names for case in known[name]] or COMMITTED:
         emit(case, arguments.into / case.name)
         print("wrote", case.name, flush=True)
 

@@ -31,6 +31,7 @@ class Case:
     )
     dtype: torch.dtype = torch.float32  # Of the weights and the real inputs.
     weights: bool = True  # Otherwise the export is from the meta device.
+    gradients: bool = False  # Also writes grads.safetensors, the first output's gradients.
 
 
 def hf(cls: type[PreTrainedModel], **config: Any) -> Callable[[], nn.Module]:

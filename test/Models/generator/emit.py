@@ -6,6 +6,7 @@ import shutil
 import zipfile
 from collections import Counter
 from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -110,7 +111,11 @@ def emit(case: Case, out: Path) -> None:
     files = {"model.pt2": write_pt2(out / "model.pt2", program)}
     if case.decomposed:
         files["model.core.pt2"] = write_pt2(out / "model.core.pt2", program.run_decompositions())
-    versions = {package: version(package) for package in ("torch", "torchvision", "transformers")}
+    if case.gradients:
+        model.double()(**{name: x.double() for name, x in inputs.items()})[0].backward()
+        write_tensors(out / "grads.safetensors", {n: p.grad for n, p in model.named_parameters()})
+    packages = filter(find_spec, ("torch", "torchvision", "transformers"))
+    versions = {package: version(package) for package in packages}
     info = {
         "name": case.name,
         "seed": case.seed,

@@ -112,8 +112,9 @@ def write(out: Path, model: nn.Module, batch: Inputs, optimizer: Callable, optio
     randomise(model)
     write_tensors(out / "batch.safetensors", batch)
     program = torch.export.export(model, (), batch)
+    # Writing a program drops the metadata in which its decomposed form would show no_grad.
+    write_pt2(out / "model.core.pt2", program.run_decompositions(), keeps_origins=True)
     write_pt2(out / "model.pt2", program)
-    write_pt2(out / "model.core.pt2", program.run_decompositions())
 
     batch = {name: x.double() if x.is_floating_point() else x for name, x in batch.items()}
     step, losses, norms, scalars = optimizer(model.double()), [], [], []

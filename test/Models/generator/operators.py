@@ -25,7 +25,8 @@ class Program(nn.Module):
         self.body = body
 
     def forward(self, x: Tensor, y: Tensor, n: Tensor) -> list[Tensor]:
-        return [result.float() for result in tree_leaves(list(self.body(x, y, n)))]
+        results = tree_leaves(list(self.body(x, y, n)))
+        return [result if result.dtype is torch.float32 else result.float() for result in results]
 
 
 def operands(rows: int = 4, columns: int = 6) -> Inputs:

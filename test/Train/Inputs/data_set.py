@@ -1,5 +1,6 @@
 """data_set.py MODEL: each pass takes every row once, in an order that only the seed decides."""
 
+import itertools
 import json
 import math
 import subprocess
@@ -40,7 +41,7 @@ assert math.dist(parts, whole) < 1e-4, (parts, whole)
 
 def losses_of_folder(name, cuts, options):
     Path(name).mkdir(exist_ok=True)
-    for number, (first, end) in enumerate(zip([0, *cuts], [*cuts, len(ROWS)])):
+    for number, (first, end) in enumerate(itertools.pairwise([0, *cuts, len(ROWS)])):
         part = {"input_ids": ROWS[first:end], "labels": ROWS[first:end]}
         tensors.save(Path(name, f"{number}.safetensors"), part)
     return losses_of(name, options)

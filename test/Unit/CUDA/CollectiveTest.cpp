@@ -153,7 +153,7 @@ TEST_F(CollectiveTest, AConsumerDoesNotWaitForTheCopyToTheHost) {
   ASSERT_EQ(messageOf(collectives.connect()), "ok");
   float *arena = allocate(2);
   arena[0] = 7;
-  const rt::Waiting step = collectives.watchStep();
+  const rt::Waiting step = collectives.watchStep(program.step);
   ASSERT_EQ(messageOf(collectives.start(sum, reinterpret_cast<char *>(arena), stream)), "ok");
   ASSERT_EQ(messageOf(collectives.wait(sum.id, stream)), "ok");
   ASSERT_EQ(cudaStreamSynchronize(stream), cudaSuccess);

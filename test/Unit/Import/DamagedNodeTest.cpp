@@ -121,9 +121,11 @@ TEST_P(DamagedNode, IsRefusedOrGivesValidOps) {
     if (!seen.insert(targetOf(node).str() + std::to_string(node["inputs"].size())).second)
       continue;
     Json single = graphOf(node, graph);
-    // Alone, an assertion's condition is an input, which cannot be checked.
-    ASSERT_EQ(importGraph(single, context).ok(), !targetOf(node).contains("_assert_async"))
-        << single;
+    // Alone, an assertion's condition is an input, which cannot be checked, and all the results of
+    // an embedding bag are outputs.
+    const bool isRefused =
+        targetOf(node).contains("_assert_async") || targetOf(node).contains("embedding_bag");
+    ASSERT_EQ(importGraph(single, context).ok(), !isRefused) << single;
     auto attempt = [&] {
       Status status = importGraph(single, context);
       if (status.ok())
@@ -140,14 +142,15 @@ TEST_P(DamagedNode, IsRefusedOrGivesValidOps) {
   EXPECT_GT(refusals, 0);
 }
 
-INSTANTIATE_TEST_SUITE_P(, DamagedNode,
-                         testing::Values("activations/model.pt2", "arithmetic/model.pt2",
-                                         "dtypes/model.pt2", "factories/model.pt2",
-                                         "indexing/model.pt2", "mutation/model.pt2",
-                                         "norms/model.pt2", "norms/model.core.pt2",
-                                         "products/model.pt2", "reductions/model.pt2",
-                                         "views/model.pt2", "windows/model.pt2",
-                                         "windows/model.core.pt2"));
+INSTANTIATE_TEST_SUITE_P(
+    , DamagedNode,
+    testing::Values("activations/model.pt2", "aliases/model.pt2", "arithmetic/model.pt2",
+                    "bags/model.pt2", "dtypes/model.pt2", "factories/model.pt2",
+                    "indexing/model.pt2", "matrices/model.pt2", "mutation/model.pt2",
+                    "norms/model.core.pt2", "norms/model.pt2", "products/model.pt2",
+                    "recurrent/model.pt2", "reductions/model.pt2", "sampling/model.pt2",
+                    "scans/model.pt2", "special/model.pt2", "views/model.pt2",
+                    "windows/model.core.pt2", "windows/model.pt2"));
 
 } // namespace
 } // namespace kerf::pt2

@@ -46,7 +46,7 @@ TEST(OperatorTable, EveryEntryIsDocumented) {
     std::string name = target.rsplit('.').first.rsplit('.').second.str();
     // The manual writes conv1d, conv2d and conv3d as convNd, and leaves out in-place forms.
     for (StringRef rank : {"1d", "2d", "3d"})
-      if (size_t at = name.find(rank); at != std::string::npos)
+      if (size_t at = name.find(rank); at != std::string::npos && name != "rad2deg")
         name[at] = 'N';
     if (!OperatorTable::get().find(target)->inPlace) {
       EXPECT_TRUE(StringRef(manual).contains(" " + name + " ")) << name;

@@ -7,6 +7,7 @@ kerf_add_unit_test(RuntimeTests NO_MLIR
     ConvolutionTest.cpp
     DTypeTest.cpp
     ExpertsTest.cpp
+    FormulaTest.cpp
     LaunchedTest.cpp
     MatmulTest.cpp
     OptionTest.cpp
@@ -40,9 +41,11 @@ endif()
 kerf_add_unit_test(TrainingTests NO_MLIR
   SOURCES
     CheckpointTest.cpp
+    ExamplesTest.cpp
     FakeTraining.cpp
     NanotronLoadTest.cpp
     NanotronSaveTest.cpp
+    SaverTest.cpp
     StoppingTest.cpp
     TrainingLoopTest.cpp
   LINK KerfRuntime)

@@ -102,7 +102,7 @@ TEST_F(CheckpointTest, NoChangedDigitOfTheManifestIsBelieved) {
     std::string changed = whole;
     changed[at] ^= 1;
     put("saved/manifest.json", changed);
-    ASSERT_THAT(exportError(), HasSubstr("manifest.json")) << at;
+    ASSERT_THAT(exportError(), testing::ContainsRegex("manifest.json|of version 5")) << at;
   }
 }
 

@@ -129,8 +129,9 @@ void FakeTraining::useMesh(int64_t rows, int64_t columns) {
     add({Role::Input, name, {}, DType::I64, {3, 4}, {0, 0}, {{3, 0, 1, down}, {4, 1, 1, {}}}});
   for (const char *name : {"loss", "grad_norm"})
     add({Role::Output, name, {}, DType::F32});
-  for (const char *name : {setting::clipNorm, setting::keep, setting::stepSize,
-                           setting::secondScale, setting::labelSmoothing, setting::eps})
+  for (const char *name :
+       {setting::clipNorm, "1 - lr * (weight_decay or 0.01)", "lr / (1 - beta1 ^ step)",
+        "1 / (1 - beta2 ^ step) ^ 0.5", setting::labelSmoothing, setting::eps})
     add({Role::Setting, name, {}, DType::F32});
   add({Role::Setting, setting::randomKey, {}, DType::I64});
 }

@@ -104,10 +104,29 @@ TEST(ProgramFormatTest, ReadsAndWritesVersion3) {
   EXPECT_THAT(serialize(*read), HasSubstr(R"("kerf_program": 3)"));
 }
 
+TEST(ProgramFormatTest, ReadsAndWritesVersion4) {
+  auto file = MappedFile::open(KERF_FORMATS_DIR "/program-v4.json");
+  ASSERT_EQ(errorOf(file), "");
+  Result<Program> read = deserialize((*file)->bytes());
+  ASSERT_EQ(errorOf(read), "");
+  EXPECT_EQ(serialize(*read), (*file)->bytes());
+  const Program unrolled = unroll(*read);
+  EXPECT_EQ(unrolled.findEntry(evaluationEntry), 1);
+  EXPECT_EQ(unrolled.stepOf(0).size(), read->step.size());
+  EXPECT_EQ(unrolled.stepOf(1).size(), read->entry(1).step.size());
+}
+
+TEST(ProgramFormatTest, GivesAnOlderSettingItsFormula) {
+  const Program old = {.arenaBytes = 4, .bindings = {{Role::Setting, "step_size", {}, DType::F32}}};
+  Result<Program> read = deserialize(serialize(old));
+  ASSERT_EQ(errorOf(read), "");
+  EXPECT_EQ(read->bindings[0].name, "lr / (1 - beta1 ^ step)");
+}
+
 TEST(ProgramFormatTest, RefusesANewerVersion) {
   EXPECT_EQ(
-      refusalOf(R"("kerf_program": 1)", R"("kerf_program": 4)"),
-      "error: the compiled program has format version 4, but this runtime reads up to version 3\n"
+      refusalOf(R"("kerf_program": 1)", R"("kerf_program": 5)"),
+      "error: the compiled program has format version 5, but this runtime reads up to version 4\n"
       "note: compile the model again\n");
   EXPECT_THAT(errorOf(deserialize("[]")), HasSubstr("no 'kerf_program' version"));
 }

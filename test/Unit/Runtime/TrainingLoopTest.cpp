@@ -74,10 +74,11 @@ TEST_F(TrainingLoopTest, SettingsFollowTheStepAcrossAResume) {
   afterStep = [&](FakeDevice &device) {
     keys.push_back(*device.at<int64_t>("random_key"));
     EXPECT_EQ(*device.at<float>("clip_norm"), INFINITY);
-    EXPECT_FLOAT_EQ(*device.at<float>("keep"), 0.8);
+    EXPECT_FLOAT_EQ(*device.at<float>("1 - lr * (weight_decay or 0.01)"), 0.8);
     const bool isFirst = keys.size() % 2 == 1;
-    EXPECT_FLOAT_EQ(*device.at<float>("step_size"), isFirst ? 0.2 : 0.1 / 0.75);
-    EXPECT_FLOAT_EQ(*device.at<float>("second_scale"), isFirst ? 2 : 4 / std::sqrt(7));
+    EXPECT_FLOAT_EQ(*device.at<float>("lr / (1 - beta1 ^ step)"), isFirst ? 0.2 : 0.1 / 0.75);
+    EXPECT_FLOAT_EQ(*device.at<float>("1 / (1 - beta2 ^ step) ^ 0.5"),
+                    isFirst ? 2 : 4 / std::sqrt(7));
   };
   request.train.seed = 7;
   ASSERT_EQ(errorOf(train(2)), "");

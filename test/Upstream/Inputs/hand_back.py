@@ -43,8 +43,10 @@ def check(actual, expected, tolerance, prefix=""):
 
 
 def check_step(program, given, command, scratch):
-    settings = {"clip_norm": math.inf, "eps": 1, "first_rate": 0.1, "second_rate": 0.001}
-    settings |= {"keep": 1 - RATE * 0.01, "step_size": RATE / 0.1, "second_scale": 0.001**-0.5}
+    settings = {"clip_norm": math.inf, "eps": 1, "1 - beta1": 0.1, "1 - beta2": 0.001}
+    settings["1 - lr * (weight_decay or 0.01)"] = 1 - RATE * 0.01
+    settings["lr / (1 - beta1 ^ step)"] = RATE / 0.1
+    settings["1 / (1 - beta2 ^ step) ^ 0.5"] = 0.001**-0.5
     for tensor in program.arguments:
         shape = tensor.view["shape"]
         if tensor.name not in given:

@@ -19,9 +19,16 @@ public:
   /// chose from its initializers.
   Status match(std::span<const Binding> wanted, const std::string &model);
 
+  /// Finds the weights that the checkpoint leaves out, at `given` or else where it says. They can
+  /// be read only after this.
+  Status openBase(const std::string &given);
+  /// What the manifest records of a weight that has never had optimizer state, or null.
+  const FrozenWeights::Weight *findFrozen(const std::string &name) const;
+  bool isLeftOut(const std::string &name) const;
+
   /// After `match`, false only for the weights in `newlyTrained`, their state, and untrained
   /// biases.
-  bool has(const std::string &name) const { return bindingsOf.contains(name); }
+  bool has(const std::string &name) const { return bindingsOf.contains(name) || isLeftOut(name); }
   /// Whether a weight of the checkpoint has optimizer state.
   bool wasTrained(const std::string &weight) const;
   /// Sentences on the three lists below.
@@ -35,6 +42,7 @@ public:
   StoredTensor tensor(const std::string &name) const;
 
   Manifest manifest;
+  TensorFile base;          ///< Set by `openBase`, if any weight is left out.
   std::string weightFolder; ///< Empty in kerf's own layout.
   /// Set by `match`: the weights that have optimizer state here, but that the program freezes.
   std::vector<std::string> newlyFrozen;
@@ -56,6 +64,7 @@ private:
   std::vector<TensorFile> shards;
   TensorFile weightFiles;                                ///< Empty in kerf's own layout.
   std::map<std::string, std::vector<size_t>> bindingsOf; ///< In the manifest's layout.
+  std::map<std::string, size_t> frozenOf;                ///< In its list of frozen weights.
 };
 
 } // namespace kerf::rt

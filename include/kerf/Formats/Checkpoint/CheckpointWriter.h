@@ -1,4 +1,4 @@
-// One rank's part in saving. Ranks share only the file system and a barrier.
+// One rank's part in saving. Ranks share only the file system, and the caller orders their calls.
 
 #ifndef KERF_FORMATS_CHECKPOINT_CHECKPOINTWRITER_H
 #define KERF_FORMATS_CHECKPOINT_CHECKPOINTWRITER_H
@@ -15,10 +15,9 @@ class SavingRank {
 public:
   virtual ~SavingRank() = default;
 
-  /// Returns once every rank has called it, or with an error if one has failed.
-  virtual Status barrier() = 0;
-  /// Its elements of that binding of the table, without padding, as `pieceShape` counts them.
-  virtual Result<std::unique_ptr<char[]>> pieceOf(size_t binding) = 0;
+  /// Its elements of that binding of the table, without padding, as `pieceShape` counts them. They
+  /// last until the next call.
+  virtual Result<const char *> pieceOf(size_t binding) = 0;
 };
 
 /// Whatever stops a save, the folder holds the old checkpoint or the new one, whole. Files that are
@@ -30,21 +29,26 @@ public:
   static Result<std::optional<Manifest>> inspect(const std::string &folder, const ShardTable &table,
                                                  const CheckpointLayout::IsSaved &isSaved);
 
-  CheckpointWriter(std::string folder, SavingRank &owner, int64_t rank)
-      : folder(std::move(folder)), owner(owner), rank(rank) {}
+  CheckpointWriter(std::string folder, int64_t rank) : folder(std::move(folder)), rank(rank) {}
   CheckpointWriter(const CheckpointWriter &) = delete;
   CheckpointWriter &operator=(const CheckpointWriter &) = delete;
   /// Rank 0 removes what an unfinished save wrote.
   ~CheckpointWriter();
 
-  /// Every rank calls these, together. `begin` creates the folder with its parents, and keeps other
-  /// runs out of it. `description` has the table, and what each manifest records of the run.
+  /// On rank 0, before any rank begins: creates the folder with its parents, and keeps other runs
+  /// out of it.
+  Status claim();
+  /// `description` has the table, and what each manifest records of the run.
   Status begin(Manifest description, const Extras &kept);
+
+  /// A save is these three calls. Each must have ended on all ranks before any makes the next.
+  Status prepare(const Position &position);
   /// Writes the shards beside the old checkpoint, which stays the folder's until `commit`.
-  Status write(const Position &position);
+  Status write(SavingRank &owner);
+  /// Only on rank 0.
   Status commit();
 
-  /// Whether the folder had a checkpoint at `begin`, or has been given one since.
+  /// Whether the folder had a checkpoint at `begin`, or this rank has given it one since.
   bool holdsCheckpoint() const { return isHeld; }
   /// The step of the checkpoint that `begin` found.
   int64_t heldStep() const { return committed ? committed->position.step : 0; }
@@ -52,15 +56,10 @@ public:
   bool isReplaced() const { return isRenamed; }
 
 private:
-  Status claim();
-  Status makeFolders();
-  Status writeWeightFiles(std::vector<uint64_t> &sums) const;
-  Status writeShard() const;
-  Status writeManifest();
+  Status writeWeightFiles(SavingRank &owner, std::vector<uint64_t> &sums) const;
   void removeUnlistedShards() const;
 
   std::string folder;
-  SavingRank &owner;
   int64_t rank;
   Manifest manifest;
   const Extras *extras = nullptr;

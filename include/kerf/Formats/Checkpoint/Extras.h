@@ -6,6 +6,7 @@
 //   file/NAME       the bytes of a companion file
 //
 // The metadata "type/NAME" is the model's type for a weight that the shards hold in another.
+// "transient/NAME" marks a buffer that training changes, and that `state_dict` leaves out.
 
 #ifndef KERF_FORMATS_CHECKPOINT_EXTRAS_H
 #define KERF_FORMATS_CHECKPOINT_EXTRAS_H
@@ -15,6 +16,7 @@
 #include "kerf/Formats/TensorFile.h"
 #include "kerf/Formats/TorchFloats.h"
 
+#include <set>
 #include <span>
 
 namespace kerf::rt {
@@ -47,6 +49,7 @@ struct Extras {
 
   std::map<std::string, StoredTensor> buffers, constants;
   std::map<std::string, DType> types;
+  std::set<std::string> transient;
   /// A model of 16 bits is trained in f32, which is what `model.float()` does in PyTorch.
   bool isWidened = false;
   Companions companions;

@@ -28,8 +28,25 @@ struct Position {
   int64_t step = 0, seed = 0;
   /// The sequences taken from a file of `tokens` tokens, at that length. All 0 for a fixed batch.
   int64_t sequences = 0, sequenceLength = 0, tokens = 0;
-  /// Of the tokens' values, or of a fixed batch's file. Empty before version 3.
+  /// Of the tokens' values, or of a data set's rows. Empty before version 3.
   std::string dataChecksum = {};
+  double lossScale = 0; ///< 0 for none.
+};
+
+/// The weights that have had no optimizer state since training began (see FrozenWeights.h).
+struct FrozenWeights {
+  struct Weight {
+    std::string name;
+    std::vector<std::string> aliases;
+    DType dtype; ///< The one that the shards would have.
+    std::vector<int64_t> shape;
+    /// Of the values that it began with. A stored weight has one only if a step could change it.
+    std::string fingerprint;
+    bool isLeftOut;
+  };
+
+  std::string base; ///< The absolute path of the weights that are left out, if there are any.
+  std::vector<Weight> weights;
 };
 
 struct Manifest {
@@ -62,7 +79,8 @@ struct Manifest {
   std::string modelConfig; ///< JSON, or empty.
   /// Of the whole file of extras, or empty if there is none.
   std::string extrasChecksum = {};
-  int64_t version = 0; ///< Set by `read`. `text` always writes the latest.
+  FrozenWeights frozen = {}; ///< Empty before version 4.
+  int64_t version = 0;       ///< Set by `read`. `text` always writes the latest.
 };
 
 constexpr const char *checksumsName = "checksums";

@@ -4,7 +4,9 @@
 #define KERF_FORMATS_CHECKPOINT_SAVEDWEIGHTS_H
 
 #include "kerf/Formats/Checkpoint/Extras.h"
-#include "kerf/Formats/TensorSource.h"
+#include "kerf/Formats/CheckpointSource.h"
+
+#include <set>
 
 namespace kerf::rt {
 
@@ -15,11 +17,20 @@ struct TrainedModel {
   std::vector<Binding> parameters;
 };
 
+/// How to get the frozen weights that a checkpoint leaves out.
+struct BaseRequest {
+  std::string weights = {}; ///< Tried before the recorded path.
+  /// If set, the base is opened only if this holds for one of them. Otherwise they are missing.
+  std::function<bool(const std::string &)> isNeeded = {};
+};
+
 struct SavedWeights {
   /// `model` completes a checkpoint of kerf's own.
-  static Result<SavedWeights> open(const std::string &folder, const TrainedModel *model = nullptr);
+  static Result<SavedWeights> open(const std::string &folder, const TrainedModel *model = nullptr,
+                                   const BaseRequest &base = {});
   /// The same, for the folder that has the manifest.
-  static Result<SavedWeights> openByManifest(const std::string &folder, const TrainedModel *model);
+  static Result<SavedWeights> openByManifest(const std::string &folder, const TrainedModel *model,
+                                             const BaseRequest &base = {});
   /// The `modelConfig` of a checkpoint that has none.
   static Error noConfig(const std::string &folder);
 
@@ -40,14 +51,16 @@ struct SavedWeights {
   std::vector<std::string> possibleCopies = {};
   /// Sentences on how the model has changed the set of weights.
   std::vector<std::string> notes = {};
+  FrozenWeights frozen = {};
+  std::set<std::string> withState = {}; ///< The weights that have optimizer state.
 };
 
 /// Reads such a folder as --weights.
-class SavedWeightsSource : public TensorSource {
+class SavedWeightsSource : public CheckpointSource {
 public:
   explicit SavedWeightsSource(std::string_view name) : name(name) {}
   std::string_view format() const override { return name; }
-  Result<TensorFile> open(const std::string &path) const override;
+  Result<TensorFile> openWithBase(const std::string &path, const std::string &base) const override;
 
 private:
   std::string_view name;

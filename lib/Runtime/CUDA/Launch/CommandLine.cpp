@@ -95,6 +95,7 @@ std::string reportOf(const rt::Measured &measured, bool trains) {
   if (trains) {
     report["losses"] = measured.losses;
     report["grad_norms"] = measured.gradNorms;
+    report["eval_losses"] = measured.evalLosses;
   }
   return report.dump() + "\n";
 }
@@ -102,6 +103,10 @@ std::string reportOf(const rt::Measured &measured, bool trains) {
 Status run(const rt::Program &program, const KerfProgram &compiled, const Options &options) {
   // Created first, so that a bad path is refused before there is an output.
   KERF_TRY(rt::checkIsOutsideCheckpoints(options.request.train, "--report", options.report));
+  if (const std::string &weights = options.request.weights;
+      !options.report.empty() && rt::TensorFile::open(weights).ok() && hasBeenRead(options.report))
+    return Error{"--report is " + quote(options.report) + ", which belongs to the model",
+                 "write to another file"};
   std::optional<PendingFile> report;
   if (!options.report.empty() && !options.request.isRemote()) {
     KERF_TRY(rt::makeFolderEarly(options.request, options.report));

@@ -8,6 +8,7 @@
 #include "kerf/Support/Formatting.h"
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <semaphore.h>
 #include <unistd.h>
@@ -43,23 +44,29 @@ struct Rendezvous {
   }
 };
 
-/// A rank's figures in shared memory: bytes sent, peak bytes, the number of times and of losses,
-/// and then the times, the losses and the norms.
-constexpr int64_t figuresBeforeLists = 4, numLists = 3;
+/// A rank's figures in shared memory: bytes sent, peak bytes, and each list after its length.
+constexpr int64_t figuresBeforeLists = 2;
+constexpr std::array lists = {&rt::Measured::stepSeconds, &rt::Measured::losses,
+                              &rt::Measured::gradNorms, &rt::Measured::evalLosses};
 
 void writeFigures(const rt::Measured &measured, double *figures) {
   *figures++ = measured.bytesSentPerRank;
   *figures++ = measured.peakBytesPerRank;
-  *figures++ = measured.stepSeconds.size();
-  *figures++ = measured.losses.size();
-  for (const auto *list : {&measured.stepSeconds, &measured.losses, &measured.gradNorms})
-    figures = std::ranges::copy(*list, figures).out;
+  for (auto list : lists) {
+    *figures++ = (measured.*list).size();
+    figures = std::ranges::copy(measured.*list, figures).out;
+  }
 }
 
 rt::Measured readFigures(const double *figures) {
-  const double *times = figures + figuresBeforeLists, *losses = times + int64_t(figures[2]);
-  const double *norms = losses + int64_t(figures[3]), *end = norms + int64_t(figures[3]);
-  return {figures[0], int64_t(figures[1]), {times, losses}, {losses, norms}, {norms, end}};
+  rt::Measured measured{figures[0], int64_t(figures[1])};
+  figures += figuresBeforeLists;
+  for (auto list : lists) {
+    const auto count = int64_t(*figures++);
+    (measured.*list).assign(figures, figures + count);
+    figures += count;
+  }
+  return measured;
 }
 
 /// Runs one rank to its end. After a failure its GPU is never released, since that would wait for
@@ -179,7 +186,8 @@ Result<rt::Measured> launchProgram(const rt::Program &program, const KerfProgram
   KERF_LET(meeting, mapSharedMemory(sizeof(Rendezvous)));
   auto *rendezvous = static_cast<Rendezvous *>(meeting.get());
   sem_init(&rendezvous->published, /*pshared=*/1, 0);
-  const int64_t figuresPerRank = figuresBeforeLists + numLists * rt::mostSteps(request);
+  const int64_t figuresPerRank =
+      figuresBeforeLists + std::ssize(lists) * (1 + rt::mostSteps(request));
   KERF_LET(results, mapSharedMemory(ranks * figuresPerRank * sizeof(double)));
   auto *figures = static_cast<double *>(results.get());
 

@@ -10,9 +10,10 @@
 // weight are simply put side by side.
 
 #include "ModuleTree.h"
-#include "Optimizer.h"
+#include "Signature.h"
 
 #include "kerf/Dialect/Concatenate.h"
+#include "kerf/Passes/Optimizer.h"
 #include "kerf/Support/Formatting.h"
 
 #include <cmath>
@@ -78,10 +79,8 @@ Type typeInStep(Value weight) {
 class Muon {
 public:
   explicit Muon(UpdateBuilder &u)
-      : u(u), b(u.b), rate(u.setting(rt::setting::learningRate)),
-        momentum(u.setting(rt::setting::momentum, 0.95)) {
-    Value decay = b.apply(Mul, {rate, u.setting(rt::setting::weightDecay, 0.1)});
-    keep = b.apply(Sub, {b.splatLike(1, decay), decay});
+      : u(u), b(u.b), rate(u.setting("lr")), momentum(u.setting("momentum or 0.95")),
+        keep(u.setting("1 - lr * (weight_decay or 0.1)")) {
     for (const auto &[name, size] : u.layouts.rankAxes())
       if (const Axis axis = *u.layouts.mesh().find(name); size > 1 && axis != u.layouts.stageAxis())
         ranks.push_back(axis);
@@ -144,8 +143,7 @@ private:
   /// Nesterov's momentum, as a stack of one, in the type that the step computes with the weight.
   Value directionOf(const Trained &part) {
     Value gradient = u.clipped(part), weight = part.weight.value();
-    Value average = u.average(part.weight, "muon_average", gradient,
-                              [&] { return b.apply(Sub, {b.splatLike(1, momentum), momentum}); });
+    Value average = u.average(part.weight, "muon_average", gradient, "1 - (momentum or 0.95)");
     Value direction =
         b.apply(Add, {gradient, u.with(Mul, b.apply(Sub, {average, gradient}), momentum)});
     SmallVector<int64_t> shape{1};

@@ -1,15 +1,14 @@
 // Gradient descent with momentum. The decay is added to the gradient.
 
-#include "Optimizer.h"
+#include "kerf/Passes/Optimizer.h"
 
 namespace kerf {
 
 Status stepWithSgd(UpdateBuilder &u, ArrayRef<Trained> all) {
   using enum Function;
   TensorBuilder &b = u.b;
-  Value rate = u.setting(rt::setting::learningRate);
-  Value momentum = u.setting(rt::setting::momentum, 0);
-  Value decay = u.setting(rt::setting::weightDecay, 0);
+  Value rate = u.setting("lr"), momentum = u.setting("momentum or 0");
+  Value decay = u.setting("weight_decay or 0");
   for (const Trained &trained : all) {
     Value value = trained.weight.value(), gradient = u.clipped(trained);
     if (trained.decays)

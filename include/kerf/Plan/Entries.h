@@ -1,0 +1,25 @@
+// Several entry points over one set of weights and state.
+//
+// An entry is an exec module of its own, nested in the program's under its name:
+//
+//   module { exec.program { ... }   module @evaluate { exec.program { ... } } }
+//
+// Its parameters and its state are the program's buffers. All its other buffers lie where the
+// program keeps nothing between steps, so an entry costs no memory unless it needs more of that.
+
+#ifndef KERF_PLAN_ENTRIES_H
+#define KERF_PLAN_ENTRIES_H
+
+#include "kerf/Backend/Compile.h"
+#include "kerf/Plan/Report.h"
+
+namespace kerf {
+
+/// Compiles a copy of `model`, and adds it to the exec module `program`, whose plan is `report`.
+/// It is an error if the two hold a weight in different ways.
+Status addEntry(ModuleOp program, Report &report, StringRef name, ModuleOp model,
+                const CompileOptions &options);
+
+} // namespace kerf
+
+#endif // KERF_PLAN_ENTRIES_H
