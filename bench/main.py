@@ -20,6 +20,7 @@ import context
 import convolutions
 import cpu_step
 import cuda_counts
+import decoding
 import experts
 import gpu_step
 import ordering
@@ -33,6 +34,7 @@ GROUPS: dict[str, Callable[[Harness], Table | published.Estimates]] = {
     "compile": compile_time.measure,
     "convolutions": convolutions.measure,
     "cpu": cpu_step.measure,
+    "decoding": decoding.measure,
     "experts": experts.measure,
     "context": context.measure,
     "ordering": ordering.measure,

@@ -274,6 +274,32 @@ def DifferentiatePass : Kerf_Pass<"kerf-differentiate"> {
   ];
 }
 
+def AssumeUnpaddedPass : Kerf_Pass<"kerf-assume-unpadded"> {
+  let summary = "Leave a decoder only its tokens as an input, and its logits as an output";
+}
+def AbsorbLatentsPass : Kerf_Pass<"kerf-absorb-latents"> {
+  let summary = "Have latent attention read its latent, so that a cache holds no head's key or value";
+}
+def DeriveDecodingPass : Kerf_Pass<"kerf-derive-decoding"> {
+  let summary = "Turn a causal decoder into a step over a cache of keys and values";
+  let description = [{
+    The step takes `input_ids` and `positions`, each [batch, chunk], and returns their `logits`. A position
+    of -1 marks padding. The model's sequence becomes the cache's length.
+  }];
+  let options = [
+    Option<"chunk", "chunk", "int64_t", "1", "The tokens of each row in a step">,
+    Option<"longestChunk", "longest-chunk", "int64_t", "1", "Of all steps that share the caches">,
+    Option<"prefills", "prefills", "bool", "false", "Only fill the caches, and return no logits">,
+  ];
+}
+def AttachSamplerPass : Kerf_Pass<"kerf-attach-sampler"> {
+  let summary = "Have a one-token step choose its next token, and keep it and the position as state";
+  let options = [
+    Option<"temperature", "temperature", "double", "0", "0 chooses the likeliest token">,
+    Option<"topK", "top-k", "int64_t", "0", "Sample among so many of the likeliest, or 0 for all">,
+    Option<"topP", "top-p", "double", "1", "And among the fewest that have this probability">,
+  ];
+}
 def AddOptimizerPass : Kerf_Pass<"kerf-add-optimizer"> {
   let summary = "Clip the gradients by their global norm, and update the weights and the buffers";
   let options = [

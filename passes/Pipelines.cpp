@@ -14,6 +14,8 @@ static void addCleanUp(OpPassManager &passes) {
 
 void buildPreProcessPipeline(OpPassManager &passes, const CompileOptions &options) {
   addForeignConversion(passes, {options.entry, options.parameters});
+  if (options.decode)
+    passes.addPass(createAssumeUnpaddedPass());
   passes.addPass(createAttachConstraintsPass());
   addUpstreamPreProcessing(passes, options);
   if (!options.layoutMap.empty())
@@ -39,6 +41,19 @@ void buildPreProcessPipeline(OpPassManager &passes, const CompileOptions &option
   passes.addPass(createInferScopesPass());
   passes.addPass(createSetPrecisionPass({options.precision, options.train}));
   addCleanUp(passes);
+  if (options.decode)
+    passes.addPass(createAbsorbLatentsPass());
+}
+
+static void addDecoding(OpPassManager &passes, const CompileOptions &options) {
+  const int64_t chunk =
+      options.prefillChunk > 0 ? options.prefillChunk : CompileOptions::usualChunk;
+  passes.addPass(createDeriveDecodingPass({options.prefills ? chunk : 1, chunk, options.prefills}));
+  const double usual = options.topK > 0 || options.topP < 1 ? 1 : 0;
+  if (!options.prefills)
+    passes.addPass(createAttachSamplerPass(
+        {options.temperature < 0 ? usual : options.temperature, options.topK, options.topP}));
+  passes.addPass(createPropagatePass());
 }
 
 void buildSeedPipeline(OpPassManager &passes, const CompileOptions &options,
@@ -58,8 +73,8 @@ void buildSeedPipeline(OpPassManager &passes, const CompileOptions &options,
   if (!options.statsModules.empty())
     passes.addPass(createWatchTensorsPass({options.statsModules}));
   passes.addPass(
-      createChooseSchedulePass({options.schedule, options.microbatches, options.stagesPerRank,
-                                options.train && !options.evaluates,
+      createChooseSchedulePass({options.schedule, options.decode ? 1 : options.microbatches,
+                                options.stagesPerRank, options.train && !options.evaluates,
                                 options.reshardAfterForward != ReshardAfterForward::Always}));
   // Without a pipeline, a forward pass gains nothing from microbatches.
   passes.addPass(createSplitMicrobatchesPass({options.train ? options.microbatches : 0}));
@@ -68,14 +83,18 @@ void buildSeedPipeline(OpPassManager &passes, const CompileOptions &options,
 void buildReshardPipeline(OpPassManager &passes, const CompileOptions &options,
                           const LayerCommunication &layers) {
   passes.addPass(createPropagatePass());
-  if (layers.row == LayerCommunication::Row::ReduceScatter) {
+  // A step of one token has no sequence to split.
+  if (layers.row == LayerCommunication::Row::ReduceScatter && !options.decode) {
     passes.addPass(createSplitSequencePass());
     passes.addPass(createPropagatePass());
   }
-  passes.addPass(createSplitAttentionPass({options.train}));
+  if (!options.decode)
+    passes.addPass(createSplitAttentionPass({options.train}));
   passes.addPass(createSplitStagesPass({llvm::to_vector(options.splitPoints)}));
   passes.addPass(createStoreShardedPass({options.shardOptimizer, options.freeze}));
-  if (options.evaluates) {
+  if (options.decode) {
+    addDecoding(passes, options);
+  } else if (options.evaluates) {
     passes.addPass(createEvaluatePass());
     passes.addPass(createPropagatePass());
   } else if (options.train) {

@@ -90,8 +90,13 @@ double elementsReached(ArrayRef<int64_t> shape, ArrayRef<int64_t> strides) {
 }
 
 double bytesOfOperands(Operation *op) {
+  SmallVector<Value> views(op->getOperands());
+  // In place, a scatter touches only as much of its table as it has updates.
+  if (auto scatter = dyn_cast<ScatterOp>(op);
+      scatter && bufferOf(scatter.getTable()) == bufferOf(scatter.getOut()))
+    views = {scatter.getUpdates(), scatter.getIndices(), scatter.getUpdates()};
   double bytes = 0;
-  for (Value view : op->getOperands())
+  for (Value view : views)
     bytes += elementsReached(memrefOf(view).getShape(), stridesOf(view)) *
              byteWidth(memrefOf(view).getElementType());
   return bytes;

@@ -120,6 +120,8 @@ private:
   }
 
   bool updatesInPlace(OpOperand &output) {
+    if (auto scatter = dyn_cast<ScatterOp>(output.getOwner()))
+      return bufferOf(output.get()) == bufferOf(scatter.getTable());
     if (auto call = dyn_cast<LibraryInstructionOpInterface>(output.getOwner()))
       return call.updatesInPlace(output);
     auto launch = dyn_cast<LaunchOp>(output.getOwner());
@@ -200,6 +202,8 @@ private:
     }
     if (auto call = dyn_cast<LibraryInstructionOpInterface>(op); call && call.keepsOutputsApart())
       writes = SetVector<Place, SmallVector<Place>>(llvm::from_range, writes).takeVector();
+    if (isa<ScatterOp>(op) && !updates.empty()) // Its update is its read of the table.
+      reads.erase(llvm::find(reads, updates.front()));
     if (failed(access(op, reads, writes, updates)))
       return failure();
     for (Place place : writes)

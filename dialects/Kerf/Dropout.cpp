@@ -40,14 +40,24 @@ Value statesAlongRows(TensorBuilder &b, Value rowStates) {
   return advanceAlong(b, rowStates, rankOf(rowStates) - 1, Hash::increment);
 }
 
-Value dropByStates(TensorBuilder &b, Value input, Value states, double rate) {
+static Value uniformBits(TensorBuilder &b, Value states) {
   auto mix = [&](Value bits, int shift, uint64_t factor) {
     return withBits(b, Mul, b.apply(Xor, {bits, shiftRight(b, bits, shift)}), factor);
   };
   Value mixed =
       mix(mix(states, Hash::firstShift, Hash::firstFactor), Hash::secondShift, Hash::secondFactor);
-  Value isKept =
-      b.apply(Ge, shiftRight(b, mixed, 64 - Hash::uniformBits), Hash::forRate(rate).threshold);
+  return shiftRight(b, mixed, 64 - Hash::uniformBits);
+}
+
+Value uniformAt(TensorBuilder &b, Value key, Value counters) {
+  Value states = b.apply(
+      Add, {b.broadcast(key, shapeOf(counters), {}), withBits(b, Mul, counters, Hash::increment)});
+  Value steps = b.cast(b.apply(Or, uniformBits(b, states), 1), b.builder.getF32Type());
+  return b.apply(Mul, steps, std::ldexp(1, -Hash::uniformBits));
+}
+
+Value dropByStates(TensorBuilder &b, Value input, Value states, double rate) {
+  Value isKept = b.apply(Ge, uniformBits(b, states), Hash::forRate(rate).threshold);
   Value scaled = b.apply(Mul, input, Hash::scaleFor(rate));
   return b.apply(Select, {isKept, scaled, b.splatLike(0, scaled)});
 }

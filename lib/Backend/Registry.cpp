@@ -1,5 +1,6 @@
 #include "BuiltIn.h"
 
+#include "kerf/Layout/AxisRoles.h"
 #include "kerf/Passes/Optimizer.h"
 #include "kerf/Support/Formatting.h"
 
@@ -113,9 +114,24 @@ static Status completeOptions(const Backend &backend, std::map<std::string, std:
   return {};
 }
 
+static Status checkDecoding(const CompileOptions &options) {
+  if (options.train)
+    return Error{"a program cannot both train and decode", "leave out --train or --decode"};
+  if (options.microbatches > 1)
+    return Error{"a decoding step has one microbatch", "leave --microbatches out"};
+  const std::optional<Axis> context = options.mesh.find(nameOf(AxisRole::Context));
+  if (options.sequenceParallel || (context && context->size > 1))
+    return Error{"a decoding step has one token of each row, and so no sequence to split",
+                 options.sequenceParallel ? "leave --sequence-parallel out"
+                                          : "use tp in place of cp"};
+  return {};
+}
+
 Result<CompileOptions> resolveOptions(CompileOptions options) {
   KERF_LET(backend, BackendRegistry::global().find(options.backend));
   KERF_TRY(completeOptions(*backend, options.backendOptions));
+  if (options.decode)
+    KERF_TRY(checkDecoding(options));
   KERF_TRY(findOptimizer(options.optimizer));
   KERF_TRY(backend->validate(options));
   return options;

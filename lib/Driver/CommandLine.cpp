@@ -27,6 +27,13 @@ static Result<Flags> parseFlags(const Command &command, std::span<const std::str
     if (option.scope == Option::Training && flags.has(option.flag) &&
         command.execute != trainCommand && !flags.has("--train"))
       return Error{"option " + quote(option.flag) + " is for training", "add --train"};
+  for (const Option &option : syntax.options)
+    if (option.has(Option::Decodes) && flags.has(option.flag) &&
+        command.execute != generateCommand && !flags.has("--decode"))
+      return Error{"option " + quote(option.flag) + " is for decoding", "add --decode"};
+  if (flags.has("--decode") && flags.has("--inputs"))
+    return Error{"a decoding step does not take its sizes from --inputs",
+                 "give --batch-size, and the length of the cache in --seq-len"};
   return flags;
 }
 
@@ -53,6 +60,9 @@ static Status checkSearchOptions(const Command &command, const Flags &flags,
                                  const Options &options) {
   if (options.searches && !options.devices)
     return Error{"--auto needs to know how many devices there are", "add --devices N"};
+  if (options.searches && (options.compile.decode || command.execute == generateCommand))
+    return Error{"--auto does not search for a decoding step",
+                 "give --mesh; 'kerf plan --decode' estimates each"};
   if (options.searches && command.execute == layoutMapCommand)
     return Error{"a layout map is for a mesh that is given, and --auto searches for one",
                  "find it with 'kerf plan --auto -o FILE', and give that file as --config"};
@@ -127,7 +137,12 @@ static Status execute(std::span<const std::string> words, bool &isUsage) {
     return Error{"option '--microbatches' is for training and for pipelines",
                  "add an axis such as pp=2 to --mesh, or train"};
   }
-  if (command->name == "run" || command->name == "train" || command->name == "profile") {
+  if (Status sensible = rt::checkGenerationOptions(options.run);
+      command->execute == generateCommand && !sensible.ok()) {
+    isUsage = true;
+    return sensible;
+  }
+  if (command->watches()) {
     KERF_LET(launched, rt::findLaunchedRank());
     options.run.launched = std::move(launched);
   }

@@ -5,6 +5,8 @@
 namespace kerf::driver {
 
 bool Command::takes(const Option &option) const {
+  if (option.has(Option::Decodes) && execute == generateCommand)
+    return true;
   switch (option.scope) {
   case Option::General:
     return takesModel();
@@ -50,12 +52,13 @@ static ArrayRef<Command> commands() {
        {"-o", "--inputs", "--config"},
        importCommand},
       {"plan",
-       "MODEL [options] [--train] [--json] [--html FILE] [--auto --devices N [-o FILE]]",
+       "MODEL [options] [--train | --decode] [--json] [--html FILE] [--auto --devices N [-o FILE]]",
        "Show layouts, each collective with its cause, memory, and an estimate of the time",
        "Compiles the model and runs nothing, so it needs no weights and the mesh may be of any "
        "size. With --auto it prints the best five plans, and -o writes the winner as a config.",
        {},
-       {"--train", "--inputs", "--json", "--html", "-o", "--config"},
+       {"--train", "--decode", "--prefill-chunk", "--temperature", "--top-k", "--top-p", "--inputs",
+        "--json", "--html", "-o", "--config"},
        planCommand},
       {"layout-map",
        "MODEL --mesh AXES [options] [--roles AXIS=ROLE,...] [-o FILE]",
@@ -67,14 +70,15 @@ static ArrayRef<Command> commands() {
        {"--roles", "--train", "--inputs", "-o", "--config"},
        layoutMapCommand},
       {"compile",
-       "MODEL [options] [--train] -o DIR",
+       "MODEL [options] [--train | --decode] -o DIR",
        "Write a CUDA and NCCL project",
        "DIR builds with CMake, the CUDA toolkit and NCCL, and gives one executable that takes "
        "--weights, --inputs and --outputs, or with --train the files and the optimizer options of "
        "'kerf train'. Compiling needs no weights and no CUDA. With --inputs, the program takes "
        "files like that one: of its sizes, and with its mask, positions and token types.",
        {"-o"},
-       {"--train", "--inputs", "--with-formats", "--config"},
+       {"--train", "--decode", "--prefill-chunk", "--temperature", "--top-k", "--top-p", "--inputs",
+        "--with-formats", "--config"},
        compileCommand},
       {"run",
        "MODEL [options] --inputs FILE --outputs FILE [--report FILE]",
@@ -93,6 +97,14 @@ static ArrayRef<Command> commands() {
        {"--data", "--steps"},
        {"--weights", "--report", "--config"},
        trainCommand},
+      {"generate",
+       "MODEL [options] --inputs FILE --outputs FILE --max-new-tokens N",
+       "Continue prompts, with a cache of keys and values",
+       "The inputs are 'input_ids', and 'attention_mask' if they are padded. The output is the new "
+       "'tokens'. Each is the likeliest, unless --temperature, --top-k or --top-p is given.",
+       {"--max-new-tokens"},
+       {"--inputs", "--outputs", "--weights", "--allow-model-change", "--report", "--config"},
+       generateCommand},
       {"export",
        "CHECKPOINT -o PATH [--trained-only]",
        "Write a checkpoint's weights for other tools",

@@ -23,7 +23,8 @@ struct Command {
 
   /// Whether it takes the options for profiles and statistics.
   bool watches() const {
-    return execute == runCommand || execute == trainCommand || execute == profileCommand;
+    return execute == runCommand || execute == trainCommand || execute == profileCommand ||
+           execute == generateCommand;
   }
   bool takes(const Option &option) const;
   /// Its flags set the fields of `options`.

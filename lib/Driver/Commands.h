@@ -13,6 +13,7 @@ Status layoutMapCommand(const Options &options);
 Status compileCommand(const Options &options);
 Status runCommand(const Options &options);
 Status trainCommand(const Options &options);
+Status generateCommand(const Options &options);
 Status exportCommand(const Options &options);
 Status checkCommand(const Options &options);
 Status profileCommand(const Options &options);

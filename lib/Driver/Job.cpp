@@ -35,6 +35,9 @@ double Job::seconds() const {
 }
 
 std::string Job::inputsFile() const {
+  // Prompts are cut to the program, and not the program to them.
+  if (options.compile.decode)
+    return "";
   const rt::TrainRequest &train = options.run.train;
   return !train.data.empty() && !rt::holdsTokens(train) ? train.data : options.run.inputs;
 }
@@ -78,6 +81,7 @@ static Status addDialects(MLIRContext &context, ArrayRef<std::string> plugins) {
 Status Job::import(bool atAnySize, bool mustSettleTies) {
   KERF_TRY(addDialects(context, options.dialectPlugins));
   options.import.train = options.compile.train;
+  options.import.decode = options.compile.decode;
   options.import.packed |= options.run.train.eosToken.has_value();
   options.import.entry = options.compile.entry;
   options.import.parameters = options.compile.parameters;
@@ -131,6 +135,12 @@ Status Job::import(bool atAnySize, bool mustSettleTies) {
     if (!options.searches && sizeOf(options.compile.mesh, &RoleInfo::storesWeights) > 1)
       warn({"the model has no weights, so 'fsdp' splits only the batch", remedy});
   }
+  if (!options.run.generation.prompt.empty() && this->model().getNumResults() > 0)
+    if (ArrayRef<int64_t> logits = NamedTensor::result(this->model(), 0).view().getShape();
+        !logits.empty() && logits.back() > 256)
+      return Error{"--prompt is for a model whose tokens are bytes, but this one has " +
+                       std::to_string(logits.back()),
+                   "tokenize the text, and give its 'input_ids' in --inputs"};
   KERF_TRY(checkGivenWithModel(*this));
   KERF_TRY(checkDocumentsAreApart(*this));
   KERF_TRY(notePackedDocuments(*this, inputsFile()));
@@ -199,9 +209,17 @@ Status Job::checkInputs() {
 }
 
 Status Job::plan(const Hooks &hooks) {
+  const OwningOpRef<ModuleOp> original = options.compile.decode ? module().clone() : nullptr;
   KERF_TRY(planModel(imported, options.compile, report,
                      {hooks.prepared, hooks.resharded, std::bind_front(&Job::warn, this)},
                      report.cluster, options.maxMemory));
+  if (original) {
+    CompileOptions own = options.compile;
+    own.prefills = true;
+    own.statsModules.clear();
+    own.stopOnNan = false;
+    KERF_TRY(addEntry(module(), report, rt::decoding::prefillEntry, *original, own));
+  }
   report.totalSeconds = seconds();
   return {};
 }

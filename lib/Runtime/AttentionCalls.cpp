@@ -213,10 +213,8 @@ Shape featuresOf(const Problem &problem) {
 
 int64_t workspaceBytes(const Problem &problem, double mostForCudnn) {
   const auto &[op, grad] = problem;
-  if (!isHalf(op.dtype))
-    return 0;
   const int64_t own = ownWorkspaceBytes(problem);
-  if (!grad || !suitsCudnn(problem, /*usesAtomics=*/false))
+  if (!grad || !isHalf(op.dtype) || !suitsCudnn(problem, /*usesAtomics=*/false))
     return own;
   const Result<std::vector<Call>> calls = callsOf(problem, /*usesAtomics=*/false);
   if (!calls.ok())

@@ -1,5 +1,7 @@
 #include "kerf/Runtime/AttentionChoice.h"
 
+#include "KeySplit.h"
+
 #include <algorithm>
 
 namespace kerf::rt::attention {
@@ -15,6 +17,26 @@ std::optional<Problem> problemOf(const Instruction &instruction) {
 bool isEmpty(const Attention &op) {
   return std::ranges::count(op.batch, 0) > 0 ||
          std::min({op.queries, op.keys, op.headSize, op.valueSize}) == 0;
+}
+
+bool splitsKeys(const Problem &problem) {
+  const auto &[op, grad] = problem;
+  return !grad && op.queries <= KeySplit::mostQueries && op.keys <= KeySplit::mostKeys &&
+         !op.rowState && !isEmpty(op);
+}
+
+KeySplit keySplitOf(const Problem &problem) {
+  // About four blocks for each multiprocessor of a large GPU. This also bounds the workspace.
+  constexpr int64_t mostBlocks = 512, mostParts = 128;
+  const Attention &op = problem.op;
+  int64_t groups = 1, groupRows = op.queries;
+  for (size_t dim = 0; dim < op.batch.size(); ++dim)
+    (op.key.strides[dim] == 0 && op.value.strides[dim] == 0 ? groupRows : groups) *= op.batch[dim];
+  const int64_t blocks = groups * ((groupRows + KeySplit::blockRows - 1) / KeySplit::blockRows);
+  const int64_t tiles = (op.keys + KeySplit::tileKeys - 1) / KeySplit::tileKeys;
+  const int parts = std::clamp<int64_t>(std::min(mostBlocks / blocks, tiles), 1, mostParts);
+  const int partFloats = 4 + (op.valueSize + 3) / 4 * 4;
+  return {parts, partFloats, parts > 1 ? 4 * groups * groupRows * parts * partFloats : 0};
 }
 
 /// As measured on an H100, with cuDNN 9.19.
@@ -34,7 +56,7 @@ static bool isFasterWithoutAtomics(const AttentionGrad &grad) {
 bool suitsCudnn(const Problem &problem, bool usesAtomics) {
   const auto &[op, grad] = problem;
   // cuDNN draws its own masks for dropout, which would differ from one mesh to the next.
-  if (op.rowState || op.firstPosition || isEmpty(op))
+  if (op.rowState || op.firstPosition || isEmpty(op) || splitsKeys(problem))
     return false;
   if (op.sinks || op.softCap > 0 || op.keyBegins)
     return false;
@@ -94,6 +116,10 @@ int64_t sightsOffsetOf(const Problem &problem) {
 
 int64_t ownWorkspaceBytes(const Problem &problem) {
   const auto &[op, grad] = problem;
+  if (splitsKeys(problem))
+    return keySplitOf(problem).workspaceBytes;
+  if (!isHalf(op.dtype))
+    return 0;
   const int64_t tiles = (op.queries + rangeTileQueries - 1) / rangeTileQueries;
   return sightsOffsetOf(problem) + bytesForEach(op, grad && op.keyBegins ? 4 * tiles : 0);
 }

@@ -9,6 +9,7 @@ kerf_add_library(KerfRuntime NO_MLIR
     HostMemory.cpp
     HostMemory.h
     InputChanges.h
+    KeySplit.h
     Launched.cpp
     Monitor.cpp
     OutputFile.cpp
@@ -38,6 +39,9 @@ kerf_add_library(KerfRuntime NO_MLIR
     Profiling/TraceProfiler.cpp
     Profiling/TraceProfiler.h
     Watchdog.cpp
+    Generate/Generation.cpp
+    Generate/Generation.h
+    Generate/Prompts.cpp
   LINK KerfFormats Threads::Threads)
 
 add_subdirectory(Train)

@@ -90,7 +90,8 @@ void fields(auto &f, Is<Program> auto &x) {
    .unlessDefault("parts", x.parts)("part_axis", x.partAxis).unlessDefault("tasks", x.tasks)
    .unlessDefault("runs", x.runs).unlessDefault("microbatches", x.microbatches, int64_t(1))
    ("notes", x.notes)("statistics", x.statistics)("conventions", x.conventions)
-   .unlessDefault("entries", x.entries).unlessDefault("name", x.name);
+   .unlessDefault("entries", x.entries).unlessDefault("name", x.name)
+   .unlessDefault("cache_length", x.cacheLength, int64_t(0));
 }
 // clang-format on
 

@@ -1,3 +1,4 @@
+#include "Generate/Generation.h"
 #include "Sources.h"
 #include "Training.h"
 #include "Transfer.h"
@@ -30,7 +31,8 @@ Result<TensorFile> openWeightsAmongInputs(const RunRequest &request, const Progr
 Result<TensorFile> openFileOf(const Binding &binding, const RunRequest &request,
                               const Program &program) {
   if (binding.role != Role::Input)
-    return request.weights.empty() && !request.inputs.empty() && !program.trains
+    return request.weights.empty() && !request.inputs.empty() && !program.trains &&
+                   !program.cacheLength
                ? openWeightsAmongInputs(request, program)
                : openWeights(request.weights, program.bindings, request.model, program.trains);
   if (request.inputs.empty())
@@ -52,6 +54,8 @@ std::shared_ptr<Profiler> createProfiler(const ProfileRequest &request) {
 } // namespace
 
 bool Run::isFromFile(const Binding &binding) const {
+  if (generation)
+    return binding.role == Role::Parameter;
   return training ? !training->supplies(binding) : binding.role != Role::Output;
 }
 
@@ -97,12 +101,20 @@ Result<Run> Run::prepare(const Program &program, const RunRequest &request) {
     KERF_LET(training, prepareTraining(program, request));
     run.training = std::move(training);
   }
+  if (program.cacheLength > 0) {
+    KERF_LET(generation, Generation::prepare(program, request));
+    run.generation = std::make_shared<Generation>(std::move(generation));
+  }
   KERF_TRY(run.openSources(request));
-  if (!program.trains || !request.train.saveGrads.empty()) {
+  if (program.trains ? !request.train.saveGrads.empty()
+                     : !run.generation || !request.outputs.empty()) {
     const std::string &path = program.trains ? request.train.saveGrads : request.outputs;
     KERF_TRY(makeFolderEarly(request, path));
     KERF_LET(outputs,
-             OutputFile::create(path, program.trains ? run.training->gradientFile() : program,
+             OutputFile::create(path,
+                                program.trains   ? run.training->gradientFile()
+                                : run.generation ? run.generation->outputFile()
+                                                 : program,
                                 request.isRemote(),
                                 {{resultsKey, program.trains ? gradientsMark : outputsMark}}));
     run.outputs.emplace(std::move(outputs));
@@ -156,9 +168,10 @@ Result<Measured> Run::execute(int64_t rank, Device &device) const {
   // A rank that has passed this has read all that it will of the mappings.
   KERF_TRY(checkMappedFilesAreWhole());
   KERF_TRY(device.beginSteps());
-  KERF_LET(measured, training
-                         ? training->run(rank, device, monitor, [&] { return save(rank, device); })
-                         : runForward(rank, device));
+  KERF_LET(measured,
+           training     ? training->run(rank, device, monitor, [&] { return save(rank, device); })
+           : generation ? generation->run(rank, device, monitor, outputs ? &*outputs : nullptr)
+                        : runForward(rank, device));
   measured.peakBytesPerRank = device.peakBytes();
   return std::move(measured);
 }

@@ -53,6 +53,20 @@ OptionField ranksField(std::vector<int64_t> &ranks) {
   return {set, [&ranks] { return OrderedJson(ranks); }};
 }
 
+OptionField tokensField(std::vector<int64_t> &tokens) {
+  auto set = [&tokens](const OptionValue &value) -> Status {
+    tokens.clear();
+    for (const std::string &entry : splitAtCommas(value.text() ? *value.text() : "")) {
+      const Result<int64_t> token = OptionValue{entry}.toInteger(0, INT32_MAX);
+      if (!token.ok())
+        return value.expected("the ids of tokens, such as 2,13");
+      tokens.push_back(*token);
+    }
+    return {};
+  };
+  return {set, [&tokens] { return OrderedJson(tokens); }};
+}
+
 } // namespace
 
 OptionTable optionRows(RunRequest &request) {
@@ -80,6 +94,15 @@ OptionTable optionRows(RunRequest &request) {
        pathField(request.outputs), OneForward},
       {"--repeat", "N", "Run N times, to time the later steps (1)",
        countField(request.repeat, 1, maxRepeat), OneForward},
+
+      {"--max-new-tokens", "N", "How many tokens to add to each prompt, unless it stops",
+       countField(request.generation.newTokens, 1, maxRepeat), OneRun, Decodes},
+      {"--prompt", "TEXT", "For a model whose tokens are bytes: continue this text, and print it",
+       nameField(request.generation.prompt, "a text"), OneRun, Decodes},
+      {"--stop-tokens", "LIST", "The ids that end a row (those of the model's generation config)",
+       tokensField(request.generation.stopTokens), OneRun, Decodes},
+      {"--ignore-eos", "", "Go on past the stop tokens",
+       switchField(request.generation.ignoresStops), OneRun, Decodes},
 
       {"--data", "FILE",
        "One batch or a data set, as safetensors or a folder of them; or a file of tokens",
@@ -221,6 +244,21 @@ Status checkTrainOptions(const TrainRequest &request) {
   // A checkpoint may give the rest of the schedule.
   return request.resume.empty() && !request.resumeIfPresent ? checkSchedule(request.optimizer)
                                                             : Status();
+}
+
+Status checkGenerationOptions(const RunRequest &request) {
+  const GenerationRequest &own = request.generation;
+  if (own.newTokens < 1)
+    return Error{"option '--max-new-tokens' is required", "see --help"};
+  if (own.prompt.empty() == request.inputs.empty())
+    return Error{
+        own.prompt.empty() ? "there is no prompt" : "--prompt and --inputs are both given",
+        "give --inputs FILE with 'input_ids', or --prompt TEXT for a model whose tokens are bytes"};
+  if (own.prompt.empty() && request.outputs.empty())
+    return Error{"option '--outputs' is required", "see --help"};
+  if (own.ignoresStops && !own.stopTokens.empty())
+    return Error{"--ignore-eos goes on past the --stop-tokens", "give one of the two"};
+  return {};
 }
 
 Status checkProfilingOptions(const RunRequest &request, const std::string &report) {

@@ -1,7 +1,6 @@
 #include "kerf/Runtime/SequenceInputs.h"
 
 #include "InputChanges.h"
-#include "kerf/Formats/Shard.h"
 #include "kerf/Support/Formatting.h"
 
 #include <algorithm>
@@ -27,16 +26,6 @@ const Kind *kindOf(const std::string &name) {
     if (name == kind.name || name.ends_with("_" + std::string(kind.name)))
       return &kind;
   return nullptr;
-}
-
-/// In row-major order.
-template <typename Number>
-Result<std::vector<Number>> readAll(const StoredTensor &tensor, DType dtype) {
-  std::vector<Number> values(*denseBytes(DType::U8, tensor.shape));
-  if (!values.empty())
-    KERF_TRY(readShard(wholeOutput("", dtype, tensor.shape), 0, tensor,
-                       reinterpret_cast<char *>(values.data())));
-  return values;
 }
 
 Result<bool> isUsual(const StoredTensor &tensor, const Kind &kind) {
@@ -91,19 +80,6 @@ StoredTensor holding(const std::vector<int64_t> &values, const std::vector<int64
   tensor.data = tensor.owned.get();
   std::copy_n(reinterpret_cast<const char *>(values.data()), bytes, tensor.owned.get());
   return tensor;
-}
-
-/// transformers takes a mask of any type, and asks only whether an element is zero.
-Status makeMaskIntegers(TensorFile &inputs) {
-  const std::string name(masks->name);
-  const StoredTensor *mask = inputs.find(name);
-  if (!mask || !isFloat(mask->dtype))
-    return {};
-  KERF_LET(reals, readAll<double>(*mask, DType::F64));
-  std::vector<int64_t> flags(reals.size());
-  std::ranges::transform(reals, flags.begin(), [](double real) { return real != 0; });
-  inputs.tensors[name] = holding(flags, mask->shape);
-  return {};
 }
 
 /// Each row loses its first label, and ends in one that does not count.
@@ -167,6 +143,18 @@ Status checkLabelsAreNoCopy(const TensorFile &batch, const std::set<std::string>
 }
 
 } // namespace
+
+Status makeMaskIntegers(TensorFile &inputs) {
+  const std::string name(masks->name);
+  const StoredTensor *mask = inputs.find(name);
+  if (!mask || !isFloat(mask->dtype))
+    return {};
+  KERF_LET(reals, readAll<double>(*mask, DType::F64));
+  std::vector<int64_t> flags(reals.size());
+  std::ranges::transform(reals, flags.begin(), [](double real) { return real != 0; });
+  inputs.tensors[name] = holding(flags, mask->shape);
+  return {};
+}
 
 bool describesTokens(const std::string &name) { return kindOf(name) != nullptr; }
 

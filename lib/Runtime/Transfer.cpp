@@ -44,14 +44,15 @@ static Status checkIndex(const IndexCheck &check, Device &device) {
       "check that the inputs were made with this model's tokenizer, and are not too long for it"};
 }
 
-Result<double> runCheckedStep(const Program &program, Device &device, TimedStep *timed) {
+Result<double> runCheckedStep(const Program &program, Device &device, TimedStep *timed,
+                              int64_t count) {
   const int64_t zero = 0;
   for (const IndexCheck &check : program.checks)
     KERF_TRY(device.upload(check.offset, &zero, sizeof zero));
   const auto start = std::chrono::steady_clock::now();
   if (timed)
     timed->start = std::chrono::system_clock::now();
-  const Status status = timed ? device.runTimedStep(timed->spans) : device.runStep();
+  const Status status = timed ? device.runTimedStep(timed->spans) : device.runSteps(count);
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
   if (timed) {
     // The host's clock has also run while the device's timers were set up and read.
@@ -63,6 +64,13 @@ Result<double> runCheckedStep(const Program &program, Device &device, TimedStep 
   for (const IndexCheck &check : program.checks)
     KERF_TRY(checkIndex(check, device));
   return elapsed.count();
+}
+
+Result<double> runEntry(const Program &program, size_t entry, int64_t rank, Device &device) {
+  device.entry = entry;
+  Result<double> seconds = runCheckedStep(program.entry(entry).partOf(rank), device);
+  device.entry = 0;
+  return seconds;
 }
 
 } // namespace kerf::rt

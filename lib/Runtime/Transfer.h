@@ -15,9 +15,12 @@ Status writeBuffer(Device &device, const Binding &binding,
 Status readBuffer(Device &device, const Binding &binding,
                   const std::function<Status(const char *)> &read);
 
-/// Runs one step and fails if it met a bad index. Returns the seconds that it took. With `timed`,
+/// Runs `count` steps and fails if one met a bad index. Returns their seconds. With `timed`,
 /// it fills in when the step and its instructions ran.
-Result<double> runCheckedStep(const Program &program, Device &device, TimedStep *timed = nullptr);
+Result<double> runCheckedStep(const Program &program, Device &device, TimedStep *timed = nullptr,
+                              int64_t count = 1);
+/// The same for another entry of the whole `program`, whose constants and inputs are loaded.
+Result<double> runEntry(const Program &program, size_t entry, int64_t rank, Device &device);
 
 } // namespace kerf::rt
 

@@ -268,6 +268,8 @@ Result<rt::Program> buildProgram(ModuleOp module) {
     entry.name = nested.getSymName().value_or("");
     program.entries.push_back(std::move(entry));
   }
+  if (auto length = module->getAttrOfType<IntegerAttr>(rt::decoding::lengthAttribute))
+    program.cacheLength = length.getInt();
   return withRecipe(module, std::move(program));
 }
 

@@ -96,7 +96,21 @@ private:
         if (padding.exists() && factor.kind != FactorKind::Whole)
           inherit(op, *rule, rule->tensors[operand][dim], padding);
       }
+    if (auto scatter = dyn_cast<ScatterOp>(op); scatter && rule)
+      keepZeros(scatter, *rule);
     return success();
+  }
+
+  /// Zeros that meet zeros stay zeros, whatever combines them.
+  void keepZeros(ScatterOp op, const ShardingRule &rule) {
+    auto isZero = [&](Value value, std::optional<unsigned> dim) {
+      const SmallVector<Padding, 0> dims = paddings.lookup(value);
+      return dim && !dims.empty() && dims[*dim].fill == Reduction::Sum;
+    };
+    for (auto [dim, factor] : llvm::enumerate(rule.tensors.back()))
+      if (isZero(op.getTable(), dim) && isZero(op.getUpdates(), rule.dimOf(0, factor)) &&
+          paddings.contains(op))
+        paddings[op][dim].fill = Reduction::Sum;
   }
 
   /// A result has its operand's padding, whether or not it says so.

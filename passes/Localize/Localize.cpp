@@ -126,14 +126,27 @@ private:
 
   void keepPaddingZero(const Update &update) {
     Operation *terminator = model.front().getTerminator();
-    OpOperand &operand =
+    OpOperand &result =
         terminator->getOpOperand(update.result.position() - model.getNumArguments());
-    builder.setInsertionPointAfterValue(operand.get());
-    for (auto [dim, size, axes] : llvm::enumerate(update.shape, update.layout.dims))
-      if (!dividesEvenly(size, axes))
-        operand.set(dist::MaskOp::create(builder, operand.get().getLoc(), operand.get().getType(),
-                                         operand.get(), int64_t(dim), size, layouts.toAttr(axes),
-                                         Reduction::Sum));
+    auto scatter = result.get().getDefiningOp<ScatterOp>();
+    for (auto [dim, size, axes] : llvm::enumerate(update.shape, update.layout.dims)) {
+      if (dividesEvenly(size, axes))
+        continue;
+      // A few rows that are written into a large table are masked in its place.
+      std::optional<unsigned> own;
+      if (scatter && isa<BlockArgument>(scatter.getTable())) {
+        const ShardingRule rule = scatter.getShardingRule();
+        own = rule.dimOf(0, rule.tensors.back()[dim]);
+      }
+      OpOperand &operand = own ? scatter.getUpdatesMutable() : result;
+      if (own)
+        builder.setInsertionPoint(scatter);
+      else
+        builder.setInsertionPointAfterValue(operand.get());
+      operand.set(dist::MaskOp::create(builder, operand.get().getLoc(), operand.get().getType(),
+                                       operand.get(), int64_t(own.value_or(dim)), size,
+                                       layouts.toAttr(axes), Reduction::Sum));
+    }
   }
 
   Work record(Operation *op) {

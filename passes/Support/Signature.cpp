@@ -45,6 +45,11 @@ void SignatureExtender::removeResults() {
   model.front().getTerminator()->setOperands({});
 }
 
+void SignatureExtender::removeArgument(unsigned number) {
+  arguments.erase(arguments.begin() + number);
+  model.front().eraseArgument(number);
+}
+
 NamedAttrList placedLike(NamedTensor like, StringRef role, Attribute name) {
   NamedAttrList attributes;
   attributes.append(role, name);

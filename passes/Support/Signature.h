@@ -21,6 +21,8 @@ public:
   Value addHyperparameter(StringRef name, Type element);
   void addResult(Value value, ArrayRef<NamedAttribute> attributes);
   void removeResults();
+  /// Nothing may use it, and no result may update a later one yet.
+  void removeArgument(unsigned number);
 
 private:
   func::FuncOp model;

@@ -42,6 +42,9 @@ LogicalResult ScatterOp::verify() {
     return emitOpError("needs i64 indices, and one type throughout, of 32 or 64 bits to combine");
   if (!llvm::all_of(getOperands(), isRowMajor))
     return emitOpError("needs row-major views");
+  if (llvm::is_contained({bufferOf(getUpdates()), bufferOf(getIndices())}, bufferOf(getOut())) ||
+      (bufferOf(getTable()) == bufferOf(getOut()) && table != out))
+    return emitOpError("may write over its table as a whole, but over nothing else that it reads");
   return verifyScratch(*this, getScratch(), describe(*this).scratchShape());
 }
 

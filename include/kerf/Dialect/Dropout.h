@@ -18,6 +18,9 @@ Value statesAlongRows(TensorBuilder &b, Value rowStates);
 /// `input`, with the elements zeroed whose states say so, and the rest scaled.
 Value dropByStates(TensorBuilder &b, Value input, Value states, double rate);
 
+/// An f32 between 0 and 1 for each of the `counters`, which is as good as random.
+Value uniformAt(TensorBuilder &b, Value key, Value counters);
+
 } // namespace kerf
 
 #endif // KERF_DIALECT_DROPOUT_H

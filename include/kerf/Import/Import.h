@@ -28,6 +28,8 @@ struct ImportOptions {
   std::string entry = {}, parameters = {};
   /// A Hugging Face model takes `position_ids`, though no inputs file has them.
   bool packed = false;
+  /// The model will decode, so no position may depend on the length of the sequence.
+  bool decode = false;
 };
 
 inline OptionTable optionRows(ImportOptions &o) {

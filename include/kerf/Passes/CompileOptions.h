@@ -67,6 +67,16 @@ struct CompileOptions {
   std::string optimizer = "adamw"; ///< A name of kerf/Passes/Optimizer.h.
   bool shardOptimizer = false; ///< `dp` splits the master weights and their state, as in ZeRO-1.
 
+  /// The program is a one-token step over a cache of keys and values, or else, if it `prefills`,
+  /// the step that fills that cache from a chunk of each prompt. The next options matter only then.
+  bool decode = false, prefills = false;
+  static constexpr int64_t usualChunk = 256;
+  int64_t prefillChunk = 0; ///< 0 is `usualChunk`.
+  /// By default 1 if `topK` or `topP` is set, and otherwise 0, which chooses the likeliest token.
+  double temperature = -1;
+  int64_t topK = 0;
+  double topP = 1;
+
   /// A pattern (RE2) for the whole paths of the modules whose tensors each step describes.
   std::string statsModules;
   bool stopOnNan = false; ///< A NaN in a result is an error that names the first op with one.
@@ -113,6 +123,22 @@ inline OptionTable optionRows(CompileOptions &o) {
        patternField(o.statsModules, /*clears=*/false)},
       {"--stop-on-nan", "", "Fail at a NaN in a result, and name the first op that gave one",
        switchField(o.stopOnNan)},
+
+      {"--decode", "", "A step that generates one token, with --seq-len positions in its cache",
+       switchField(o.decode), OneRun, PreProcesses},
+      {"--prefill-chunk", "N", "Fill the cache from so many tokens of each prompt at a time (256)",
+       countField(o.prefillChunk, 1, 1 << 20), OneRun, Decodes},
+      {"--temperature", "X",
+       "Sample, from the logits over X (1 with the next two, and otherwise 0, for the likeliest)",
+       realField(
+           {&o.temperature}, [](double x) { return x >= 0; }, "a number that is not negative"),
+       OneRun, Decodes},
+      {"--top-k", "N", "Sample among the N likeliest tokens (all)",
+       countField(o.topK, 0, INT32_MAX), OneRun, Decodes},
+      {"--top-p", "X", "And among the fewest of those that have the probability X (1)",
+       realField(
+           {&o.topP}, [](double x) { return x > 0 && x <= 1; }, "a number above 0 and at most 1"),
+       OneRun, Decodes},
 
       {"--train", "", "A training step, in place of a forward pass", switchField(o.train), OneRun,
        PreProcesses},

@@ -37,6 +37,12 @@ public:
   virtual Status beginSteps() { return {}; }
   /// Runs the instructions of `entry` to their end. The words of the index checks are already zero.
   virtual Status runStep() = 0;
+  /// A device that can does not come back to the host between them.
+  virtual Status runSteps(int64_t count) {
+    for (; count > 0; --count)
+      KERF_TRY(runStep());
+    return {};
+  }
   /// The same, and adds a span for each instruction that it has finished, also if it then fails.
   virtual Status runTimedStep(std::vector<Span> &spans) {
     return Error{"this device cannot time its instructions"};
@@ -57,6 +63,7 @@ public:
 };
 
 class Training;
+class Generation;
 
 class Run {
 public:
@@ -82,7 +89,8 @@ private:
   Result<Measured> runForward(int64_t rank, Device &device) const;
 
   const Program *program;
-  std::shared_ptr<const Training> training; ///< Null for a forward pass.
+  std::shared_ptr<const Training> training;     ///< Null for a forward pass.
+  std::shared_ptr<const Generation> generation; ///< Null unless the program decodes.
   std::optional<OutputFile> outputs;
   int64_t repeat = 1;
   Monitor monitor;

@@ -32,6 +32,7 @@ public:
   /// Finishes the profiles, and prints what they lack. If `outcome` is an error, that is returned
   /// whatever else goes wrong.
   Status finish(const Status &outcome) const;
+  bool watches() const { return profiler || !statistics.file.empty(); }
 
 private:
   std::shared_ptr<Profiler> profiler;

@@ -33,6 +33,21 @@ constexpr const char *countPrefix = "(count) ";
 /// The entry of a training program that gives only its loss and its metrics.
 constexpr const char *evaluationEntry = "evaluate";
 
+/// The names in a program that decodes. Its own step generates one token for each row.
+namespace decoding {
+/// The entry that fills the caches.
+constexpr const char *prefillEntry = "prefill";
+/// I64s of [batch, chunk]: that entry's inputs, and the step's state. A position of -1 is padding.
+constexpr const char *tokens = "input_ids", *positions = "positions";
+/// State of [batch, keptTokens]. The token that follows position p is in column p % keptTokens.
+constexpr const char *chosen = "chosen";
+constexpr int64_t keptTokens = 64;
+/// What a step returns until it has a sampler.
+constexpr const char *logits = "logits";
+/// The attribute of the module that says how many positions there are.
+constexpr const char *lengthAttribute = "decoding.length";
+} // namespace decoding
+
 /// The variables of a training program's settings, which are formulas (see Formula.h).
 namespace setting {
 constexpr const char *learningRate = "lr", *beta1 = "beta1", *beta2 = "beta2", *eps = "eps",
@@ -138,6 +153,7 @@ struct Program {
   /// Once unrolled, the entries' instructions follow the program's own in `step`, from these
   /// places.
   std::vector<int64_t> entryStarts = {};
+  int64_t cacheLength = 0; ///< The positions of a program that decodes. 0 for any other.
 
   /// Entries count from 1, and 0 is the program itself.
   const Program &entry(size_t number) const { return number == 0 ? *this : entries[number - 1]; }

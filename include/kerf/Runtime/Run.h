@@ -9,6 +9,7 @@
 #include "kerf/Support/Choice.h"
 #include "kerf/Support/Result.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -63,6 +64,14 @@ struct TrainRequest {
   int64_t evalEvery = 0;                ///< 0 evaluates only after the last step.
 };
 
+/// What only a program that decodes reads.
+struct GenerationRequest {
+  int64_t newTokens = 0;
+  std::string prompt;              ///< In place of the inputs, for a model whose tokens are bytes.
+  std::vector<int64_t> stopTokens; ///< By default, those of the model's generation config.
+  bool ignoresStops = false;
+};
+
 struct ProfileRequest {
   std::string folder; ///< Empty for no profile.
   ProfileKinds kinds = ProfileKinds::Both;
@@ -89,6 +98,7 @@ struct RunRequest {
   /// The model's own file or folder, if that is known. It gives the buffers that `weights` may
   /// leave out, and what an export needs.
   std::string model = {};
+  GenerationRequest generation = {};
 };
 
 /// The figures of a run, on the rank where each is largest. The peak is the arena's planned size. A
@@ -104,7 +114,8 @@ struct Measured {
 
 /// A resumed run takes fewer.
 inline int64_t mostSteps(const RunRequest &request) {
-  return request.train.steps > 0 ? request.train.steps : request.repeat;
+  return request.train.steps > 0 ? request.train.steps
+                                 : std::max(request.repeat, request.generation.newTokens);
 }
 
 } // namespace kerf::rt

@@ -22,6 +22,7 @@ std::vector<std::string> formatRunOptions(RunRequest request);
 /// These refuse options that make no sense together. That is wrong usage.
 Status checkSchedule(const Optimizer &optimizer);
 Status checkTrainOptions(const TrainRequest &request);
+Status checkGenerationOptions(const RunRequest &request);
 /// `report` is a file that the caller writes after the run.
 Status checkProfilingOptions(const RunRequest &request, const std::string &report = "");
 

@@ -23,12 +23,14 @@ struct DropoutHash {
   }
   static double scaleFor(double rate) { return rate < 1 ? 1 / (1 - rate) : 0; }
 
+  static KERF_HOST_DEVICE uint64_t mixed(uint64_t state) {
+    state = (state ^ state >> firstShift) * firstFactor;
+    return (state ^ state >> secondShift) * secondFactor;
+  }
+
   /// SplitMix64's last step is left out, since it does not change the top bits.
   KERF_HOST_DEVICE bool keeps(uint64_t rowState, uint64_t column) const {
-    uint64_t state = rowState + column * increment;
-    state = (state ^ state >> firstShift) * firstFactor;
-    state = (state ^ state >> secondShift) * secondFactor;
-    return state >> (64 - uniformBits) >= threshold;
+    return mixed(rowState + column * increment) >> (64 - uniformBits) >= threshold;
   }
 
   uint32_t threshold = 0;

@@ -33,6 +33,7 @@ struct Option {
     Repeats = 1 << 2,      ///< Its flag may be given several times.
     PreProcesses = 1 << 3, ///< kerf-preprocess reads it.
     OfBackend = 1 << 4,    ///< No pass reads it, so kerf-parallelize does not take it.
+    Decodes = 1 << 5,      ///< It is for `kerf generate`, and for a program with --decode.
   };
 
   const char *flag;

@@ -5,6 +5,9 @@
 #include "kerf/Import/HuggingFace/Layers.h"
 #include "kerf/Import/Reductions.h"
 #include "kerf/Import/Shaping.h"
+#include "kerf/Support/ErrorCode.h"
+
+#include "llvm/Support/FormatVariadic.h"
 
 #include <cmath>
 #include <numbers>
@@ -173,6 +176,13 @@ Frequencies readFrequencies(Model &model, int64_t positions, int64_t headSize,
 
   Rope rope{model.builder,    config, options, positions, headSize,
             trainedPositions, theta,  share,   given};
+  if (model.decodes() && (type == "dynamic" || type == "longrope"))
+    if (const double most = type == "dynamic" ? trainedPositions : rope.originalPositions();
+        positions > most)
+      model.builder.fail(llvm::formatv("the rope type '{0}' turns all keys differently once there "
+                                       "are more than {1:F0}, which a cache cannot follow",
+                                       type, most),
+                         "use a smaller --seq-len", ErrorCode::SeqLenDoesNotFit);
   for (auto [name, compute] : ropeTypes)
     if (type == name)
       return (rope.*compute)();

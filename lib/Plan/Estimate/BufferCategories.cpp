@@ -1,6 +1,7 @@
 #include "Estimate/BufferCategories.h"
 
 #include "kerf/Dialect/Scope.h"
+#include "kerf/Runtime/Program.h"
 
 namespace kerf {
 
@@ -30,8 +31,9 @@ struct Access {
 class Sorter {
 public:
   explicit Sorter(exec::ProgramOp program) {
+    const bool decodes = program->getParentOp()->hasAttr(rt::decoding::lengthAttribute);
     for (BufferOp buffer : program.getOps<BufferOp>())
-      purposes[buffer] = {holdingOf(buffer.getRole()), buffer.getName().value_or("")};
+      purposes[buffer] = {holdingOf(buffer.getRole(), decodes), buffer.getName().value_or("")};
     for (exec::KernelOp kernel : cast<ModuleOp>(program->getParentOp()).getOps<exec::KernelOp>())
       if (kernel.getRow() == 0)
         rowless.insert(kernel.getSymNameAttr());
@@ -47,11 +49,11 @@ public:
   DenseMap<BufferOp, Purpose> purposes;
 
 private:
-  static BufferCategory holdingOf(BufferRole role) {
-    return role == BufferRole::Parameter  ? BufferCategory::Parameters
-           : role == BufferRole::Gradient ? BufferCategory::Gradients
-           : role == BufferRole::State    ? BufferCategory::OptimizerState
-                                          : BufferCategory::Activations;
+  static BufferCategory holdingOf(BufferRole role, bool decodes) {
+    return role == BufferRole::Parameter           ? BufferCategory::Parameters
+           : role == BufferRole::Gradient          ? BufferCategory::Gradients
+           : role == BufferRole::State && !decodes ? BufferCategory::OptimizerState
+                                                   : BufferCategory::Activations;
   }
   static bool isScratch(BufferOp buffer) { return buffer.getRole() == BufferRole::Scratch; }
 

@@ -1,5 +1,7 @@
 #include "Blas.h"
 
+#include "Widening.h"
+
 #include <algorithm>
 #include <csignal>
 #include <vector>
@@ -69,6 +71,25 @@ int64_t leadingDimension(const Matrix &matrix) {
   return std::max({stored.rowStride, stored.columns, int64_t{1}});
 }
 
+/// The rows are whole vectors.
+void widenRows(const Matrix &from, const Matrix &to) {
+  withVectorsOf(from.dtype, [=]<DType type, int lanes>() KERF_INLINE {
+    using Load = Widening<type, lanes>;
+    constexpr int64_t ahead = 8;
+    for (int64_t row = 0; row < from.rows; ++row) {
+      const char *source = from.data + row * from.rowStride * Load::width;
+      float *target = reinterpret_cast<float *>(to.data) + row * to.rowStride;
+      for (int64_t column = 0, end = from.columns; column < end; column += lanes) {
+        if (row + ahead < from.rows)
+          __builtin_prefetch(source + (ahead * from.rowStride + column) * Load::width, 0, 2);
+        Floats<lanes> wide;
+        Load::load(source + column * Load::width, wide);
+        std::memcpy(target + column, &wide, sizeof wide);
+      }
+    }
+  });
+}
+
 } // namespace
 
 Matrix Matrix::block(int64_t row, int64_t column, int64_t maxRows, int64_t maxColumns) const {
@@ -80,8 +101,13 @@ Matrix Matrix::block(int64_t row, int64_t column, int64_t maxRows, int64_t maxCo
 }
 
 void copyMatrix(const Matrix &from, const Matrix &to) {
-  for (int64_t row = 0; row < from.rows; ++row)
-    convert(from.dtype, from.at(row, 0), from.columnStride, to.dtype, to.at(row, 0), from.columns);
+  const bool widens = isHalf(from.dtype) && to.dtype == DType::F32 && from.columnStride == 1;
+  const int64_t done = widens ? from.columns / maxLanes * maxLanes : 0;
+  if (done > 0)
+    widenRows(from.block(0, 0, from.rows, done), to);
+  for (int64_t row = 0; row < from.rows && done < from.columns; ++row)
+    convert(from.dtype, from.at(row, done), from.columnStride, to.dtype, to.at(row, done),
+            from.columns - done);
 }
 
 Matrix copyToPanel(const Matrix &matrix, float *panel) {

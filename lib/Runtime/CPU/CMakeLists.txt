@@ -5,11 +5,13 @@ file(GLOB calls CONFIGURE_DEPENDS Calls/*.cpp)
 kerf_add_library(KerfRuntimeCPU NO_MLIR
   SOURCES
     ${calls}
+    Bell.cpp
     Blas.cpp
     Communicator.cpp
     CpuDevice.cpp
     DirectConvolution.cpp
     DnnlConvolution.cpp
+    FewQueries.cpp
     HostTensor.cpp
     MpiTransport.cpp
     Panel.cpp
@@ -18,6 +20,8 @@ kerf_add_library(KerfRuntimeCPU NO_MLIR
     Resident.cpp
     Resources.cpp
     Softmax.cpp
+    StreamedProduct.cpp
+    ThinMatmul.cpp
     Workers.cpp
   LINK KerfInstallation KerfRuntime Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(KerfRuntimeCPU PRIVATE .)

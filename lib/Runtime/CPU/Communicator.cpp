@@ -9,17 +9,16 @@
 namespace kerf::rt {
 
 Status Communicator::barrier(int64_t rank, const RankAxes &group) {
-  Peer &self = peers[rank];
-  std::unique_lock own(self.mutex);
-  int64_t goal = ++self.barriersReached[group];
-  own.unlock();
-  self.advanced.notify_all();
-
-  for (int64_t position = 0, size = groupSize(group); position < size; ++position) {
-    Peer &peer = peers[groupMember(group, rank, position)];
-    std::unique_lock lock(peer.mutex);
-    peer.advanced.wait(lock, [&] { return peer.barriersReached[group] >= goal || aborted; });
+  Seat &seat = peers[rank].seats[group];
+  if (!seat.meeting) {
+    const std::lock_guard guard(meetingsMutex);
+    seat.meeting = &meetings[{group, groupMember(group, rank, 0)}];
   }
+  Meeting &meeting = *seat.meeting;
+  seat.goal += groupSize(group);
+  if (++meeting.arrivals == seat.goal)
+    meeting.completed.ring();
+  meeting.completed.waitUntil([&] { return meeting.arrivals >= seat.goal || aborted; });
   return status();
 }
 
@@ -36,11 +35,11 @@ void Communicator::abort(const Error &cause) {
   std::call_once(firstAbort, [&] {
     abortCause = cause;
     aborted = true;
-    for (Peer &peer : peers) {
-      // With the lock held, no waiter is between its test and its sleep.
-      std::lock_guard lock(peer.mutex);
-      peer.advanced.notify_all();
-    }
+    for (Peer &peer : peers)
+      peer.advanced.ring();
+    const std::lock_guard guard(meetingsMutex);
+    for (auto &[key, meeting] : meetings)
+      meeting.completed.ring();
   });
 }
 
@@ -65,25 +64,27 @@ void Communicator::post(const End &end, int64_t peer) {
               peers[from.rank].arena + from.message.offset, from.message.bytes);
   for (const End *done : {&from, &to}) {
     Peer &owner = peers[done->rank];
-    const std::lock_guard guard(owner.mutex);
-    if (--owner.unfinished[done->exchange] == 0)
+    if (const std::lock_guard guard(owner.mutex); --owner.unfinished[done->exchange] == 0)
       owner.unfinished.erase(done->exchange);
-    owner.advanced.notify_all();
+    owner.advanced.ring();
   }
 }
 
-Status Communicator::wait(int64_t rank, int64_t id, Workers &) {
+Status Communicator::waitForMessages(int64_t rank, const auto &isDone) {
   Peer &self = peers[rank];
-  std::unique_lock lock(self.mutex);
-  self.advanced.wait(lock, [&] { return !self.unfinished.contains(id) || aborted; });
+  self.advanced.waitUntil([&] {
+    const std::lock_guard guard(self.mutex);
+    return isDone(self.unfinished) || aborted;
+  });
   return status();
 }
 
+Status Communicator::wait(int64_t rank, int64_t id, Workers &) {
+  return waitForMessages(rank, [&](const auto &unfinished) { return !unfinished.contains(id); });
+}
+
 Status Communicator::waitForAll(int64_t rank, Workers &) {
-  Peer &self = peers[rank];
-  std::unique_lock lock(self.mutex);
-  self.advanced.wait(lock, [&] { return self.unfinished.empty() || aborted; });
-  return status();
+  return waitForMessages(rank, [](const auto &unfinished) { return unfinished.empty(); });
 }
 
 Status Communicator::run(int64_t rank, const Collective &op, Workers &workers) {

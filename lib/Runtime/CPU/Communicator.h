@@ -11,7 +11,7 @@
 namespace kerf::rt {
 
 /// Shared by all ranks of a run. A group's members reach its barriers in one order, so the number
-/// that a rank has reached identifies the barrier.
+/// of arrivals says which barriers are complete.
 class Communicator final : public Transport {
 public:
   explicit Communicator(int64_t numRanks) : peers(numRanks) {}
@@ -39,14 +39,23 @@ public:
   double bytesSent(int64_t rank) const override { return peers[rank].bytesSent; }
 
 private:
+  /// The barriers of one group.
+  struct alignas(64) Meeting {
+    std::atomic<int64_t> arrivals = 0;
+    Bell completed;
+  };
+  struct Seat {
+    Meeting *meeting = nullptr;
+    int64_t goal = 0; ///< The arrivals that complete the last barrier that the rank reached.
+  };
   struct alignas(64) Peer {
     char *arena = nullptr;
     char *input = nullptr, *output = nullptr; ///< Of the collective that it is in.
     double bytesSent = 0;
-    uint8_t offered = 0; ///< To `largestOverRanks`.
+    uint8_t offered = 0;            ///< To `largestOverRanks`.
+    std::map<RankAxes, Seat> seats; ///< Only its own thread uses them.
     std::mutex mutex;
-    std::condition_variable advanced;
-    std::map<RankAxes, int64_t> barriersReached;
+    Bell advanced;
     /// For each exchange under way, how many of its messages have not been copied.
     std::map<int64_t, int64_t> unfinished;
   };
@@ -56,11 +65,15 @@ private:
     Message message;
   };
 
+  Status waitForMessages(int64_t rank, const auto &isDone);
   void post(const End &end, int64_t peer);
 
   Status exchange(int64_t rank, const Collective &op, Workers &workers);
 
   std::vector<Peer> peers;
+  std::mutex meetingsMutex;
+  /// By the group and its first member.
+  std::map<std::pair<RankAxes, int64_t>, Meeting> meetings;
   std::mutex wiresMutex;
   /// From one rank to another, the ends that wait for their partners: all sends, or all receives.
   std::map<std::pair<int64_t, int64_t>, std::deque<End>> wires;

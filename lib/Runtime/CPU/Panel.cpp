@@ -1,7 +1,5 @@
 #include "Panel.h"
 
-#include "kerf/Runtime/Program.h"
-
 #include <algorithm>
 #include <bit>
 #include <cstring>
@@ -91,25 +89,9 @@ KERF_INLINE inline void transposeSquare(Floats<sizeof...(lane)> *rows,
   }
 }
 
-bool isFinite(const Panel &panel) {
-  return withVectors([&]<int lanes>() KERF_INLINE {
-    // x - x is 0 or a NaN.
-    Bits<lanes> found = {};
-    for (int64_t row = 0; row < panel.rows; ++row)
-      for (float *at = panel.row(row), *end = at + panel.columns; at < end; at += lanes) {
-        const Floats<lanes> same = vectorAt<lanes>(at);
-        found |= reinterpret_cast<Bits<lanes>>(vectorAt<lanes>(at) - same);
-      }
-    uint32_t any = 0;
-    for (int lane = 0; lane < lanes; ++lane)
-      any |= found[lane];
-    return any == 0;
-  });
-}
-
 /// Without a call for each row, the cache misses of several rows overlap.
 void copyRows(const Matrix &from, const Matrix &to) {
-  if (from.dtype != to.dtype || from.columns % maxLanes != 0)
+  if (from.dtype != to.dtype || from.columns % maxLanes != 0 || from.columnStride != 1)
     return copyMatrix(from, to);
   withVectors([=]<int lanes>() KERF_INLINE {
     constexpr int64_t size = sizeof(float), step = maxLanes * size, ahead = 8;
@@ -125,19 +107,6 @@ void copyRows(const Matrix &from, const Matrix &to) {
         std::memcpy(target, source, step);
       }
   });
-}
-
-/// Decoding has one query, which would leave all lanes of a `Product` but one idle.
-void multiplyByColumn(const Panel &lhs, const Panel &rhs, const Panel &out) {
-  alignas(Floats<maxLanes>) float column[maxAttentionHeadSize] = {}, dots[maxLanes];
-  for (int64_t i = 0; i < rhs.rows; ++i)
-    column[i] = *rhs.row(i);
-  for (int64_t top = 0; top < lhs.rows; top += maxLanes) {
-    const int64_t count = std::min(maxLanes, lhs.rows - top);
-    lhs.someRows(top, count).dotRows({column, count, lhs.columns, 0}, dots);
-    for (int64_t i = 0; i < count; ++i)
-      vectorAt<maxLanes>(out.row(top + i)) = Floats<maxLanes>{dots[i]};
-  }
 }
 
 int widestVectors() {
@@ -170,13 +139,6 @@ Panel Panel::load(const Matrix &from, float *memory) {
   return panel;
 }
 
-Panel Panel::viewOrLoad(const Matrix &from, float *memory) {
-  if (from.dtype != DType::F32 || from.columns % maxLanes != 0 || from.rowStride % maxLanes != 0 ||
-      reinterpret_cast<uintptr_t>(from.data) % sizeof(Floats<maxLanes>) != 0)
-    return load(from, memory);
-  return {reinterpret_cast<float *>(from.data), from.rows, from.columns, from.rowStride};
-}
-
 void Panel::store(const Matrix &to) const { copyRows(matrix(), to); }
 
 Panel Panel::transposed(float factor, float *memory) const {
@@ -204,6 +166,30 @@ void Panel::scaleRows(const float *factors) const {
     for (int64_t i = 0; i < panel.rows; ++i)
       for (int64_t column = 0; column < panel.columns; column += lanes)
         vectorAt<lanes>(panel.row(i) + column) *= factors[i];
+  });
+}
+
+bool Panel::isFinite() const {
+  return withVectors([panel = *this]<int lanes>() KERF_INLINE {
+    // x - x is 0 or a NaN.
+    Bits<lanes> found = {};
+    for (int64_t row = 0; row < panel.rows; ++row)
+      for (float *at = panel.row(row), *end = at + panel.columns; at < end; at += lanes) {
+        const Floats<lanes> same = vectorAt<lanes>(at);
+        found |= reinterpret_cast<Bits<lanes>>(vectorAt<lanes>(at) - same);
+      }
+    uint32_t any = 0;
+    for (int lane = 0; lane < lanes; ++lane)
+      any |= found[lane];
+    return any == 0;
+  });
+}
+
+void Panel::add(const Panel &other) const {
+  withVectors([panel = *this, other]<int lanes>() KERF_INLINE {
+    for (int64_t i = 0; i < panel.rows; ++i)
+      for (int64_t column = 0; column < panel.columns; column += lanes)
+        vectorAt<lanes>(panel.row(i) + column) += vectorAt<lanes>(other.row(i) + column);
   });
 }
 
@@ -235,15 +221,12 @@ Status carve(Scratch &scratch, std::initializer_list<std::pair<float *&, int64_t
 
 Panel multiply(const Panel &lhs, const Panel &rhs, float *memory) {
   const Panel out = {memory, lhs.rows, rhs.columns};
-  if (rhs.columns == 1)
-    multiplyByColumn(lhs, rhs, out);
-  else
-    multiplyInto(lhs.matrix(), rhs, false, out);
+  multiplyInto(lhs.matrix(), rhs, false, out);
   return out;
 }
 
 void addWeighted(const Matrix &weights, const Panel &values, bool hidesSome, const Panel &sum) {
-  if (!hidesSome || isFinite(values))
+  if (!hidesSome || values.isFinite())
     return multiplyInto(weights, values, true, sum);
   for (int64_t row = 0; row < weights.rows; ++row)
     for (int64_t term = 0; term < weights.columns; ++term)

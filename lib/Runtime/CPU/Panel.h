@@ -23,10 +23,8 @@ struct Panel {
   int64_t stride = padded(columns);
 
   static Panel zeros(float *memory, int64_t rows, int64_t columns);
-  /// A copy of a matrix whose columns are adjacent. The padding is 0.
+  /// A copy of a matrix. The padding is 0.
   static Panel load(const Matrix &from, float *memory);
-  /// The matrix itself, if it is laid out as a panel is. That pays if it is read only once.
-  static Panel viewOrLoad(const Matrix &from, float *memory);
   void store(const Matrix &to) const;
 
   float *row(int64_t index) const { return data + index * stride; }
@@ -40,6 +38,9 @@ struct Panel {
   /// A copy, times `factor`. The padding is 0.
   Panel transposed(float factor, float *memory) const;
   void scaleRows(const float *factors) const;
+  void add(const Panel &other) const;
+  /// The padding counts too.
+  bool isFinite() const;
   /// Writes the dot product of each row with the same row of `other`. Both have a padding of 0.
   void dotRows(const Panel &other, float *dots) const;
 };
@@ -47,8 +48,7 @@ struct Panel {
 /// Points each pointer at that many floats of the scratch. The counts are whole vectors.
 Status carve(Scratch &scratch, std::initializer_list<std::pair<float *&, int64_t>> parts);
 
-/// lhs . rhs, in `memory`. The padding of `lhs` is 0, and it has at most `maxAttentionHeadSize`
-/// columns.
+/// lhs . rhs, in `memory`.
 Panel multiply(const Panel &lhs, const Panel &rhs, float *memory);
 
 /// sum += weights . values, where `weights` is F32. With `hidesSome`, a weight of 0 hides even an

@@ -34,13 +34,41 @@ Matrix Head::rowsOf(const Strided &view, DType dtype, Positions rows, int64_t co
 
 OnlineSoftmax Head::startSoftmax(Positions queries) const {
   OnlineSoftmax softmax;
-  if (op.sinks) {
-    copyMatrix(rowsOf(*op.sinks, DType::F32, queries, 1),
-               Matrix::dense(softmax.largest.data(), queries.size(), 1));
-    std::ranges::transform(softmax.largest, softmax.total.begin(),
-                           [](float sink) { return float(sink != hiddenScore); });
-  }
+  addSinks(queries, softmax);
   return softmax;
+}
+
+void Head::addSinks(Positions queries, OnlineSoftmax &softmax, int64_t first) const {
+  if (!op.sinks)
+    return;
+  copyMatrix(rowsOf(*op.sinks, DType::F32, queries, 1),
+             Matrix::dense(&softmax.largest[first], queries.size(), 1));
+  for (int64_t at = first; at < first + queries.size(); ++at)
+    softmax.total[at] = float(softmax.largest[at] != hiddenScore);
+}
+
+void Head::storeLogSumExp(Positions queries, const OnlineSoftmax &softmax, int64_t first) const {
+  if (!op.logSumExp)
+    return;
+  const Matrix out = rowsOf(*op.logSumExp, DType::F32, queries, 1);
+  for (int64_t query = 0; query < out.rows; ++query) {
+    const float value = softmax.largest[first + query] + std::log(softmax.total[first + query]);
+    std::memcpy(out.at(query, 0), &value, sizeof value);
+  }
+}
+
+Panel Head::loadBiases(Positions queries, Positions keys, float *memory) const {
+  const Matrix mask = rowsOf(*op.mask, op.maskType, queries, op.keys)
+                          .block(0, keys.begin, queries.size(), keys.size());
+  if (mask.dtype != DType::Bool)
+    return Panel::load(mask, memory);
+  const Panel biases = Panel::zeros(memory, mask.rows, mask.columns);
+  for (int64_t query = 0; query < mask.rows; ++query) {
+    const char *entries = mask.at(query, 0);
+    for (int64_t key = 0; key < mask.columns; ++key)
+      biases.row(query)[key] = entries[key * mask.columnStride] != 0 ? 0 : hiddenScore;
+  }
+  return biases;
 }
 
 int64_t Head::positionOf(int64_t query) const {
@@ -63,8 +91,7 @@ static Head::Sight sightByRanges(const Head &head, Positions queries) {
   for (int64_t row = 0; row < begins.rows; ++row) {
     const Positions own = {begin[row * begins.rowStride], end[row * ends.rowStride]};
     sight.all = sight.all.within(own);
-    if (own.begin < own.end)
-      sight.any = {std::min(sight.any.begin, own.begin), std::max(sight.any.end, own.end)};
+    sight.any = sight.any.hull(own);
   }
   return {sight.any.within({0, op.keys}), sight.all};
 }
@@ -96,7 +123,7 @@ Panel QueryTile::score(const Panel &allKeys, const Panel &scaledQueries, float *
   if (const auto cap = float(head.op.softCap); cap > 0)
     for (int64_t key = 0; key < scores.rows; ++key)
       for (float &score : std::span(scores.row(key), scores.columns)) {
-        const float squashed = std::tanh(score / cap);
+        const float squashed = head.squashed(score);
         score = cap * squashed;
         if (slopes)
           slopes[&score - memory] = 1 - squashed * squashed;
@@ -109,20 +136,8 @@ Panel QueryTile::score(const Panel &allKeys, const Panel &scaledQueries, float *
 }
 
 void QueryTile::applyMask(const Panel &scores) const {
-  const Attention &op = head.op;
-  const Matrix mask = head.rowsOf(*op.mask, op.maskType, queries, op.keys)
-                          .block(0, keys.begin, queries.size(), keys.size());
   alignas(PerQuery) float memory[2][queryTile * keyTile];
-  const Panel byQuery = Panel::zeros(memory[0], mask.rows, mask.columns);
-  if (mask.dtype == DType::Bool)
-    for (int64_t query = 0; query < mask.rows; ++query) {
-      const char *entries = mask.at(query, 0);
-      for (int64_t key = 0; key < mask.columns; ++key)
-        byQuery.row(query)[key] = entries[key * mask.columnStride] != 0 ? 0 : hiddenScore;
-    }
-  else
-    copyMatrix(mask, byQuery.matrix());
-
+  const Panel byQuery = head.loadBiases(queries, keys, memory[0]);
   withVectors([scores, biases = byQuery.transposed(1, memory[1])]<int lanes>() KERF_INLINE {
     for (int64_t key = 0; key < scores.rows; ++key)
       for (int64_t query = 0; query < scores.columns; query += lanes) {

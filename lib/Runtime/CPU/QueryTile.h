@@ -7,6 +7,7 @@
 #include "kerf/Runtime/Program.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace kerf::rt {
 
@@ -17,6 +18,12 @@ struct Positions {
   int64_t size() const { return std::max<int64_t>(end - begin, 0); }
   Positions within(Positions other) const {
     return {std::max(begin, other.begin), std::min(end, other.end)};
+  }
+  /// The fewest that include both.
+  Positions hull(Positions other) const {
+    if (size() == 0 || other.size() == 0)
+      return other.size() == 0 ? *this : other;
+    return {std::min(begin, other.begin), std::max(end, other.end)};
   }
 };
 
@@ -39,6 +46,16 @@ struct Head {
 
   /// The softmax before any key: it has seen the sinks, if there are any.
   OnlineSoftmax startSoftmax(Positions queries) const;
+
+  /// For these two, the queries are those of `softmax` from `first` on. Each does nothing if the
+  /// attention lacks that operand.
+  void addSinks(Positions queries, OnlineSoftmax &softmax, int64_t first = 0) const;
+  void storeLogSumExp(Positions queries, const OnlineSoftmax &softmax, int64_t first = 0) const;
+
+  /// A score under the soft cap, as a share of that cap.
+  float squashed(float score) const { return std::tanh(score / float(op.softCap)); }
+  /// The mask as numbers to add, with a row for each query. The padding is 0.
+  Panel loadBiases(Positions queries, Positions keys, float *memory) const;
 
   int64_t positionOf(int64_t query) const;
   /// What causality, the window and the key ranges leave to some queries.

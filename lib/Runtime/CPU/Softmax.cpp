@@ -2,6 +2,9 @@
 
 #include "Exponential.h"
 
+#include <algorithm>
+#include <cmath>
+
 namespace kerf::rt {
 
 PerQuery OnlineSoftmax::absorb(const Panel &scores) {
@@ -29,6 +32,51 @@ PerQuery OnlineSoftmax::absorb(const Panel &scores) {
     }
   });
   return rescale;
+}
+
+/// What brings a weight from the scale of `largest` to that of `peak`, which is no less.
+static float decay(float largest, float peak) {
+  return largest == hiddenScore ? 0 : std::exp(largest - peak);
+}
+
+PerQuery OnlineSoftmax::absorbRows(const Panel &scores) {
+  PerQuery rescale = {};
+  withVectors([&]<int lanes>() KERF_INLINE {
+    const Panel tile = scores;
+    for (int64_t query = 0; query < tile.rows; ++query) {
+      float *row = tile.row(query), *end = row + padded(tile.columns), peak = largest[query];
+      Floats<lanes> peaks = Floats<lanes>{} + peak, sums = {};
+      for (float *at = row; at < end; at += lanes)
+        peaks = vectorAt<lanes>(at) > peaks ? vectorAt<lanes>(at) : peaks;
+      for (int lane = 0; lane < lanes; ++lane)
+        peak = peaks[lane] > peak ? peaks[lane] : peak;
+      const float shift = peak == hiddenScore ? 0 : peak;
+      for (float *at = row; at < end; at += lanes) {
+        Floats<lanes> weight = vectorAt<lanes>(at) - shift;
+        exponentiate<lanes>(weight);
+        sums += vectorAt<lanes>(at) = weight;
+      }
+      float sum = 0;
+      for (int lane = 0; lane < lanes; ++lane)
+        sum += sums[lane];
+      rescale[query] = decay(largest[query], peak);
+      total[query] = total[query] * rescale[query] + sum;
+      largest[query] = peak;
+    }
+  });
+  return rescale;
+}
+
+std::pair<PerQuery, PerQuery> OnlineSoftmax::merge(const OnlineSoftmax &other, int64_t queries) {
+  PerQuery own = {}, theirs = {};
+  for (int64_t query = 0; query < queries; ++query) {
+    const float peak = std::max(largest[query], other.largest[query]);
+    own[query] = decay(largest[query], peak);
+    theirs[query] = decay(other.largest[query], peak);
+    total[query] = total[query] * own[query] + other.total[query] * theirs[query];
+    largest[query] = peak;
+  }
+  return {own, theirs};
 }
 
 PerQuery OnlineSoftmax::inverseTotals() const {

@@ -26,6 +26,13 @@ struct OnlineSoftmax {
   /// bring earlier ones to the same scale.
   PerQuery absorb(const Panel &scores);
 
+  /// The same for scores that have a row for each query, and whose padding is hidden.
+  PerQuery absorbRows(const Panel &scores);
+
+  /// Takes in what `other` has absorbed for the first `queries`. Returns the factors that bring the
+  /// earlier weights of each of the two to the new scale.
+  std::pair<PerQuery, PerQuery> merge(const OnlineSoftmax &other, int64_t queries);
+
   /// 1 / total, or 0 for a query that sees no key.
   PerQuery inverseTotals() const;
 

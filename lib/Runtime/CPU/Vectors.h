@@ -34,7 +34,7 @@ KERF_INLINE inline Floats<lanes> &vectorAt(float *address) {
 int &vectorLanes();
 
 #ifdef __x86_64__
-[[gnu::target("avx2,fma")]] auto withAvx2(const auto &body) {
+[[gnu::target("avx2,fma,f16c")]] auto withAvx2(const auto &body) {
   return body.template operator()<8>();
 }
 [[gnu::target("avx512f,avx512dq,avx512vl,avx512bw,fma")]] auto withAvx512(const auto &body) {

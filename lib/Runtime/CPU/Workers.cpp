@@ -10,6 +10,8 @@ namespace {
 
 /// Some tens of microseconds of vector arithmetic: what waking a thread costs.
 constexpr double operationsPerWorker = 1 << 20;
+/// As long a read from memory, and one of a microsecond or two, which is enough for one that polls.
+constexpr double bytesPerSleeper = 256 << 10, bytesPerPoller = 32 << 10;
 
 } // namespace
 
@@ -36,16 +38,14 @@ Result<float *> Scratch::floats(int64_t count) {
 }
 
 Workers::~Workers() {
-  {
-    std::lock_guard lock(mutex);
-    stopping = true;
-  }
-  posted.notify_all();
+  stopping = true;
+  posted.ring();
   for (std::thread &helper : helpers)
     helper.join();
 }
 
 Status Workers::start(int64_t count) {
+  claim.set(std::max(count, std::ssize(helpers) + 1));
   while (std::ssize(helpers) + 1 < count)
     KERF_TRY(startThread(helpers, [this] { serve(); }));
   return {};
@@ -55,25 +55,28 @@ int64_t Workers::worthwhile(double operations) const {
   return std::clamp<double>(operations / operationsPerWorker, 1, helpers.size() + 1);
 }
 
+int64_t Workers::worthwhileToRead(double bytes) const {
+  return worthwhile(bytes / (CoreClaim::allFit() ? bytesPerPoller : bytesPerSleeper) *
+                    operationsPerWorker);
+}
+
 Status Workers::forEach(int64_t count, int64_t width, const Task &task) {
   int64_t wanted = std::min({count, width, std::ssize(helpers) + 1}) - 1;
-  Job job{task, count, wanted};
+  Job job{task, count};
   if (wanted <= 0) {
     work(job, callerScratch);
     return job.status;
   }
-  {
-    std::lock_guard lock(mutex);
-    current = &job;
-  }
-  for (int64_t i = 0; i < wanted; ++i)
-    posted.notify_one();
+  current = &job;
+  left = 0;
+  vacancies = wanted;
+  posted.ring(wanted);
   work(job, callerScratch);
 
-  // A helper that has not woken by now is not waited for.
-  std::unique_lock lock(mutex);
+  // A helper that has not come by now is not waited for.
+  const int64_t joined = wanted - vacancies.exchange(0);
+  finished.waitUntil([&] { return left == joined; });
   current = nullptr;
-  finished.wait(lock, [&] { return job.helping == 0; });
   return job.status;
 }
 
@@ -81,7 +84,7 @@ void Workers::work(Job &job, Scratch &scratch) {
   for (int64_t index = job.next++; index < job.count; index = job.next++) {
     if (Status status = job.task(index, scratch); !status.ok()) {
       job.next = job.count;
-      std::lock_guard lock(mutex);
+      std::lock_guard lock(statusMutex);
       job.status = status;
     }
   }
@@ -89,19 +92,15 @@ void Workers::work(Job &job, Scratch &scratch) {
 
 void Workers::serve() {
   Scratch scratch;
-  std::unique_lock lock(mutex);
   while (true) {
-    posted.wait(lock, [&] { return stopping || (current && current->vacancies > 0); });
+    posted.waitUntil([&] { return stopping || vacancies > 0; });
     if (stopping)
       return;
-    Job &job = *current;
-    --job.vacancies;
-    ++job.helping;
-    lock.unlock();
-    work(job, scratch);
-    lock.lock();
-    if (--job.helping == 0)
-      finished.notify_one();
+    if (int64_t open = vacancies; open == 0 || !vacancies.compare_exchange_strong(open, open - 1))
+      continue;
+    work(*current, scratch);
+    ++left;
+    finished.ring();
   }
 }
 

@@ -3,10 +3,11 @@
 #ifndef KERF_LIB_RUNTIME_CPU_WORKERS_H
 #define KERF_LIB_RUNTIME_CPU_WORKERS_H
 
+#include "Bell.h"
+
 #include "kerf/Support/Result.h"
 
 #include <atomic>
-#include <condition_variable>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -34,7 +35,7 @@ private:
   int64_t capacity = 0;
 };
 
-/// Idle workers block and never spin, since ranks may far outnumber cores.
+/// Idle workers wait on a `Bell`.
 class Workers {
 public:
   using Task = std::function<Status(int64_t index, Scratch &scratch)>;
@@ -47,6 +48,12 @@ public:
 
   /// How many of the workers it pays to wake for about this many arithmetic operations.
   int64_t worthwhile(double operations) const;
+  /// The same for reading this many bytes from memory. It is more if workers poll, which depends on
+  /// the machine, so no result may depend on it.
+  int64_t worthwhileToRead(double bytes) const;
+
+  /// Working memory that the caller of `forEach` may hand to all of its tasks.
+  Scratch &shared() { return sharedScratch; }
 
   /// Runs tasks 0 to `count` - 1 on up to `width` workers. Returns an error if any task does.
   Status forEach(int64_t count, int64_t width, const Task &task);
@@ -55,8 +62,6 @@ private:
   struct Job {
     const Task &task;
     int64_t count;
-    int64_t vacancies;
-    int64_t helping = 0;
     std::atomic<int64_t> next = 0;
     Status status = {};
   };
@@ -64,11 +69,15 @@ private:
   void serve();
 
   std::vector<std::thread> helpers;
-  Scratch callerScratch;
-  std::mutex mutex;
-  std::condition_variable posted, finished;
+  Scratch callerScratch, sharedScratch;
+  CoreClaim claim;
+  std::mutex statusMutex;
+  Bell posted, finished;
+  /// A helper reads `current` only after it has taken a vacancy, and until it has left.
+  alignas(64) std::atomic<int64_t> vacancies = 0;
   Job *current = nullptr;
-  bool stopping = false;
+  std::atomic<bool> stopping = false;
+  alignas(64) std::atomic<int64_t> left = 0;
 };
 
 } // namespace kerf::rt

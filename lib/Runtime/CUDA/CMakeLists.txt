@@ -21,12 +21,14 @@ add_library(KerfCudaRuntimeSources INTERFACE
   Attention/MaskKernel.cu
   Attention/OwnKernels.cpp
   Attention/OwnKernels.h
+  Attention/SplitAttention.cu
   Attention/TensorAttention.cu
   Attention/TensorKeyGrad.cu
   Attention/TensorQueryGrad.cu
   Attention/KeyRanges.cuh
   Attention/TensorScores.cuh
   Attention/TensorTile.cuh
+  Attention/TileInFlight.cuh
   Attention/WarpGroup.cuh
   Batches.cpp
   Batches.h

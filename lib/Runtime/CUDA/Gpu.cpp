@@ -140,18 +140,26 @@ Status Gpu::captureStep() {
   return {};
 }
 
-Status Gpu::run(std::vector<rt::Span> *spans) {
+Status Gpu::runSteps(int64_t count) {
+  for (; count > 0 && !replays[entry]; --count)
+    KERF_TRY(run(nullptr));
+  return count > 0 ? run(nullptr, count) : Status();
+}
+
+/// Only a graph is run more than once.
+Status Gpu::run(std::vector<rt::Span> *spans, int64_t count) {
   const rt::Waiting waiting = collectives.watchStep(program.stepOf(entry));
   const auto &replay = replays[entry];
   if (replay && !spans)
-    KERF_CHECK(cudaGraphLaunch(replay, stream));
+    for (int64_t step = 0; step < count; ++step)
+      KERF_CHECK(cudaGraphLaunch(replay, stream));
   else
     KERF_TRY(issueStep(spans));
   KERF_CHECK(cudaStreamSynchronize(stream));
   KERF_TRY(collectives.checkHealth());
   if (spans)
     KERF_TRY(timer.read(*spans));
-  sentInAll += sentInStep[entry];
+  sentInAll += sentInStep[entry] * double(count);
   if ((entry > 0 || --stepsLeft > 0) && !replay && !spans)
     return captureStep();
   return {};

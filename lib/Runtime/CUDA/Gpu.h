@@ -44,6 +44,7 @@ public:
   Status clear(int64_t offset, int64_t bytes) override;
   Status beginSteps() override;
   Status runStep() override { return run(nullptr); }
+  Status runSteps(int64_t count) override;
   Status runTimedStep(std::vector<rt::Span> &spans) override { return run(&spans); }
   Status barrier() override { return collectives.barrier(); }
   Result<uint8_t> largestOverRanks(uint8_t value) override;
@@ -67,7 +68,7 @@ private:
   Status issue(const rt::Matmul &matmul);
   Status issue(const rt::Instruction &instruction);
   Status issueStep(bool isTimed);
-  Status run(std::vector<rt::Span> *spans);
+  Status run(std::vector<rt::Span> *spans, int64_t count = 1);
   Status captureStep();
 
   const rt::Program &program; ///< This rank's part.

@@ -75,6 +75,7 @@ Result<Evaluation> Evaluation::open(const Program &program, const TrainRequest &
     return Error{"--eval-data is given, but the program cannot evaluate",
                  "write it again with 'kerf compile --train', which says why if it cannot"};
   Evaluation evaluation;
+  evaluation.program = &program;
   evaluation.number = *number;
   evaluation.entry = &program.entry(*number);
   KERF_LET(data, Examples::open(request.evalData, request, program, Examples::Evaluation));
@@ -126,9 +127,7 @@ Result<Evaluated> Evaluation::run(Device &device, int64_t rank, const TrainReque
     std::future<Result<Batch>> next;
     if (at + 1 < visits.size())
       next = std::async(&Evaluation::readFrom, this, visits[at + 1].first);
-    device.entry = number;
-    const Result<double> seconds = runCheckedStep(entry->partOf(rank), device);
-    device.entry = 0;
+    const Result<double> seconds = runEntry(*program, number, rank, device);
     if (!seconds.ok())
       note(seconds.error());
     for (Mean &mean : means)

@@ -26,7 +26,7 @@ private:
   /// The examples from `first` on, with the last one in place of those past the end.
   Result<Batch> readFrom(int64_t first) const;
 
-  const Program *entry = nullptr;
+  const Program *program = nullptr, *entry = nullptr;
   size_t number = 0;
   std::unique_ptr<Examples> data;
 };

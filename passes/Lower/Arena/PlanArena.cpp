@@ -1,6 +1,6 @@
 // Afterwards every buffer has an offset, and two buffers share bytes only if one is dead before the
-// other is born. A collective's buffers live until its wait. Parameters come first, so that their
-// places do not depend on the activations.
+// other is born. A collective's buffers live until its wait. Parameters and state come first, so
+// that their places do not depend on the activations.
 //
 // A pipeline's tasks run in any order, so all that outlives one run of a task is kept until the
 // last has ended. Of that, the buffers that each microbatch has for itself share a pool.
@@ -57,6 +57,9 @@ private:
     for (BufferOp buffer : program.getOps<BufferOp>())
       if (buffer.getRole() == BufferRole::Parameter)
         placeWithNeighbours(buffer);
+    for (BufferOp buffer : program.getOps<BufferOp>())
+      if (buffer.getRole() == BufferRole::State)
+        place(buffer);
     for (BufferOp buffer : program.getOps<BufferOp>())
       if (!lastUse.contains(buffer) ||
           !llvm::is_contained({BufferRole::Scratch, BufferRole::Output, BufferRole::Gradient},

@@ -65,9 +65,13 @@ FailureOr<Placement> Placement::of(func::FuncOp model, const Schedule &schedule)
 /// With one microbatch, nothing is cut in time, and the tasks are what depends on the inputs.
 Placement::Timing Placement::timingOf(Value value) const {
   if (std::optional<NamedTensor> tensor = NamedTensor::of(value))
-    return tensor->isInput() && !splitsTime() ? Timing::Varies
-           : tensor->isWeight()               ? Timing::Early
-                                              : Timing::Floats;
+    // A step that does not train goes on from its state, as it would from an input.
+    return (tensor->isInput() ||
+            (tensor->get(attr::state) && schedule->backwardPhases().empty())) &&
+                   !splitsTime()
+               ? Timing::Varies
+           : tensor->isWeight() ? Timing::Early
+                                : Timing::Floats;
   return timings.at(value.getDefiningOp());
 }
 

@@ -1,5 +1,6 @@
 kerf_add_passes(KerfPrepareSimplify
-  SOURCES AttachConstraints.cpp Cse.cpp DropTrainingOps.cpp FactorDims.cpp Folding.cpp IndexAnalysis.cpp InferScopes.cpp
+  SOURCES AbsorbLatents.cpp AssumeUnpadded.cpp
+    AttachConstraints.cpp Cse.cpp DropTrainingOps.cpp FactorDims.cpp Folding.cpp IndexAnalysis.cpp InferScopes.cpp
     MarkTies.cpp Narrowing.cpp PinCasts.cpp RepeatedLayers.cpp
     Sensitivity.cpp SetPrecision.cpp Simplify.cpp SimplifyMasks.cpp SplitFused.cpp StackedWeights.cpp
     WeightReads.cpp

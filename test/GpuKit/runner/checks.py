@@ -1,7 +1,9 @@
 """Runs the programs of programs.txt against their answers, and under compute-sanitizer."""
 
+import array
 import json
 import shutil
+import statistics
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -12,7 +14,7 @@ from .build import Build
 from .logbook import Logbook, left_cudnn, lines_of, warnings_in
 from .machine import count_cores, peer_python
 from .processes import Failed, Overdue, Process, Processes, Skipped
-from .tables import CHECKED_STEPS, OPTIMIZER, Program, data_in, weights_in
+from .tables import CHECKED_STEPS, OPTIMIZER, Program, data_in, prompts_in, weights_in
 
 # Ranks that share a GPU wait for each other by turns, and nothing promises that this ends.
 SHARED_SECONDS = 60
@@ -24,6 +26,12 @@ SANITIZER_TOOLS = {
 
 # Takes its log, and gives the words of a pass.
 Check = Callable[[Path], str]
+
+
+def tokens_in(file: Path) -> Sequence[int]:
+    """Of a safetensors file that holds nothing else."""
+    data = file.read_bytes()
+    return array.array("q", data[8 + int.from_bytes(data[:8], "little") :])
 
 
 class Checks:
@@ -102,6 +110,8 @@ class Checks:
 
     @staticmethod
     def _answers_name(program: Program) -> str:
+        if program.decodes:
+            return "tokens.safetensors"
         return "grads.safetensors" if program.trains else "expected.safetensors"
 
     def _await_reference(self, program: Program) -> None:
@@ -116,6 +126,8 @@ class Checks:
     def _command(self, program: Program, steps: int, output: Path) -> list[object]:
         model = self._model(program)
         words = [self._build.executable(program.name), *weights_in(self._answers(program))]
+        if program.decodes:
+            return [*words, *prompts_in(model), "--outputs", output]
         if not program.trains:
             inputs = model / "inputs.safetensors"
             return [*words, "--inputs", inputs, "--outputs", output, "--repeat", steps]
@@ -131,10 +143,12 @@ class Checks:
         expected = self._answers(program) / self._answers_name(program)
         comparison = [self._build.folder / "compare-tensors", output, expected, program.tolerance]
         limit = min(self._processes.limit, SHARED_SECONDS) if options else None
-        for steps in [CHECKED_STEPS] if program.trains else [1, CHECKED_STEPS]:
+        for steps in [CHECKED_STEPS] if program.trains or program.decodes else [1, CHECKED_STEPS]:
             output.unlink(missing_ok=True)
             words = [*self._command(program, steps, output), "--report", report, *options]
             self._processes.wait(self._processes.start(words, log, self._env), limit)
+            if program.decodes:
+                return self._compare_tokens(program, output, expected, log)
             try:
                 self._processes.wait(self._processes.start(comparison, log, uses_gpu=False))
             except Failed as failure:
@@ -144,6 +158,16 @@ class Checks:
         if not program.trains:
             return distance
         return f"{distance}; {self._compare_losses(program, report, log)}"
+
+    @staticmethod
+    def _compare_tokens(program: Program, output: Path, expected: Path, log: Path) -> str:
+        pairs = list(zip(tokens_in(output), tokens_in(expected), strict=True))
+        wrong = sum(token != answer for token, answer in pairs)
+        words = f"{wrong} of {len(pairs)} tokens differ"
+        if wrong > program.tolerance * len(pairs):
+            raise Failed(words, log)
+        steps = json.loads(log.with_suffix(".json").read_text())["measured"]["step_seconds"]
+        return f"{words}; median step {statistics.median(steps) * 1e3:.3f} ms"
 
     def _compare_losses(self, program: Program, report: Path, log: Path) -> str:
         files = (report, self._answers(program) / "training.json")

@@ -6,6 +6,7 @@ from pathlib import Path
 # The answers of test/Models were made with these.
 CHECKED_STEPS = 5
 OPTIMIZER = "--lr 0.01 --betas 0.9,0.95 --eps 1e-6 --weight-decay 0.1 --clip-norm 1".split()
+PROMPT_TOKENS, NEW_TOKENS = 9, 8
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,10 @@ class Program:
     @property
     def trains(self) -> bool:
         return "--train" in self.options
+
+    @property
+    def decodes(self) -> bool:
+        return "--decode" in self.options
 
     def size(self, flag: str) -> int:
         if flag not in self.options:
@@ -77,3 +82,8 @@ def data_in(folder: Path) -> list[object]:
     if (folder / "tokens.bin").exists():
         return ["--data", folder / "tokens.bin", "--token-type", "uint32"]
     return ["--data", folder / "batch.safetensors"]
+
+
+def prompts_in(folder: Path) -> list[object]:
+    prompts = folder / "prompts.safetensors"
+    return ["--inputs", prompts, "--max-new-tokens", NEW_TOKENS, "--ignore-eos"]

@@ -19,6 +19,7 @@ kerf_add_unit_test(CudaRuntimeTests NO_MLIR
     LostRankTest.cpp
     MatmulTest.cpp
     RunOnEmulator.cpp
+    SplitAttentionTest.cpp
     StrictBlasTest.cpp
     StrictKernelTest.cpp
     StrictStreamTest.cpp

@@ -72,7 +72,7 @@ TEST_F(CudnnAttentionTest, RunsEachDirectionAsOneCall) {
   EXPECT_EQ(callsFor({}), 2);
   EXPECT_EQ(callsFor({.causal = false}, DType::F16), 2);
   EXPECT_EQ(callsFor({.order = "bk", .group = 1, .headSize = 136, .window = 4}), 2);
-  EXPECT_EQ(callsFor({.queries = 4, .keys = 11, .headSize = 16, .valueSize = 24}), 2);
+  EXPECT_EQ(callsFor({.queries = 5, .keys = 11, .headSize = 16, .valueSize = 24}), 2);
   EXPECT_EQ(callsFor({.queries = 11, .keys = 4, .window = INT64_MAX}), 2);
   EXPECT_EQ(callsFor({.order = "bg", .keyHeads = 1}), 2);
   EXPECT_EQ(callsFor({.order = "bkhg", .group = 2, .outerGroup = 2}), 2);
@@ -166,7 +166,7 @@ TEST_F(CudnnAttentionTest, WarnsOnceOfWhatItLeaves) {
   EXPECT_THAT(run({.queries = 12, .keys = 4, .window = 3}), HasSubstr("more queries than keys"));
   EXPECT_EQ(cudnn().executions, 0);
   EXPECT_THAT(run({.queries = 1, .keys = 1}), StartsWith("warning: attention's gradient runs"));
-  EXPECT_EQ(cudnn().executions, 2);
+  EXPECT_EQ(cudnn().executions, 0);
 }
 
 TEST_F(CudnnAttentionTest, DropsALibraryThatGivesWrongAnswers) {

@@ -22,6 +22,7 @@ kerf_add_unit_test(RuntimeTests NO_MLIR
     TensorFileTest.cpp
     TrainingProgramTest.cpp
     WatchdogTest.cpp
+    WorkersTest.cpp
   LINK KerfRuntimeCPU)
 target_include_directories(RuntimeTests PRIVATE ${PROJECT_SOURCE_DIR}/lib/Runtime/CPU)
 target_compile_definitions(RuntimeTests PRIVATE KERF_FORMATS_DIR="${PROJECT_SOURCE_DIR}/test/Formats")

@@ -236,6 +236,16 @@ TEST(ExpertsTest, CrossesTiles) {
   check({.tokens = 5, .experts = 2, .width = 72, .hidden = 136, .transposed = true});
 }
 
+TEST(ExpertsTest, TakesOneToken) {
+  for (bool transposed : {false, true})
+    check({.tokens = 1, .width = 136, .hidden = 72, .hasBiases = true, .transposed = transposed});
+}
+
+TEST(ExpertsTest, TakesMoreRowsThanTheCpuStreams) {
+  for (bool transposed : {false, true})
+    check({.tokens = 70, .choices = 1, .experts = 1, .hasBiases = true, .transposed = transposed});
+}
+
 TEST(ExpertsTest, SortsManyEntriesAmongManyExperts) {
   check({.tokens = 90, .choices = 3, .experts = 9, .width = 8});
   check({.experts = 300, .width = 1, .hidden = 1, .routes = {299, 0, 257, 31}});

@@ -1,6 +1,8 @@
 #include "Arena.h"
+#include "EachVectorWidth.h"
 #include "Files.h"
 #include "LibraryCalls.h"
+#include "RunAlone.h"
 
 #include <cmath>
 
@@ -60,6 +62,9 @@ TEST_P(MatmulTest, ReadsEitherOperandTransposedAndWithGaps) {
   for (const Strides &lhs : {Strides{45, 9, 1}, {45, 1, 5}, {9, 27, 1}, {90, 1, 8}})
     for (const Strides &rhs : {Strides{63, 7, 1}, {63, 1, 9}, {0, 11, 1}, {0, 1, 12}})
       expectProduct(3, 5, 7, 9, lhs, rhs);
+  for (const Strides &lhs : {Strides{630, 9, 1}, {630, 1, 70}, {9, 27, 1}, {900, 1, 80}})
+    for (const Strides &rhs : {Strides{63, 7, 1}, {0, 1, 12}})
+      expectProduct(3, 70, 7, 9, lhs, rhs);
 }
 
 TEST_P(MatmulTest, IgnoresTheStrideOfALoneRowOrColumn) {
@@ -67,13 +72,16 @@ TEST_P(MatmulTest, IgnoresTheStrideOfALoneRowOrColumn) {
     expectProduct(2, 1, 6, 4, {4, any, 1}, {24, 6, 1});
     expectProduct(2, 6, 1, 4, {24, 4, 1}, {12, 3, any});
     expectProduct(2, 6, 5, 1, {12, 2, any}, {10, any, 2});
+    expectProduct(2, 70, 1, 40, {2800, 40, 1}, {120, 3, any}, Addend::OneRow);
+    expectProduct(2, 70, 1, 40, {2800, 1, 70}, {40, 1, any}, Addend::Itself);
+    expectProduct(2, 70, 5, 1, {140, 2, any}, {10, any, 2});
     expectProduct(1, 1, 1, 1, {any, any, any}, {any, any, any});
   }
 }
 
 TEST_P(MatmulTest, CutsLargeProductsIntoPanelsAndShares) {
-  expectProduct(1, 530, 20, 1030, {0, 1030, 1}, {0, 1, 1030});
-  expectProduct(2, 19, 1100, 70, {1330, 1, 19}, {0, 1100, 1});
+  expectProduct(1, 530, 34, 1030, {0, 1030, 1}, {0, 1, 1030});
+  expectProduct(2, 69, 1100, 70, {4830, 1, 69}, {0, 1100, 1});
 }
 
 TEST_P(MatmulTest, CopiesOperandsWhoseStridesCollideInTheCache) {
@@ -86,8 +94,54 @@ TEST_P(MatmulTest, AddsBeforeItRounds) {
   for (Addend addend : {Addend::OneRow, Addend::Whole, Addend::Itself})
     for (bool widens : {false, byteWidth(GetParam()) == 2}) {
       expectProduct(3, 5, 7, 9, {45, 9, 1}, {0, 1, 12}, addend, widens);
-      expectProduct(1, 19, 600, 530, {0, 530, 1}, {0, 600, 1}, addend, widens);
+      for (int64_t rows : {19, 66})
+        expectProduct(1, rows, 600, 530, {0, 530, 1}, {0, 600, 1}, addend, widens);
     }
+}
+
+TEST_P(MatmulTest, StreamsEveryRemainderOnVectorsOfEveryWidth) {
+  forEachVectorWidth([] {
+    for (int64_t rows : {1, 2, 3, 4, 7}) {
+      expectProduct(1, rows, 7, 55, {0, 55, 1}, {0, 1, 57}, Addend::OneRow);
+      expectProduct(1, rows, 87, 11, {0, 11, 1}, {0, 89, 1}, Addend::OneRow);
+    }
+  });
+}
+
+TEST_P(MatmulTest, StreamsLongSumsAndLongRowsInPieces) {
+  expectProduct(1, 32, 5, 2100, {0, 2100, 1}, {0, 1, 2100}, Addend::Itself);
+  expectProduct(2, 2, 70, 1601, {3202, 1601, 1}, {0, 70, 1}, Addend::Itself);
+  expectProduct(1, 1, 403, 170, {0, 170, 1}, {0, 1, 170});
+  expectProduct(1, 1, 403, 171, {0, 171, 1}, {0, 403, 1});
+  expectProduct(1, 31, 2200, 9, {0, 9, 1}, {0, 2200, 1});
+}
+
+TEST_P(MatmulTest, StreamsWeightsOnTheLeft) {
+  for (Addend addend : {Addend::OneRow, Addend::Itself}) {
+    expectProduct(2, 45, 3, 130, {0, 130, 1}, {390, 1, 130}, addend);
+    expectProduct(1, 45, 3, 400, {0, 1, 45}, {0, 3, 1}, addend);
+  }
+}
+
+TEST_P(MatmulTest, AFewRowsGiveTheSameBitsOnAnyNumberOfThreads) {
+  constexpr int64_t rows = 3, columns = 600, terms = 800;
+  const DType type = GetParam();
+  for (const Sizes &strides : {Sizes{0, 1, terms}, {0, columns, 1}}) {
+    Arena arena;
+    Matmul op{type,
+              1,
+              rows,
+              columns,
+              terms,
+              arena.add(type, {1, rows, terms}, {0, terms, 1}),
+              arena.add(type, {1, terms, columns}, strides),
+              {arena.add(DType::F64, rows * columns), {0, columns, 1}}};
+    op.widens = isHalf(type);
+    // These sums are not exact, so their order shows.
+    for (int64_t i = 0; i < rows * terms; ++i)
+      arena.set(type, op.lhs.offset, i, 1.0 / double(i + 3));
+    EXPECT_EQ(errorOf(runAlone({op}, arena)), "");
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(Floats, MatmulTest,

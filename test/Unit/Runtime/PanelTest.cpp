@@ -19,15 +19,6 @@ float at(const Matrix &matrix, int64_t row, int64_t column) {
   return *reinterpret_cast<float *>(matrix.at(row, column));
 }
 
-TEST(PanelTest, ViewsOnlyWhatIsLaidOutAsAPanel) {
-  Memory source, copy;
-  const Matrix wide = Matrix::dense(source.floats, 3, 48);
-  EXPECT_EQ(Panel::viewOrLoad(wide.block(0, 16, 3, 32), copy.floats).row(1), source.floats + 64);
-  for (const Matrix &other : {wide.block(0, 1, 3, 32), wide.block(0, 0, 3, 31),
-                              Matrix::dense(source.floats, 3, 17).block(0, 0, 3, 16)})
-    EXPECT_EQ(Panel::viewOrLoad(other, copy.floats).data, copy.floats);
-}
-
 TEST(PanelTest, MultipliesEveryShapeOfRemainder) {
   Memory source, left, right, turned, product;
   const Matrix wide = Matrix::dense(source.floats, 64, 64);
@@ -36,7 +27,7 @@ TEST(PanelTest, MultipliesEveryShapeOfRemainder) {
          {std::tuple{1, 1, 1}, {19, 32, 1}, {15, 16, 17}, {17, 21, 40}}) {
       const Matrix lhs = wide.block(0, 16, rows, terms), rhs = wide.block(3, 5, columns, terms);
       const Panel out =
-          multiply(Panel::viewOrLoad(lhs, left.floats),
+          multiply(Panel::load(lhs, left.floats),
                    Panel::load(rhs, right.floats).transposed(2, turned.floats), product.floats);
       for (int i = 0; i < rows * columns; ++i) {
         float sum = 0;
@@ -48,13 +39,13 @@ TEST(PanelTest, MultipliesEveryShapeOfRemainder) {
   });
 }
 
-TEST(PanelTest, AWeightOfZeroHidesANaNInAView) {
+TEST(PanelTest, AWeightOfZeroHidesANaN) {
   Memory source, copy, sum;
   float weights[2] = {3, 0};
   source.floats[64 + 31] = NAN;
   const Matrix values = Matrix::dense(source.floats, 2, 64).block(0, 0, 2, 32);
   const Panel out = Panel::zeros(sum.floats, 1, 32);
-  addWeighted(Matrix::dense(weights, 1, 2), Panel::viewOrLoad(values, copy.floats), true, out);
+  addWeighted(Matrix::dense(weights, 1, 2), Panel::load(values, copy.floats), true, out);
   EXPECT_EQ(out.row(0)[31], 3 * source.floats[31]);
 }
 

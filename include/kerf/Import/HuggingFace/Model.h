@@ -53,6 +53,8 @@ public:
   const Type element;
   rt::Conventions conventions;
 
+  bool decodes() const { return options.decode; }
+
 private:
   friend class Module;
   std::string fullNameOf(StringRef name) const;

@@ -1,21 +1,11 @@
 // Attention by tiles: a task takes a few tiles of queries past every tile of keys that they can
 // see, and keeps a running softmax, so that only one tile of scores ever exists.
 
+#include "FewQueries.h"
 #include "LibraryCalls.h"
 #include "QueryTile.h"
 
-#include <cmath>
-#include <cstring>
-
 namespace kerf::rt {
-
-static void storeLogSumExp(const Head &head, Positions queries, const OnlineSoftmax &softmax) {
-  const Matrix out = head.rowsOf(*head.op.logSumExp, DType::F32, queries, 1);
-  for (int64_t query = 0; query < out.rows; ++query) {
-    const float value = softmax.largest[query] + std::log(softmax.total[query]);
-    std::memcpy(out.at(query, 0), &value, sizeof value);
-  }
-}
 
 static Status attend(const Head &head, Positions queries, Scratch &scratch) {
   const Attention &op = head.op;
@@ -45,12 +35,11 @@ static Status attend(const Head &head, Positions queries, Scratch &scratch) {
     row += queryTile;
   }
 
-  const auto load = queries.size() == 1 ? Panel::viewOrLoad : Panel::load;
   const Positions visible = head.visibleKeys(queries);
   for (auto [index, end] = head.keyTiles(queries); index < end; ++index) {
     const Positions loaded = head.keysOfTile(index).within(visible);
-    const Panel keys = load(head.rowsOf(op.key, loaded, op.headSize), memory.keys);
-    const Panel values = load(head.rowsOf(op.value, loaded, op.valueSize), memory.values);
+    const Panel keys = Panel::load(head.rowsOf(op.key, loaded, op.headSize), memory.keys);
+    const Panel values = Panel::load(head.rowsOf(op.value, loaded, op.valueSize), memory.values);
     for (Running &own : running) {
       const QueryTile tile(head, own.queries.begin, loaded);
       if (tile.keys.size() == 0)
@@ -65,14 +54,15 @@ static Status attend(const Head &head, Positions queries, Scratch &scratch) {
   for (const Running &own : running) {
     own.sum.scaleRows(own.softmax.inverseTotals().data());
     own.sum.store(head.rowsOf(op.out, own.queries, op.valueSize));
-    if (op.logSumExp)
-      storeLogSumExp(head, own.queries, own.softmax);
+    head.storeLogSumExp(own.queries, own.softmax);
   }
   return {};
 }
 
 template <>
 Status runCall(const Attention &op, char *arena, Workers &workers) {
+  if (hasFewQueries(op))
+    return attendWithFewQueries(op, arena, workers);
   const int64_t entries = numBatchEntries(op);
   const int64_t width =
       workers.worthwhile(2.0 * entries * op.queries * op.keys * (op.headSize + op.valueSize));

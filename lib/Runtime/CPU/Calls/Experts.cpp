@@ -1,9 +1,9 @@
 // The steps of ExpertSteps.h, in f32. Blocks have fixed sizes and every sum has one owner, so the
 // result does not depend on the number of threads.
 
-#include "Blas.h"
 #include "Exponential.h"
 #include "LibraryCalls.h"
+#include "StreamedProduct.h"
 
 #include "kerf/Runtime/ExpertSteps.h"
 
@@ -15,8 +15,14 @@ namespace {
 using namespace experts;
 
 constexpr int64_t blockRows = 512, blockColumns = 512, rowsPerTask = 32;
+/// Of a block of a few rows, whose weights are [out, in]. Small blocks spread one token's few
+/// experts over many threads.
+constexpr int64_t streamedColumns = 128;
 
-int64_t inVectors(int64_t count) { return ceilDiv(count, maxLanes) * maxLanes; }
+/// A part of the result of a `RowProduct`.
+struct Block {
+  int64_t expert, row, rows, column, columns;
+};
 
 /// The sigmoid of `gate.exponent`, for whole vectors.
 void findSigmoids(const Gate &gate, const float *gates, float *sigmoids, int64_t count) {
@@ -56,52 +62,23 @@ public:
   }
 
   Status take(const RowProduct &step) const {
-    struct Block {
-      int64_t expert, row, rows;
-    };
     std::vector<Block> blocks;
+    const int64_t width = step.out.width;
+    double weights = 0;
     for (int64_t expert = 0; expert < round.experts; ++expert)
-      for (int64_t row = start(expert), end = start(expert + 1); row < end; row += blockRows)
-        blocks.push_back({expert, row, std::min(blockRows, end - row)});
-    const int64_t depth = step.in.width, across = ceilDiv(step.out.width, blockColumns);
-    const int64_t panelFloats = (blockColumns + panelGap) * (blockColumns + panelGap);
-    const int64_t threads = workers.worthwhile(2.0 * rows() * depth * step.out.width);
-    return workers.forEach(
-        std::ssize(blocks) * across, threads, [&](int64_t task, Scratch &scratch) -> Status {
-          const auto [expert, row, count] = blocks[task / across];
-          const int64_t column = task % across * blockColumns;
-          KERF_LET(memory, scratch.floats(3 * panelFloats));
-          const Matrix out = matrixOf(step.out.data, rows(), step.out.width)
-                                 .block(row, column, count, blockColumns);
-          const Matrix sum = isWide() ? out : Matrix::dense(memory, out.rows, out.columns);
-          bool adds = step.bias != nullptr;
-          if (adds) {
-            Matrix bias = matrixOf(step.bias, round.experts, step.out.width)
-                              .block(expert, column, 1, blockColumns);
-            bias.rows = count;
-            bias.rowStride = 0;
-            copyMatrix(bias, sum);
-          }
-          for (const bool isSecond : {false, true}) {
-            const Rows in = isSecond ? Rows{step.secondIn, step.in.width} : step.in;
-            if (!in.data)
-              break;
-            const char *stack = (isSecond ? step.secondWeight : step.weight) +
-                                expert * depth * step.out.width * byteWidth(round.dtype);
-            const Matrix weight = step.isInFirst
-                                      ? matrixOf(stack, depth, step.out.width)
-                                      : matrixOf(stack, step.out.width, depth).transposed();
-            for (int64_t k = 0; k < depth; k += blockColumns) {
-              const Matrix part = weight.block(k, column, blockColumns, blockColumns);
-              KERF_TRY(gemm(1, read(in, row, count, k, memory + panelFloats),
-                            isWide() ? part : copyToPanel(part, memory + 2 * panelFloats),
-                            std::exchange(adds, true) ? 1 : 0, sum));
-            }
-          }
-          if (!isWide())
-            copyMatrix(sum, out);
-          return {};
-        });
+      for (int64_t row = start(expert), end = start(expert + 1); row < end; row += blockRows) {
+        const int64_t count = std::min(blockRows, end - row);
+        const int64_t columns =
+            count <= mostStreamedRows && !step.isInFirst ? streamedColumns : blockColumns;
+        for (int64_t column = 0; column < width; column += columns)
+          blocks.push_back({expert, row, count, column, std::min(columns, width - column)});
+        weights += double(step.in.width) * width;
+      }
+    const int64_t threads = std::max(workers.worthwhile(2.0 * rows() * step.in.width * width),
+                                     workers.worthwhileToRead(weights * byteWidth(round.dtype)));
+    return workers.forEach(std::ssize(blocks), threads, [&](int64_t task, Scratch &scratch) {
+      return multiply(step, blocks[task], scratch);
+    });
   }
 
   Status take(const WeightProduct &step) const {
@@ -153,13 +130,13 @@ public:
 
   Status take(const Activate &step) const {
     const int64_t size = step.hidden.width,
-                  stride = inVectors(std::max(step.hidden.width, step.outGrad.width));
+                  stride = padded(std::max(step.hidden.width, step.outGrad.width));
     return forEachOf(rows(), rowsPerTask, stride, 5, [&](int64_t row, float *gate) {
       float *up = gate + stride, *hidden = up + stride, *sigmoid = hidden + stride,
             *terms = sigmoid + stride;
       const float share = shareOf(step.shares, entryOf(row));
       load(step.inner[0], row, size, gate);
-      std::fill(gate + size, gate + inVectors(size), 0);
+      std::fill(gate + size, gate + padded(size), 0);
       step.inner[1] ? load(step.inner[1], row, size, up) : void(std::fill_n(up, size, 0));
       step.sharesGrad ? load(step.hidden.data, row, size, hidden)
                       : void(std::fill_n(hidden, size, 0));
@@ -174,7 +151,7 @@ public:
         }
       };
       if (step.gate.usesSigmoid()) {
-        findSigmoids(step.gate, gate, sigmoid, inVectors(size));
+        findSigmoids(step.gate, gate, sigmoid, padded(size));
         withVectors([&]<int lanes>() KERF_INLINE { apply.template operator()<true>(); });
       } else {
         apply.template operator()<false>();
@@ -222,6 +199,48 @@ public:
   int64_t rows() const { return start(round.experts); }
 
 private:
+  Status multiply(const RowProduct &step, const Block &block, Scratch &scratch) const {
+    const auto [expert, row, count, column, columns] = block;
+    const int64_t depth = step.in.width, width = step.out.width;
+    constexpr int64_t panelFloats = (blockColumns + panelGap) * (blockColumns + panelGap);
+    KERF_LET(memory, scratch.floats(3 * panelFloats));
+    const Matrix out = matrixOf(step.out.data, rows(), width).block(row, column, count, columns);
+    const bool streams = count <= mostStreamedRows, isDirect = isWide() && !streams;
+    const Panel own =
+        streams ? Panel::zeros(memory, count, columns) : Panel{memory, count, columns};
+    const Matrix sum = isDirect ? out : own.matrix();
+    bool adds = step.bias != nullptr;
+    if (adds) {
+      Matrix bias = matrixOf(step.bias, round.experts, width).block(expert, column, 1, columns);
+      bias.rows = count;
+      bias.rowStride = 0;
+      copyMatrix(bias, sum);
+    }
+    // A streamed product takes longer runs of the weights, for which its few rows leave room.
+    const int64_t terms = streams ? blockColumns * blockRows / mostStreamedRows : blockColumns;
+    for (const bool isSecond : {false, true}) {
+      const Rows in = isSecond ? Rows{step.secondIn, step.in.width} : step.in;
+      if (!in.data)
+        break;
+      const char *stack = (isSecond ? step.secondWeight : step.weight) +
+                          expert * depth * width * byteWidth(round.dtype);
+      const Matrix weight = step.isInFirst ? matrixOf(stack, depth, width)
+                                           : matrixOf(stack, width, depth).transposed();
+      for (int64_t k = 0; k < depth; k += terms) {
+        const Matrix part = weight.block(k, column, terms, columns);
+        if (streams)
+          addStreamed(gather(in, row, count, k, part.rows, memory + panelFloats), part, own);
+        else
+          KERF_TRY(gemm(1, read(in, row, count, k, memory + panelFloats),
+                        isWide() ? part : copyToPanel(part, memory + 2 * panelFloats),
+                        std::exchange(adds, true) ? 1 : 0, sum));
+      }
+    }
+    if (!isDirect)
+      copyMatrix(sum, out);
+    return {};
+  }
+
   bool isWide() const { return round.dtype == DType::F32; }
   bool isOwn(int64_t entry) const {
     return round.chosen[entry] >= 0 && round.chosen[entry] < round.experts;
@@ -259,17 +278,22 @@ private:
     return share;
   }
 
+  Matrix matrixOf(const Rows &rows) const {
+    return matrixOf(rows.data, rows.byToken ? round.tokens : round.rows, rows.width);
+  }
+  /// A copy of `count` rows, from `column` on. The padding is 0.
+  Panel gather(const Rows &rows, int64_t row, int64_t count, int64_t column, int64_t columns,
+               float *memory) const {
+    const Panel copy = {memory, count, columns, padded(columns) + panelGap};
+    for (int64_t at = 0; at < count; ++at)
+      Panel::load(matrixOf(rows).block(indexOf(rows, row + at), column, 1, columns), copy.row(at));
+    return copy;
+  }
   /// A block of `count` rows that `gemm` can read, from `column` on.
   Matrix read(const Rows &rows, int64_t row, int64_t count, int64_t column, float *panel) const {
-    const Matrix whole = matrixOf(rows.data, rows.byToken ? round.tokens : round.rows, rows.width);
-    if (isWide() && !rows.byToken)
-      return whole.block(row, column, count, blockColumns);
-    Matrix copy = Matrix::dense(panel, count, std::min(blockColumns, rows.width - column));
-    copy.rowStride += panelGap;
-    for (int64_t at = 0; at < count; ++at)
-      copyMatrix(whole.block(indexOf(rows, row + at), column, 1, blockColumns),
-                 copy.block(at, 0, 1, blockColumns));
-    return copy;
+    const int64_t columns = std::min(blockColumns, rows.width - column);
+    return isWide() && !rows.byToken ? matrixOf(rows).block(row, column, count, columns)
+                                     : gather(rows, row, count, column, columns, panel).matrix();
   }
 
   /// Gives `body` each index, and room for `vectors` times `width` floats.

@@ -1,5 +1,6 @@
-#include "Blas.h"
 #include "LibraryCalls.h"
+#include "StreamedProduct.h"
+#include "ThinMatmul.h"
 
 #include <algorithm>
 #include <numeric>
@@ -13,10 +14,26 @@ constexpr int64_t panelSide = 512, panelDepth = 256;
 /// Workers' blocks start at multiples of this, so that they are whole vectors.
 constexpr int64_t blockMultiple = 16;
 
-Matrix matrixOf(char *arena, DType dtype, const Strided &view, int64_t batch, int64_t rows,
-                int64_t columns) {
-  char *data = arena + view.offset + batch * view.strides[0] * byteWidth(dtype);
-  return {data, dtype, rows, columns, view.strides[1], view.strides[2]};
+MatmulOperands operandsOf(const Matmul &op, char *arena, int64_t batch) {
+  auto matrixOf = [&](DType dtype, const Strided &view, int64_t rows, int64_t columns) -> Matrix {
+    char *data = arena + view.offset + batch * view.strides[0] * byteWidth(dtype);
+    return {data, dtype, rows, columns, view.strides[1], view.strides[2]};
+  };
+  return {matrixOf(op.dtype, op.lhs, op.m, op.k), matrixOf(op.dtype, op.rhs, op.k, op.n),
+          matrixOf(op.outType(), op.out, op.m, op.n),
+          op.addend ? std::optional(matrixOf(op.outType(), *op.addend, op.m, op.n)) : std::nullopt};
+}
+
+/// Lowering may put the weights on the left. The result is then stored a few elements at a time,
+/// which only a long sum hides.
+bool hasFewColumns(const Matmul &op) {
+  constexpr int64_t longSum = 128;
+  return op.n == 1 || (op.n <= mostStreamedRows && op.k >= longSum);
+}
+
+MatmulOperands transposed(const MatmulOperands &all) {
+  return {all.rhs.transposed(), all.lhs.transposed(), all.out.transposed(),
+          all.addend ? std::optional(all.addend->transposed()) : std::nullopt};
 }
 
 /// Whether the steps of a sum along `stride` all fall in one or two sets of the first cache.
@@ -78,6 +95,15 @@ void multiplyDoubles(const Matrix &lhs, const Matrix &rhs, bool adds, const Matr
 
 template <>
 Status runCall(const Matmul &op, char *arena, Workers &workers) {
+  if (op.dtype != DType::F64 && (op.m <= mostStreamedRows || hasFewColumns(op)))
+    return multiplyThin(
+        op.batch,
+        [&](int64_t batch) {
+          const MatmulOperands all = operandsOf(op, arena, batch);
+          return op.m > mostStreamedRows ? transposed(all) : all;
+        },
+        workers);
+
   // Every cut makes the BLAS pack an operand again, so cut only until the workers have equal
   // shares.
   int64_t width = workers.worthwhile(2.0 * op.batch * op.m * op.n * op.k);
@@ -97,17 +123,13 @@ Status runCall(const Matmul &op, char *arena, Workers &workers) {
   return workers.forEach(op.batch * down * across, width, [&](int64_t task, Scratch &scratch) {
     int64_t batch = task / across / down, row = task / across % down * rows;
     int64_t column = task % across * columns;
-    Matrix lhs = matrixOf(arena, op.dtype, op.lhs, batch, op.m, op.k).block(row, 0, rows, op.k);
-    Matrix rhs =
-        matrixOf(arena, op.dtype, op.rhs, batch, op.k, op.n).block(0, column, op.k, columns);
-    auto blockOf = [&](const Strided &view) {
-      return matrixOf(arena, op.outType(), view, batch, op.m, op.n)
-          .block(row, column, rows, columns);
-    };
-    const Matrix out = blockOf(op.out);
+    const MatmulOperands all = operandsOf(op, arena, batch);
+    const Matrix lhs = all.lhs.block(row, 0, rows, op.k);
+    const Matrix rhs = all.rhs.block(0, column, op.k, columns);
+    const Matrix out = all.out.block(row, column, rows, columns);
     const bool adds = op.addend.has_value();
     if (adds && op.addend->offset != op.out.offset)
-      copyMatrix(blockOf(*op.addend), out);
+      copyMatrix(all.addend->block(row, column, rows, columns), out);
     if (hasPanels)
       return multiplyInPanels(lhs, rhs, adds, out, scratch);
     if (op.dtype == DType::F32)

@@ -1,4 +1,4 @@
-// Each block of the result starts as a copy of the table's.
+// Each block of the result starts as a copy of the table's, unless it is the table.
 
 #include "LibraryCalls.h"
 #include "TableBlocks.h"
@@ -11,10 +11,12 @@ template <>
 Status runCall(const Scatter &op, char *arena, Workers &workers) {
   return withCombine(op, [&]<typename Combine>(Combine) {
     using T = Combine::Element;
-    return scatterByBlocks<Combine>(op, arena, workers, [&](int64_t first, int64_t count) {
-      std::copy_n(reinterpret_cast<T *>(arena + op.table) + first, count,
-                  reinterpret_cast<T *>(arena + op.out) + first);
-    });
+    return scatterByBlocks<Combine>(
+        op, arena, workers, /*isInPlace=*/op.table == op.out, [&](int64_t first, int64_t count) {
+          if (op.table != op.out)
+            std::copy_n(reinterpret_cast<T *>(arena + op.table) + first, count,
+                        reinterpret_cast<T *>(arena + op.out) + first);
+        });
   });
 }
 

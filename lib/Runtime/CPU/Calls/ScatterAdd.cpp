@@ -13,7 +13,7 @@ Status runCall(const ScatterAdd &op, char *arena, Workers &workers) {
     return {};
   const auto run = [&]<typename T>(T zero) {
     return scatterByBlocks<Combine<Combiner::Add, T>>(
-        op, arena, workers, [&](int64_t first, int64_t count) {
+        op, arena, workers, /*isInPlace=*/false, [&](int64_t first, int64_t count) {
           std::fill_n(reinterpret_cast<T *>(arena + op.out) + first, count, zero);
         });
   };

@@ -13,7 +13,7 @@ namespace kerf::rt {
 /// Runs a `Scatter` or a `ScatterAdd`. `start(first, count)` gives elements of the result the value
 /// that they have before any update.
 template <typename Combine, typename Call, typename Start>
-Status scatterByBlocks(const Call &op, char *arena, Workers &workers, Start start) {
+Status scatterByBlocks(const Call &op, char *arena, Workers &workers, bool isInPlace, Start start) {
   using T = Combine::Element;
   // Narrower strips would spend their time on the indices.
   constexpr int64_t narrowestStrip = 256;
@@ -23,8 +23,8 @@ Status scatterByBlocks(const Call &op, char *arena, Workers &workers, Start star
   constexpr int64_t elementsPerTask = 1 << 13;
 
   const int64_t count = op.count, width = op.width;
-  const int64_t threads =
-      workers.worthwhile(operationsPerElement * op.batch * (op.rows + count) * width);
+  const int64_t threads = workers.worthwhile(operationsPerElement * op.batch *
+                                             ((isInPlace ? 0 : op.rows) + count) * width);
   // Columns are cut before rows: strips take equally long even if one row gets every update.
   const int64_t blocks = ceilDiv(threads, op.batch);
   const int64_t strip = ceilDiv(ceilDiv(width, blocks), narrowestStrip) * narrowestStrip;

@@ -3,6 +3,8 @@
 #ifndef KERF_RUNTIME_CUDA_ATTENTION_ATTENTIONKERNEL_H
 #define KERF_RUNTIME_CUDA_ATTENTION_ATTENTIONKERNEL_H
 
+#include "../../KeySplit.h"
+
 #include "kerf/Runtime/Calls/AttentionLimits.h"
 #include "kerf/Support/DropoutHash.h"
 
@@ -61,7 +63,7 @@ struct AttentionProblem {
   AttentionOperand biases;             ///< Room for `spreadMask`, with the strides of rt::biasesOf.
   AttentionOperand sinks;              ///< Absent if its data is null.
   AttentionOperand keyBegins, keyEnds; ///< Absent if their data is null.
-  float softCap = 0;                   ///< Only the plain kernels take one.
+  float softCap = 0;                   ///< The kernels on tensor cores take none.
   /// `out` and `logSumExp` are already written, and are right wherever the latter is moderate.
   bool repairs = false;
 };
@@ -99,6 +101,11 @@ struct AttentionGradProblem {
 /// The plain kernels, which compute in f32.
 cudaError_t launchAttention(AttentionProblem problem, cudaStream_t stream);
 cudaError_t launchAttentionGrad(AttentionGradProblem problem, cudaStream_t stream);
+
+/// The kernels for a few queries, in f32 and without dropout. No size is 0.
+cudaError_t launchSplitAttention(const AttentionProblem &problem,
+                                 const rt::attention::KeySplit &split, float *workspace,
+                                 cudaStream_t stream);
 
 /// The kernels on tensor cores, for 16-bit types. The keys' gradients come after the queries'.
 cudaError_t launchTensorAttention(AttentionProblem problem, cudaStream_t stream);

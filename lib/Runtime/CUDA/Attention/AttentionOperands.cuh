@@ -37,6 +37,13 @@ __device__ inline void withElementType(cudaDataType dtype, Action action) {
 
 __device__ inline float4 &quadAt(float *address) { return *reinterpret_cast<float4 *>(address); }
 
+template <typename T, int Width>
+__device__ inline void widenInto(float *to, const Run<T, Width> &run) {
+#pragma unroll
+  for (int e = 0; e < Width; e += 4)
+    quadAt(to + e) = {widen(run[e]), widen(run[e + 1]), widen(run[e + 2]), widen(run[e + 3])};
+}
+
 /// Where a row of one batch entry starts, in elements.
 __device__ inline int64_t rowOffset(const AttentionProblem &problem,
                                     const AttentionOperand &operand, unsigned entry, int64_t row) {
@@ -76,10 +83,7 @@ __device__ inline void loadTile(float *tile, cudaDataType dtype, const Attention
       const unsigned row = i / runs, column = i % runs * width;
       const Run<T, width> run =
           row < rows ? loadRun<width>(source + row * operand.rowStride + column) : Run<T, width>{};
-#pragma unroll
-      for (int e = 0; e < width; e += 4)
-        quadAt(tile + row * Pitch + column + e) = {widen(run[e]), widen(run[e + 1]),
-                                                   widen(run[e + 2]), widen(run[e + 3])};
+      widenInto(tile + row * Pitch + column, run);
     }
   });
 }

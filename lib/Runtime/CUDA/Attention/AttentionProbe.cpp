@@ -139,6 +139,23 @@ void AttentionProbe::addKeyRanges() {
     bounds[2 * query] = int32_t(query < 70 ? 0 : query < 130 ? 70 : query - 3);
     bounds[2 * query + 1] = int32_t(query == 100 ? 0 : query + 66);
   }
+  setKeyRanges(bounds);
+}
+
+void AttentionProbe::addDecodingFeatures() {
+  rt::Attention &op = grad.forward;
+  std::vector<int32_t> bounds;
+  for (int64_t query = 0; query < op.queries; ++query)
+    bounds.insert(bounds.end(), {int32_t(op.keys / 32 + query), int32_t(op.keys - op.keys / 48)});
+  setKeyRanges(bounds);
+  op.softCap = 4;
+  constexpr float sink = 1;
+  op.sinks = {add(sizeof sink, 16), {0, 0, 0, 0, 1}};
+  std::memcpy(&bytes[op.sinks->offset], &sink, sizeof sink);
+}
+
+void AttentionProbe::setKeyRanges(const std::vector<int32_t> &bounds) {
+  rt::Attention &op = grad.forward;
   const int64_t offset = add(8 * op.queries, 16);
   std::memcpy(&bytes[offset], bounds.data(), 8 * op.queries);
   op.keyBegins = {offset, {0, 0, 0, 2, 1}};

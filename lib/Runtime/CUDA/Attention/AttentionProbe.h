@@ -26,6 +26,9 @@ public:
   /// Gives the queries key ranges, of which some are empty and some span whole tiles.
   void addKeyRanges();
 
+  /// Gives a few queries a soft cap, sinks, and key ranges that start and end within tiles.
+  void addDecodingFeatures();
+
   /// The problem in its two forms.
   const rt::attention::Call &call() const { return asCall; }
   rt::attention::Problem problem() const {
@@ -39,6 +42,8 @@ public:
 private:
   int64_t add(int64_t size, int64_t alignment);
   void addMask();
+  /// `bounds` has a begin and an end for each query.
+  void setKeyRanges(const std::vector<int32_t> &bounds);
 
   rt::attention::Call asCall;
   rt::AttentionGrad grad;

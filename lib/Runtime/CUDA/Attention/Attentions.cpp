@@ -1,5 +1,6 @@
 #include "Attentions.h"
 
+#include "../../KeySplit.h"
 #include "AttentionProbe.h"
 #include "LibraryChoice.h"
 #include "OwnKernels.h"
@@ -13,11 +14,12 @@ namespace kerf::cuda {
 
 using namespace rt::attention;
 
-/// The attentions and gradients in 16 bits.
+/// The attentions and gradients that the plain kernels need not run.
 static std::vector<const rt::Instruction *> candidatesIn(const rt::Program &part) {
   std::vector<const rt::Instruction *> candidates;
   for (const rt::Instruction &instruction : part.step)
-    if (const auto problem = problemOf(instruction); problem && rt::isHalf(problem->op.dtype))
+    if (const auto problem = problemOf(instruction);
+        problem && (rt::isHalf(problem->op.dtype) || splitsKeys(*problem)))
       candidates.push_back(&instruction);
   return candidates;
 }
@@ -52,7 +54,14 @@ Status Attentions::checkOwnKernels(const Problem &problem) {
   if (isEmpty(problem.op))
     return {};
   Shape shape = featuresOf(problem);
+  const bool splits = splitsKeys(problem);
   shape.group = 2;
+  if (splits) {
+    // Under a causal mask, the first few queries would see next to nothing.
+    shape.causal = false;
+    shape.window = 0;
+    shape.keyHeads = 2;
+  }
   for (Operand operand : allOperands)
     if (operand != Bias)
       shape.strides[operand] = packedStrides(shape.sizes(operand));
@@ -64,14 +73,20 @@ Status Attentions::checkOwnKernels(const Problem &problem) {
     return {};
 
   AttentionProbe probe(small, drops);
-  if (hasRanges)
+  if (splits)
+    probe.addDecodingFeatures();
+  else if (hasRanges)
     probe.addKeyRanges();
-  KERF_LET(mismatch, probe.findMismatch(
-                         stream, ownWorkspaceBytes(probe.problem()), [&](char *arena, char *room) {
-                           return runTensorAttention(probe.problem(), arena, room, stream);
-                         }));
+  const auto runFast = splits ? runSplitAttention : runTensorAttention;
+  KERF_LET(mismatch, probe.findMismatch(stream, ownWorkspaceBytes(probe.problem()),
+                                        [&](char *arena, char *room) {
+                                          return runFast(probe.problem(), arena, room, stream);
+                                        }));
   if (mismatch.empty())
     return {};
+  if (splits)
+    return Error{"kerf's attention for a few queries is wrong on a small problem: " + mismatch,
+                 "build with another version of nvcc"};
   return Error{"kerf's attention on tensor cores is wrong on a small problem: " + mismatch,
                "build with another version of nvcc or with -DCMAKE_CUDA_ARCHITECTURES=80-virtual, "
                "or use --precision f32"};
@@ -90,7 +105,7 @@ Status Attentions::allocateWorkspace() {
   const cudaError_t status = bytes > 0 ? cudaMalloc(workspace.out(), bytes) : cudaSuccess;
   if (status == cudaErrorMemoryAllocation)
     return Error{"the GPU has no room for the " + formatBytes(bytes) + " of workspace that " +
-                     (bytes > 2 * own ? "cuDNN's attention" : "attention's mask") + " needs",
+                     (bytes > 2 * own ? "cuDNN's attention" : "attention") + " needs",
                  bytes > 2 * own ? "set KERF_CUDNN=off, which needs " + formatBytes(own)
                                  : "use more --microbatches, or a smaller batch"};
   return check(status, "cudaMalloc");
@@ -132,6 +147,8 @@ Status Attentions::run(const rt::Instruction &instruction, char *arena) {
     return Error{status.error().message, "set KERF_CUDNN=off to do without cuDNN"};
   }
   const Problem problem = problemOf(instruction).value();
+  if (splitsKeys(problem))
+    return runSplitAttention(problem, arena, workspace.bytes(), stream);
   return rt::isHalf(problem.op.dtype) && problem.op.softCap == 0
              ? runTensorAttention(problem, arena, workspace.bytes(), stream)
              : runPlainAttention(problem, arena, stream);

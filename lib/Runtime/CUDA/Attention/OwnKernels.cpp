@@ -75,6 +75,14 @@ Status runPlainAttention(const rt::attention::Problem &problem, char *arena, cud
   return {};
 }
 
+Status runSplitAttention(const rt::attention::Problem &problem, char *arena, char *workspace,
+                         cudaStream_t stream) {
+  KERF_CHECK(launchSplitAttention(problemOf(problem, arena, nullptr),
+                                  rt::attention::keySplitOf(problem),
+                                  reinterpret_cast<float *>(workspace), stream));
+  return {};
+}
+
 Status runTensorAttention(const rt::attention::Problem &problem, char *arena, char *workspace,
                           cudaStream_t stream) {
   const auto &[op, grad] = problem;

@@ -10,6 +10,9 @@
 namespace kerf::cuda {
 
 Status runPlainAttention(const rt::attention::Problem &problem, char *arena, cudaStream_t stream);
+/// For a problem that `splitsKeys`. The workspace has `ownWorkspaceBytes`.
+Status runSplitAttention(const rt::attention::Problem &problem, char *arena, char *workspace,
+                         cudaStream_t stream);
 /// For a 16-bit type. The workspace has `ownWorkspaceBytes`.
 Status runTensorAttention(const rt::attention::Problem &problem, char *arena, char *workspace,
                           cudaStream_t stream);

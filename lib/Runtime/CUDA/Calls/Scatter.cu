@@ -1,5 +1,6 @@
-// The table is copied, and then each element that changes gets one thread, which takes its updates
-// in order. So there are no atomics, and the bits are those of the CPU.
+// The table is copied, unless it is written in place. Then each element that changes gets one
+// thread, which takes its updates in order. So there are no atomics, and the bits are those of the
+// CPU.
 //
 // A few updates are all given to the thread of their column. More are first sorted by their index,
 // and the thread of the first that names a row takes all that do.
@@ -82,9 +83,11 @@ template <typename Combine>
 cudaError_t scatter(const rt::Scatter &op, char *arena, cudaStream_t stream) {
   using T = typename Combine::Element;
   const bool sorts = op.count > rt::Scatter::mostUnsorted;
-  cudaError_t status =
-      cudaMemcpyAsync(arena + op.out, arena + op.table, op.batch * op.rows * op.width * sizeof(T),
-                      cudaMemcpyDeviceToDevice, stream);
+  cudaError_t status = op.table == op.out
+                           ? cudaSuccess
+                           : cudaMemcpyAsync(arena + op.out, arena + op.table,
+                                             op.batch * op.rows * op.width * sizeof(T),
+                                             cudaMemcpyDeviceToDevice, stream);
   if (status == cudaSuccess && sorts)
     status = launchCall(op.sortOfIndices(), arena, stream);
   if (status != cudaSuccess)

@@ -23,16 +23,22 @@ struct Options {
   bool shareGpus = false, countGpus = false;
 };
 
-CommandSyntax syntaxOf(Options &options, bool trains) {
+CommandSyntax syntaxOf(Options &options, const rt::Program &program) {
+  const bool trains = program.trains, decodes = program.cacheLength > 0;
   CommandSyntax syntax = {.name = "this program", .usage = "see --help"};
   for (const Option &option : optionRows(options.request)) {
     const bool isForTraining =
         option.scope == Option::Training || option.scope == Option::OneTraining;
     if (isForTraining && !trains)
       syntax.refused[option.flag] = {"option " + quote(option.flag) +
-                                         " is for training, but this program is a forward pass",
+                                         " is for training, but this program " +
+                                         (decodes ? "decodes" : "is a forward pass"),
                                      "write the project again with 'kerf compile --train'"};
-    else if (option.scope != Option::OneForward || !trains)
+    else if (option.has(Option::Decodes) && !decodes)
+      syntax.refused[option.flag] = {"option " + quote(option.flag) +
+                                         " is for a program that generates",
+                                     "write the project again with 'kerf compile --decode'"};
+    else if ((option.scope != Option::OneForward || !trains) && !(decodes && option.is("--repeat")))
       syntax.options.push_back(option);
   }
   syntax.options.insert(
@@ -48,27 +54,31 @@ CommandSyntax syntaxOf(Options &options, bool trains) {
   return syntax;
 }
 
-std::string help(const std::string &executable, bool trains) {
+std::string help(const std::string &executable, const rt::Program &program) {
   Options unused;
   return "usage: " + executable +
-         (trains ? " --data FILE --steps N [options]\n\nTrains"
-                 : " --inputs FILE --outputs FILE [options]\n\nRuns") +
+         (program.trains ? " --data FILE --steps N [options]\n\nTrains"
+          : program.cacheLength > 0
+              ? " --inputs FILE --outputs FILE --max-new-tokens N [options]\n\nGenerates with"
+              : " --inputs FILE --outputs FILE [options]\n\nRuns") +
          " a model that kerf compiled, with one process for each rank and one GPU for each "
          "process.\nUnder mpirun, srun or torchrun it is one of those processes. Alone, it starts "
          "them all.\n\nOptions:\n" +
-         formatHelp(syntaxOf(unused, trains).options) +
+         formatHelp(syntaxOf(unused, program).options) +
          "\nExit status: 0 done; 1 the input or the run is at fault; 2 wrong usage.\n";
 }
 
-Result<Options> parseOptions(std::span<const std::string> words, bool trains) {
+Result<Options> parseOptions(std::span<const std::string> words, const rt::Program &program) {
   Options options;
-  KERF_LET(flags, Flags::parse(words, syntaxOf(options, trains)));
+  KERF_LET(flags, Flags::parse(words, syntaxOf(options, program)));
   KERF_TRY(flags.apply());
   if (options.countGpus)
     return options;
   KERF_TRY(rt::checkProfilingOptions(options.request, options.report));
-  if (trains)
+  if (program.trains)
     KERF_TRY(rt::checkTrainOptions(options.request.train));
+  else if (program.cacheLength > 0)
+    KERF_TRY(rt::checkGenerationOptions(options.request));
   else if (options.request.outputs.empty())
     return Error{"option '--outputs' is required", "see --help"};
   return options;
@@ -136,10 +146,10 @@ int runCommandLine(const KerfProgram &compiled, int argc, char **argv) {
     return fail(program.error(), 1);
   const std::vector<std::string> words(argv + 1, argv + argc);
   if (asksForHelp(words)) {
-    std::cout << help(argv[0], program->trains);
+    std::cout << help(argv[0], *program);
     return 0;
   }
-  Result<Options> options = parseOptions(words, program->trains);
+  Result<Options> options = parseOptions(words, *program);
   if (!options.ok())
     return fail(options.error(), 2);
   if (options->countGpus) {
