@@ -23,9 +23,9 @@ import cuda_counts
 import decoding
 import experts
 import gpu_step
+import objectives
 import ordering
 import published
-import objectives
 import saving
 from harness import HERE, Failure, Harness, Json
 from tables import Table

@@ -7,11 +7,13 @@
  *   kerfPlanPrintJson(plan, print, NULL);
  *
  * A function that fails gives its handler one error. Strings are copied. While a call works in a
- * context, no other thread may use that context.
+ * context, no other thread may use that context. To call a model, see kerf-c/Instance.h.
  */
 
 #ifndef KERF_C_COMPILER_H
 #define KERF_C_COMPILER_H
+
+#include "kerf-c/Instance.h"
 
 #include "mlir-c/Diagnostics.h"
 #include "mlir-c/IR.h"
@@ -108,6 +110,13 @@ MLIR_CAPI_EXPORTED void kerfPlanPrintTables(KerfPlan plan, MlirStringCallback ca
  * format. */
 MLIR_CAPI_EXPORTED MlirLogicalResult kerfWriteCudaProject(MlirModule module, MlirStringRef folder,
                                                           KerfHandler handler);
+
+/* Makes an instance of a compiled module, which may then be destroyed. The rest is as for
+ * kerfInstanceCompile. Its checkpoints cannot tell the model from another with the same weights. */
+MLIR_CAPI_EXPORTED const KerfError *kerfInstanceCreateForModule(MlirModule module,
+                                                                const char *target,
+                                                                const KerfPlacement *placement,
+                                                                KerfInstance **instance);
 
 /* Runs a compiled forward pass from one safetensors file to another, with a thread for each rank.
  * If `weights` is empty, they are the model's own. */

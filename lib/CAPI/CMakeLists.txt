@@ -1,4 +1,5 @@
-add_library(KerfCAPI SHARED Attributes.cpp Compiler.cpp Dialects.cpp)
+add_library(KerfCAPI SHARED Attributes.cpp Compiler.cpp Dialects.cpp Instance.cpp
+  ../Runtime/Instance/Interface.cpp)
 kerf_use_mlir(KerfCAPI)
 target_link_libraries(KerfCAPI PRIVATE Kerf::Kerf)
 # A C program links this library alone.

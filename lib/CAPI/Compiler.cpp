@@ -2,9 +2,12 @@
 
 #include "kerf/Backend/Compile.h"
 #include "kerf/Dialect/Kerf.h"
+#include "kerf/Embed/Executable.h"
+#include "kerf/Embed/Recipe.h"
 #include "kerf/Formats/TensorFile.h"
 #include "kerf/Import/Import.h"
 #include "kerf/Passes/Passes.h"
+#include "kerf/Plan/Entries.h"
 #include "kerf/Plan/Planning.h"
 #include "kerf/Support/Formatting.h"
 #include "kerf/Support/ReadFiles.h"
@@ -195,6 +198,7 @@ static Result<OwningOpRef<ModuleOp>> import(MLIRContext *context, const std::str
                                             const Options &given, const Reporter &reporter) {
   ImportOptions options = given.import;
   options.train = given.compile.train;
+  options.decode = given.compile.decode;
   options.entry = given.compile.entry;
   options.parameters = given.compile.parameters;
   if (options.batchSize.value_or(1) < 1 || options.seqLen.value_or(1) < 1)
@@ -237,6 +241,10 @@ static Status compile(ModuleOp module, const Options &given, const Reporter &rep
   const BorrowedContext borrowed(module.getContext());
   // The caller may have built the module op by op, and passes rely on valid IR.
   KERF_TRY(CompileContext{module}.run([](OpPassManager &) {}));
+  const bool hasEntries = report && (given.compile.train || given.compile.decode);
+  if (hasEntries && given.compile.train)
+    embed::recordRecipe(module, given.compile, given.import, /*identity=*/{});
+  const OwningOpRef<ModuleOp> original = hasEntries ? module.clone() : nullptr;
   Compiler compiler(module, given.compile, [&](const Error &warning) { reporter.warn(warning); });
   KERF_TRY(compiler.prepare());
   const double prepared = seconds();
@@ -248,6 +256,8 @@ static Status compile(ModuleOp module, const Options &given, const Reporter &rep
   reportLayouts(module, *report);
   KERF_TRY(compiler.lower());
   KERF_TRY(reportProgram(module, *report, cluster));
+  KERF_TRY(addUsualEntries(module, *report, *original, given.compile,
+                           [&](const Error &why) { reporter.warn(why); }));
   KERF_TRY(annotateProgram(module, cluster));
   report->totalSeconds = seconds();
   return {};
@@ -281,6 +291,18 @@ MlirLogicalResult kerfWriteCudaProject(MlirModule module, MlirStringRef folder,
   const Status there = checkIsThere(unwrap(module));
   return Reporter(handler).finish(
       there.ok() ? writeCudaProject(unwrap(module), unwrap(folder).str()) : there);
+}
+
+const KerfError *kerfInstanceCreateForModule(MlirModule module, const char *target,
+                                             const KerfPlacement *placement,
+                                             KerfInstance **instance) {
+  return rt::createForC(instance, [&]() -> Result<rt::InstanceHandle> {
+    KERF_TRY(checkIsThere(unwrap(module)));
+    KERF_LET(chosen, embed::findTarget(target ? target : ""));
+    const KerfPlacement where = placement ? *placement : KerfPlacement{};
+    KERF_LET(executable, embed::Executable::build(unwrap(module), chosen, where, /*modelPath=*/""));
+    return executable.create(where);
+  });
 }
 
 static bool replacesWhatItReads(const rt::RunRequest &request) {

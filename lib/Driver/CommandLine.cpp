@@ -31,6 +31,8 @@ static Result<Flags> parseFlags(const Command &command, std::span<const std::str
     if (option.has(Option::Decodes) && flags.has(option.flag) &&
         command.execute != generateCommand && !flags.has("--decode"))
       return Error{"option " + quote(option.flag) + " is for decoding", "add --decode"};
+  if (flags.has("--packed") && (flags.has("--decode") || command.execute == generateCommand))
+    return Error{"decoding gives each prompt a row of its own", "leave --packed out"};
   if (flags.has("--decode") && flags.has("--inputs"))
     return Error{"a decoding step does not take its sizes from --inputs",
                  "give --batch-size, and the length of the cache in --seq-len"};

@@ -5,6 +5,7 @@
 #include "Job.h"
 #include "Recipe.h"
 #include "UnreadWeights.h"
+#include "kerf/Embed/Recipe.h"
 #include "kerf/Formats/Export/Export.h"
 #include "kerf/Formats/TensorFile.h"
 #include "kerf/Plan/DeriveLayoutMap.h"
@@ -71,7 +72,8 @@ Status checkNothingIsOverwritten(Job &job) {
   [[maybe_unused]] bool opened = !weights.empty() && rt::TensorFile::open(weights).ok();
   for (const auto &[role, path] : ArrayRef(files).take_front(numWritten))
     if (hasBeenRead(path) || (!weights.empty() && isSameFile(path, weights + "/model.safetensors")))
-      return Error{std::string(role) + " is " + quote(path) + ", which belongs to the model",
+      return Error{std::string(role) + " is " + quote(path) +
+                       ", which belongs to the model or its data",
                    "write to another file"};
   return {};
 }
@@ -179,11 +181,8 @@ Status trainCommand(const Options &given) {
   Options options = given;
   options.compile.train = true;
   std::string &config = options.run.train.modelConfig;
-  if (std::error_code ignored;
-      config.empty() && std::filesystem::is_directory(given.model, ignored))
-    config = given.model + "/config.json";
-  else if (config.empty() && given.model.ends_with(".json"))
-    config = given.model;
+  if (config.empty())
+    config = embed::configOf(given.model);
   const Status status = runCommand(options);
   return status.ok() ? status : blameStoredOptions(options, status.error());
 }

@@ -1,6 +1,6 @@
 #include "ConfigFit.h"
 
-#include "Identity.h"
+#include "Recipe.h"
 #include "UnreadWeights.h"
 #include "kerf/Formats/CheckpointSource.h"
 #include "kerf/Formats/ModelWeights.h"

@@ -27,7 +27,8 @@ static Status offerSizes(Options &options, int64_t rows, int64_t positions) {
       options.import = offered;
       return {};
     }
-    if (first.ok())
+    if (first.ok() ||
+        (!options.import.batchSize && first.error().code == ErrorCode::BatchSizeDoesNotFit))
       first = status;
   }
   if (options.import.seqLen || first.error().code != ErrorCode::SeqLenDoesNotFit)

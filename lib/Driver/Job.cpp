@@ -6,6 +6,7 @@
 #include "kerf/Dialect/Conventions.h"
 #include "kerf/Dialect/Model.h"
 #include "kerf/Dialect/TrainingNotes.h"
+#include "kerf/Embed/LengthCheck.h"
 #include "kerf/Formats/Signatures.h"
 #include "kerf/Import/AnySize.h"
 #include "kerf/Passes/Passes.h"
@@ -209,17 +210,14 @@ Status Job::checkInputs() {
 }
 
 Status Job::plan(const Hooks &hooks) {
+  if (options.compile.decode)
+    KERF_TRY(embed::checkIgnoresLength(module(), options.model, options.import, options.compile));
   const OwningOpRef<ModuleOp> original = options.compile.decode ? module().clone() : nullptr;
   KERF_TRY(planModel(imported, options.compile, report,
                      {hooks.prepared, hooks.resharded, std::bind_front(&Job::warn, this)},
                      report.cluster, options.maxMemory));
-  if (original) {
-    CompileOptions own = options.compile;
-    own.prefills = true;
-    own.statsModules.clear();
-    own.stopOnNan = false;
-    KERF_TRY(addEntry(module(), report, rt::decoding::prefillEntry, *original, own));
-  }
+  if (original)
+    KERF_TRY(addUsualEntries(module(), report, *original, options.compile));
   report.totalSeconds = seconds();
   return {};
 }
@@ -236,16 +234,12 @@ Status Job::compile(const Hooks &hooks) {
 Status Job::compileWithEvaluation() {
   const OwningOpRef<ModuleOp> original = module().clone();
   KERF_TRY(plan());
-  CompileOptions own = options.compile;
-  own.evaluates = true;
-  own.statsModules.clear();
-  own.stopOnNan = false;
-  const Status added = addEntry(module(), report, rt::evaluationEntry, *original, own);
-  if (!added.ok() && options.run.train.evalData.empty())
-    warn(
-        {added.error().message + ", so the program will refuse --eval-data", added.error().remedy});
-  else
-    KERF_TRY(added);
+  Compiler::WarningHandler doWithout;
+  if (options.run.train.evalData.empty())
+    doWithout = [&](const Error &why) {
+      warn({why.message + ", so the program will refuse --eval-data", why.remedy});
+    };
+  KERF_TRY(addUsualEntries(module(), report, *original, options.compile, doWithout));
   return checkLimits();
 }
 

@@ -1,22 +1,14 @@
 #include "Recipe.h"
 
-#include "Identity.h"
+#include "kerf/Embed/Recipe.h"
 #include "kerf/Runtime/RunOptions.h"
 #include "kerf/Runtime/StopSignals.h"
 #include "kerf/Runtime/Train/Data.h"
 #include "kerf/Support/ErrorCode.h"
 #include "kerf/Support/Formatting.h"
-#include "kerf/Target/Program.h"
 
 namespace kerf::driver {
 namespace {
-
-/// The recorded options that are compiled in. The runtime records and restores its own.
-OptionTable compiledOptions(Options &options) {
-  OptionTable table = joinTables({optionTable(options.compile), optionTable(options.import)});
-  std::erase_if(table, [](const Option &option) { return !option.has(Option::Recorded); });
-  return table;
-}
 
 /// An error that the value of a recorded option can cause.
 struct Blame {
@@ -51,7 +43,7 @@ Status prepareToTrain(Options &options) {
     int64_t size = 0;
     return data.ok() && !StringRef(batchSize).getAsInteger(10, size) && data->rows > size;
   };
-  for (const Option &option : compiledOptions(options))
+  for (const Option &option : embed::compiledOptions(options.compile, options.import))
     if (auto found = stored.find(option.flag);
         found != stored.end() && !options.given.contains(option.key()) &&
         (takesSizes ||
@@ -66,19 +58,20 @@ Error blameStoredOptions(Options options, Error error) {
   const Blame *blame = std::ranges::find(blames, error.code, &Blame::code);
   if (folder.empty() || blame == std::end(blames))
     return error;
-  for (const Option &option : compiledOptions(options))
+  for (const Option &option : embed::compiledOptions(options.compile, options.import))
     if (option.is(blame->flag) && !option.isDefault() && !options.given.contains(option.key()))
       error.remedy = (blame->keepsRemedy && !error.remedy.empty() ? error.remedy + "; " : "") +
                      rt::explainStoredOption(option.flag, option.text(), folder);
   return error;
 }
 
+rt::NamedTexts identityOf(Job &job) {
+  return embed::identityOf(job.module(), job.options.model, job.options.import);
+}
+
 void recordRecipe(Job &job, bool withIdentity) {
-  rt::NamedTexts options;
-  for (const Option &option : compiledOptions(job.options))
-    if (!option.isDefault())
-      options[option.flag] = option.text();
-  attachRecipe(job.module(), options, withIdentity ? identityOf(job) : rt::NamedTexts());
+  embed::recordRecipe(job.module(), job.options.compile, job.options.import,
+                      withIdentity ? identityOf(job) : rt::NamedTexts());
 }
 
 } // namespace kerf::driver

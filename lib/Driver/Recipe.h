@@ -4,6 +4,7 @@
 #define KERF_DRIVER_RECIPE_H
 
 #include "Job.h"
+#include "kerf/Runtime/Train/Recipe.h"
 
 namespace kerf::driver {
 
@@ -13,6 +14,9 @@ Status prepareToTrain(Options &options);
 
 /// If one of those options caused `error`, its remedy says that the checkpoint gave it.
 Error blameStoredOptions(Options options, Error error);
+
+/// Follows `Job::import`.
+rt::NamedTexts identityOf(Job &job);
 
 /// Has a training program carry those options, and the model's identity, which only checkpoints
 /// need. Follows `Job::import`.

@@ -1,170 +1,65 @@
-// Left alone, the solver and the balancer of stages could choose otherwise for another shape. So
-// the first compile that reads a parameter settles its layout, and the first of all the stages.
-
 #include "kerf/Embed/Runner.h"
 
-#include "Signature.h"
+#include "Calls.h"
+#include "ProgramCache.h"
 #include "kerf/Dialect/Conventions.h"
-#include "kerf/Formats/ModelWeights.h"
 #include "kerf/Import/AnySize.h"
 #include "kerf/Passes/Passes.h"
-#include "kerf/Plan/ParameterLayouts.h"
-#include "kerf/Plan/Planning.h"
-#include "kerf/Runtime/Resident.h"
 #include "kerf/Support/ErrorCode.h"
 #include "kerf/Support/Formatting.h"
-#include "kerf/Target/CPU.h"
-#include "kerf/Target/TargetKind.h"
 
-#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FileSystem.h"
 
-#include <list>
-
 namespace kerf {
-namespace {
-
-struct Compiled {
-  Runner::Shapes shapes;
-  Report report;
-  std::vector<ParameterLayout> layouts;
-  std::string weights; ///< The model's own file.
-  CpuProgram executable;
-};
-
-/// Several runners may have been given one context, and a compile takes over its diagnostics.
-std::unique_lock<std::recursive_mutex> lockCallersContext(bool isCallers = true) {
-  static std::recursive_mutex mutex;
-  return isCallers ? std::unique_lock(mutex) : std::unique_lock<std::recursive_mutex>();
-}
 
 /// The process may change its folder between calls.
-std::string absolute(const std::string &path) {
+static std::string absolute(const std::string &path) {
   SmallString<128> whole(path);
   return path.empty() || llvm::sys::fs::make_absolute(whole) ? path : std::string(whole);
 }
 
-} // namespace
-
-struct Runner::State {
-  explicit State(RunnerOptions given) : options(std::move(given)), ranks(options.threads) {
-    options.weights = absolute(options.weights);
-    options.statistics.file = absolute(options.statistics.file);
-    options.compile.layoutMap = absolute(options.compile.layoutMap);
+struct Runner::State : embed::ProgramCache {
+  State(RunnerOptions given, embed::Target target) : ProgramCache(std::move(given), target) {
+    for (std::string *path :
+         {&options.weights, &options.resume, &options.statistics.file, &options.compile.layoutMap})
+      *path = absolute(*path);
     if (Schedule::isFile(options.compile.schedule))
       options.compile.schedule = absolute(options.compile.schedule);
   }
 
-  Result<Compiled *> programFor(const Shapes &shapes);
-  Result<Compiled> compile(const Shapes &shapes, ModuleOp model, CompileOptions given);
-  Result<Compiled> compileToShare(const Shapes &shapes);
-  Result<rt::TensorFile> openWeights(const Compiled &compiled) const;
+  Result<Compiled *> programFor(rt::TensorViews inputs) {
+    if (options.compile.decode)
+      return current();
+    // The compiler adds this input itself, unless the loss is the model's own.
+    if (options.compile.train && !signature.shapes.contains("labels"))
+      inputs.erase("labels");
+    KERF_LET(shapes, signature.shapesOf(inputs));
+    return select(shapes);
+  }
 
-  RunnerOptions options;
-  std::unique_ptr<MLIRContext> context; ///< For a file. It outlives all that follows.
-  ModelBuilder build;
-  embed::Signature signature;
+  /// Calls `use` with the current instance, in its turn.
+  template <typename Use>
+  std::invoke_result_t<Use, KerfInstance *> withInstance(Use use) {
+    const std::lock_guard lock(mutex);
+    KERF_LET(compiled, current());
+    return use(compiled->instance.get());
+  }
 
   std::mutex mutex;
-  rt::ResidentRanks ranks;
-  std::list<Compiled> programs; ///< The latest to be used is first.
-  std::vector<ParameterLayout> layouts;
-  std::vector<std::string> splitPoints;
-  int64_t numCompiles = 0, numCalls = 0;
+  int64_t numSteps = 0;
 };
 
-Result<Compiled> Runner::State::compile(const Shapes &shapes, ModuleOp model,
-                                        CompileOptions given) {
-  Compiled compiled{shapes};
-  if (auto own = model->getAttrOfType<StringAttr>(attr::weights))
-    compiled.weights = own.str();
-  OwningOpRef<ModuleOp> copy = model.clone();
-  KERF_TRY(planModel(copy, given, compiled.report,
-                     {[&](func::FuncOp main) { pinParameterLayouts(main, layouts); },
-                      [&](func::FuncOp main) { compiled.layouts = readParameterLayouts(main); },
-                      options.warn}));
-  if (options.profiler)
-    KERF_TRY(annotateProgram(*copy));
-  KERF_LET(executable, compileForCpu(*copy));
-  // Which weights are joined depends on the shapes, and the loaded ones never move.
-  if (!model->hasAttr(attr::parametersApart) && ranks.wantsOtherNeighbours(executable.program)) {
-    model->setAttr(attr::parametersApart, UnitAttr::get(model.getContext()));
-    return compile(shapes, model, given);
-  }
-  compiled.executable = std::move(executable);
-  return compiled;
-}
-
-Result<Compiled> Runner::State::compileToShare(const Shapes &shapes) {
-  const auto lock = lockCallersContext(!context);
-  KERF_LET(model, build(shapes));
-  KERF_LET(own, embed::Signature::of(model.get()));
-  if (!signature.hasNamesOf(own))
-    return Error{"the model has other inputs or outputs for these shapes",
-                 "build it with the same names for every shape"};
-  KERF_TRY(own.checkForm(shapes));
-  KERF_TRY(own.checkSizes(shapes));
-
-  // A stage may begin where no module does. Balancing may then find the same place again.
-  if (options.compile.splitPoints.empty() && !splitPoints.empty()) {
-    CompileOptions pinned = options.compile;
-    pinned.splitPoints = splitPoints;
-    if (Result<Compiled> compiled = compile(shapes, *model, pinned);
-        compiled.ok() && !ranks.findConflict(compiled->executable.program))
-      return compiled;
-  }
-  KERF_LET(compiled, compile(shapes, *model, options.compile));
-  if (std::optional<std::string> name = ranks.findConflict(compiled.executable.program))
-    return Error{"these shapes need " + quote(*name) +
-                     " in another form or on other ranks than the earlier ones did",
-                 std::string(splitPoints.empty() ? "" : "set CompileOptions::splitPoints, or ") +
-                     "use another Runner for them: one never holds a parameter in two forms"};
-  return std::move(compiled);
-}
-
-Result<rt::TensorFile> Runner::State::openWeights(const Compiled &compiled) const {
-  const rt::Program &program = compiled.executable.program;
-  const std::string &own = compiled.weights;
-  if (!options.parameters.empty())
-    return rt::completeWeights(rt::asTensorFile(options.parameters, "RunnerOptions::parameters"),
-                               program.bindings, own);
-  if (options.weights.empty() && own.empty())
-    return Error{"the model has parameters, but comes with no weights",
-                 "set RunnerOptions::weights or RunnerOptions::parameters"};
-  return rt::openWeights(options.weights.empty() ? own : options.weights, program.bindings, own);
-}
-
-Result<Compiled *> Runner::State::programFor(const Shapes &shapes) {
-  if (auto known = std::ranges::find(programs, shapes, &Compiled::shapes);
-      known != programs.end()) {
-    programs.splice(programs.begin(), programs, known);
-    return &*known;
-  }
-  KERF_LET(compiled, compileToShare(shapes));
-  KERF_TRY(ranks.adopt(compiled.executable.program, [&] { return openWeights(compiled); }));
-
-  llvm::StringSet<> settled;
-  for (const ParameterLayout &layout : layouts)
-    settled.insert(layout.name);
-  for (ParameterLayout &layout : std::exchange(compiled.layouts, {}))
-    if (!settled.contains(layout.name))
-      layouts.push_back(std::move(layout));
-  if (numCompiles++ == 0 && compiled.report.pipeline)
-    splitPoints = compiled.report.pipeline->splitPoints;
-  if (programs.size() == options.maxPrograms)
-    programs.pop_back();
-  return &programs.emplace_front(std::move(compiled));
-}
-
-static Status checkOptions(const RunnerOptions &options) {
-  const std::optional<TargetKind> target = findChoice<TargetKind>(options.target);
-  if (target == TargetKind::Cuda)
-    return Error{"the CUDA target cannot run inside this process",
-                 "use the target 'cpu', or write a program for GPUs with 'kerf compile'"};
-  if (!target)
-    return Error{"unknown target " + quote(options.target), "use 'cpu'"};
-  if (options.compile.train)
-    return Error{"a Runner runs forward passes, and cannot train", "use 'kerf train'"};
+static Result<embed::Target> checkOptions(const RunnerOptions &options) {
+  KERF_LET(target, embed::findTarget(options.target));
+  if (target != embed::Target::Cpu && (options.profiler || !options.statistics.file.empty()))
+    return Error{"a Runner's profiler and statistics are for the CPU",
+                 "leave them out, or use 'kerf profile --target cuda'"};
+  if (!options.compile.train && (!options.settings.empty() || !options.resume.empty()))
+    return Error{"RunnerOptions::settings and RunnerOptions::resume are for training",
+                 "set CompileOptions::train"};
+  if (!options.resume.empty() && !options.parameters.empty())
+    return Error{"the weights are given both as a checkpoint and in memory",
+                 "set only one of RunnerOptions::resume and RunnerOptions::parameters"};
   if (options.threads < 0 || options.maxPrograms < 1)
     return Error{options.threads < 0 ? "RunnerOptions::threads is negative"
                                      : "RunnerOptions::maxPrograms is 0",
@@ -175,25 +70,21 @@ static Status checkOptions(const RunnerOptions &options) {
   for (const auto &[name, view] : options.parameters)
     KERF_TRY(view.check("parameter " + quote(name)));
   KERF_TRY(resolveOptions(options.compile));
-  return {};
+  return target;
 }
 
 Result<Runner> Runner::load(const std::string &path, RunnerOptions options) {
-  KERF_TRY(checkOptions(options));
-  auto state = std::make_unique<State>(std::move(options));
-  DialectRegistry registry;
-  registerDialects(registry);
-  state->context = std::make_unique<MLIRContext>(registry, MLIRContext::Threading::DISABLED);
+  KERF_LET(target, checkOptions(options));
+  auto state = std::make_unique<State>(std::move(options), target);
+  state->context = embed::makeContext(state->options.warn);
   MLIRContext &context = *state->context;
-  context.printOpOnDiagnostic(false);
-  context.getDiagEngine().registerHandler([warn = state->options.warn](Diagnostic &diagnostic) {
-    if (warn && diagnostic.getSeverity() == DiagnosticSeverity::Warning)
-      warn({diagnostic.str()});
-  });
 
   ImportOptions import{.inputShapes = state->options.exampleShapes,
+                       .train = state->options.compile.train,
                        .entry = state->options.compile.entry,
-                       .parameters = state->options.compile.parameters};
+                       .parameters = state->options.compile.parameters,
+                       .decode = state->options.compile.decode};
+  state->origin = {absolute(path), import};
   state->build = [file = absolute(path), &context, import](const Shapes &shapes) {
     ImportOptions sized = import;
     sized.inputShapes = shapes;
@@ -223,12 +114,12 @@ Result<Runner> Runner::create(ModuleOp model, RunnerOptions options) {
 }
 
 Result<Runner> Runner::create(ModelBuilder build, RunnerOptions options) {
-  KERF_TRY(checkOptions(options));
+  KERF_LET(target, checkOptions(options));
   if (!build)
     return Error{"there is no function to build the model"};
-  auto state = std::make_unique<State>(std::move(options));
+  auto state = std::make_unique<State>(std::move(options), target);
   state->build = std::move(build);
-  const auto lock = lockCallersContext();
+  const auto lock = embed::lockCallersContext();
   KERF_LET(example, state->build(state->options.exampleShapes));
   KERF_LET(signature, embed::Signature::of(example.get()));
   state->signature = std::move(signature);
@@ -241,17 +132,28 @@ Runner &Runner::operator=(Runner &&) noexcept = default;
 Runner::~Runner() = default;
 
 Result<rt::HostTensors> Runner::call(const rt::TensorViews &inputs) {
-  KERF_LET(shapes, state->signature.shapesOf(inputs));
+  return callEntry("main", inputs);
+}
+
+Result<rt::HostTensors> Runner::callEntry(const std::string &entry, const rt::TensorViews &inputs) {
   const std::lock_guard lock(state->mutex);
-  KERF_LET(compiled, state->programFor(shapes));
-  const rt::Monitor monitor(state->options.profiler, state->options.statistics);
-  if (state->numCalls == 0)
-    KERF_TRY(monitor.begin(compiled->executable.program, /*isLeader=*/true, /*appends=*/false));
-  return state->ranks.run(compiled->executable.program, compiled->executable.kernels, inputs,
-                          monitor, state->numCalls++);
+  KERF_LET(compiled, state->programFor(inputs));
+  const RunnerOptions &options = state->options;
+  if (state->target == embed::Target::Cpu && (entry == "main" || entry.empty())) {
+    rt::Instance &own = *compiled->instance->instance;
+    own.monitor = {options.profiler, options.statistics};
+    if (state->numSteps == 0)
+      KERF_TRY(own.monitor.begin(*own.program, /*isLeader=*/own.ranks->first == 0,
+                                 /*appends=*/!options.resume.empty()));
+    own.mainRuns = state->numSteps++;
+  }
+  return embed::callEntry(compiled->instance.get(), entry, inputs,
+                          /*mayIgnore=*/!options.compile.decode);
 }
 
 Result<rt::HostTensor> Runner::call(const rt::TensorView &input) {
+  if (state->options.compile.train || state->options.compile.decode)
+    return Error{"a call with one tensor is for a forward pass", "give the inputs by name"};
   if (inputNames().size() != 1 || outputNames().empty())
     return Error{outputNames().empty() ? "the model has no output"
                                        : "the model takes " + std::to_string(inputNames().size()) +
@@ -265,8 +167,38 @@ Result<rt::HostTensor> Runner::call(const rt::TensorView &input) {
 Result<Report> Runner::prepare(const Shapes &shapes) {
   KERF_TRY(state->signature.checkForm(shapes));
   const std::lock_guard lock(state->mutex);
-  KERF_LET(compiled, state->programFor(shapes));
+  KERF_LET(compiled, state->select(shapes));
   return compiled->report;
+}
+
+Status Runner::set(const std::string &key, const std::string &value) {
+  return state->withInstance([&](KerfInstance *own) {
+    return rt::statusOf(kerfInstanceSet(own, key.c_str(), value.c_str()));
+  });
+}
+
+Result<rt::HostTensor> Runner::read(const std::string &name) {
+  return state->withInstance([&](KerfInstance *own) { return embed::readTensor(own, name); });
+}
+
+Status Runner::write(const std::string &name, const rt::TensorView &values) {
+  return state->withInstance([&](KerfInstance *own) -> Status {
+    KERF_TRY(embed::writeTensor(own, name, values));
+    state->mayBeChanged = true;
+    return {};
+  });
+}
+
+Status Runner::save(const std::string &folder) {
+  return state->withInstance(
+      [&](KerfInstance *own) { return rt::statusOf(kerfInstanceSave(own, folder.c_str())); });
+}
+
+Result<KerfInstance *> Runner::instance() {
+  return state->withInstance([&](KerfInstance *own) -> Result<KerfInstance *> {
+    state->mayBeChanged = true;
+    return own;
+  });
 }
 
 const std::vector<std::string> &Runner::inputNames() const { return state->signature.inputs; }

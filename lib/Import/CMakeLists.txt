@@ -77,6 +77,7 @@ kerf_add_library(KerfImport
     Pt2/Variable.cpp
     Pt2/ViewOperators.cpp
     Pt2/WindowOperators.cpp
+    StoredMasks.cpp
   LINK KerfBuilder KerfForeign KerfFormats)
 
 # Only ONNX's generated messages are used, not its checker or its shape inference.

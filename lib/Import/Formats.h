@@ -23,6 +23,9 @@ Result<OwningOpRef<ModuleOp>> importHuggingFace(const std::string &path, MLIRCon
                                                 const ImportOptions &options);
 bool looksLikeJson(std::string_view contents);
 
+/// Replaces each buffer whose stored values are a causal mask by ops that compute it.
+void computeStoredMasks(ModuleOp module);
+
 } // namespace kerf
 
 #endif // KERF_LIB_IMPORT_FORMATS_H

@@ -57,6 +57,8 @@ Result<OwningOpRef<ModuleOp>> importModel(const std::string &path, MLIRContext &
     setTrainingNote(*module, note::dropoutRefusal, nullptr);
   if (Status noted = raiseNotedRefusal(*module); options.train && !noted.ok())
     return Error{path + ": " + noted.error().message, noted.error().remedy};
+  if (options.decode)
+    computeStoredMasks(*module);
   KERF_TRY(nn::settleDropout(*module, options));
   return std::move(module);
 }

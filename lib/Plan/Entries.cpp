@@ -1,6 +1,7 @@
 #include "kerf/Plan/Entries.h"
 
 #include "kerf/Dialect/Exec.h"
+#include "kerf/Runtime/Program.h"
 #include "kerf/Support/Formatting.h"
 
 #include "mlir/IR/Verifier.h"
@@ -90,6 +91,22 @@ Status addEntry(ModuleOp program, Report &report, StringRef name, ModuleOp model
   }
   (*entry)->setSymName(name);
   program.push_back(entry->release());
+  return {};
+}
+
+Status addUsualEntries(ModuleOp program, Report &report, ModuleOp model, CompileOptions options,
+                       const Compiler::WarningHandler &doWithout) {
+  if (!options.decode && !options.train)
+    return {};
+  (options.decode ? options.prefills : options.evaluates) = true;
+  options.statsModules.clear();
+  options.stopOnNan = false;
+  Status added =
+      addEntry(program, report, options.decode ? rt::decoding::prefillEntry : rt::evaluationEntry,
+               model, options);
+  if (added.ok() || options.decode || !doWithout)
+    return added;
+  doWithout(added.error());
   return {};
 }
 

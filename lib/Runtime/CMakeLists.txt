@@ -42,6 +42,13 @@ kerf_add_library(KerfRuntime NO_MLIR
     Generate/Generation.cpp
     Generate/Generation.h
     Generate/Prompts.cpp
+    Instance/CallerTraining.h
+    Instance/Handle.cpp
+    Instance/Instance.cpp
+    Instance/Interface.cpp
+    Instance/Lockstep.cpp
+    Instance/Lockstep.h
+    Instance/Tensors.cpp
   LINK KerfFormats Threads::Threads)
 
 add_subdirectory(Train)

@@ -115,7 +115,7 @@ OptionTable optionRows(RunRequest &request) {
        countField(train.eosToken, 0, INT64_MAX), Training, Recorded},
       {"--eval-data", "FILE", "Held-out data of the same kind, whose loss is reported",
        pathField(train.evalData), OneTraining},
-      {"--eval-every", "N", "Evaluate after every Nth step (only after the last)",
+      {"--eval-every", "N", "Evaluate after every Nth step, and not only after the last",
        steps(train.evalEvery, 1), OneTraining},
       {"--allow-copied-labels", "", "Train an export although the labels equal one of its inputs",
        switchField(train.allowCopiedLabels), OneTraining},

@@ -70,7 +70,8 @@ bool labelsCopyTokens(const std::vector<int64_t> &labels, const std::vector<int6
   }
   // Among few labels, a small share may match by chance.
   const bool areMany = (own >= 3 && 2 * own > judged) || (own >= 24 && 4 * own > judged);
-  return (areMany && own > 4 * next) || labelsAreTokens(labels, tokens, columns, 0);
+  const bool someCount = std::ranges::count(labels, ignoredLabel) < std::ssize(labels);
+  return (areMany && own > 4 * next) || (someCount && labelsAreTokens(labels, tokens, columns, 0));
 }
 
 StoredTensor holding(const std::vector<int64_t> &values, const std::vector<int64_t> &shape) {

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <cmath>
 #include <future>
 #include <sstream>
 #include <unistd.h>
@@ -57,8 +58,11 @@ std::string describeCollective(const Program &program, const Instruction &instru
          std::to_string(collective.id) + " of the step)";
 }
 
+/// With an infinite timeout it does nothing at all, as a guest in another's process must.
 Watchdog::Watchdog(int64_t rank, double timeoutSeconds, std::function<void(const Error &)> report)
     : rank(rank), timeoutSeconds(timeoutSeconds), report(std::move(report)) {
+  if (std::isinf(timeoutSeconds))
+    return;
   struct sigaction action = {};
   action.sa_handler = [](int) { toldToStop = true; };
   action.sa_flags = SA_RESTART | SA_ONSTACK; // See CPU/Blas.cpp.
@@ -67,6 +71,8 @@ Watchdog::Watchdog(int64_t rank, double timeoutSeconds, std::function<void(const
 }
 
 Watchdog::~Watchdog() {
+  if (!thread.joinable())
+    return;
   {
     const std::lock_guard lock(mutex);
     isEnding = true;

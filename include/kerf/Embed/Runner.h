@@ -5,11 +5,12 @@
 //   std::vector<int64_t> ids{2, 100, 657};
 //   KERF_LET(logits, model.call(rt::TensorView::of(ids, {1, 3})));
 //
-// The first call with each shape compiles. All shapes read the same parameter buffers.
+// The first call with each shape compiles. Every call then goes through kerf-c/Instance.h.
 
 #ifndef KERF_EMBED_RUNNER_H
 #define KERF_EMBED_RUNNER_H
 
+#include "kerf-c/Instance.h"
 #include "kerf/Import/Import.h"
 #include "kerf/Passes/CompileOptions.h"
 #include "kerf/Plan/Report.h"
@@ -21,10 +22,9 @@
 namespace kerf {
 
 struct RunnerOptions {
-  CompileOptions compile; ///< Not for training.
-  /// Only "cpu": the CUDA target is an executable of its own, and is refused.
-  std::string target = "cpu";
-  int64_t threads = 0; ///< For each rank. 0 shares the cores out.
+  CompileOptions compile;
+  std::string target = "cpu"; ///< Or "cuda", or "emulated" for that target in the emulator.
+  int64_t threads = 0;        ///< For each rank. 0 shares the cores out.
 
   /// A file, or else tensors by name, in place of the model's own weights. Each parameter is read
   /// by the first compile that needs it, so the memory must last until the last new shape.
@@ -41,6 +41,13 @@ struct RunnerOptions {
   std::shared_ptr<rt::Profiler> profiler;
   /// Where the calls' statistics go, if `compile.statsModules` is set.
   rt::StatisticsRequest statistics;
+
+  /// In training: what `kerfInstanceSet` takes, such as {"lr", "3e-4"}, and a checkpoint to go on
+  /// from.
+  std::map<std::string, std::string> settings;
+  std::string resume;
+  /// The first GPU, or the caller's communicator.
+  KerfPlacement placement = {};
 };
 
 /// Any thread may call it, and the calls take turns. After an error it works as before. A call
@@ -63,12 +70,24 @@ public:
   Runner &operator=(Runner &&) noexcept;
   ~Runner();
 
-  /// Every output, whole, for every input by its name.
+  /// Every output, whole, for every input by its name. In training it takes a step: the inputs
+  /// include "labels", and the outputs are "loss", "grad_norm" and the model's metrics.
   Result<rt::HostTensors> call(const rt::TensorViews &inputs);
   /// The first output of a model that has one input.
   Result<rt::HostTensor> call(const rt::TensorView &input);
+  /// Runs another entry, such as "evaluate". A program that decodes must have been prepared.
+  Result<rt::HostTensors> callEntry(const std::string &entry, const rt::TensorViews &inputs);
   /// Compiles and loads ahead of the first call with these shapes. Returns the plan.
   Result<Report> prepare(const Shapes &shapes);
+
+  /// These are the calls of kerf-c/Instance.h, on the program that was last called or prepared.
+  Status set(const std::string &key, const std::string &value);
+  Result<rt::HostTensor> read(const std::string &name);
+  Status write(const std::string &name, const rt::TensorView &values);
+  Status save(const std::string &folder);
+  /// For the rest of them, such as device buffers. It lasts until a call with other shapes, and
+  /// calls on it do not take turns with the runner's.
+  Result<KerfInstance *> instance();
 
   /// In the model's order. The inputs are those that every call must give.
   const std::vector<std::string> &inputNames() const;
@@ -76,6 +95,7 @@ public:
 
   /// The programs that have been made, whether or not they are still kept.
   int64_t numCompiles() const;
+  /// The last two are for forward passes on CPU threads, whose programs share their parameters.
   /// By rank. Tied names have the same buffers, and a parameter that no program reads has none.
   std::vector<rt::ParameterBuffer> buffersOf(const std::string &parameter) const;
   /// What has been copied into those, over all ranks and all compiles.

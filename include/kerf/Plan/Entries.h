@@ -20,6 +20,12 @@ namespace kerf {
 Status addEntry(ModuleOp program, Report &report, StringRef name, ModuleOp model,
                 const CompileOptions &options);
 
+/// Adds the entries that go with a program's `options`: the prefill of one that decodes, or the
+/// evaluation of one that trains. `model` is as it was before the program was compiled. With
+/// `doWithout`, an evaluation that cannot be compiled is left out, and that hears why.
+Status addUsualEntries(ModuleOp program, Report &report, ModuleOp model, CompileOptions options,
+                       const Compiler::WarningHandler &doWithout = {});
+
 } // namespace kerf
 
 #endif // KERF_PLAN_ENTRIES_H

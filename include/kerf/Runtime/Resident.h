@@ -30,11 +30,8 @@ public:
   /// called only if one is lacking.
   Status adopt(Program &program, const std::function<Result<TensorFile>()> &openWeights);
 
-  /// Runs a program that was adopted. Each of `inputs` has passed its `check`. To `monitor`,
-  /// this is the step after `stepsBefore` others.
-  Result<HostTensors> run(const Program &program, std::span<const CpuKernel> kernels,
-                          const TensorViews &inputs, const Monitor &monitor = {},
-                          int64_t stepsBefore = 0);
+  /// One for each rank, for the instances of the programs that were adopted.
+  std::vector<char *> arenas() const;
 
   /// Under any of its names. Empty if no program has read it.
   std::vector<ParameterBuffer> buffersOf(const std::string &parameter) const;
@@ -48,7 +45,6 @@ private:
   Status reserve(const Program &program);
   Status load(const Program &program, std::span<const Binding> lacking, const TensorFile &weights);
   void relocate(Program &program) const;
-  std::vector<char *> arenas() const;
 
   int64_t threads;
   std::vector<std::pair<std::string, int64_t>> mesh;
@@ -57,7 +53,6 @@ private:
   std::multimap<std::string, Binding> parameters; ///< By first name, with their offsets here.
   std::vector<int64_t> lowest; ///< For each part of the programs: where its parameters begin.
   int64_t largestArena = 0, largestWorkspace = 0, loaded = 0;
-  const Program *last = nullptr; ///< Whose constants are in the arenas.
 };
 
 /// `views` in the place of a file named `name`.

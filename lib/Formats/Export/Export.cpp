@@ -187,6 +187,9 @@ static Status writeExport(SavedWeights &saved, const std::string &checkpoint,
   // transformers would fill in every weight at random, with no more than a warning.
   if (saved.file.whyNamesDiffer)
     return *saved.file.whyNamesDiffer;
+  if (modelConfig.empty() && isPresent(fs::path(output) / adapterConfigName))
+    return Error{quote(output) + " is an adapter's folder, since it has " + adapterConfigName,
+                 "add --trained-only, or write the whole model to another folder"};
   if (modelConfig.empty())
     KERF_TRY(saved.modelConfig);
   KERF_LET(config, modelConfig.empty() ? parseJson(*saved.modelConfig, checkpoint)

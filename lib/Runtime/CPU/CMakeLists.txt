@@ -9,6 +9,7 @@ kerf_add_library(KerfRuntimeCPU NO_MLIR
     Blas.cpp
     Communicator.cpp
     CpuDevice.cpp
+    CpuRanks.cpp
     DirectConvolution.cpp
     DnnlConvolution.cpp
     FewQueries.cpp

@@ -1,3 +1,4 @@
+#include "Bell.h"
 #include "Blas.h"
 #include "Communicator.h"
 #include "LibraryCalls.h"
@@ -191,6 +192,14 @@ Status onEachRank(const Program &program, std::span<const CpuKernel> kernels, in
   return communicator.status();
 }
 
+Result<std::unique_ptr<Device>> makeCpuDevice(const Program &program,
+                                              std::span<const CpuKernel> kernels,
+                                              Transport &transport, int64_t rank, int64_t threads) {
+  if (needsBlas(program))
+    KERF_TRY(loadBlas());
+  return std::make_unique<CpuDevice>(program, kernels, transport, rank, threads);
+}
+
 Result<Measured> runOnThreads(const Program &program, std::span<const CpuKernel> kernels, Run &run,
                               int64_t threads) {
   KERF_TRY(checkResources(program, threads));
@@ -215,8 +224,10 @@ Result<Measured> runUnderMpi(const Program &program, std::span<const CpuKernel> 
   KERF_LET(ranksOnHost, transport.connect());
   KERF_TRY(checkHost(program, ranksOnHost, request.threads));
 
-  CpuDevice device(program, kernels, transport, transport.rank(),
-                   threadsPerRank(ranksOnHost, request.threads));
+  const int64_t threads = threadsPerRank(ranksOnHost, request.threads);
+  CoreClaim otherRanks;
+  otherRanks.set((ranksOnHost - 1) * threads);
+  CpuDevice device(program, kernels, transport, transport.rank(), threads);
   const Result<Measured> own = run.execute(transport.rank(), device);
   KERF_LET(measured, run.conclude(own.ok() ? transport.finish(run, *own) : own));
   KERF_TRY(transport.disconnect());

@@ -45,13 +45,20 @@ public:
   virtual Status advance() = 0;
   virtual Status wait(int64_t ticket) = 0;
 
+  /// Leaves every rank with the bitwise or of all ranks' bytes.
+  virtual Status merge(char *data, int64_t bytes) = 0;
+  /// For one that `kerfMpiOver` made: frees it and its communicators, and leaves MPI running.
+  virtual void release() = 0;
+
 protected:
   ~Mpi() = default;
 };
 
 } // namespace kerf::rt
 
-/// The plugin's entry point.
+/// The plugin's entry points. The second works on a copy of the MPI_Comm at that address, in a
+/// process that has started MPI itself.
 extern "C" kerf::rt::Mpi *kerfMpi();
+extern "C" kerf::rt::Mpi *kerfMpiOver(const void *communicator);
 
 #endif // KERF_LIB_RUNTIME_CPU_MPI_H

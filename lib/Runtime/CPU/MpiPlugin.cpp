@@ -26,37 +26,51 @@ Status check(int code, std::string_view call) {
 
 class Library final : public Mpi {
 public:
+  Library() = default;
+  explicit Library(MPI_Comm callers) : callers(callers) {}
+
   Result<Place> initialize(int longestSegment) override {
     segmentBytes = longestSegment;
-    int provided = 0, rank = 0, ranks = 0, ranksOnHost = 0;
-    KERF_MPI(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided));
-    KERF_MPI(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN));
-    KERF_MPI(MPI_Comm_rank(MPI_COMM_WORLD, &rank));
-    KERF_MPI(MPI_Comm_size(MPI_COMM_WORLD, &ranks));
+    int rank = 0, ranks = 0, ranksOnHost = 0;
+    KERF_TRY(openWorld());
+    KERF_MPI(MPI_Comm_set_errhandler(groups[world], MPI_ERRORS_RETURN));
+    KERF_MPI(MPI_Comm_rank(groups[world], &rank));
+    KERF_MPI(MPI_Comm_size(groups[world], &ranks));
     MPI_Comm host = MPI_COMM_NULL;
-    KERF_MPI(MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, rank, MPI_INFO_NULL, &host));
+    KERF_MPI(MPI_Comm_split_type(groups[world], MPI_COMM_TYPE_SHARED, rank, MPI_INFO_NULL, &host));
     KERF_MPI(MPI_Comm_size(host, &ranksOnHost));
     KERF_MPI(MPI_Comm_free(&host));
-    groups = {MPI_COMM_WORLD};
     return Place{rank, ranks, ranksOnHost};
   }
 
   Status finalize() override {
-    for (auto &[shape, type] : segmentTypes)
-      KERF_MPI(MPI_Type_free(&type));
-    for (size_t group = world + 1; group < groups.size(); ++group)
-      KERF_MPI(MPI_Comm_free(&groups[group]));
+    KERF_TRY(freeHandles());
     KERF_MPI(MPI_Finalize());
     return {};
   }
 
+  void release() override {
+    if (isRunning())
+      (void)freeHandles();
+    delete this;
+  }
+
   Result<Group> split(int color, int position) override {
-    KERF_MPI(MPI_Comm_split(MPI_COMM_WORLD, color, position, &groups.emplace_back()));
+    MPI_Comm part = MPI_COMM_NULL;
+    KERF_MPI(MPI_Comm_split(groups[world], color, position, &part));
+    groups.push_back(part);
     return Group(groups.size() - 1);
   }
 
   Status barrier() override {
-    KERF_MPI(MPI_Barrier(MPI_COMM_WORLD));
+    KERF_MPI(MPI_Barrier(groups[world]));
+    return {};
+  }
+
+  Status merge(char *data, int64_t bytes) override {
+    for (int64_t at = 0; at < bytes; at += segmentBytes)
+      KERF_MPI(MPI_Allreduce(MPI_IN_PLACE, data + at, int(std::min(segmentBytes, bytes - at)),
+                             MPI_BYTE, MPI_BOR, groups[world]));
     return {};
   }
 
@@ -116,6 +130,36 @@ public:
   }
 
 private:
+  static bool isRunning() {
+    int hasStarted = 0, hasEnded = 0;
+    MPI_Initialized(&hasStarted);
+    MPI_Finalized(&hasEnded);
+    return hasStarted && !hasEnded;
+  }
+
+  Status openWorld() {
+    MPI_Comm own = MPI_COMM_WORLD;
+    int provided = 0;
+    if (!callers)
+      KERF_MPI(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided));
+    else if (!isRunning() || *callers == MPI_COMM_NULL)
+      return Error{"the MPI communicator is null, or MPI is not running",
+                   "call MPI_Init first, of the MPI that kerf was built with"};
+    else
+      KERF_MPI(MPI_Comm_dup(*callers, &own));
+    groups = {own};
+    return {};
+  }
+
+  Status freeHandles() {
+    for (auto &[shape, type] : segmentTypes)
+      KERF_MPI(MPI_Type_free(&type));
+    for (MPI_Comm &group : groups)
+      if (group != MPI_COMM_WORLD)
+        KERF_MPI(MPI_Comm_free(&group));
+    return {};
+  }
+
   template <typename Start>
   Status inSegments(int64_t ticket, int64_t bytes, Start start) {
     for (int64_t at = 0; at < bytes; at += segmentBytes)
@@ -137,6 +181,7 @@ private:
     return entry->second;
   }
 
+  std::optional<MPI_Comm> callers;
   int64_t segmentBytes = 0;
   std::vector<MPI_Comm> groups;
   std::map<std::pair<int, int64_t>, MPI_Datatype> segmentTypes;
@@ -149,4 +194,8 @@ private:
 kerf::rt::Mpi *kerfMpi() {
   static kerf::rt::Library library;
   return &library;
+}
+
+kerf::rt::Mpi *kerfMpiOver(const void *communicator) {
+  return new kerf::rt::Library(*static_cast<const MPI_Comm *>(communicator));
 }

@@ -44,17 +44,18 @@ Status reduceAdjacent(const Collective &op, char *terms, int64_t count, char *re
 
 } // namespace
 
-Result<Mpi *> loadMpi() {
+Result<Mpi *> loadMpi(const void *communicator) {
   const char *chosen = std::getenv("KERF_MPI_PLUGIN");
   const std::string path = chosen ? chosen : companionPath("kerf-mpi.so");
   // Open MPI's components look for its symbols in the global scope.
   void *plugin = dlopen(path.c_str(), RTLD_NOW | RTLD_GLOBAL);
-  void *entry = plugin ? dlsym(plugin, "kerfMpi") : nullptr;
+  void *entry = plugin ? dlsym(plugin, communicator ? "kerfMpiOver" : "kerfMpi") : nullptr;
   if (!entry)
     return Error{"cannot load kerf's MPI plugin: " + std::string(dlerror()),
                  "install Open MPI (on Debian, the package libopenmpi-dev) and build kerf again, "
                  "or set KERF_MPI_PLUGIN to the path of kerf-mpi.so"};
-  return reinterpret_cast<decltype(&kerfMpi)>(entry)();
+  return communicator ? reinterpret_cast<decltype(&kerfMpiOver)>(entry)(communicator)
+                      : reinterpret_cast<decltype(&kerfMpi)>(entry)();
 }
 
 Result<int64_t> MpiTransport::connect(int segmentBytes) {
@@ -65,6 +66,11 @@ Result<int64_t> MpiTransport::connect(int segmentBytes) {
                      std::to_string(ranks()) + ", but to MPI it is rank " +
                      std::to_string(place.rank) + " of " + std::to_string(place.ranks),
                  "start the CPU target with the mpirun of the MPI that kerf was built with"};
+  KERF_TRY(makeGroups());
+  return place.ranksOnHost;
+}
+
+Status MpiTransport::makeGroups() {
   for (const Instruction &instruction : program.partOf(rank()).step)
     if (const auto *op = std::get_if<Collective>(&instruction.operation))
       instructions[op->id] = &instruction;
@@ -72,7 +78,7 @@ Result<int64_t> MpiTransport::connect(int segmentBytes) {
     KERF_LET(group, mpi.split(groupMember(axes, rank(), 0), groupPosition(axes, rank())));
     groups[axes] = group;
   }
-  return place.ranksOnHost;
+  return {};
 }
 
 Status MpiTransport::disconnect() {

@@ -15,8 +15,9 @@
 
 namespace kerf::rt {
 
-/// Loads the plugin, from beside this executable or from KERF_MPI_PLUGIN.
-Result<Mpi *> loadMpi();
+/// Loads the plugin, from beside this executable or from KERF_MPI_PLUGIN. With the address of a
+/// caller's `communicator`, the result must be released.
+Result<Mpi *> loadMpi(const void *communicator = nullptr);
 
 class MpiTransport final : public Transport, public Peers {
 public:
@@ -26,6 +27,8 @@ public:
 
   /// Starts MPI, once in a process, and makes the program's groups. Returns the ranks on this host.
   Result<int64_t> connect(int segmentBytes = 1 << 30);
+  /// Only the groups, over an `Mpi` that has been initialized.
+  Status makeGroups();
   /// Only after a success. A rank that fails just exits, and mpirun ends the others.
   Status disconnect();
 

@@ -3,7 +3,6 @@
 #include "../Buffers.h"
 #include "../Relocate.h"
 #include "../Sources.h"
-#include "../Transfer.h"
 #include "RankThreads.h"
 #include "Resources.h"
 #include "kerf/Formats/Shard.h"
@@ -11,7 +10,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 #include <set>
 #include <utility>
 
@@ -56,17 +54,6 @@ bool haveSameBytes(const Binding &a, const Binding &b, int64_t ranks) {
 StoredTensor asStored(const TensorView &view) {
   return {view.dtype, view.shape, rowMajorStrides(view.shape),
           reinterpret_cast<const char *>(view.bytes.data())};
-}
-
-Status gather(const Binding &binding, int64_t rank, const char *buffer, HostTensor &whole) {
-  const int64_t width = byteWidth(binding.dtype);
-  return forEachRun(binding, rank, rowMajorStrides(binding.shape), [&](const ShardRun &run) {
-    const int64_t adjacent = run.stride == 1 ? run.count : 1;
-    for (int64_t i = 0; i < run.count; i += adjacent)
-      std::memcpy(&whole.bytes[(run.inTensor + i * run.stride) * width],
-                  buffer + (run.inBuffer + i) * width, adjacent * width);
-    return Status();
-  });
 }
 
 /// Parameters that must lie end to end, because a call reads them as one matrix. Most are alone.
@@ -286,45 +273,8 @@ Status ResidentRanks::adopt(Program &program,
   lowest = std::move(bottoms);
   largestArena = arena;
   largestWorkspace = workspace;
-  last = nullptr;
   relocate(program);
   return {};
-}
-
-Result<HostTensors> ResidentRanks::run(const Program &program, std::span<const CpuKernel> kernels,
-                                       const TensorViews &inputs, const Monitor &monitor,
-                                       int64_t stepsBefore) {
-  HostTensors outputs;
-  std::vector<std::pair<const Binding *, StoredTensor>> sources;
-  for (const Binding &binding : program.bindings)
-    if (binding.role == Role::Input) {
-      const auto given = inputs.find(binding.name);
-      if (given == inputs.end())
-        return Error{"the call lacks the " + describe(binding)};
-      sources.emplace_back(&binding, asStored(given->second));
-      KERF_TRY(checkFits(binding, sources.back().second, describe(binding)));
-    } else if (binding.role == Role::Output && !outputs.contains(binding.name)) {
-      outputs[binding.name] = {binding.dtype, binding.shape,
-                               std::vector<std::byte>(*denseBytes(binding.dtype, binding.shape))};
-    }
-
-  const bool hasConstants = std::exchange(last, nullptr) == &program;
-  KERF_TRY(
-      onEachRank(program, kernels, threads, arenas(), [&](int64_t rank, Device &device) -> Status {
-        if (!hasConstants)
-          KERF_TRY(loadConstants(program, rank, device));
-        for (const auto &[binding, tensor] : sources)
-          KERF_TRY(loadShard(*binding, rank, tensor, device));
-        KERF_TRY(device.beginSteps());
-        KERF_TRY(monitor.step(program, rank, device, stepsBefore, stepsBefore + 1));
-        for (const Binding &binding : program.bindings)
-          if (binding.role == Role::Output && isFirstReplica(binding, rank))
-            KERF_TRY(gather(binding, rank, device.hostArena() + binding.offset,
-                            outputs.find(binding.name)->second));
-        return {};
-      }));
-  last = &program;
-  return outputs;
 }
 
 std::vector<ParameterBuffer> ResidentRanks::buffersOf(const std::string &parameter) const {

@@ -8,6 +8,7 @@
 #include "StreamedProduct.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace kerf::rt {
 namespace {
@@ -20,13 +21,17 @@ struct Cuts {
   int64_t slabs = 1, depth; ///< Along the sum.
   int64_t across, columns;  ///< Along the result's columns.
 
-  Cuts(const Matrix &rhs, int64_t batch, int64_t rows, int64_t tasks) {
+  Cuts(const Matrix &rhs, int64_t batch, int64_t rows, int64_t tasks, int64_t width) {
     constexpr int64_t leastDepth = 192, mostSlabs = 8;
     if (!hasAdjacentTerms(rhs))
       slabs = std::clamp<int64_t>(
           std::min(rhs.rows / leastDepth, mostFloats / (batch * rows * rhs.columns)), 1, mostSlabs);
     depth = ceilDiv(rhs.rows, slabs);
-    across = std::max(ceilDiv(tasks, batch * slabs), ceilDiv(rows * rhs.columns, mostFloats));
+    across = ceilDiv(tasks, batch * slabs);
+    // Whole rows stream best, so they are cut no more than gives each worker as many tasks.
+    if (!hasAdjacentTerms(rhs))
+      across = std::min(across, width / std::gcd(width, batch * slabs));
+    across = std::max(across, ceilDiv(rows * rhs.columns, mostFloats));
     const int64_t multiple = hasAdjacentTerms(rhs) ? maxLanes : 4 * maxLanes;
     columns = ceilDiv(rhs.columns, across * multiple) * multiple;
     across = ceilDiv(rhs.columns, columns);
@@ -50,7 +55,7 @@ Status multiplyThin(int64_t batch, const std::function<MatmulOperands(int64_t)> 
   const double bytes = weights * byteWidth(shape.rhs.dtype);
   const int64_t width =
       std::max(workers.worthwhileToRead(bytes), workers.worthwhile(2 * rows * weights));
-  const Cuts cuts(shape.rhs, batch, rows, tasksFor(bytes, width));
+  const Cuts cuts(shape.rhs, batch, rows, tasksFor(bytes, width), width);
 
   const int64_t blocks = batch * cuts.across, sumFloats = rows * cuts.columns;
   const int64_t mostTerms = padded(mostFloats / rows);

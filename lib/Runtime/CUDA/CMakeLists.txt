@@ -54,6 +54,8 @@ add_library(KerfCudaRuntimeSources INTERFACE
   ExpertsProbe.h
   Gpu.cpp
   Gpu.h
+  GpuRanks.cpp
+  GpuRanks.h
   Kernels/Batch.cuh
   Kernels/ConvertKernel.cu
   Kernels/ConvertKernel.h
@@ -61,7 +63,10 @@ add_library(KerfCudaRuntimeSources INTERFACE
   Kernels/RandomKernel.cu
   Kernels/RandomKernel.h
   Kernels/RowTeam.cuh
+  Kernels/ShareKernel.cu
+  Kernels/ShareKernel.h
   Kernels/TensorCore.cuh
+  Launch/Checks.cpp
   Launch/CommandLine.cpp
   Launch/Launcher.cpp
   Launch/Launcher.h
@@ -72,6 +77,8 @@ add_library(KerfCudaRuntimeSources INTERFACE
   Launch/SocketPeers.h
   LaunchOrder.cpp
   LaunchOrder.h
+  Library.cpp
+  Library.h
   LibraryChoice.cpp
   LibraryChoice.h
   Matmul/AlgorithmCache.cpp

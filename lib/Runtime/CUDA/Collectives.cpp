@@ -6,6 +6,8 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
+#include <thread>
 #include <utility>
 
 namespace kerf::cuda {
@@ -76,6 +78,17 @@ Status Collectives::connectWorld() {
   return {};
 }
 
+Status Collectives::borrow(ncclComm_t communicator) {
+  // The copy would inherit these from a caller that has chosen otherwise.
+  ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
+  config.blocking = 1;
+  config.splitShare = 0;
+  ncclResult_t state = ncclCommSplit(communicator, 0, rank, world.out(), &config);
+  while (state == ncclInProgress)
+    KERF_CHECK(ncclCommGetAsyncError(communicator, &state));
+  return check(state, "ncclCommSplit");
+}
+
 Status Collectives::allocateMarks() {
   const char set = 1;
   KERF_CHECK(cudaStreamCreateWithFlags(marking.out(), cudaStreamNonBlocking));
@@ -132,31 +145,36 @@ Status Collectives::exchange(const rt::Collective &collective, const Group &grou
     KERF_CHECK(ncclAllGather(input, output, bytes, ncclUint8, group.communicator, group.stream));
     return {};
   }
-  KERF_CHECK(ncclGroupStart());
-  if (collective.kind == CollectiveKind::Exchange) {
-    for (const auto &[isSent, peer, offset, length] : collective.messages)
-      if (isSent)
-        KERF_CHECK(
-            ncclSend(arena + offset, length, ncclUint8, peer, group.communicator, group.stream));
-      else
-        KERF_CHECK(
-            ncclRecv(arena + offset, length, ncclUint8, peer, group.communicator, group.stream));
-  } else if (collective.kind == CollectiveKind::AllToAll) {
-    const int64_t members = rt::groupSize(collective.group), piece = bytes / members;
-    for (int peer = 0; peer < members; ++peer) {
-      KERF_CHECK(
-          ncclSend(input + peer * piece, piece, ncclUint8, peer, group.communicator, group.stream));
-      KERF_CHECK(ncclRecv(output + peer * piece, piece, ncclUint8, peer, group.communicator,
+  auto queueMessages = [&]() -> Status {
+    if (collective.kind == CollectiveKind::Exchange) {
+      for (const auto &[isSent, peer, offset, length] : collective.messages)
+        if (isSent)
+          KERF_CHECK(
+              ncclSend(arena + offset, length, ncclUint8, peer, group.communicator, group.stream));
+        else
+          KERF_CHECK(
+              ncclRecv(arena + offset, length, ncclUint8, peer, group.communicator, group.stream));
+    } else if (collective.kind == CollectiveKind::AllToAll) {
+      const int64_t members = rt::groupSize(collective.group), piece = bytes / members;
+      for (int peer = 0; peer < members; ++peer) {
+        KERF_CHECK(ncclSend(input + peer * piece, piece, ncclUint8, peer, group.communicator,
+                            group.stream));
+        KERF_CHECK(ncclRecv(output + peer * piece, piece, ncclUint8, peer, group.communicator,
+                            group.stream));
+      }
+    } else {
+      KERF_CHECK(ncclSend(input, bytes, ncclUint8, collective.receiverFrom(rank),
+                          group.communicator, group.stream));
+      KERF_CHECK(ncclRecv(output, bytes, ncclUint8, collective.senderTo(rank), group.communicator,
                           group.stream));
     }
-  } else {
-    KERF_CHECK(ncclSend(input, bytes, ncclUint8, collective.receiverFrom(rank), group.communicator,
-                        group.stream));
-    KERF_CHECK(ncclRecv(output, bytes, ncclUint8, collective.senderTo(rank), group.communicator,
-                        group.stream));
-  }
-  KERF_CHECK(ncclGroupEnd());
-  return {};
+    return {};
+  };
+  KERF_CHECK(ncclGroupStart());
+  // A group that stayed open would swallow this thread's later calls.
+  const Status queued = queueMessages();
+  const ncclResult_t ended = ncclGroupEnd();
+  return queued.ok() ? check(ended, "ncclGroupEnd") : queued;
 }
 
 Status Collectives::start(const rt::Collective &collective, char *arena, cudaStream_t compute,
@@ -230,10 +248,47 @@ Status Collectives::takeLargest(std::span<std::byte> bytes, const std::string &p
   if (!copy)
     KERF_CHECK(cudaMalloc(copy.out(), bytes.size()));
   KERF_CHECK(cudaMemcpyAsync(copy, bytes.data(), bytes.size(), cudaMemcpyHostToDevice, stream));
-  KERF_CHECK(ncclAllReduce(copy, copy, bytes.size(), ncclUint8, ncclMax, world, stream));
+  KERF_TRY(takeLargest(copy, bytes.size(), stream));
   KERF_CHECK(cudaMemcpyAsync(bytes.data(), copy, bytes.size(), cudaMemcpyDeviceToHost, stream));
   KERF_CHECK(cudaStreamSynchronize(stream));
   return {};
+}
+
+Status Collectives::takeLargest(void *data, size_t bytes, cudaStream_t stream) {
+  KERF_CHECK(ncclAllReduce(data, data, bytes, ncclUint8, ncclMax, world, stream));
+  // A thread of this process may be writing a checkpoint. If it fails, it says so.
+  return await(stream, /*mayTimeOut=*/!patience || !patience->hasAllRanks);
+}
+
+Status Collectives::await(cudaStream_t stream, bool mayTimeOut) const {
+  using Clock = std::chrono::steady_clock;
+  const Clock::time_point start = Clock::now();
+  while (patience && world && cudaStreamQuery(stream) == cudaErrorNotReady) {
+    KERF_TRY(checkHealth());
+    if (patience->hasLostARank)
+      return Error{"another rank has failed"};
+    if (mayTimeOut &&
+        std::chrono::duration<double>(Clock::now() - start).count() > patience->timeoutSeconds) {
+      const std::string place = marks ? firstUnfinished() : "";
+      return Error{"rank " + std::to_string(rank) + " had no answer from the other ranks" +
+                       (place.empty() ? "" : " in " + place),
+                   "look for the rank that failed, died or stalled; if it is only slow, raise "
+                   "timeoutSeconds"};
+    }
+    std::this_thread::yield();
+  }
+  KERF_CHECK(cudaStreamSynchronize(stream));
+  return {};
+}
+
+void Collectives::abort() {
+  // Side by side, as in `watch`.
+  std::vector<std::jthread> calls;
+  for (ncclComm_t communicator : communicators())
+    calls.emplace_back(ncclCommAbort, communicator);
+  for (auto &[axes, group] : groups)
+    *group.communicator.out() = nullptr;
+  *world.out() = nullptr;
 }
 
 std::string Collectives::firstUnfinished() const {

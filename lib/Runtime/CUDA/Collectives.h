@@ -7,9 +7,17 @@
 
 #include "kerf/Runtime/Watchdog.h"
 
+#include <atomic>
 #include <map>
 
 namespace kerf::cuda {
+
+/// How the ranks of a library wait for each other, since no watchdog may end its process.
+struct Patience {
+  double timeoutSeconds;
+  bool hasAllRanks = false;               ///< This process.
+  std::atomic<bool> hasLostARank = false; ///< One of this process.
+};
 
 class Collectives {
 public:
@@ -18,6 +26,8 @@ public:
               rt::Watchdog *watchdog)
       : program(program), rank(rank), id(id), watchdog(watchdog) {}
 
+  /// Every rank calls this before all else, to have a copy of `communicator` in place of the id's.
+  Status borrow(ncclComm_t communicator);
   /// Creates what the program's collectives need. Every rank calls this.
   Status connect();
 
@@ -43,6 +53,16 @@ public:
   /// Every rank calls this with as many bytes, and gets the largest that any rank has in each
   /// place.
   Status takeLargest(std::span<std::byte> bytes, const std::string &purpose);
+
+  /// The same for device memory, in place and after what `stream` holds.
+  Status takeLargest(void *data, size_t bytes, cudaStream_t stream);
+
+  /// Waits for the stream's work. With `patience`, a lost or stalled rank is an error.
+  Status await(cudaStream_t stream, bool mayTimeOut = true) const;
+  /// Stops NCCL's kernels, and destroys the communicators without waiting for the other ranks.
+  /// No graph may be left that uses them.
+  void abort();
+  const Patience *patience = nullptr;
 
   /// Describes the step's first collective that is not marked as done. Empty if all are.
   std::string firstUnfinished() const;

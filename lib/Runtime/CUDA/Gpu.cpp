@@ -60,12 +60,22 @@ Status Gpu::download(int64_t offset, void *destination, int64_t bytes) {
 }
 
 Status Gpu::beginSteps() {
-  KERF_TRY(attentions.prepare(stream, collectives, /*warns=*/placement.ordinal == 0));
-  KERF_TRY(convolutions.prepare(stream, collectives, /*warns=*/placement.ordinal == 0));
+  KERF_TRY(attentions.prepare(stream, collectives, placement.warns()));
+  KERF_TRY(convolutions.prepare(stream, collectives, placement.warns()));
   KERF_TRY(checkExpertKernels(program.step, stream));
   KERF_TRY(batches.prepare(program.step, stream));
   KERF_TRY(matmuls.agree(collectives));
   return collectives.connect();
+}
+
+Status Gpu::finishWork() const { return stream ? collectives.await(stream) : Status(); }
+
+void Gpu::abandon() {
+  // A step that failed while it was being captured has left the stream in that state.
+  if (Owned<cudaGraph_t, cudaGraphDestroy> unfinished; isCapturing)
+    (void)cudaStreamEndCapture(stream, unfinished.out());
+  replays.clear();
+  collectives.abort();
 }
 
 Result<uint8_t> Gpu::largestOverRanks(uint8_t value) {
@@ -128,11 +138,13 @@ Status Gpu::issueStep(bool isTimed) {
 }
 
 Status Gpu::captureStep() {
-  if (placement.ordinal == 0)
+  if (placement.warns())
     KERF_TRY(warnOfSerialGraph(collectives.numGroups()));
   // The global mode would also forbid the allocations that NCCL's own threads make.
   KERF_CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal));
+  isCapturing = true;
   KERF_TRY(issueStep(/*isTimed=*/false));
+  isCapturing = false;
   Owned<cudaGraph_t, cudaGraphDestroy> graph;
   KERF_CHECK(cudaStreamEndCapture(stream, graph.out()));
   KERF_CHECK(cudaGraphInstantiateWithFlags(replays[entry].out(), graph,
@@ -155,7 +167,7 @@ Status Gpu::run(std::vector<rt::Span> *spans, int64_t count) {
       KERF_CHECK(cudaGraphLaunch(replay, stream));
   else
     KERF_TRY(issueStep(spans));
-  KERF_CHECK(cudaStreamSynchronize(stream));
+  KERF_TRY(collectives.await(stream));
   KERF_TRY(collectives.checkHealth());
   if (spans)
     KERF_TRY(timer.read(*spans));

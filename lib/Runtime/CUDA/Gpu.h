@@ -19,7 +19,8 @@ namespace kerf::cuda {
 /// more follow, the step is then captured as a graph, and they replay it. Each entry has a graph of
 /// its own. A step that is timed is issued call by call again, and its batches launch by launch.
 ///
-/// Destroying a communicator waits for its peers. After an error, end the process instead.
+/// Destroying a communicator waits for its peers. After an error, `abandon` the GPU or end the
+/// process.
 class Gpu final : public rt::Device {
 public:
   struct Placement {
@@ -27,6 +28,9 @@ public:
     int ordinal = 0;      ///< Which of the machine's GPUs to use.
     ncclUniqueId id = {}; ///< The same on every rank.
     rt::Watchdog *watchdog = nullptr;
+
+    /// One rank of each host speaks for it, and rank 0 on whichever GPU it has.
+    bool warns() const { return ordinal == 0 || rank == 0; }
   };
 
   /// `kernels` has an entry for each of the program's. They and `batchKernels` outlive this object.
@@ -52,11 +56,16 @@ public:
   /// The arena. What CUDA and its libraries need for themselves is not counted.
   int64_t peakBytes() const override { return arenaBytes; }
 
-private:
   char *at(int64_t offset) const {
     void *start = arena;
     return static_cast<char *>(start) + offset;
   }
+  Collectives &links() { return collectives; }
+  Status finishWork() const;
+  /// Lets go of the other ranks without waiting for them. It is then fit only to be destroyed.
+  void abandon();
+
+private:
   Status issue(const rt::Launch &launch);
   Status issue(const rt::Collective &collective);
   Status issue(const rt::Wait &wait);
@@ -76,6 +85,7 @@ private:
   Placement placement;
   int64_t stepsLeft;
   int64_t arenaBytes = 0;
+  bool isCapturing = false;
   std::map<size_t, double> sentInStep; ///< By entry.
   double sentInAll = 0;
 

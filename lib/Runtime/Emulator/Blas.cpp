@@ -13,6 +13,7 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <mutex>
 #include <vector>
 
 namespace kerf::emulator {
@@ -370,6 +371,8 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t, cublasLtMatmulDesc_t operation, 
       (!isAligned(bias, 16) || !isDeviceMemory(bias, product.d.rows * product.d.width())))
     return refuse(invalid, "the bias is misaligned or not in device memory");
 
+  static std::mutex counting;
+  const std::scoped_lock lock(counting);
   ++blas().products;
   blas().lastAlgorithm = needs.number;
   blas().lastHadBias = product.operation.hasBias();

@@ -54,3 +54,11 @@ kerf_companion(kerf-emulator)
 target_link_libraries(kerf-emulator PRIVATE KerfEmulator ${CMAKE_DL_LIBS})
 # A program's library calls back into the executable.
 set_target_properties(kerf-emulator PROPERTIES ENABLE_EXPORTS ON)
+
+add_library(kerf-emulated SHARED Library.cpp)
+kerf_companion(kerf-emulated)
+target_link_libraries(kerf-emulated PRIVATE KerfEmulator)
+# A process may hold the real CUDA, and libKerf, beside it.
+target_link_options(kerf-emulated PRIVATE LINKER:-u,kerfInstanceCreate LINKER:-Bsymbolic-functions
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)
+set_property(TARGET kerf-emulated PROPERTY LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)

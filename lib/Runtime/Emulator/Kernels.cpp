@@ -15,6 +15,7 @@
 #include <algorithm>
 #include <deque>
 #include <map>
+#include <mutex>
 #include <vector>
 
 // The limits of compute capability 8.6, the least of the GPUs that kerf supports.
@@ -92,6 +93,8 @@ private:
   bool reversed = false;
 } scheduler;
 
+/// The GPUs of a process take turns at the scheduler, and at the built-in variables.
+std::mutex kernelMutex;
 std::map<const void *, size_t> sharedLimits;
 
 void Scheduler::addThread() {
@@ -161,6 +164,7 @@ void Scheduler::runBlock(unsigned count) {
 }
 
 void Scheduler::run(Launch &launch) {
+  const std::scoped_lock lock(kernelMutex);
   kernel = launch.kernel;
   sharedBytes = launch.sharedBytes;
   arguments.clear();
@@ -205,6 +209,7 @@ cudaError_t checkLimits(const Launch &launch) {
   if (std::min({block.x, block.y, block.z}) == 0 || block.z > maxBlockDepth ||
       double(block.x) * block.y * block.z > maxBlockThreads)
     return refuse(cudaErrorInvalidConfiguration, "a block cannot be " + shapeOf(block));
+  const std::scoped_lock lock(kernelMutex);
   const size_t limit =
       sharedLimits.emplace(launch.kernel.address, defaultSharedBytes).first->second;
   if (launch.sharedBytes > limit)
@@ -300,6 +305,7 @@ cudaError_t cudaFuncSetAttribute(const void *kernel, cudaFuncAttribute attribute
   if (size_t(value) > maxSharedBytes)
     return refuse(cudaErrorInvalidValue,
                   "a block cannot have " + std::to_string(value) + " bytes of shared memory");
+  const std::scoped_lock lock(kernelMutex);
   sharedLimits[kernel] = value;
   return cudaSuccess;
 }

@@ -2,7 +2,7 @@
 
 #include "Machine.h"
 
-#include "Fabric.h"
+#include "PerGpu.h"
 #include "Streams.h"
 
 #include <algorithm>
@@ -10,28 +10,47 @@
 #include <cstring>
 #include <map>
 #include <unistd.h>
+#include <utility>
 
 namespace kerf::emulator {
 namespace {
 
 constexpr size_t allocationAlignment = 256;
 
-struct Machine {
-  int gpus = 0;
+int numGpus = 0;
+
+struct Memory {
   size_t allocatedBytes = 0;
   std::map<uintptr_t, size_t, std::greater<>> allocations;
-} machine;
+
+  bool has(const void *address, size_t bytes) const {
+    const auto start = reinterpret_cast<uintptr_t>(address);
+    const auto below = allocations.lower_bound(start);
+    return below != allocations.end() && bytes <= below->second &&
+           start - below->first <= below->second - bytes;
+  }
+};
+PerGpu<Memory> memory;
 
 /// Every byte is poisoned, and so is resident: the GPUs must not promise more than the host has.
 size_t memoryPerGpu() {
-  return size_t(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE) / std::max(machine.gpus, 1);
+  return size_t(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE) / std::max(numGpus, 1);
 }
 
 } // namespace
 
+int &currentGpu() {
+  thread_local int ordinal = 0;
+  return ordinal;
+}
+
 Status installGpus(int count) {
-  machine.gpus = count;
-  return fabric::install(count);
+  if (count > maxGpus)
+    return Error{"the emulator runs at most " + std::to_string(maxGpus) + " ranks, not " +
+                     std::to_string(count),
+                 "use a smaller --mesh"};
+  numGpus = count;
+  return {};
 }
 
 int &driverVersion() {
@@ -39,12 +58,7 @@ int &driverVersion() {
   return version;
 }
 
-bool isDeviceMemory(const void *address, size_t bytes) {
-  const auto start = reinterpret_cast<uintptr_t>(address);
-  const auto below = machine.allocations.lower_bound(start);
-  return below != machine.allocations.end() && bytes <= below->second &&
-         start - below->first <= below->second - bytes;
-}
+bool isDeviceMemory(const void *address, size_t bytes) { return memory->has(address, bytes); }
 
 } // namespace kerf::emulator
 
@@ -62,19 +76,36 @@ cudaError_t cudaDriverGetVersion(int *version) {
 }
 
 cudaError_t cudaGetDeviceCount(int *count) {
-  *count = machine.gpus;
-  return machine.gpus > 0 ? cudaSuccess : cudaErrorNoDevice;
+  *count = numGpus;
+  return numGpus > 0 ? cudaSuccess : cudaErrorNoDevice;
 }
 
 cudaError_t cudaSetDevice(int device) {
-  if (device < 0 || device >= machine.gpus)
+  if (device < 0 || device >= numGpus)
     return refuse(cudaErrorInvalidDevice, "there is no GPU " + std::to_string(device));
-  fabric::useGpu(device);
+  currentGpu() = device;
+  return cudaSuccess;
+}
+
+cudaError_t cudaGetDevice(int *device) {
+  *device = currentGpu();
+  return cudaSuccess;
+}
+
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes *attributes, const void *address) {
+  *attributes = {};
+  // The thread's own comes first, since other threads may be changing the others.
+  for (int i = 0; i < numGpus; ++i)
+    if (const int gpu = (currentGpu() + i) % numGpus; memory.all[gpu].has(address, 1)) {
+      attributes->type = cudaMemoryTypeDevice;
+      attributes->device = gpu;
+      break;
+    }
   return cudaSuccess;
 }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device) {
-  if (device < 0 || device >= machine.gpus)
+  if (device < 0 || device >= numGpus)
     return refuse(cudaErrorInvalidDevice, "there is no GPU " + std::to_string(device));
   *properties = {};
   std::ranges::copy("kerf's emulator", properties->name);
@@ -84,38 +115,38 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device) {
 cudaError_t cudaDeviceReset() {
   resetStreams();
   clearFault();
-  for (const auto &allocation : machine.allocations)
-    std::free(reinterpret_cast<void *>(allocation.first)); // NOLINT(performance-no-int-to-ptr)
-  machine = {machine.gpus};
+  for (Memory &own : memory.all)
+    for (const auto &allocation : std::exchange(own, {}).allocations)
+      std::free(reinterpret_cast<void *>(allocation.first)); // NOLINT(performance-no-int-to-ptr)
   return cudaSuccess;
 }
 
 cudaError_t cudaMemGetInfo(size_t *available, size_t *total) {
   *total = memoryPerGpu();
-  *available = *total - machine.allocatedBytes;
+  *available = *total - memory->allocatedBytes;
   return cudaSuccess;
 }
 
 cudaError_t cudaMalloc(void **address, size_t bytes) {
   if (isCapturing())
     return refuse(cudaErrorStreamCaptureUnsupported, "memory is allocated during a capture");
-  if (bytes > memoryPerGpu() - machine.allocatedBytes ||
+  if (bytes > memoryPerGpu() - memory->allocatedBytes ||
       posix_memalign(address, allocationAlignment, bytes) != 0)
     return refuse(cudaErrorMemoryAllocation, "out of memory");
   std::memset(*address, poison, bytes);
-  machine.allocations[reinterpret_cast<uintptr_t>(*address)] = bytes;
-  machine.allocatedBytes += bytes;
+  memory->allocations[reinterpret_cast<uintptr_t>(*address)] = bytes;
+  memory->allocatedBytes += bytes;
   return cudaSuccess;
 }
 
 cudaError_t cudaFree(void *address) {
-  const auto allocation = machine.allocations.find(reinterpret_cast<uintptr_t>(address));
-  if (allocation == machine.allocations.end())
+  const auto allocation = memory->allocations.find(reinterpret_cast<uintptr_t>(address));
+  if (allocation == memory->allocations.end())
     return address ? refuse(cudaErrorInvalidValue, "the pointer is not from cudaMalloc")
                    : cudaSuccess;
   const cudaError_t status = cudaDeviceSynchronize();
-  machine.allocatedBytes -= allocation->second;
-  machine.allocations.erase(allocation);
+  memory->allocatedBytes -= allocation->second;
+  memory->allocations.erase(allocation);
   std::free(address);
   return status;
 }
@@ -148,4 +179,12 @@ cudaError_t cudaMemcpyAsync(void *destination, const void *source, size_t bytes,
                   "a copy overruns its allocation, or its direction does not fit its pointers");
   auto copy = [=] { std::memcpy(destination, source, bytes); };
   return kind == cudaMemcpyDeviceToHost ? enqueueDownload(stream, copy) : enqueue(stream, copy);
+}
+
+cudaError_t cudaMemcpyPeerAsync(void *destination, int to, const void *source, int from,
+                                size_t bytes, cudaStream_t stream) {
+  if (std::min(from, to) < 0 || std::max(from, to) >= numGpus ||
+      !memory.all[from].has(source, bytes) || !memory.all[to].has(destination, bytes))
+    return refuse(cudaErrorInvalidValue, "a copy overruns its allocation, or names the wrong GPU");
+  return enqueue(stream, [=] { std::memcpy(destination, source, bytes); });
 }

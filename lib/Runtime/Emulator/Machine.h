@@ -19,7 +19,7 @@ Status installGpus(int count);
 /// What cudaDriverGetVersion reports, which a test may change.
 int &driverVersion();
 
-/// Whether the bytes lie within one allocation.
+/// Whether the bytes lie within one allocation of the thread's GPU.
 bool isDeviceMemory(const void *address, size_t bytes);
 
 } // namespace kerf::emulator

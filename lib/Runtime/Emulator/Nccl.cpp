@@ -5,6 +5,7 @@
 
 #include "Fabric.h"
 #include "Machine.h"
+#include "PerGpu.h"
 #include "Streams.h"
 
 #include <algorithm>
@@ -27,6 +28,8 @@ namespace {
 using fabric::Transfer;
 
 struct Communicator {
+  std::shared_ptr<fabric::Link> link;
+  int gpu;
   std::vector<int> members; ///< Their ranks in the fabric.
   int position;
   std::string name; ///< The same on every member.
@@ -74,14 +77,12 @@ struct Batch {
   cudaStream_t stream = nullptr;
   std::vector<Transfer> sends, receives;
   std::vector<Shared> users;
-} batch;
-
-int communicators = 0;
+};
+thread_local Batch batch;
 
 Shared &unwrap(ncclComm_t handle) { return *reinterpret_cast<Shared *>(handle); }
 
 ncclComm_t wrap(Communicator communicator) {
-  ++communicators;
   return reinterpret_cast<ncclComm_t>(
       new Shared(std::make_shared<Communicator>(std::move(communicator))));
 }
@@ -103,7 +104,7 @@ Status exchangeWithAll(const Communicator &communicator, const std::string &labe
         {peer, static_cast<char *>(const_cast<void *>(input)) + i * step, bytes, label});
     receives.push_back({peer, static_cast<char *>(output) + i * bytes, bytes, label});
   }
-  return fabric::exchange(sends, receives);
+  return communicator.link->exchange(sends, receives);
 }
 
 ncclResult_t queue(cudaStream_t stream, const std::vector<Shared> &users,
@@ -201,9 +202,11 @@ ncclResult_t ncclGetVersion(int *version) {
 }
 
 ncclResult_t ncclGetUniqueId(ncclUniqueId *id) {
-  const uint64_t channels = fabric::ownId();
+  const kerf::Result<uint64_t> channels = fabric::makeId();
+  if (!channels.ok())
+    return refuse(ncclSystemError, channels.error().message);
   *id = {};
-  std::memcpy(id->internal, &channels, sizeof channels);
+  std::memcpy(id->internal, &*channels, sizeof *channels);
   return ncclSuccess;
 }
 
@@ -212,14 +215,16 @@ ncclResult_t ncclCommInitRank(ncclComm_t *handle, int ranks, ncclUniqueId id, in
   std::memcpy(&channels, id.internal, sizeof channels);
   if (channels == 0)
     return refuse(ncclInvalidArgument, "the id is not from ncclGetUniqueId");
-  if (resultOf(fabric::join(channels, rank, ranks)) != ncclSuccess)
-    return ncclInvalidUsage;
-  Communicator world = {{}, rank, "0"};
+  const auto link = fabric::Link::join(channels, rank, ranks);
+  if (!link.ok())
+    return resultOf(link.error());
+  Communicator world = {*link, currentGpu(), {}, rank, "0"};
   for (int member = 0; member < ranks; ++member)
     world.members.push_back(member);
   std::vector<int> arrivals(ranks);
   const kerf::Status met =
       exchangeWithAll(world, "ncclCommInitRank", &rank, 0, arrivals.data(), sizeof rank);
+  fabric::dropId(channels);
   *handle = wrap(std::move(world));
   return resultOf(met);
 }
@@ -237,7 +242,8 @@ ncclResult_t ncclCommSplit(ncclComm_t handle, int color, int key, ncclComm_t *pa
                                choices.data(), sizeof own)) != ncclSuccess)
     return ncclInvalidUsage;
   std::ranges::sort(choices);
-  Communicator result = {{}, 0, whole.name + "." + std::to_string(++whole.splits)};
+  Communicator result = {
+      whole.link, whole.gpu, {}, 0, whole.name + "." + std::to_string(++whole.splits)};
   std::set<int> earlierColors;
   for (const Choice &choice : choices) {
     if (choice.color < color)
@@ -252,6 +258,21 @@ ncclResult_t ncclCommSplit(ncclComm_t handle, int color, int key, ncclComm_t *pa
   return ncclSuccess;
 }
 
+ncclResult_t ncclCommCount(const ncclComm_t handle, int *count) {
+  *count = int(unwrap(handle)->members.size());
+  return ncclSuccess;
+}
+
+ncclResult_t ncclCommUserRank(const ncclComm_t handle, int *rank) {
+  *rank = unwrap(handle)->position;
+  return ncclSuccess;
+}
+
+ncclResult_t ncclCommCuDevice(const ncclComm_t handle, int *gpu) {
+  *gpu = unwrap(handle)->gpu;
+  return ncclSuccess;
+}
+
 ncclResult_t ncclCommDestroy(ncclComm_t handle) {
   if (unwrap(handle).use_count() > 1) {
     const std::string reason =
@@ -260,25 +281,23 @@ ncclResult_t ncclCommDestroy(ncclComm_t handle) {
     return refuse(ncclInvalidUsage, reason);
   }
   delete &unwrap(handle);
-  if (--communicators == 0)
-    fabric::leave();
   return ncclSuccess;
 }
 
-// Only a watchdog calls this, from its own thread, just before it ends the process. Emulated work
-// runs in that process, so nothing is left to stop. As in NCCL, the call returns only once every
-// graph that uses the communicator has been destroyed.
+// A watchdog calls this while the rank's own thread may still use the communicator, which therefore
+// stays. As in NCCL, the call returns only once every graph that uses it has been destroyed.
 ncclResult_t ncclCommAbort(ncclComm_t handle) {
   if (nccl().onAbort)
     nccl().onAbort();
+  unwrap(handle)->link->abort();
   while (unwrap(handle)->inGraphs.use_count() > 1)
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   return ncclSuccess;
 }
 
 // A collective that is wrong in itself is reported as a fault of its stream.
-ncclResult_t ncclCommGetAsyncError(ncclComm_t, ncclResult_t *state) {
-  *state = fabric::hasLostARank() ? ncclRemoteError : ncclSuccess;
+ncclResult_t ncclCommGetAsyncError(ncclComm_t handle, ncclResult_t *state) {
+  *state = unwrap(handle)->link->hasLostARank() ? ncclRemoteError : ncclSuccess;
   return ncclSuccess;
 }
 
@@ -327,6 +346,7 @@ ncclResult_t ncclGroupEnd() {
   if (--batch.depth > 0 || batch.users.empty())
     return ncclSuccess;
   const Batch ended = std::exchange(batch, {});
-  return queue(ended.stream, ended.users,
-               [ended] { return fabric::exchange(ended.sends, ended.receives); });
+  return queue(ended.stream, ended.users, [ended] {
+    return ended.users.front()->link->exchange(ended.sends, ended.receives);
+  });
 }

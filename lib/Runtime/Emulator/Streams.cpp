@@ -8,6 +8,7 @@
 #include "Streams.h"
 
 #include "Faults.h"
+#include "PerGpu.h"
 
 #include <algorithm>
 #include <chrono>
@@ -55,7 +56,8 @@ struct Streams {
   std::map<cudaStream_t, Lane *> capturing;
   uint64_t captures = 0;
   std::chrono::hours clockLead{0};
-} streams;
+};
+PerGpu<Streams> streams;
 
 bool waitsForNothing(Mark mark) {
   for (size_t i = mark.lane->done; i < mark.count; ++i)
@@ -99,12 +101,12 @@ bool isJoined(Graph &graph) {
 }
 
 Lane *laneOf(cudaStream_t stream) {
-  const auto captured = streams.capturing.find(stream);
-  return captured != streams.capturing.end() ? captured->second : reinterpret_cast<Lane *>(stream);
+  const auto captured = streams->capturing.find(stream);
+  return captured != streams->capturing.end() ? captured->second : reinterpret_cast<Lane *>(stream);
 }
 
 void joinCapture(cudaStream_t stream) {
-  streams.capturing[stream] = &streams.capture->emplace_back(Lane{.inGraph = true});
+  streams->capturing[stream] = &streams->capture->emplace_back(Lane{.inGraph = true});
 }
 
 cudaError_t refuseDefaultStream() {
@@ -132,7 +134,7 @@ cudaError_t enqueueDownload(cudaStream_t stream, std::function<void()> copy) {
 }
 
 void finishReadyDownloads() {
-  for (Lane &lane : streams.replaying ? *streams.replaying : streams.lanes)
+  for (Lane &lane : streams->replaying ? *streams->replaying : streams->lanes)
     for (size_t i = lane.done; i < lane.tasks.size(); ++i) {
       const auto &[work, awaited, isDownload] = lane.tasks[i];
       if (isDownload)
@@ -142,11 +144,14 @@ void finishReadyDownloads() {
     }
 }
 
-void passTime(std::chrono::hours time) { streams.clockLead += time; }
+void passTime(std::chrono::hours time) { streams->clockLead += time; }
 
-bool isCapturing() { return streams.capture != nullptr; }
+bool isCapturing() { return streams->capture != nullptr; }
 
-void resetStreams() { streams = {}; }
+void resetStreams() {
+  for (Streams &own : streams.all)
+    own = {};
+}
 
 } // namespace kerf::emulator
 
@@ -176,7 +181,7 @@ cudaError_t cudaDeviceGetStreamPriorityRange(int *least, int *greatest) {
 }
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned) {
-  *stream = reinterpret_cast<cudaStream_t>(&streams.lanes.emplace_back());
+  *stream = reinterpret_cast<cudaStream_t>(&streams->lanes.emplace_back());
   return cudaSuccess;
 }
 
@@ -198,10 +203,13 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
   return reportFault();
 }
 
+// Nothing runs unless the host waits, so a stream that is asked about runs to its end.
+cudaError_t cudaStreamQuery(cudaStream_t stream) { return cudaStreamSynchronize(stream); }
+
 cudaError_t cudaDeviceSynchronize() {
   if (isCapturing())
     return refuseWaitInCapture();
-  for (Lane &lane : streams.lanes)
+  for (Lane &lane : streams->lanes)
     runThrough(lane.end());
   return reportFault();
 }
@@ -223,11 +231,11 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
   if (event->isTimed) {
     event->reached = std::make_shared<decltype(event->reached)::element_type>();
     lane->tasks.push_back({[reached = event->reached] {
-      *reached = std::chrono::steady_clock::now() + streams.clockLead;
+      *reached = std::chrono::steady_clock::now() + streams->clockLead;
     }});
   }
   event->mark = lane->end();
-  event->capture = lane->inGraph ? streams.captures : 0;
+  event->capture = lane->inGraph ? streams->captures : 0;
   return cudaSuccess;
 }
 
@@ -246,7 +254,7 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned
     return refuseDefaultStream();
   if (!event->mark.lane)
     return cudaSuccess;
-  if (event->capture != 0 && (!isCapturing() || event->capture != streams.captures))
+  if (event->capture != 0 && (!isCapturing() || event->capture != streams->captures))
     return refuse(cudaErrorInvalidValue, "the event was recorded in a capture that has ended");
   if (event->capture == 0 && laneOf(stream)->inGraph)
     return refuse(cudaErrorStreamCaptureIsolation,
@@ -262,17 +270,17 @@ cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode) {
     return refuseDefaultStream();
   if (isCapturing())
     return refuse(cudaErrorIllegalState, "a capture has already begun");
-  streams.capture = std::make_shared<Graph>();
-  ++streams.captures;
+  streams->capture = std::make_shared<Graph>();
+  ++streams->captures;
   joinCapture(stream);
   return cudaSuccess;
 }
 
 cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t *graph) {
-  if (!isCapturing() || laneOf(stream) != &streams.capture->front())
+  if (!isCapturing() || laneOf(stream) != &streams->capture->front())
     return refuse(cudaErrorStreamCaptureUnmatched, "no capture began on this stream");
-  std::shared_ptr<Graph> captured = std::exchange(streams.capture, nullptr);
-  streams.capturing.clear();
+  std::shared_ptr<Graph> captured = std::exchange(streams->capture, nullptr);
+  streams->capturing.clear();
   if (!isJoined(*captured))
     return refuse(cudaErrorStreamCaptureUnjoined,
                   "the capture ends without waiting for a stream that it forked");
@@ -290,9 +298,9 @@ cudaError_t cudaGraphLaunch(cudaGraphExec_t instance, cudaStream_t stream) {
   return enqueue(stream, [graph = instance->graph] {
     for (Lane &lane : *graph)
       lane.done = 0;
-    streams.replaying = graph.get();
+    streams->replaying = graph.get();
     runThrough(graph->front().end());
-    streams.replaying = nullptr;
+    streams->replaying = nullptr;
   });
 }
 

@@ -105,7 +105,7 @@ Status Generation::begin(const Rank &rank, std::span<const Tokens> rows, uint64_
   KERF_TRY(rank.write(*program, decoding::tokens, tokens));
   KERF_TRY(rank.write(*program, decoding::positions, positions));
   // The step counts its rows from 0, and this goes on from the earlier turns' rows.
-  const uint64_t key = DropoutHash::mixed(uint64_t(seed) + 1) + firstRow * DropoutHash::increment;
+  const uint64_t key = uint64_t(seed) + firstRow * DropoutHash::increment;
   return rank.write(*program, setting::randomKey, {int64_t(key)});
 }
 

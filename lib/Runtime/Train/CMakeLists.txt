@@ -2,6 +2,7 @@ kerf_add_library(KerfTraining NO_MLIR
   SOURCES
     BatchStream.cpp
     BatchStream.h
+    CallerTrainer.cpp
     Data.cpp
     DataFiles.cpp
     DataFiles.h

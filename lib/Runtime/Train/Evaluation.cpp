@@ -93,8 +93,13 @@ Result<Evaluation> Evaluation::open(const Program &program, const TrainRequest &
         ", and leave out the last " + (rest == 1 ? "example" : std::to_string(rest) + " examples") +
         " of " + quote(request.evalData) + ".");
   }
-  if (request.evalEvery > request.steps)
-    notes.emplace_back("--eval-every is above --steps, so this run evaluates nothing.");
+  std::vector<std::string> partial;
+  for (const Mean &mean : meansOf(*evaluation.entry, data->batchSize, /*rank=*/0))
+    if (rest > 0 && !mean.counter && mean.name != "loss")
+      partial.push_back(mean.name.substr(std::strlen(metricPrefix)));
+  if (!partial.empty())
+    notes.push_back("Evaluations average " + quoteAll(partial) + " over whole batches of " + size +
+                    ", and not over single examples.");
   evaluation.data = std::move(data);
   return evaluation;
 }
@@ -135,6 +140,8 @@ Result<Evaluated> Evaluation::run(Device &device, int64_t rank, const TrainReque
     if (next.valid())
       batch = next.get();
   }
+  if (!(means.front().count > 1e-3 / double(data->batchSize)))
+    note({"no label counts", "hold out examples whose labels are not all -100"});
   const Result<uint8_t> hasFailed = device.largestOverRanks(fault.has_value());
   if (!hasFailed.ok())
     return fault.value_or(hasFailed.error());

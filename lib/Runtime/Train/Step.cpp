@@ -122,6 +122,10 @@ static Result<std::string> findNonFiniteGradient(const Program &program, Device 
 Status checkFinite(const StepMetrics &figures, const Program &program, Device &device,
                    int64_t rank) {
   const std::string when = " at step " + std::to_string(figures.step);
+  if (std::isnan(figures.loss) && figures.gradNorm == 0)
+    return Error{"the loss is NaN" + when +
+                     ", and has no gradient, as when no label of the batch counts",
+                 "remove the rows whose labels are all -100; --stop-on-nan names the op"};
   if (!std::isfinite(figures.loss))
     return Error{
         "the loss is " + nameOfNonFinite(figures.loss) + when,

@@ -125,6 +125,11 @@ Status Trainer::openData() {
   }
   notes.insert(notes.end(), data->notes.begin(), data->notes.end());
   if (!request.evalData.empty()) {
+    if (request.evalData.ends_with(".safetensors") &&
+        areSameEntry(resolvePath(request.evalData).parent_path(), request.data))
+      return Error{"--eval-data is in the folder " + quote(request.data) +
+                       ", so it would be trained on",
+                   "move it out of that folder, or name the training file in --data"};
     KERF_LET(heldOut, Evaluation::open(*program, request, notes));
     evaluation = std::move(heldOut);
   }
@@ -158,6 +163,28 @@ Status Trainer::resume(const RunRequest &run) {
   extras = std::move(kept);
   checkpoint = std::move(reader);
   return {};
+}
+
+Status Trainer::settleSeedAndConfig() {
+  start.seed = request.seed = std::max<int64_t>(request.seed, 0);
+  if (!request.modelConfig.empty()) {
+    KERF_LET(config, readPythonJson(request.modelConfig));
+    modelConfig = config.dump();
+  }
+  return {};
+}
+
+Status Trainer::gatherExtras(const RunRequest &run) {
+  return extras.gather(program->bindings, originsOf(*program, run, modelConfig));
+}
+
+Manifest Trainer::describeRun(ShardTable table, const TrainRequest &options,
+                              const FrozenWeights &untrained) const {
+  return {.layout = std::move(table),
+          .options = optionsOf(options, *program),
+          .identity = {program->identity.begin(), program->identity.end()},
+          .modelConfig = modelConfig,
+          .frozen = untrained};
 }
 
 bool Trainer::isSaveDue(int64_t step) const {
@@ -233,18 +260,13 @@ Result<std::shared_ptr<const Training>> Trainer::prepare(const Program &program,
                  "leave it out, and let the batch's 'position_ids' restart at each document"};
   KERF_TRY(checkSchedule(training->request.optimizer));
   KERF_TRY(checkCooldown(training->request));
-  training->start.seed = training->request.seed = std::max<int64_t>(training->request.seed, 0);
-  if (!request.train.modelConfig.empty()) {
-    KERF_LET(config, readPythonJson(request.train.modelConfig));
-    training->modelConfig = config.dump();
-  }
+  KERF_TRY(training->settleSeedAndConfig());
   KERF_TRY(checkTrainingFolders(request.model, request.weights, request.train.save,
                                 !training->hasWeights && !training->resumes()));
   KERF_TRY(training->settleFrozen(request));
   KERF_TRY(training->noteOrigins(request.weights));
   if (!request.train.save.empty() || training->resumes())
-    KERF_TRY(training->extras.gather(program.bindings,
-                                     originsOf(program, request, training->modelConfig)));
+    KERF_TRY(training->gatherExtras(request));
   if (!request.train.save.empty())
     training->stop.emplace();
   return training;

@@ -29,6 +29,14 @@ public:
                        const std::function<Status()> &afterFirstStep) const override;
 
 private:
+  friend class CallerTrainer;
+
+  /// Follows `resume`, which may give both.
+  Status settleSeedAndConfig();
+  Status gatherExtras(const RunRequest &run);
+  /// What each checkpoint records.
+  Manifest describeRun(ShardTable table, const TrainRequest &options,
+                       const FrozenWeights &untrained) const;
   /// Follows `resume`, which may give the eos token.
   Status openData();
   Status resume(const RunRequest &run);

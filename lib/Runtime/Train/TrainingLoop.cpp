@@ -41,12 +41,8 @@ struct Trainer::Loop {
 Status Trainer::beginSaving(Loop &loop) const {
   KERF_LET(table, shardTableOf(*program, frozen));
   return loop.saver.emplace(*program, frozen, request, loop.device, loop.rank)
-      .begin({.layout = std::move(table),
-              .options = optionsOf(request, *program),
-              .identity = {program->identity.begin(), program->identity.end()},
-              .modelConfig = modelConfig,
-              .frozen = frozen},
-             extras, start.step, localRank.value_or(loop.rank));
+      .begin(describeRun(std::move(table), request, frozen), extras, start.step,
+             localRank.value_or(loop.rank));
 }
 
 Status Trainer::tryFinalWeights(Loop &loop) const {
@@ -84,9 +80,9 @@ Result<std::optional<Error>> Trainer::agreeToStop(Loop &loop, const Status &read
 
 Result<std::optional<Evaluated>> Trainer::evaluate(Loop &loop) const {
   const int64_t step = loop.position.step;
-  const int64_t every =
-      request.evalEvery > 0 && step > start.step ? request.evalEvery : request.steps;
-  if (!evaluation || step % every != 0)
+  const bool isDue =
+      step == request.steps || (request.evalEvery > 0 && step % request.evalEvery == 0);
+  if (!evaluation || !isDue)
     return std::nullopt;
   loop.sentInEvaluations -= loop.device.bytesSent();
   KERF_LET(evaluated, evaluation->run(loop.device, loop.rank, request, step));

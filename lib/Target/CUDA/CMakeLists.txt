@@ -6,6 +6,7 @@ kerf_add_library(KerfTargetCUDA
     BatchPrinter.cpp
     Emulate.cpp
     KernelPrinter.cpp
+    LoadLibrary.cpp
     ProgramPrinter.cpp
     Project.cpp
     ProjectFiles.cpp
@@ -40,7 +41,7 @@ endforeach()
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
   ${PROJECT_SOURCE_DIR}/include/kerf/Formats/*.h
   ${PROJECT_SOURCE_DIR}/include/kerf/Runtime/*.h ${PROJECT_SOURCE_DIR}/include/kerf/Support/*.h)
-list(FILTER headers EXCLUDE REGEX "/(CPU|Export|HostTensor|MLIR|Resident)\\.h$")
+list(FILTER headers EXCLUDE REGEX "/(CPU|CpuRanks|Export|HostTensor|MLIR|Resident)\\.h$")
 get_target_property(json_folders nlohmann_json::nlohmann_json INTERFACE_INCLUDE_DIRECTORIES)
 find_path(KERF_JSON_INCLUDE_DIR nlohmann/json.hpp HINTS ${json_folders} REQUIRED)
 file(GLOB_RECURSE json_headers RELATIVE ${KERF_JSON_INCLUDE_DIR} ${KERF_JSON_INCLUDE_DIR}/nlohmann/*)
@@ -48,12 +49,13 @@ file(GLOB_RECURSE json_headers RELATIVE ${KERF_JSON_INCLUDE_DIR} ${KERF_JSON_INC
 set(project_files
   CMakeLists.txt ${CMAKE_CURRENT_SOURCE_DIR}/Project/CMakeLists.txt.in
   README.md ${CMAKE_CURRENT_SOURCE_DIR}/Project/README.md
+  runtime/Exports.map ${CMAKE_CURRENT_SOURCE_DIR}/Project/Exports.map
   runtime/Libraries.cmake ${CMAKE_CURRENT_SOURCE_DIR}/Project/Libraries.cmake
   runtime/Runtime.cmake ${CMAKE_CURRENT_SOURCE_DIR}/Project/Runtime.cmake
   runtime/lib/Runtime/NoTraining.cpp ${CMAKE_CURRENT_SOURCE_DIR}/Project/NoTraining.cpp
   runtime/lib/Runtime/CUDA/NoAttention.cpp ${CMAKE_CURRENT_SOURCE_DIR}/Project/NoAttention.cpp
   runtime/lib/Runtime/CUDA/NoConvolution.cpp ${CMAKE_CURRENT_SOURCE_DIR}/Project/NoConvolution.cpp)
-foreach(file IN LISTS runtime_files headers ITEMS include/kerf-c/Program.h)
+foreach(file IN LISTS runtime_files headers ITEMS include/kerf-c/Instance.h include/kerf-c/Program.h)
   list(APPEND project_files runtime/${file} ${PROJECT_SOURCE_DIR}/${file})
 endforeach()
 foreach(file IN LISTS json_headers)

@@ -57,12 +57,23 @@ static Result<std::vector<std::string>> hostCompiler() {
                "set CUDA_HOME to the toolkit's folder"};
 }
 
-static Result<std::string> compileForHost(const std::string &program) {
+Status cuda::checkHasEmulator() {
+  if (!toolkitHeaders.empty())
+    return {};
+  return Error{"this kerf was built without the CUDA emulator",
+               "install the CUDA toolkit, NCCL and Boost.Context, and build kerf again with "
+               "-DKERF_USE_CUDA=ON; or use --target cpu"};
+}
+
+Result<std::string> cuda::buildForEmulator(ModuleOp module, const rt::Program &described,
+                                           const std::string &runtime) {
+  KERF_LET(program, printProgram(module, described));
   KERF_LET(command, hostCompiler());
   KERF_LET(cache, cacheFolder("emulated"));
   std::string library =
       cache + "/" +
-      contentName({nameOfFiles(emulatorHeaders()), llvm::join(command, " "), program}) + ".so";
+      contentName({nameOfFiles(emulatorHeaders()), llvm::join(command, " ") + runtime, program}) +
+      ".so";
   if (llvm::sys::fs::exists(library))
     return library;
 
@@ -72,16 +83,15 @@ static Result<std::string> compileForHost(const std::string &program) {
   // Not -include: compilers paste its path between quotes, so the path could not hold one.
   KERF_TRY(writeFile(folder + "/host.cpp", "#include \"Prelude.h\"\n#include \"program.cu\"\n"));
   command.insert(command.end(), {"-I", folder, folder + "/host.cpp", "-o", folder + "/program.so"});
+  if (!runtime.empty())
+    command.insert(command.end(), {runtime, "-Wl,-Bsymbolic"});
   KERF_TRY(runTool(command, "compiling the kernels for the host"));
   KERF_TRY(publish(folder + "/program.so", library));
   return library;
 }
 
 Result<rt::Measured> emulateCuda(ModuleOp module, const rt::RunRequest &request) {
-  if (toolkitHeaders.empty())
-    return Error{"this kerf was built without the CUDA emulator",
-                 "install the CUDA toolkit, NCCL and Boost.Context, and build kerf again with "
-                 "-DKERF_USE_CUDA=ON; or use --target cpu"};
+  KERF_TRY(checkHasEmulator());
   KERF_LET(emulator, findEmulator());
   KERF_LET(described, buildProgram(module));
   KERF_LET(layout, findPluginLayout(described));
@@ -89,8 +99,7 @@ Result<rt::Measured> emulateCuda(ModuleOp module, const rt::RunRequest &request)
     return Error{"the emulator was built with kerf, and so lacks a plugin's checkpoint layout " +
                      quote(layout->name()),
                  "leave out --save and --resume, or use --target cpu"};
-  KERF_LET(program, printProgram(module, described));
-  KERF_LET(library, compileForHost(program));
+  KERF_LET(library, buildForEmulator(module, described, /*runtime=*/""));
   return runEmitted({emulator, library}, request);
 }
 

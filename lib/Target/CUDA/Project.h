@@ -20,6 +20,14 @@ Status writeSources(const std::string &directory, std::span<const EmbeddedFile> 
 /// The `contentName` of their paths and contents.
 std::string nameOfFiles(std::span<const EmbeddedFile> files);
 
+/// Builds the project in the cache, and gives the folder of its executable and its library.
+Result<std::string> buildForGpus(ModuleOp module, const rt::Program &program);
+Status checkHasEmulator();
+/// Compiles program.cu for the host, into a library that links to `runtime`. If that is empty,
+/// kerf-emulator has what it needs.
+Result<std::string> buildForEmulator(ModuleOp module, const rt::Program &program,
+                                     const std::string &runtime);
+
 } // namespace kerf::cuda
 
 #endif // KERF_TARGET_CUDA_PROJECT_H

@@ -75,12 +75,14 @@ static std::string nameOfConfiguration(const ProjectFiles &runtime, const std::s
   return contentName(parts);
 }
 
-static Result<std::string> build(const ProjectFiles &runtime, const std::string &program) {
+Result<std::string> cuda::buildForGpus(ModuleOp module, const rt::Program &described) {
+  KERF_LET(program, printProgram(module, described));
+  KERF_LET(runtime, ProjectFiles::all(described));
   KERF_LET(nvcc, findNvcc());
   KERF_LET(cache, cacheFolder("cuda/" + nameOfConfiguration(runtime, nvcc)));
-  std::string executable = cache + "/" + contentName({program});
-  if (llvm::sys::fs::exists(executable))
-    return executable;
+  std::string products = cache + "/" + contentName({program});
+  if (llvm::sys::fs::exists(products + "/program"))
+    return products;
   const std::optional<std::string> cmake = findProgram({"cmake"});
   if (!cmake)
     return Error{"cmake is not on PATH", "install CMake 3.25 or later"};
@@ -100,17 +102,20 @@ static Result<std::string> build(const ProjectFiles &runtime, const std::string 
   KERF_TRY(runTool({*cmake, "--build", folder, "--parallel",
                     std::to_string(std::max(1U, std::thread::hardware_concurrency()))},
                    "building the CUDA project"));
-  KERF_TRY(publish(folder + "/program", executable));
-  return executable;
+  problem = llvm::sys::fs::create_directory(products);
+  if (problem)
+    return Error{"cannot write in " + quote(cache) + ": " + problem.message()};
+  // The executable is last, since it shows that both are there.
+  for (const char *name : {"/libprogram.so", "/program"})
+    KERF_TRY(publish(folder + name, products + name));
+  return products;
 }
 
 Result<rt::Measured> runOnCuda(ModuleOp module, const rt::RunRequest &request) {
   KERF_LET(described, buildProgram(module));
   KERF_TRY(checkGpus(described, request));
-  KERF_LET(program, printProgram(module, described));
-  KERF_LET(runtime, ProjectFiles::all(described));
-  KERF_LET(executable, build(runtime, program));
-  return runEmitted({executable}, request);
+  KERF_LET(folder, buildForGpus(module, described));
+  return runEmitted({folder + "/program"}, request);
 }
 
 } // namespace kerf

@@ -45,7 +45,10 @@ Result<Outcome> run(const std::vector<std::string> &command, bool quiet, bool sa
   int ends[2];
   if (pipe2(ends, O_CLOEXEC) != 0)
     return cannotStart(command.front());
-  std::signal(SIGCHLD, SIG_DFL);
+  // Only an ignored signal loses the child's status. An embedder's own handler stays.
+  if (struct sigaction former = {};
+      sigaction(SIGCHLD, nullptr, &former) == 0 && former.sa_handler == SIG_IGN)
+    std::signal(SIGCHLD, SIG_DFL);
   const pid_t child = fork();
   if (child == 0) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);

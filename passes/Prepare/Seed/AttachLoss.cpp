@@ -14,6 +14,7 @@
 
 #include "kerf/Dialect/Constraints.h"
 #include "kerf/Dialect/Conventions.h"
+#include "kerf/Dialect/Diagnostics.h"
 #include "kerf/Dialect/Strides.h"
 #include "kerf/Dialect/TensorBuilder.h"
 #include "kerf/Dialect/TrainingNotes.h"
@@ -197,6 +198,16 @@ Status checkHasLoss(func::FuncOp model) {
   return hasOwnLoss(model) ? Status() : checkReturnsLogits(model);
 }
 
+void warnOfLaterLoss(func::FuncOp model) {
+  for (NamedTensor output : NamedTensor::all(model))
+    if (output.isOutput() && isOwnLoss(typeOf(output.value())) &&
+        output.name() != extraLossOutput && !output.name().starts_with(updatePrefix))
+      (void)reportAs(emitWarning(UnknownLoc::get(model.getContext())),
+                     Error{"the loss is the cross-entropy of the first output, and not " +
+                               quote(output.name()),
+                           "to train on that number, make the model return it first"});
+}
+
 using NamedValues = SmallVector<std::pair<std::string, Value>>;
 
 /// The next value of each buffer that the model updates, in the form of the buffer's argument.
@@ -238,6 +249,8 @@ struct AttachLoss : ModelPass<impl::AttachLossPassBase<AttachLoss>> {
       return failure();
     if (hasOwnLoss(model))
       prepareOwnLoss(model);
+    else
+      warnOfLaterLoss(model);
     const Result<NamedValues> buffers = findNextBuffers(model);
     if (!buffers.ok())
       return emitError(UnknownLoc::get(&getContext()), buffers.error());

@@ -53,6 +53,14 @@ Value Caches::write(TensorBuilder &b, AttentionOp op, unsigned operand, std::str
                                                   (operand == 1 ? ".keys" : ".values")));
   Value cache = signature.addArgument(typeOf(fresh).clone(shape), named);
 
+  // Left to itself, the scatter would follow a split of the new vectors that the cache lacks.
+  Layout ofFresh = Layout::replicated(letters.size());
+  for (auto [letter, axes] : llvm::zip_equal(letters, ofFresh.dims))
+    axes = layout.dims[stored.find(letter)];
+  fresh = FenceOp::create(b.builder, b.location, fresh);
+  layouts.set(fresh, ofFresh);
+  fresh.getDefiningOp()->setDiscardableAttr(attr::fixed, builder.getUnitAttr());
+
   std::ranges::replace(letters, 't', 's');
   Value next =
       b.scatter(Combiner::Replace, letters + "," + positions.lettersFor(batch, 's') + "->" + stored,

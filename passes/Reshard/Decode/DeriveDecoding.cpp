@@ -26,6 +26,10 @@ namespace {
 
 constexpr const char *useRun = "only a causal decoder can generate; 'kerf run' takes any model";
 
+constexpr const char *showCausality =
+    "a causal decoder must return the logits of all positions, and use is_causal=True or a "
+    "triangular mask of -inf; 'kerf run' takes any model";
+
 /// The model's one input, which is [batch, sequence].
 Result<std::pair<NamedTensor, TokenDims>> findTokens(func::FuncOp model) {
   const auto inputs =
@@ -108,7 +112,7 @@ private:
   static LogicalResult refuse(Operation *op, const char *why) {
     return emitError(op->getLoc(), Error{"the model cannot decode: " +
                                              quote(op->getName().getStringRef()) + " " + why,
-                                         useRun});
+                                         showCausality});
   }
 
   LogicalResult adapt(OpOperand &operand, std::optional<TokenDims> dims) {

@@ -306,10 +306,10 @@ private:
       if (gradients.lookup(weight.value()))
         reached.insert(weight.name());
     if (reached.empty())
-      return emitError(
-          builder.getUnknownLoc(),
-          Error{"the loss depends on no weight that is trained",
-                "check --freeze, and that the model was not exported with requires_grad off"});
+      return emitError(builder.getUnknownLoc(),
+                       Error{"the loss depends on no weight that is trained",
+                             "check --freeze, that the model returns its loss first, and that it "
+                             "was not exported with requires_grad off"});
 
     // A weight is trained as a whole, even if the loss reaches only some of its parts.
     llvm::erase_if(weights, [&](NamedTensor weight) { return !reached.contains(weight.name()); });

@@ -15,13 +15,18 @@ LogicalResult shareScalars(func::FuncOp model) {
   if (failed(stages))
     return failure();
   OpBuilder builder(model.front().getTerminator());
+  llvm::StringMap<int64_t> stageOfResult;
   for (OpOperand &result : model.front().getTerminator()->getOpOperands()) {
     const unsigned index = result.getOperandNumber();
     const std::string name = NamedTensor::result(model, index).name();
     const bool isMetric = name.starts_with(rt::metricPrefix) || name.starts_with(rt::countPrefix);
-    if (Value own = result.get(); isMetric ? !stages->empty() : index == 0 && stages->contains(own))
+    Value own = result.get();
+    // A count that any stage could compute stays with its mean, where the step has what it reads.
+    const StringRef mean = StringRef(name).split(" of ").second.split(' ').second;
+    const int64_t stage = stageOfResult[name] = stages->lookup_or(own, stageOfResult.lookup(mean));
+    if (isMetric ? !stages->empty() : index == 0 && stages->contains(own))
       result.set(dist::SumStagesOp::create(
-          builder, own.getLoc(), own.getType(), own, stages->lookup(own),
+          builder, own.getLoc(), own.getType(), own, stage,
           builder.getStringAttr(index == 0
                                     ? "every stage needs the loss, to stop if it is not finite"
                                     : "the metrics show the model's scalar outputs")));

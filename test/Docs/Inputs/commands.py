@@ -53,7 +53,8 @@ def words_of_help(*command: str) -> set[str]:
 
 def unknown_words(command: str):
     """The flags of kerf's tools, and the verbs of ./dev, that their help does not have."""
-    for part in re.split(r"\n|\||&&", re.sub(r"#.*", "", command).replace("\\\n", " ")):
+    bare = re.sub(r"#.*|'[^'\n]*'", "", command).replace("\\\n", " ")
+    for part in re.split(r"\n|\||&&", bare):
         words = shlex.split(part)
         for at, word in enumerate(words):
             flags = [own.split("=")[0] for own in words[at + 1 :] if re.match(r"--?[a-z]", own)]

@@ -4,11 +4,11 @@
 
 // CHECK-DAG: kerf.state = "exp_avg/w"
 // CHECK-DAG: kerf.state = "exp_avg_sq/w"
-// CHECK-DAG: kerf.setting = "keep"
+// CHECK-DAG: kerf.setting = "1 - lr * (weight_decay or 0.01)"
 // CHECK-DAG: kerf.output = "grad_norm"
 // CHECK-DAG: kerf.update = 0
 
-// UNDECAYED-NOT: "keep"
+// UNDECAYED-NOT: weight_decay
 
 // One kernel updates the weight and both moments in place.
 // FUSED-DAG: %[[W:.+]] = exec.buffer parameter "w"

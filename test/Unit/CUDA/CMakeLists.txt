@@ -16,6 +16,7 @@ kerf_add_unit_test(CudaRuntimeTests NO_MLIR
     BatchTest.cpp
     CollectiveTest.cpp
     CommandLineTest.cpp
+    InstanceTest.cpp
     LostRankTest.cpp
     MatmulTest.cpp
     RunOnEmulator.cpp

@@ -206,8 +206,8 @@ TEST(Runner, RefusesWhatItCannotDo) {
   auto loading = [](RunnerOptions options) {
     return errorOf(Runner::load(models + "hf/opt", std::move(options)));
   };
-  EXPECT_THAT(loading({.target = "cuda"}), HasSubstr("cannot run inside this process"));
-  EXPECT_THAT(loading({.compile = {.train = true}}), HasSubstr("cannot train"));
+  EXPECT_THAT(loading({.target = "gpu"}), HasSubstr("unknown target 'gpu'"));
+  EXPECT_THAT(loading({.resume = "run"}), HasSubstr("are for training"));
   EXPECT_THAT(loading({.compile = {.backend = "other"}}), HasSubstr("unknown backend 'other'"));
   EXPECT_THAT(loading({.maxPrograms = 0}), HasSubstr("maxPrograms is 0"));
   EXPECT_THAT(errorOf(Runner::load(models + "absent.pt2")), HasSubstr("cannot read"));

@@ -1,11 +1,11 @@
 #include "Launcher.h"
 
-#include "Gpu.h"
 #include "LaunchOrder.h"
+#include "Library.h"
 #include "RankProcesses.h"
 #include "SocketPeers.h"
 
-#include "kerf/Support/Formatting.h"
+#include "kerf/Runtime/InstanceHandle.h"
 
 #include <algorithm>
 #include <array>
@@ -69,17 +69,17 @@ rt::Measured readFigures(const double *figures) {
   return measured;
 }
 
-/// Runs one rank to its end. After a failure its GPU is never released, since that would wait for
-/// the other ranks: the process must end.
-Result<rt::Measured> runRank(const rt::Program &program, const KerfProgram &compiled,
-                             const rt::Run &run, const Gpu::Placement &placement,
-                             const rt::RunRequest &request) {
-  static Gpu *gpu = nullptr; // Static, so that a leak checker does not count it.
-  gpu = new Gpu(program, compiled.kernels, placement, rt::mostSteps(request),
-                {compiled.batches, compiled.numBatches}, request.tf32);
-  KERF_LET(measured, run.execute(placement.rank, *gpu));
+/// Runs one rank to its end, on an instance of the library. After a failure that is never
+/// destroyed, since that would wait for the other ranks: the process must end.
+Result<rt::Measured> runRank(const KerfProgram &compiled, const rt::Run &run,
+                             const Gpu::Placement &placement, const rt::RunRequest &request) {
+  static KerfInstance *instance = nullptr; // Static, so that a leak checker does not count it.
+  OwnLaunch launch{placement, rt::mostSteps(request)};
+  const KerfPlacement where = launch.asPlacement(request.tf32);
+  KERF_TRY(rt::statusOf(kerfInstanceCreate(&compiled, &where, &instance)));
+  KERF_LET(measured, run.execute(placement.rank, *launch.device));
   const rt::Waiting waiting(placement.watchdog, "NCCL's shutdown");
-  delete gpu;
+  kerfInstanceDestroy(instance);
   return std::move(measured);
 }
 
@@ -116,7 +116,7 @@ Result<rt::Measured> runOwnRank(const rt::Program &program, const KerfProgram &c
   rt::Measured own;
   const Status status = attemptRank(
       [&](int64_t) -> Status {
-        KERF_LET(measured, runRank(program, compiled, run, placement, request));
+        KERF_LET(measured, runRank(compiled, run, placement, request));
         own = std::move(measured);
         return {};
       },
@@ -137,37 +137,6 @@ Result<int> countGpusInChild() {
 }
 
 } // namespace
-
-Result<rt::Program> readProgram(const KerfProgram &compiled) {
-  const std::string remedy = "write the project again with 'kerf compile'";
-  if (compiled.abiVersion != KERF_PROGRAM_ABI_VERSION)
-    return Error{"the program has ABI version " + std::to_string(compiled.abiVersion) +
-                     ", but its runtime has version " + std::to_string(KERF_PROGRAM_ABI_VERSION),
-                 remedy};
-  KERF_LET(program, rt::deserialize(compiled.description));
-  if (program.kernels.size() != compiled.numKernels)
-    return Error{"the program's description and its kernel table differ in length", remedy};
-  program = rt::unroll(std::move(program));
-  for (const rt::Program &part : program.allParts())
-    for (const rt::Instruction &instruction : part.step)
-      if (const auto *launch = std::get_if<rt::Launch>(&instruction.operation))
-        if (launch->offsets.size() != compiled.kernels[launch->kernel].numArguments)
-          return Error{"kernel " + quote(program.kernels[launch->kernel]) +
-                           " is launched with the wrong number of buffers",
-                       remedy};
-  return std::move(program);
-}
-
-Result<int> countGpus() {
-  int count = 0;
-  const cudaError_t status = cudaGetDeviceCount(&count);
-  if (status == cudaSuccess && count > 0)
-    return count;
-  return Error{std::string("there is no usable GPU: ") +
-                   cudaGetErrorString(status == cudaSuccess ? cudaErrorNoDevice : status),
-               "check the driver with nvidia-smi; without a GPU, use "
-               "'kerf run --target cuda --emulate'"};
-}
 
 Result<rt::Measured> launchProgram(const rt::Program &program, const KerfProgram &compiled,
                                    const rt::RunRequest &request, bool shareGpus) {
@@ -201,7 +170,7 @@ Result<rt::Measured> launchProgram(const rt::Program &program, const KerfProgram
       KERF_LET(id, rendezvous->meet(rank));
       placement.id = id;
     }
-    KERF_LET(measured, runRank(program, compiled, run, placement, request));
+    KERF_LET(measured, runRank(compiled, run, placement, request));
     writeFigures(measured, figures + rank * figuresPerRank);
     return {};
   });

@@ -1,4 +1,5 @@
-# Builds kerf's runtime, and defines kerf_add_program(NAME FILE.cu). Include it from the top folder.
+# Builds kerf's runtime, and defines kerf_add_program(NAME FILE.cu), which adds the executable NAME and
+# the target NAME-library, libNAME.so. Include it from the top folder.
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)
@@ -34,14 +35,17 @@ set(kernels ${sources})
 list(FILTER kernels INCLUDE REGEX "\\.cu$")
 list(PREPEND sources ${kernels})
 list(REMOVE_DUPLICATES sources)
+list(FILTER sources EXCLUDE REGEX "/Main\\.cpp$")
 list(TRANSFORM sources PREPEND ${CMAKE_CURRENT_LIST_DIR}/)
 add_library(KerfRuntime STATIC ${sources})
+set_target_properties(KerfRuntime PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(KerfRuntime PUBLIC
   ${CMAKE_CURRENT_LIST_DIR}/include ${CMAKE_CURRENT_LIST_DIR}/lib/Runtime/CUDA)
 target_include_directories(KerfRuntime SYSTEM PRIVATE ${CMAKE_CURRENT_LIST_DIR}/third-party)
 target_compile_features(KerfRuntime PRIVATE cxx_std_20 PUBLIC cuda_std_17)
 # The host only reads files and queues work, and this level compiles much sooner.
-target_compile_options(KerfRuntime PRIVATE $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<CONFIG:Release>>:-O1>)
+target_compile_options(KerfRuntime PRIVATE $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<CONFIG:Release>>:-O1>
+  $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
 # These few touch every weight.
 list(FILTER sources INCLUDE REGEX "/(Checksum|DType|Random|Hyperparameters)\\.cpp$")
 set_property(SOURCE ${sources} PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
@@ -57,6 +61,20 @@ target_link_libraries(KerfRuntime PUBLIC
   Kerf::cuBLASLt Kerf::NVTX Kerf::Toolkit Threads::Threads ${CMAKE_DL_LIBS})
 
 function(kerf_add_program name source)
-  add_executable(${name} ${source})
-  target_link_libraries(${name} PRIVATE KerfRuntime)
+  set(runtime ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
+  add_library(${name}-library SHARED ${source})
+  set_target_properties(${name}-library PROPERTIES OUTPUT_NAME ${name} LINK_DEPENDS ${runtime}/Exports.map)
+  target_include_directories(${name}-library INTERFACE ${runtime}/include)
+  target_link_libraries(${name}-library PRIVATE KerfRuntime)
+  # A process may load the libraries of several programs, and each must keep to its own runtime.
+  target_link_options(${name}-library PRIVATE LINKER:-u,kerfInstanceCreate LINKER:--no-undefined
+    LINKER:-Bsymbolic LINKER:--version-script=${runtime}/Exports.map)
+  # A script that looks for the build's executable must find only one.
+  add_custom_command(TARGET ${name}-library POST_BUILD COMMAND chmod a-x $<TARGET_FILE:${name}-library> VERBATIM)
+
+  # The library comes first, so the archive adds only what runs on the host.
+  add_executable(${name} ${runtime}/lib/Runtime/CUDA/Launch/Main.cpp)
+  target_compile_features(${name} PRIVATE cxx_std_20)
+  target_link_libraries(${name} PRIVATE ${name}-library KerfRuntime)
+  set_target_properties(${name} PROPERTIES BUILD_RPATH_USE_ORIGIN ON)
 endfunction()

@@ -1,8 +1,9 @@
-#include "Identity.h"
+#include "kerf/Embed/Recipe.h"
 
 #include "LayerTraits.h"
 #include "kerf/Dialect/Model.h"
 #include "kerf/Formats/TensorFile.h"
+#include "kerf/Installation.h"
 #include "kerf/Support/File.h"
 #include "kerf/Support/Formatting.h"
 #include "kerf/Support/PythonJson.h"
@@ -13,7 +14,7 @@
 #include "llvm/Support/Path.h"
 #include "llvm/Support/xxhash.h"
 
-namespace kerf::driver {
+namespace kerf::embed {
 namespace {
 
 std::string hashOf(StringRef bytes) { return llvm::utohexstr(llvm::xxh3_64bits(bytes)); }
@@ -26,11 +27,11 @@ bool isExportersOwn(StringRef name, bool isOnnx) {
 }
 
 /// An export keeps some of its config in buffers, such as the rotary frequencies.
-void addBufferTraits(Job &job, rt::NamedTexts &identity) {
-  auto own = job.module()->getAttrOfType<StringAttr>(attr::weights);
+void addBufferTraits(func::FuncOp model, rt::NamedTexts &identity) {
+  auto own = model->getParentOp()->getAttrOfType<StringAttr>(attr::weights);
   const std::string path = own ? own.str() : "";
   const Result<rt::TensorFile> file = rt::TensorFile::open(path);
-  for (NamedTensor tensor : NamedTensor::all(job.model())) {
+  for (NamedTensor tensor : NamedTensor::all(model)) {
     if (!tensor.isParameter() || tensor.isWeight())
       continue;
     const std::string subject = std::string(rt::trait::buffer) + quote(tensor.name());
@@ -73,10 +74,10 @@ void addFileTrait(const std::string &path, rt::NamedTexts &identity) {
 
 } // namespace
 
-rt::NamedTexts identityOf(Job &job) {
-  const std::string &path = job.options.model;
+rt::NamedTexts identityOf(ModuleOp module, const std::string &path, const ImportOptions &import) {
+  auto model = module.lookupSymbol<func::FuncOp>("main");
   const bool isFolder = llvm::sys::fs::is_directory(path);
-  LayerTraits layers = findLayerTraits(job.model());
+  LayerTraits layers = findLayerTraits(model);
   rt::NamedTexts identity = std::move(layers.portable);
   if (const Result<Json> config = isFolder                  ? readPythonJson(path + "/config.json")
                                   : path.ends_with(".json") ? readPythonJson(path)
@@ -84,23 +85,23 @@ rt::NamedTexts identityOf(Job &job) {
       config.ok() && config->is_object()) {
     identity[rt::trait::config] = config->dump(-1, ' ', false, Json::error_handler_t::replace);
   } else {
-    addBufferTraits(job, identity);
+    addBufferTraits(model, identity);
     addFileTrait(path, identity);
   }
 
-  std::string context =
-      "kerf " KERF_VERSION ", " + (isFolder ? "a folder" : llvm::sys::path::extension(path).str());
+  std::string context = std::string("kerf ") + version() + ", " +
+                        (isFolder ? "a folder" : llvm::sys::path::extension(path).str());
   identity[rt::trait::layers] = hashOf(layers.outline);
   identity[rt::trait::layersContext] = context;
 
-  if (const std::optional<bool> drops = job.options.import.dropout)
+  if (const std::optional<bool> drops = import.dropout)
     context += *drops ? ", dropout on" : ", dropout off";
-  for (NamedTensor tensor : NamedTensor::all(job.model()))
+  for (NamedTensor tensor : NamedTensor::all(model))
     if (tensor.isInput())
       context += ", " + tensor.name() + " " + formatShape(tensor.globalShape().vec());
-  identity[rt::trait::graph] = hashOfOperations(job.model());
+  identity[rt::trait::graph] = hashOfOperations(model);
   identity[rt::trait::graphContext] = context;
   return identity;
 }
 
-} // namespace kerf::driver
+} // namespace kerf::embed

@@ -3,13 +3,13 @@
 // Only activations are looked at: the values that depend on both a weight and an input. Masks and
 // positions are left out that way, and exporters spell those differently at each size.
 
-#ifndef KERF_DRIVER_LAYERTRAITS_H
-#define KERF_DRIVER_LAYERTRAITS_H
+#ifndef KERF_LIB_EMBED_LAYERTRAITS_H
+#define KERF_LIB_EMBED_LAYERTRAITS_H
 
 #include "kerf/Dialect/Kerf.h"
 #include "kerf/Runtime/Train/Recipe.h"
 
-namespace kerf::driver {
+namespace kerf::embed {
 
 struct LayerTraits {
   /// What every format and every version of kerf must spell alike, since checkpoints store it.
@@ -21,6 +21,6 @@ struct LayerTraits {
 
 LayerTraits findLayerTraits(func::FuncOp model);
 
-} // namespace kerf::driver
+} // namespace kerf::embed
 
-#endif // KERF_DRIVER_LAYERTRAITS_H
+#endif // KERF_LIB_EMBED_LAYERTRAITS_H

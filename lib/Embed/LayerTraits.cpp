@@ -8,7 +8,7 @@
 
 #include <set>
 
-namespace kerf::driver {
+namespace kerf::embed {
 namespace {
 
 constexpr const char *headSize = "the size of an attention head";
@@ -188,4 +188,4 @@ private:
 
 LayerTraits findLayerTraits(func::FuncOp model) { return Tracer(model).traits(); }
 
-} // namespace kerf::driver
+} // namespace kerf::embed
