@@ -120,7 +120,7 @@ private:
   }
 
   Dependence ofSums(Operation *op, const ShardingRule &rule, ArrayRef<OpOperand *> varying) const {
-    const Dependence first = of(varying[0]->get());
+    Dependence first = of(varying[0]->get());
     auto is = [&](Function function) { return definedBy(op->getResult(0), function) != nullptr; };
     if (is(Div) && varying.back()->getOperandNumber() == 1) {
       Value divisor = op->getOperand(1), count = of(divisor).beforeConstant.value_or(divisor);
