@@ -196,11 +196,7 @@ MlirLogicalResult kerfLoadBackendPlugin(MlirStringRef path, KerfHandler handler)
 
 static Result<OwningOpRef<ModuleOp>> import(MLIRContext *context, const std::string &path,
                                             const Options &given, const Reporter &reporter) {
-  ImportOptions options = given.import;
-  options.train = given.compile.train;
-  options.decode = given.compile.decode;
-  options.entry = given.compile.entry;
-  options.parameters = given.compile.parameters;
+  const ImportOptions options = embed::importFor(given.compile, given.import);
   if (options.batchSize.value_or(1) < 1 || options.seqLen.value_or(1) < 1)
     return Error{"the batch size and the sequence length must be positive"};
   const BorrowedContext borrowed(context);

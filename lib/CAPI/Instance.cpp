@@ -3,6 +3,7 @@
 #include "kerf-c/Instance.h"
 
 #include "kerf/Embed/Executable.h"
+#include "kerf/Embed/Recipe.h"
 #include "kerf/Support/Flags.h"
 #include "kerf/Support/Formatting.h"
 
@@ -36,10 +37,7 @@ static Result<rt::InstanceHandle> compile(const char *path, const char *targetNa
     if (flags.has(option.flag) && option.has(Option::Decodes) && !options.decode)
       return Error{"option " + quote(option.flag) + " is for decoding", "add --decode"};
   }
-  origin.import.train = options.train;
-  origin.import.decode = options.decode;
-  origin.import.entry = options.entry;
-  origin.import.parameters = options.parameters;
+  origin.import = embed::importFor(options, origin.import);
 
   const std::unique_ptr<MLIRContext> context = embed::makeContext(printWarning);
   KERF_LET(module, importModel(path, *context, origin.import));

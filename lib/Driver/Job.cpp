@@ -7,6 +7,7 @@
 #include "kerf/Dialect/Model.h"
 #include "kerf/Dialect/TrainingNotes.h"
 #include "kerf/Embed/LengthCheck.h"
+#include "kerf/Embed/Recipe.h"
 #include "kerf/Formats/Signatures.h"
 #include "kerf/Import/AnySize.h"
 #include "kerf/Passes/Passes.h"
@@ -81,11 +82,8 @@ static Status addDialects(MLIRContext &context, ArrayRef<std::string> plugins) {
 
 Status Job::import(bool atAnySize, bool mustSettleTies) {
   KERF_TRY(addDialects(context, options.dialectPlugins));
-  options.import.train = options.compile.train;
-  options.import.decode = options.compile.decode;
+  options.import = embed::importFor(options.compile, options.import);
   options.import.packed |= options.run.train.eosToken.has_value();
-  options.import.entry = options.compile.entry;
-  options.import.parameters = options.compile.parameters;
   // So that a refusal does not wait for a large model. A search has no mesh yet.
   if (Result<CompileOptions> resolved = resolveOptions(options.compile);
       !resolved.ok() && !options.searches)

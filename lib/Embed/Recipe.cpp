@@ -6,6 +6,14 @@
 
 namespace kerf::embed {
 
+ImportOptions importFor(const CompileOptions &compile, ImportOptions import) {
+  import.train = compile.train;
+  import.decode = compile.decode;
+  import.entry = compile.entry;
+  import.parameters = compile.parameters;
+  return import;
+}
+
 OptionTable compiledOptions(CompileOptions &compile, ImportOptions &import) {
   OptionTable table = joinTables({optionTable(compile), optionTable(import)});
   std::erase_if(table, [](const Option &option) { return !option.has(Option::Recorded); });

@@ -3,6 +3,7 @@
 #include "Calls.h"
 #include "ProgramCache.h"
 #include "kerf/Dialect/Conventions.h"
+#include "kerf/Embed/Recipe.h"
 #include "kerf/Import/AnySize.h"
 #include "kerf/Passes/Passes.h"
 #include "kerf/Support/ErrorCode.h"
@@ -79,11 +80,8 @@ Result<Runner> Runner::load(const std::string &path, RunnerOptions options) {
   state->context = embed::makeContext(state->options.warn);
   MLIRContext &context = *state->context;
 
-  ImportOptions import{.inputShapes = state->options.exampleShapes,
-                       .train = state->options.compile.train,
-                       .entry = state->options.compile.entry,
-                       .parameters = state->options.compile.parameters,
-                       .decode = state->options.compile.decode};
+  ImportOptions import =
+      embed::importFor(state->options.compile, {.inputShapes = state->options.exampleShapes});
   state->origin = {absolute(path), import};
   state->build = [file = absolute(path), &context, import](const Shapes &shapes) {
     ImportOptions sized = import;

@@ -69,8 +69,9 @@ static Result<OwningOpRef<ModuleOp>> compileToShare(ModuleOp program, ModuleOp m
   return std::move(entry);
 }
 
-Status addEntry(ModuleOp program, Report &report, StringRef name, ModuleOp model,
-                const CompileOptions &options) {
+/// It is an error if the program and the entry hold a weight in different ways.
+static Status addEntry(ModuleOp program, Report &report, StringRef name, ModuleOp model,
+                       const CompileOptions &options) {
   Result<OwningOpRef<ModuleOp>> entry = compileToShare(program, model, options, /*isApart=*/false);
   // Left alone, another graph may be cut into other stages, or join other weights.
   CompileOptions pinned = options;

@@ -14,6 +14,9 @@ namespace kerf::embed {
 /// is as it was imported from `path`, which is empty for one that the caller built.
 rt::NamedTexts identityOf(ModuleOp module, const std::string &path, const ImportOptions &import);
 
+/// `import`, with what the importers must know of the compilation.
+ImportOptions importFor(const CompileOptions &compile, ImportOptions import);
+
 /// The recorded options that are compiled in. The runtime records and restores its own.
 OptionTable compiledOptions(CompileOptions &compile, ImportOptions &import);
 

@@ -15,14 +15,10 @@
 
 namespace kerf {
 
-/// Compiles a copy of `model`, and adds it to the exec module `program`, whose plan is `report`.
-/// It is an error if the two hold a weight in different ways.
-Status addEntry(ModuleOp program, Report &report, StringRef name, ModuleOp model,
-                const CompileOptions &options);
-
-/// Adds the entries that go with a program's `options`: the prefill of one that decodes, or the
-/// evaluation of one that trains. `model` is as it was before the program was compiled. With
-/// `doWithout`, an evaluation that cannot be compiled is left out, and that hears why.
+/// Adds to the exec module `program`, whose plan is `report`, the entries of its `options`: the
+/// prefill of one that decodes, or the evaluation of one that trains. `model` is as it was before
+/// the program was compiled. With `doWithout`, an evaluation that cannot be compiled is left out,
+/// and that hears why.
 Status addUsualEntries(ModuleOp program, Report &report, ModuleOp model, CompileOptions options,
                        const Compiler::WarningHandler &doWithout = {});
 
