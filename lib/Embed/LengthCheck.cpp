@@ -51,7 +51,7 @@ Status checkIgnoresLength(ModuleOp module, const std::string &path, ImportOption
     for (const auto &[value, place] : constantsOf(module, options))
       if (!theirs.empty() && !theirs.contains(value))
         return Error{
-            "the model cannot decode: " + quote(place) +
+            "the model cannot decode: " + (place.empty() ? "it" : quote(place)) +
                 " computes with the length of the sequence",
             "each new token would change the earlier ones' keys; 'kerf run' takes any model"};
     break;
